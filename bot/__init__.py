@@ -1,0 +1,1 @@
+"""Policy, commands, answering and all wiring. Internal: see docs/architecture.md."""

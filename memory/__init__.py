@@ -1,0 +1,1 @@
+"""Storage, erasure, search, notes and the prompt composer. Internal: see docs/architecture.md."""
