@@ -1,0 +1,254 @@
+"""The one protocol between the bot and a chat platform.
+
+Text that goes out is untrusted Markdown: an adapter fits it to the platform's limits and
+sees to it that it pings nobody, previews nothing and hides no address behind a label.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+from memory.errors import LoreError
+from memory.records import Author, ChannelInfo, Message, Source
+
+
+class PlatformError(LoreError):
+    """One call to the platform failed, and may work later. Holds no message text."""
+
+
+class Unreadable(PlatformError):
+    """Lore may not read a channel, so an absence there proves nothing."""
+
+
+@dataclass(frozen=True)
+class CommandSpec:
+    """A row of the table from which commands are registered and the manifest is printed."""
+
+    name: str  # as the bot knows it: "remember"
+    typed: str  # as members type it, without the slash
+    description: str
+    hint: str = ""  # what may follow it; empty if nothing does
+    subcommands: tuple["CommandSpec", ...] = ()
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    token: str  # comes back in `Pressed`; at most 64 characters
+    danger: bool = False
+
+
+@dataclass(frozen=True)
+class Card:
+    """The response to a command. It may be longer than one platform message."""
+
+    text: str
+    sources: tuple[Source, ...] = ()  # the text's [1], [2], ...
+    buttons: tuple[Button, ...] = ()
+    private: bool = False  # nobody but the caller may see it
+
+
+Respond = Callable[[Card], Awaitable[None]]
+
+
+class Reply(Protocol):
+    """An answer as it streams into the chat."""
+
+    async def write(self, text: str) -> None:
+        """Append text. Never waits for the platform."""
+
+    async def finish(self, sources: Sequence[Source]) -> Message:
+        """Deliver the rest, list the sources as [1], [2], ..., and return the first message posted."""
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a member said to Lore, readable, less the mention of Lore itself."""
+
+    text: str
+    people: tuple[Author, ...] = ()  # mentioned in it; each reads "@name" in the text
+    links: tuple[str, ...] = ()  # the ids of the messages that it links to
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A message is for Lore: it mentions Lore, replies to it, or is a DM."""
+
+    words: Words
+    reply: Callable[[], Awaitable[Reply]]  # shows a sign of life, in the right thread
+    respond: Respond
+
+
+@dataclass(frozen=True)
+class Upload:
+    id: str  # of the message's `File`
+    name: str
+    size: int
+    fetch: Callable[[], Awaitable[bytes]]
+
+
+@dataclass(frozen=True)
+class Posted:
+    """A new or edited message, Lore's own included. It may arrive twice, late or out of order.
+
+    Its text is readable, and a mention of Lore reads "@Lore". Join notices and the like never come.
+    """
+
+    channel: ChannelInfo
+    message: Message
+    mention: Mention | None = None
+    uploads: tuple[Upload, ...] = ()
+
+
+@dataclass(frozen=True)
+class Deleted:
+    channel: str
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ThreadDeleted:
+    channel: str
+    thread: str
+
+
+@dataclass(frozen=True)
+class FileDeleted:
+    file: str
+
+
+@dataclass(frozen=True)
+class Invited:
+    """Someone added Lore to a channel. Only where that is a deliberate act: Slack."""
+
+    channel: ChannelInfo
+
+
+@dataclass(frozen=True)
+class Removed:
+    """Lore is no longer in a channel, or the channel was deleted."""
+
+    channel: str
+    deleted: bool = False
+
+
+@dataclass(frozen=True)
+class ChannelChanged:
+    """A channel has a new name, privacy, sharing or id."""
+
+    channel: ChannelInfo
+    former_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Renamed:
+    author: Author
+
+
+@dataclass(frozen=True)
+class Connected:
+    """The connection is new, so events may have been missed."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """A slash command, already acknowledged. A subcommand is the first of its words."""
+
+    channel: ChannelInfo
+    caller: Author
+    name: str  # its `CommandSpec.name`
+    words: Words
+    respond: Respond
+
+
+@dataclass(frozen=True)
+class Pressed:
+    """A button was pressed. A response replaces the button's card, where only its caller sees that."""
+
+    caller: Author
+    token: str
+    respond: Respond
+
+
+Event = (
+    Posted
+    | Deleted
+    | ThreadDeleted
+    | FileDeleted
+    | Invited
+    | Removed
+    | ChannelChanged
+    | Renamed
+    | Connected
+    | Command
+    | Pressed
+)
+# Takes as long as the work does, answers included, so each event needs a task of its own.
+Handler = Callable[[Event], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class ThreadHead:
+    id: str
+    latest: str | None  # the id of its newest reply, if the platform tells
+
+
+@dataclass(frozen=True)
+class Page:
+    """An unbroken stretch of a channel's messages outside threads, newest first."""
+
+    posts: tuple[Posted, ...]
+    threads: tuple[ThreadHead, ...]  # the pages together name every thread of the channel
+    older: str | None  # the next page's cursor, which outlasts a restart; None at the end
+
+
+class Rights(Enum):
+    ADMIN = auto()
+    MEMBER = auto()
+    GUEST = auto()  # or from another organisation: never an admin
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of `lore doctor`."""
+
+    subject: str
+    problem: str | None = None  # the cause and the fix, in one sentence
+
+
+class Platform(Protocol):
+    """Ids carry their platform, both ways. Calls wait out rate limits and raise `PlatformError`."""
+
+    name: str  # the prefix of its ids
+
+    @property
+    def alive(self) -> bool:
+        """Whether the connection is up, and has been heard from lately."""
+
+    async def run(self, handle: Handler) -> None:
+        """Deliver events until cancelled, reconnecting through outages.
+
+        Raises `LoreError` for what only the operator can mend, such as a bad token.
+        """
+
+    async def rights(self, channel: str, author: str) -> Rights:
+        """Asked of the platform each time, never cached."""
+
+    async def invitations(self) -> Sequence[ChannelInfo]:
+        """The channels for which `Invited` would have come."""
+
+    async def history(self, channel: str, cursor: str | None) -> Page:
+        """The newest page, or the one at `cursor`. Raises `Unreadable`."""
+
+    async def thread(self, channel: str, thread: str) -> Sequence[Posted]:
+        """A thread's root, if it still stands, and all its replies. Raises `Unreadable`."""
+
+    async def announce(self, channel: str, text: str) -> None:
+        """Post a notice for the whole channel."""
+
+    async def admins(self) -> Sequence[str]:
+        """The admins that the platform lets Lore list."""
+
+    async def whisper(self, author: str, text: str) -> None:
+        """Send a direct message."""

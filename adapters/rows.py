@@ -1,0 +1,19 @@
+"""What a reader of exports yields."""
+
+from dataclasses import dataclass
+
+from memory.records import ChannelInfo, Erasure, Message, Pin
+
+
+@dataclass(frozen=True)
+class Entry:
+    channel: ChannelInfo
+    item: Message | Pin
+
+
+@dataclass(frozen=True)
+class Skipped:
+    reason: str  # reads well after a count: "join notices and the like"
+
+
+Row = Entry | Erasure | Skipped

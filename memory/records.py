@@ -1,0 +1,114 @@
+"""The plain records that cross between packages. Times are timezone-aware."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+# Slack's own limit is 40,000. Anything longer belongs in a file.
+MAX_MESSAGE_CHARS = 200_000
+
+
+class Role(StrEnum):
+    MEMBER = "member"
+    OUTSIDER = "outsider"  # from another organisation
+    BOT = "bot"
+    LORE = "lore"
+
+
+@dataclass(frozen=True)
+class Author:
+    id: str  # with its platform: "slack:U1", "discord:42", "local:mei"
+    name: str
+    role: Role = Role.MEMBER
+
+
+@dataclass(frozen=True)
+class ChannelInfo:
+    id: str  # with its platform, as an author's
+    name: str
+    kind: Literal["public", "private", "dm"] = "public"
+    shared: bool = False  # with another organisation
+
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    name: str
+    text: str = ""  # its contents once read, or an image's description
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image that is ready for a model: a scaled JPEG."""
+
+    data: bytes
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str  # the platform's own
+    author: Author
+    time: datetime
+    text: str
+    edited: datetime | None = None
+    thread: str | None = None  # the id of its thread's root; None on the root itself
+    reply_to: str | None = None
+    url: str | None = None
+    files: tuple[File, ...] = ()
+    forwards: tuple[str, ...] = ()  # the ids of the authors whose words it forwards
+
+    @property
+    def version(self) -> datetime:
+        return self.edited or self.time
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A fact from /remember. Its id follows it through exports; its number is for people."""
+
+    id: str
+    author: Author
+    time: datetime
+    text: str
+    number: int | None = None
+
+
+class Mark(StrEnum):
+    """The kinds of ledger entry, with what `target` and `time` mean for each."""
+
+    MESSAGE = "message"  # the message `target`
+    VERSION = "version"  # versions of the message `target` from before `time`
+    THREAD = "thread"  # replies in the thread `target`
+    FILE = "file"  # the file `target`
+    PIN = "pin"  # the pinned fact `target`
+    DISMISSAL = "dismissal"  # facts that quote `target`: "<message id>:<start>:<end>", in characters
+    AUTHOR = "author"  # what the author `target` wrote up to `time`
+    ALL = "all"  # everything up to `time`
+    EXPIRY = "expiry"  # messages from before `time`
+    OPT_OUT = "opt_out"  # the author `target` asked at `time` not to be kept
+    OPT_IN = "opt_in"
+    STOP = "stop"  # Lore stopped listening at `time`
+    START = "start"
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """One entry of the ledger: ids and times, never text."""
+
+    mark: Mark
+    channel: str | None  # None stands for every channel
+    target: str
+    time: datetime
+
+
+@dataclass(frozen=True)
+class Source:
+    """What an answer cites: a message, or a pinned fact, which has neither id nor address."""
+
+    author: str
+    time: datetime  # in the workspace's time zone
+    id: str | None = None
+    url: str | None = None

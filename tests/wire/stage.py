@@ -1,0 +1,80 @@
+"""What a scenario may do on either platform. Each loopback server offers this, and more of its own.
+
+People and channels go by name and are made on first use. "root" is an admin, "alerts" is a bot,
+and the channel "dm-mei" is Mei's DM with Lore. In text, "@Lore" and "@name" become real mentions.
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Protocol
+
+
+@dataclass
+class Shown:
+    """A message from Lore, as it now stands on the platform."""
+
+    id: str
+    channel: str
+    text: str  # all that a reader sees, with the addresses of its links
+    answers: str | None = None  # the message that it replies to, or the root of its thread
+    only_for: str | None = None  # who alone can see it
+    buttons: list[str] = field(default_factory=list)  # their labels
+
+
+class Stage(Protocol):
+    """An async context manager: a platform on loopback, with its documented limits enforced."""
+
+    name: str  # "slack" or "discord"
+    env: dict[str, str]  # the settings that point Lore at it
+    shown: list[Shown]
+    faults: list[str]  # every ping, link preview and broken limit that Lore caused
+    connections: int  # how many sessions Lore has opened
+
+    def channel_id(self, channel):
+        """With its platform, as is `person_id`."""
+
+    def person_id(self, person): ...
+
+    def link(self, channel, message):
+        """The message's permalink."""
+
+    async def invite(self, channel):
+        """Let Lore see the channel."""
+
+    async def say(self, channel, person, text, *, thread=None, time=None, files=None, live=True):
+        """Post a message and return its id. `files` maps names to bytes.
+
+        With `live` off, or while Lore is away, it only enters the history. So do edits and deletes.
+        """
+
+    async def edit(self, channel, message, text, *, live=True): ...
+
+    async def delete(self, channel, message, *, live=True): ...
+
+    async def redeliver(self, channel, message):
+        """Send the events of the message's creation again, even if it is deleted by now."""
+
+    async def command(self, channel, person, line):
+        """Run a slash command such as "/lore facts"."""
+
+    async def press(self, shown, label, person): ...
+
+    async def rename(self, person, name): ...
+
+    async def set_admin(self, person, admin): ...
+
+    async def delete_channel(self, channel): ...
+
+    async def forbid_history(self, channel):
+        """Take away Lore's right to read the history, as the platform shows that."""
+
+    async def drop_connection(self):
+        """End the session, so that Lore has to open a new one and nothing is replayed."""
+
+
+async def until(condition, seconds=30):
+    """Wait for `condition()` to be true, and return its value."""
+    async with asyncio.timeout(seconds):
+        while not (value := condition()):  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+    return value
