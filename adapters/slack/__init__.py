@@ -1,0 +1,1 @@
+"""Slack: its live API and its exports."""

@@ -1,0 +1,186 @@
+"""Turns Slack's users, conversations and messages into plain records, for the live API and exports alike."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from adapters.slack.blocks import Json, attachment_body, body, lines
+from memory.records import Author, ChannelInfo, File, Message, Role
+
+PREFIX = "slack:"
+SLACKBOT = "USLACKBOT"
+UNNAMED_CHANNEL = "private-channel"
+# Every other subtype is a notice from Slack: a join, a new topic, a tombstone, a record of an edit.
+SPOKEN = {None, "bot_message", "file_share", "me_message", "reply_broadcast", "thread_broadcast"}
+PREVIEW_KEYS = ("is_msg_unfurl", "is_app_unfurl", "from_url", "original_url")
+TAG = re.compile(r"<([@#!][^<>|]+|[a-zA-Z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """What it takes to read a message. All ids here, the keys too, are Slack's own: "U1", "C1"."""
+
+    url: str
+    people: Mapping[str, Author] = field(default_factory=dict)
+    channels: Mapping[str, ChannelInfo] = field(default_factory=dict)
+    team: str | None = None  # if unknown, only those whom Slack calls strangers are outsiders
+    enterprise: str | None = None
+    lore_user: str | None = None
+    lore_bot: str | None = None
+
+
+def read_message(raw: Json, channel: str, workspace: Workspace) -> Message | None:
+    """None for what nobody said. `channel` is Slack's own id."""
+    if raw.get("subtype") not in SPOKEN or not raw.get("ts"):
+        return None
+    thread = raw.get("thread_ts") if raw.get("thread_ts") != raw["ts"] else None
+    edited = (raw.get("edited") or {}).get("ts")
+    forwarded = (_forwarded_author(share, workspace).id for share in _shares(raw))
+    return Message(
+        id=raw["ts"],
+        author=_author(raw, workspace),
+        time=moment(raw["ts"]),
+        text=_text(raw, workspace),
+        edited=moment(edited) if edited else None,
+        thread=thread,
+        url=permalink(workspace.url, channel, raw["ts"], thread),
+        files=tuple(File(file["id"], file_name(file)) for file in standing_files(raw)),
+        forwards=tuple(dict.fromkeys(author for author in forwarded if author != PREFIX)),
+    )
+
+
+def read_user(user: Json, workspace: Workspace) -> Author:
+    """From users.info or users.json."""
+    if user["id"] == workspace.lore_user:
+        return _lore(workspace)
+    role = Role.MEMBER
+    if user.get("is_bot") or user["id"] == SLACKBOT:
+        role = Role.BOT
+    elif is_outsider(user, workspace):
+        role = Role.OUTSIDER
+    profile = user.get("profile") or {}
+    names = (profile.get("display_name"), profile.get("real_name"), user.get("real_name"), user.get("name"))
+    return Author(PREFIX + user["id"], next(filter(None, names), user["id"]), role)
+
+
+def read_channel(channel: Json) -> ChannelInfo:
+    """From conversations.info. A channel is public only if `is_private` says so."""
+    kind: Literal["public", "private", "dm"] = "private"
+    if channel.get("is_im"):
+        kind = "dm"
+    elif channel.get("is_private") is False and not channel.get("is_mpim"):
+        kind = "public"
+    shared = bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
+    return ChannelInfo(PREFIX + channel["id"], channel.get("name") or channel["id"], kind, shared)
+
+
+def is_outsider(user: Json, workspace: Workspace) -> bool:
+    enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
+    if enterprise and enterprise == workspace.enterprise:
+        return False
+    ours = (None, workspace.team, workspace.enterprise)
+    return bool(user.get("is_stranger") or (workspace.team and user.get("team_id") not in ours))
+
+
+def readable(mrkdwn: str, workspace: Workspace) -> str:
+    text = TAG.sub(lambda tag: _readable_tag(tag[1], tag[2], workspace), mrkdwn)
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def tagged(sign: Literal["@", "#"], mrkdwn: str) -> list[str]:
+    """The ids of the people or the channels that are mentioned."""
+    return list(dict.fromkeys(target[1:] for target, _ in TAG.findall(mrkdwn) if target[0] == sign))
+
+
+def references(raw: Json) -> tuple[list[str], list[str]]:
+    """The people and the channels that `read_message` will look up."""
+    mrkdwn = lines([body(raw), *map(attachment_body, _alerts(raw)), *map(attachment_body, _shares(raw))])
+    authors = [raw.get("user"), *(share.get("author_id") for share in _shares(raw))]
+    return [*filter(None, authors), *tagged("@", mrkdwn)], tagged("#", mrkdwn)
+
+
+def person(user: str, workspace: Workspace, name: str | None = None) -> Author:
+    """Someone known only by id still has an id to be told apart by."""
+    if user == workspace.lore_user:
+        return _lore(workspace)
+    return workspace.people.get(user) or Author(PREFIX + user, name or user)
+
+
+def standing_files(raw: Json) -> list[Json]:
+    return [file for file in raw.get("files") or [] if file.get("id") and file.get("mode") != "tombstone"]
+
+
+def file_name(file: Json) -> str:
+    return str(file.get("name") or file.get("title") or file["id"])
+
+
+def moment(ts: str) -> datetime:
+    # Not through a float, which can be a microsecond out.
+    seconds, _, fraction = str(ts).partition(".")
+    return datetime.fromtimestamp(int(seconds), UTC) + timedelta(microseconds=int(fraction.ljust(6, "0")[:6]))
+
+
+def permalink(url: str, channel: str, ts: str, thread: str | None = None) -> str:
+    link = f"{url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
+    return f"{link}?thread_ts={thread}&cid={channel}" if thread else link
+
+
+def _lore(workspace: Workspace) -> Author:
+    return Author(f"{PREFIX}{workspace.lore_user}", "Lore", Role.LORE)
+
+
+def _author(raw: Json, workspace: Workspace) -> Author:
+    user, bot = raw.get("user"), raw.get("bot_id")
+    if (user and user == workspace.lore_user) or (bot and bot == workspace.lore_bot):
+        return _lore(workspace)
+    if bot or not user:
+        name = raw.get("username") or (raw.get("bot_profile") or {}).get("name")
+        known = person(user or bot or SLACKBOT, workspace)
+        return Author(known.id, name or known.name, Role.BOT)
+    team = raw.get("user_team") or raw.get("team")
+    described = {"id": user, "team_id": team, "profile": raw.get("user_profile")}
+    return workspace.people.get(user) or read_user(described, workspace)
+
+
+def _text(raw: Json, workspace: Workspace) -> str:
+    own = readable(lines([body(raw), *map(attachment_body, _alerts(raw))]), workspace)
+    return lines([own, *(_forward(share, workspace) for share in _shares(raw))])
+
+
+def _shares(raw: Json) -> list[Json]:
+    return [attachment for attachment in raw.get("attachments") or [] if attachment.get("is_share")]
+
+
+def _alerts(raw: Json) -> list[Json]:
+    """Without previews: they hold another channel's words, or a copy that no erasure would reach."""
+    return [
+        attachment
+        for attachment in raw.get("attachments") or []
+        if not any(attachment.get(key) for key in ("is_share", *PREVIEW_KEYS))
+    ]
+
+
+def _forward(share: Json, workspace: Workspace) -> str:
+    words = readable(attachment_body(share), workspace)
+    return f"[Forwarded from {_forwarded_author(share, workspace).name}] {words}"
+
+
+def _forwarded_author(share: Json, workspace: Workspace) -> Author:
+    return person(share.get("author_id") or "", workspace, share.get("author_name") or "someone")
+
+
+def _readable_tag(target: str, label: str | None, workspace: Workspace) -> str:
+    if target[0] == "@":
+        return "@" + person(target[1:], workspace, label).name
+    if target[0] == "#":
+        channel = workspace.channels.get(target[1:])
+        return "#" + (channel.name if channel and channel.kind == "public" else UNNAMED_CHANNEL)
+    if target[0] == "!":
+        return label or "@" + target[1:].partition("^")[0]
+    if not label:
+        return target
+    # Slack itself makes links of bare domains, e-mail addresses and phone numbers.
+    typed = label in (target, target.partition(":")[2].removeprefix("//"))
+    return label if typed else f"{label} ({target})"
