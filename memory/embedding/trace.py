@@ -1,0 +1,44 @@
+"""A graph for any sentence-transformers model, recorded by running it: pooling and dense layers included."""
+
+import tempfile
+
+import onnx
+import torch
+from sentence_transformers import SentenceTransformer
+
+from memory.embedding.reference import encoder_of
+
+OPSET = 18
+EXAMPLE_TEXTS = 2
+
+
+class _Traceable(torch.nn.Module):
+    def __init__(self, model: SentenceTransformer) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, token_ids: torch.Tensor, token_vectors: torch.Tensor) -> torch.Tensor:
+        features = {"input_ids": token_ids, "attention_mask": torch.ones_like(token_ids)}
+        # Replacing the look-up's result leaves the vocabulary table out of the graph.
+        with encoder_of(self.model).get_input_embeddings().register_forward_hook(lambda *_: token_vectors):
+            vectors: torch.Tensor = self.model(features)["sentence_embedding"]
+        return vectors
+
+
+def build(model: SentenceTransformer, example: str) -> onnx.ModelProto:
+    """`example` should be long: a model may skip its attention window on a short text."""
+    ids = model.preprocess([example] * EXAMPLE_TEXTS)["input_ids"]
+    names = ["token_ids", "token_vectors"]
+    with tempfile.TemporaryDirectory() as scratch:
+        path = f"{scratch}/graph.onnx"
+        torch.onnx.export(
+            _Traceable(model).eval(),
+            (ids, encoder_of(model).get_input_embeddings()(ids)),
+            path,
+            input_names=names,
+            output_names=["vectors"],
+            dynamic_axes={name: {0: "batch", 1: "length"} for name in names},
+            opset_version=OPSET,
+            dynamo=False,
+        )
+        return onnx.load(path)
