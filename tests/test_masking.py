@@ -1,0 +1,88 @@
+"""The made-up credentials are put together at run time, so that no scanner takes them for real ones."""
+
+import pytest
+
+from memory.masking import mask
+from memory.records import MAX_MESSAGE_CHARS
+
+
+def noise(length: int) -> str:
+    return ("q7Rw2Zk9" * length)[:length]
+
+
+TOKENS = {
+    "anthropic": "sk-" + "ant-api03-" + noise(40) + "_-" + noise(53),
+    "openai": "sk-" + noise(48),
+    "openai project": "sk-" + "proj-" + noise(120),
+    "slack bot": "xox" + "b-1111111111-2222222222-" + noise(24),
+    "slack app": "xap" + "p-1-A0000000000-3333333333-" + noise(64),
+    "discord": "M" + noise(25) + "." + noise(6) + "." + noise(38),
+    "github": "gh" + "p_" + noise(36),
+    "github fine-grained": "github" + "_pat_" + noise(22) + "_" + noise(59),
+    "gitlab": "gl" + "pat-" + noise(20),
+    "aws": "AK" + "IA" + "Q7RW2ZK3" * 2,
+    "google": "AI" + "za" + noise(35),
+    "google oauth": "ya" + "29." + noise(80),
+    "stripe": "sk" + "_live_" + noise(24),
+    "npm": "np" + "m_" + noise(36),
+    "hugging face": "h" + "f_" + noise(34),
+    "jwt": "ey" + "J" + noise(20) + ".ey" + "J" + noise(40) + "." + noise(43),
+}
+BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+
+
+@pytest.mark.parametrize("issuer", TOKENS)
+def test_a_token_is_masked_whatever_stands_beside_it(issuer: str) -> None:
+    for frame in ("use {}.", "密钥是{}请保管", 'KEY="{}"', "_{}", "`{}`"):
+        assert mask(frame.format(TOKENS[issuer])) == frame.format("[secret]")
+
+
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ("postgres://app:{}@db.example.com:5432/main", "p@ss:w0rd"),
+        ("连接redis://:{}@cache就行", "hunter2"),
+        ("https://hooks.slack.com/services/{} posts", "T0000/B0000/" + noise(24)),
+        ("https://discord.com/api/webhooks/{} posts", "1234567890/" + noise(68)),
+        ("AWS_SECRET_ACCESS_KEY = {}", noise(20) + "/+" + noise(18)),
+        ('{{"SecretAccessKey": "{}"}}', noise(40)),
+    ],
+)
+def test_only_the_secret_part_of_an_address_or_setting_goes(frame: str, secret: str) -> None:
+    masked = mask(frame.format(secret))
+    assert masked == frame.format("[secret]")
+    assert mask(masked) == masked
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n", " ", "\n> "])
+def test_a_private_key_goes_whole(newline: str) -> None:
+    key = newline.join([BEGIN, noise(64), noise(64), "q7R=", END])
+    assert mask(f"before {key} after") == "before [secret] after"
+
+
+def test_a_private_key_that_was_cut_off_goes_and_the_words_after_it_stay() -> None:
+    key = "\n".join([BEGIN, "Proc-Type: 4,ENCRYPTED", "", noise(64), noise(30)])
+    assert mask(f"{key}\nis this the right one?") == "[secret]\nis this the right one?"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "order A20240517, 订单号 202405170001234567",
+        "commit " + "9fceb02d" * 5 + " sha256:" + "0a1b2c3d" * 8,
+        "123e4567-e89b-42d3-a456-426614174000",
+        "task-" + noise(40) + " and sk-learn, hf_hub_download, npm_config_registry",
+        "https://example.com:8443/users/@mei ssh://git@example.com:22/repo",
+        "见http://example.com:8080，联系mei@example.com",
+        "https://example.com:8080?to=mei@example.com",
+        "-----BEGIN PUBLIC KEY-----\n" + noise(64),
+    ],
+)
+def test_numbers_hashes_and_ordinary_addresses_stay(text: str) -> None:
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize("piece", ["eyJ-", "sk-", "://a:", "M-", " ", "ya29"])
+def test_a_huge_message_of_near_misses_comes_through(piece: str) -> None:
+    text = piece * (MAX_MESSAGE_CHARS // len(piece))
+    assert mask(text) == text
