@@ -1,13 +1,14 @@
 """The program that exports a model: `python -m memory.embedding.export MODEL FOLDER`."""
 
+import gc
 import json
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
@@ -15,7 +16,7 @@ from tokenizers import Tokenizer
 
 from memory.embedding import modernbert, quantize, reference, trace
 from memory.embedding.cache import FAILURE, GRAPH, PROMPTS, REPORT, TABLE, TOKENIZER
-from memory.embedding.runtime import ExportedEncoder, Vocabulary
+from memory.embedding.runtime import ExportedEncoder, Vocabulary, return_freed_memory
 from memory.errors import LoreError
 
 SAMPLES = Path(__file__).with_name("samples.txt").read_text(encoding="utf-8").splitlines()
@@ -27,13 +28,13 @@ LONG_TEXT = " ".join(HELD_OUT)
 LEAST_MEAN_COSINE = 0.998
 LEAST_COSINE = 0.99
 
+# The table is converted in pieces, to need no second float32 copy.
 TABLE_ROWS = 4096
 
 
 @dataclass(frozen=True)
 class Trial:
-    name: str
-    graph: bytes
+    graph: Path
     cosines: NDArray[np.float32]
     seconds: float
 
@@ -43,37 +44,51 @@ class Trial:
 
     def __str__(self) -> str:
         cosines = f"mean cosine {self.cosines.mean():.5f}, least {self.cosines.min():.5f}"
-        return f"{self.name}: {cosines}, {self.seconds:.2f} s of CPU"
+        return f"{self.graph.stem}: {cosines}, {self.seconds:.2f} s of CPU"
 
 
 def export(name: str, folder: Path) -> None:
-    model = reference.load(name)
-    try:
-        trials = _trials(model, folder)
-    except (OSError, MemoryError):
-        raise  # These may pass, so they must not settle the model on the slow path.
-    except Exception as error:  # Tracing fails in as many ways as there are architectures.
-        _settle(folder, None, [f"no export: {error!r}"])
-    else:
-        best = min((trial for trial in trials if trial.faithful), key=lambda t: t.seconds, default=None)
-        _settle(folder, best, [str(trial) for trial in trials])
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        try:
+            trials = _trials(name, folder, Path(scratch))
+        except (LoreError, OSError, MemoryError):
+            raise  # These may pass, so they must not settle the model on the slow path.
+        except Exception as error:  # Tracing fails in as many ways as there are architectures.
+            _settle(folder, None, [f"no export: {error!r}"])
+        else:
+            best = min((trial for trial in trials if trial.faithful), key=lambda t: t.seconds, default=None)
+            _settle(folder, best, [str(trial) for trial in trials])
 
 
-def _trials(model: SentenceTransformer, folder: Path) -> list[Trial]:
-    _save_vocabulary(model, folder)
+def _trials(name: str, folder: Path, scratch: Path) -> list[Trial]:
+    exact, rounded = scratch / "float32.onnx", scratch / "int8.onnx"
+    expected = _convert(reference.load(name), folder, exact)
+    # The model goes before the graphs load, so that a small server never holds both.
+    gc.collect()
+    return_freed_memory()
     vocabulary = Vocabulary(folder)
-    exact = modernbert.build(model) if modernbert.fits(model) else trace.build(model, LONG_TEXT)
-    rounded = quantize.to_int8(exact, [vocabulary.feed([vocabulary.ids(t, "document")]) for t in CALIBRATION])
+    samples = [vocabulary.feed([vocabulary.ids(text, "document")]) for text in CALIBRATION]
+    quantize.to_int8(exact, rounded, samples)
+    return [_try(graph, vocabulary, expected) for graph in (rounded, exact)]
+
+
+def _convert(model: SentenceTransformer, folder: Path, graph: Path) -> NDArray[np.float32]:
+    """Writes the vocabulary and the float32 graph, and returns the vectors that they should give."""
+    return_freed_memory()
     expected = _embed_held_out(reference.ReferenceEncoder(model))
-    return [_try("int8", rounded, vocabulary, expected), _try("float32", exact, vocabulary, expected)]
+    _save_vocabulary(model, folder)
+    if modernbert.fits(model):
+        modernbert.write(model, graph)
+    else:
+        trace.write(model, graph, LONG_TEXT)
+    return expected
 
 
-def _try(name: str, model: onnx.ModelProto, vocabulary: Vocabulary, expected: NDArray[np.float32]) -> Trial:
-    graph = model.SerializeToString()
+def _try(graph: Path, vocabulary: Vocabulary, expected: NDArray[np.float32]) -> Trial:
     encoder = ExportedEncoder(vocabulary, graph)
     start = time.process_time()
     cosines = (_embed_held_out(encoder) * expected).sum(axis=1)
-    return Trial(name, graph, cosines, time.process_time() - start)
+    return Trial(graph, cosines, time.process_time() - start)
 
 
 def _embed_held_out(encoder: ExportedEncoder | reference.ReferenceEncoder) -> NDArray[np.float32]:
@@ -87,27 +102,29 @@ def _save_vocabulary(model: SentenceTransformer, folder: Path) -> None:
     tokenizer.no_padding()
     tokenizer.enable_truncation(model.max_seq_length or reference.MAX_TOKENS)
     tokenizer.save(str(folder / TOKENIZER), pretty=False)
-    np.save(folder / TABLE, _token_vectors(reference.encoder_of(model).get_input_embeddings()))
+    _move_table(reference.encoder_of(model).get_input_embeddings(), folder / TABLE)
     documents = (model.prompts[role] for role in ("document", "passage", "corpus") if role in model.prompts)
     prompts = {"query": model.prompts.get("query") or "", "document": next(documents, None) or ""}
     (folder / PROMPTS).write_text(json.dumps(prompts), encoding="utf-8")
 
 
-def _token_vectors(lookup: torch.nn.Embedding) -> NDArray[np.float16]:
-    """Through the module, since some scale their rows; in pieces, to need no float32 copy."""
+def _move_table(lookup: torch.nn.Embedding, path: Path) -> None:
+    """Saves each token's vector, and frees the module's own: a graph needs only the table's shape."""
     table = np.empty(lookup.weight.shape, np.float16)
-    for ids in torch.arange(len(table)).split(TABLE_ROWS):
+    for ids in torch.split(torch.arange(len(table)), TABLE_ROWS):
+        # Through the module, since some scale their rows.
         table[ids.numpy()] = lookup(ids).half().numpy()
-    return table
+    np.save(path, table)
+    lookup.weight.data = torch.ones(1).expand(table.shape)
 
 
 def _settle(folder: Path, best: Trial | None, notes: list[str]) -> None:
     if best:
-        (folder / GRAPH).write_bytes(best.graph)
+        best.graph.rename(folder / GRAPH)
     else:
         for unused in (TABLE, TOKENIZER, PROMPTS):
             (folder / unused).unlink(missing_ok=True)
-    kept = best.name if best else "sentence-transformers"
+    kept = best.graph.stem if best else "sentence-transformers"
     (folder / REPORT).write_text("\n".join([f"kept: {kept}", *notes, ""]), encoding="utf-8")
 
 

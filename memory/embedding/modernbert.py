@@ -4,6 +4,7 @@ Unlike a trace, it uses ONNX Runtime's fused attention, and in the last layer co
 pooling reads.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,7 @@ def fits(model: SentenceTransformer) -> bool:
     )
 
 
-def build(model: SentenceTransformer) -> onnx.ModelProto:
+def write(model: SentenceTransformer, path: Path) -> None:
     encoder = encoder_of(model)
     config = encoder.config
     depth = config.num_hidden_layers
@@ -80,7 +81,7 @@ def build(model: SentenceTransformer) -> onnx.ModelProto:
     for n, layer in enumerate(encoder.layers):
         weights |= {f"{name}{n}": weight for name, weight in _layer_weights(layer).items()}
     graph.graph.initializer.extend(onnx.numpy_helper.from_array(w, name) for name, w in weights.items())
-    return graph
+    onnx.save(graph, path)
 
 
 def _layer_text(config: Any, n: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import onnx
 import onnx.parser
 from numpy.typing import NDArray
 from onnx.numpy_helper import from_array, to_array
+from onnxruntime import InferenceSession
 
 from memory.embedding.runtime import Feed, open_session, run
 
@@ -40,22 +42,23 @@ MULTIPLY = """
 """
 
 
-def to_int8(model: onnx.ModelProto, samples: Iterable[Feed]) -> onnx.ModelProto:
-    weights = _weights_by_input(model.graph)
-    sizes = _channel_sizes(model, list(weights), samples)
+def to_int8(source: Path, target: Path, samples: Iterable[Feed]) -> None:
+    sizes = _channel_sizes(source, samples)
+    model = onnx.load(source)
     tensors: dict[str, NDArray[Any]] = dict(CONSTANTS)
     replacements: dict[str, list[onnx.NodeProto]] = {}
-    for number, (source, products) in enumerate(weights.items()):
+    for number, (value, products) in enumerate(_weights_by_input(model.graph).items()):
         x = f"int8_{number}"
-        balance = _balance(sizes[source], np.hstack(list(products.values())))
-        tensors[f"{x}_balance"] = balance
-        nodes = [onnx.helper.make_node("Identity", [source], [x]), *_parse(QUANTIZE.format(x=x))]
-        for index, (product, matrix) in enumerate(products.items()):
+        matrices = {product: to_array(weights) for product, weights in products.items()}
+        balance = tensors[f"{x}_balance"] = _balance(sizes[value], np.hstack(list(matrices.values())))
+        # Products of one value share its rounding, which goes before the first of them.
+        nodes = [_alias(value, x), *_parse(QUANTIZE.format(x=x))]
+        for index, (product, matrix) in enumerate(matrices.items()):
             y = f"{x}_{index}"
             tensors[f"{y}_weights"], tensors[f"{y}_steps"] = round_weights(matrix / balance[:, None])
-            nodes += [*_parse(MULTIPLY.format(x=x, y=y)), onnx.helper.make_node("Identity", [y], [product])]
-            replacements[product], nodes = nodes, []
-    return _rebuilt(model, replacements, tensors)
+            replacements[product] = [*nodes, *_parse(MULTIPLY.format(x=x, y=y)), _alias(y, product)]
+            nodes = []
+    onnx.save(_rebuilt(model, replacements, tensors), target)
 
 
 def round_weights(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
@@ -82,23 +85,20 @@ def _floored(sizes: Floats) -> Floats:
     return floored
 
 
-def _weights_by_input(graph: onnx.GraphProto) -> dict[str, dict[str, Floats]]:
+def _weights_by_input(graph: onnx.GraphProto) -> dict[str, dict[str, onnx.TensorProto]]:
     """For each value that is multiplied by weights: each product's name, and its matrix."""
     matrices = {tensor.name: tensor for tensor in graph.initializer if len(tensor.dims) == 2}
-    weights: dict[str, dict[str, Floats]] = defaultdict(dict)
+    weights: dict[str, dict[str, onnx.TensorProto]] = defaultdict(dict)
     for node in graph.node:
         if node.op_type == "MatMul" and node.input[1] in matrices:
-            weights[node.input[0]][node.output[0]] = to_array(matrices[node.input[1]])
+            weights[node.input[0]][node.output[0]] = matrices[node.input[1]]
     return weights
 
 
-def _channel_sizes(model: onnx.ModelProto, names: list[str], samples: Iterable[Feed]) -> dict[str, Floats]:
+def _channel_sizes(graph: Path, samples: Iterable[Feed]) -> dict[str, Floats]:
     """The root mean square of each channel, with every token scaled as it will be for rounding."""
-    probe = onnx.ModelProto()
-    probe.CopyFrom(model)
-    del probe.graph.output[:]
-    probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    session = open_session(probe.SerializeToString())
+    session = _probe(graph)
+    names = [output.name for output in session.get_outputs()]
     squares = defaultdict(list)
     for feed in samples:
         for name, values in zip(names, run(session, feed), strict=True):
@@ -106,6 +106,22 @@ def _channel_sizes(model: onnx.ModelProto, names: list[str], samples: Iterable[F
             tokens = tokens / (np.abs(tokens).max(axis=1, keepdims=True) + TINY)
             squares[name].append(np.square(tokens).mean(axis=0))
     return {name: np.sqrt(np.mean(squares[name], axis=0)) for name in names}
+
+
+def _probe(graph: Path) -> InferenceSession:
+    """The graph, returning every value that is multiplied by weights in place of its result."""
+    model = onnx.load(graph)
+    del model.graph.output[:]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in _weights_by_input(model.graph))
+    path = graph.with_name("probe.onnx")
+    onnx.save(model, path)
+    del model
+    return open_session(path)
+
+
+def _alias(name: str, alias: str) -> onnx.NodeProto:
+    """Traced names hold characters that the text format cannot."""
+    return onnx.helper.make_node("Identity", [name], [alias])
 
 
 def _parse(lines: str) -> list[onnx.NodeProto]:

@@ -30,7 +30,7 @@ class Vocabulary:
 
     def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        _return_freed_memory()
+        return_freed_memory()
         # Most of a multilingual model is this table. Mapped, only the rows in use take memory.
         self._table = np.load(folder / TABLE, mmap_mode="r")
         self._prompts: dict[str, str] = json.loads((folder / PROMPTS).read_text(encoding="utf-8"))
@@ -44,7 +44,7 @@ class Vocabulary:
 
 
 class ExportedEncoder:
-    def __init__(self, vocabulary: Vocabulary, graph: Path | bytes) -> None:
+    def __init__(self, vocabulary: Vocabulary, graph: Path) -> None:
         self._vocabulary = vocabulary
         self._session = open_session(graph)
         self._workers = ThreadPoolExecutor(_cores(), thread_name_prefix="embed")
@@ -76,7 +76,7 @@ def open_export(folder: Path) -> ExportedEncoder:
         ) from error
 
 
-def open_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
+def open_session(graph: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Threads that share one multiplication wait for each other, badly so on a busy machine.
     options.intra_op_num_threads = 1
@@ -105,7 +105,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _return_freed_memory() -> None:
-    """Parsing a large vocabulary frees about 150 MB, which glibc keeps unless asked."""
+def return_freed_memory() -> None:
+    """glibc keeps freed memory unless asked: about 150 MB after parsing a large vocabulary."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

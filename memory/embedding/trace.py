@@ -1,8 +1,7 @@
 """A graph for any sentence-transformers model, recorded by running it: pooling and dense layers included."""
 
-import tempfile
+from pathlib import Path
 
-import onnx
 import torch
 from sentence_transformers import SentenceTransformer
 
@@ -25,20 +24,18 @@ class _Traceable(torch.nn.Module):
         return vectors
 
 
-def build(model: SentenceTransformer, example: str) -> onnx.ModelProto:
+def write(model: SentenceTransformer, path: Path, example: str) -> None:
     """`example` should be long: a model may skip its attention window on a short text."""
     ids = model.preprocess([example] * EXAMPLE_TEXTS)["input_ids"]
     names = ["token_ids", "token_vectors"]
-    with tempfile.TemporaryDirectory() as scratch:
-        path = f"{scratch}/graph.onnx"
-        torch.onnx.export(
-            _Traceable(model).eval(),
-            (ids, encoder_of(model).get_input_embeddings()(ids)),
-            path,
-            input_names=names,
-            output_names=["vectors"],
-            dynamic_axes={name: {0: "batch", 1: "length"} for name in names},
-            opset_version=OPSET,
-            dynamo=False,
-        )
-        return onnx.load(path)
+    torch.onnx.export(
+        _Traceable(model).eval(),
+        (ids, encoder_of(model).get_input_embeddings()(ids)),
+        str(path),
+        input_names=names,
+        output_names=["vectors"],
+        dynamic_axes={name: {0: "batch", 1: "length"} for name in names},
+        opset_version=OPSET,
+        # The tracing exporter takes seconds and needs no further package.
+        dynamo=False,
+    )
