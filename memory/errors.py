@@ -1,5 +1,9 @@
-"""The error that an operator or a member is meant to read."""
+"""The errors that an operator or a member is meant to read."""
 
 
 class LoreError(Exception):
     """One plain sentence that names the cause and the fix. Shown without a traceback."""
+
+
+class StorageError(LoreError):
+    """A file of the data folder cannot be used as things stand: full, read-only, damaged or too new."""

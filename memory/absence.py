@@ -1,0 +1,38 @@
+"""What to make of stored messages that a platform no longer lists. Absence is weak evidence."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from memory import erasure, messages
+from memory.channel import Channel
+from memory.records import Erasure, Mark, Message
+
+# More than this gone from one stretch looks like a fault or a retention rule, not like people's deletes.
+MAX_INFERRED = 10
+
+
+def reconcile(channel: Channel, listed: Sequence[Message], thread: str | None, until: datetime) -> int:
+    """Compare with a complete listing from its oldest message up to `until`. Returns how many were hidden."""
+    if not listed:
+        return 0
+    db, ids = channel.db, [message.id for message in listed]
+    platform = channel.id.partition(":")[0]  # what was typed in the terminal was never there
+    with erasure.settled(channel):
+        back = "UPDATE messages SET hidden = 0 WHERE hidden AND id IN (SELECT value FROM json_each(?)) RETURNING seq"
+        for seq in db.column(back, ids):
+            messages.index(db, seq)
+        absent = db.rows(
+            "SELECT seq, id, hidden FROM messages WHERE thread IS ? AND time > ? AND time < ? "
+            "AND author LIKE ? AND id NOT IN (SELECT value FROM json_each(?))",
+            *(thread, min(message.time for message in listed), until, f"{platform}:%", ids),
+        )
+        fresh = [row for row in absent if not row["hidden"]]
+        if len(absent) <= MAX_INFERRED:
+            channel.ledger.record(Erasure(Mark.MESSAGE, channel.id, row["id"], channel.clock()) for row in fresh)
+            erasure.settle(channel)
+            return 0
+        if seqs := [row["seq"] for row in fresh]:
+            erasure.drop_derived(channel, seqs)
+            db.run("UPDATE messages SET hidden = 1 WHERE seq IN (SELECT value FROM json_each(?))", seqs)
+            db.run("DELETE FROM passages WHERE message IN (SELECT value FROM json_each(?))", seqs)
+        return len(seqs)

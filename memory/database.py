@@ -1,0 +1,136 @@
+"""One SQLite file: opened on demand, migrated, and shared between threads by a lock."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlite_utils
+
+from memory.errors import StorageError
+
+# Long enough to wait out another process's VACUUM of a very large channel.
+BUSY_SECONDS = 60
+
+DAMAGED = "it is damaged. Run `lore restore` with a backup"
+ADVICE = {
+    sqlite3.SQLITE_FULL: "the disk is full. Free some space",
+    sqlite3.SQLITE_IOERR: "the disk refused a read or write, and may be full. Free some space",
+    sqlite3.SQLITE_READONLY: "it is read-only. Let Lore's user write to the data folder",
+    sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Let Lore's user write to the data folder",
+    sqlite3.SQLITE_BUSY: "another program keeps it locked. Close that program",
+    sqlite3.SQLITE_CORRUPT: DAMAGED,
+    sqlite3.SQLITE_NOTADB: DAMAGED,
+}
+
+
+class Damaged(StorageError):
+    """Only a restore mends it."""
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+class Database:
+    """A time is bound as its timestamp, and a list as JSON, for `IN (SELECT value FROM json_each(?))`."""
+
+    def __init__(self, path: Path, migrations: sqlite_utils.Migrations) -> None:
+        self.path = path
+        self.lock = threading.RLock()
+        self._migrations = migrations
+        self._open: sqlite3.Connection | None = None
+
+    def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
+        with self._connection() as connection:
+            return connection.execute(sql, [_bound(value) for value in parameters]).fetchall()
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def run(self, sql: str, *parameters: object) -> None:
+        self.rows(sql, *parameters)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock first, so that what is read inside still holds at the commit."""
+        with self._connection() as connection:
+            if connection.in_transaction:
+                yield
+                return
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield
+
+    def compact(self) -> None:
+        """Rewrite the file, so that no deleted byte is left in it or in its log."""
+        self.run("VACUUM")
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # reports "busy" instead of raising
+            raise StorageError(f"Lore cannot purge {self.path}: {ADVICE[sqlite3.SQLITE_BUSY]}.")
+
+    def is_sound(self) -> bool:
+        try:
+            return bool(self.value("PRAGMA quick_check") == "ok")
+        except Damaged:
+            return False
+
+    def copy_to(self, other: "Database") -> None:
+        """A plain file copy would be torn, and opening the file would drop SQLite's locks."""
+        with self._connection() as source, other._connection() as target:
+            source.backup(target)
+
+    def close(self) -> None:
+        with self.lock:
+            if self._open:
+                self._open.close()
+                self._open = None
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        with self.lock:
+            try:
+                self._open = self._open or self._connect()
+                yield self._open
+            except sqlite3.DatabaseError as error:
+                advice = ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+                if not advice:
+                    raise
+                self._open = None  # one that opened read-only would stay so once the folder is mended
+                kind = Damaged if advice == DAMAGED else StorageError
+                raise kind(f"Lore cannot use {self.path}: {advice}.") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            self._migrate(sqlite_utils.Database(connection, execute_plugins=False))
+            connection.execute("PRAGMA foreign_keys = ON")
+        except BaseException:
+            connection.close()
+            raise
+        connection.row_factory = sqlite3.Row
+        connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        return connection
+
+    def _migrate(self, db: sqlite_utils.Database) -> None:
+        with sqlite_utils.Database(memory=True, execute_plugins=False) as blank:
+            known = {migration.name for migration in self._migrations.pending(blank)}
+        if {migration.name for migration in self._migrations.applied(db)} - known:
+            raise StorageError(f"{self.path} was written by a newer Lore. Upgrade Lore to open it.")
+        if self._migrations.pending(db):
+            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("BEGIN IMMEDIATE")  # two processes may find the same file new
+            with db.conn:
+                self._migrations.apply(db)
+
+
+def _bound(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.timestamp()
+    return json.dumps(value) if isinstance(value, list) else value

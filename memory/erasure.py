@@ -1,0 +1,145 @@
+"""Carrying out the ledger: text goes, with all that was derived from it, and then its bytes go."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memory import facts, messages, people
+from memory.channel import Channel
+from memory.database import Database
+from memory.records import Erasure, Mark
+
+_LISTED = "IN (SELECT value FROM json_each(?))"
+_BY_LORE = "author IN (SELECT id FROM people WHERE role = 'lore')"
+
+
+@contextmanager
+def settled(channel: Channel) -> Iterator[None]:
+    """A transaction in which every entry of the ledger has been carried out.
+
+    An eraser writes the ledger before it takes the channel's write lock, so whatever
+    a writer stores in here is either refused by the marks or seen by that eraser.
+    """
+    with channel.db.transaction():
+        _read_marks(channel)
+        applied = channel.get("ledger")
+        if applied < channel.marks.seen:
+            before = channel.erasures
+            for number, erasure in channel.ledger.entries(channel.number, applied).items():
+                if number <= channel.marks.seen:
+                    _apply(channel, erasure)
+            if channel.erasures > before:
+                people.forget_the_silent(channel.db)
+            channel.set(ledger=channel.marks.seen)
+        yield
+
+
+def settle(channel: Channel) -> None:
+    """Finish what a crash, a restore or another process left. Writes only if there is any."""
+    with channel.db.lock:
+        _read_marks(channel)
+        if channel.get("ledger") < channel.marks.seen:
+            with settled(channel):
+                pass
+
+
+def purge(channel: Channel) -> None:
+    """Deleted rows linger in free pages, in the keyword index's old segments and in the log."""
+    erasures = channel.erasures
+    if channel.get("purged") < erasures:
+        channel.db.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
+        channel.db.compact()
+        channel.set(purged=erasures)
+
+
+def drop_derived(channel: Channel, seqs: list[int]) -> None:
+    """Remove the notes and replies that may have seen these messages."""
+    _drop_episodes(channel, seqs)
+    seq, time = channel.db.rows(f"SELECT min(seq), min(time) FROM messages WHERE seq {_LISTED}", seqs)[0]
+    channel.db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND (seq > ? OR time > ?)", seq, time)
+    _note_erasure(channel)
+
+
+def _read_marks(channel: Channel) -> None:
+    for number, erasure in channel.ledger.entries(channel.number, channel.marks.seen).items():
+        channel.marks.add(number, erasure)
+
+
+def _apply(channel: Channel, erasure: Erasure) -> None:
+    """Safe to repeat: an entry that finds nothing left changes nothing."""
+    target, time = erasure.target, erasure.time
+    match erasure.mark:
+        case Mark.MESSAGE:
+            _erase(channel, "id = ?", target)
+        case Mark.VERSION:
+            _erase(channel, "id = ? AND coalesce(edited, time) < ?", target, time)
+        case Mark.THREAD:
+            _erase(channel, "thread = ?", target)
+        case Mark.AUTHOR | Mark.OPT_OUT | Mark.OPT_IN:
+            forwards = "forwards != '[]' AND ?1 IN (SELECT value FROM json_each(forwards))"
+            _erase(channel, f"(author = ?1 OR {forwards}) AND time <= ?2", target, channel.marks.erased_until(target))
+        case Mark.ALL:
+            _erase(channel, "time <= ?", time)
+            _erase_facts(channel, "time <= ?", time)
+        case Mark.EXPIRY:
+            _expire(channel, time.timestamp())
+        case Mark.FILE:
+            _erase_file(channel, target)
+        case Mark.PIN:
+            _erase_facts(channel, "pin = ?", target)
+        case Mark.DISMISSAL:
+            _dismiss(channel, target.rsplit(":", 2)[0])
+
+
+def _erase(channel: Channel, clause: str, *parameters: object) -> None:
+    if seqs := channel.db.column(f"SELECT seq FROM messages WHERE {clause}", *parameters):
+        drop_derived(channel, seqs)
+        channel.db.run(f"DELETE FROM messages WHERE seq {_LISTED}", seqs)
+
+
+def _expire(channel: Channel, before: float) -> None:
+    """Unlike an erasure, this leaves Lore's later replies to expire by their own age."""
+    if seqs := channel.db.column("SELECT seq FROM messages WHERE time < ?", before):
+        _drop_episodes(channel, seqs)
+        channel.db.run(f"DELETE FROM messages WHERE seq {_LISTED}", seqs)
+        _note_erasure(channel)
+
+
+def _erase_file(channel: Channel, file: str) -> None:
+    if seqs := channel.db.column("DELETE FROM files WHERE id = ? RETURNING message", file):
+        drop_derived(channel, seqs)
+        for seq in channel.db.column(f"SELECT seq FROM messages WHERE NOT hidden AND seq {_LISTED}", seqs):
+            messages.index(channel.db, seq)
+
+
+def _dismiss(channel: Channel, message: str) -> None:
+    text = channel.db.value("SELECT text FROM messages WHERE id = ?", message)
+    for fact in facts.select(channel.db, "m.id = ?", message):
+        if (quote := facts.quote_in(text, fact.value)) and channel.marks.dismisses(message, quote):
+            _erase_facts(channel, "number = ?", fact.number)
+
+
+def _erase_facts(channel: Channel, clause: str, *parameters: object) -> None:
+    if times := _delete_facts(channel.db, clause, *parameters):
+        # The platform's clock stamps replies, and it may run behind the one that stamped a pin.
+        channel.db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND time > ? - 300", min(times))
+        _note_erasure(channel)
+
+
+def _delete_facts(db: Database, clause: str, *parameters: object) -> list[float]:
+    rows = db.rows(f"DELETE FROM facts WHERE {clause} RETURNING topic, time", *parameters)
+    facts.settle(db, (row["topic"] for row in rows))
+    return [row["time"] for row in rows]
+
+
+def _drop_episodes(channel: Channel, seqs: list[int]) -> None:
+    db = channel.db
+    if episodes := db.column(f"SELECT DISTINCT episode FROM inputs WHERE message {_LISTED}", seqs):
+        own = f"SELECT message FROM inputs WHERE own AND episode {_LISTED}"
+        db.run(f"UPDATE messages SET noted = 0 WHERE seq IN ({own})", episodes)
+        _delete_facts(db, f"episode {_LISTED}", episodes)
+        db.run(f"DELETE FROM episodes WHERE number {_LISTED}", episodes)
+        channel.set(summary=None, summary_tries=0)
+
+
+def _note_erasure(channel: Channel) -> None:
+    channel.set(erasures=channel.erasures + 1)

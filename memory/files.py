@@ -1,0 +1,88 @@
+"""What was read from a message's files: their text, or a picture until its description stands in for it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from memory import erasure, passages
+from memory.channel import Channel
+from memory.database import Database
+from memory.masking import mask
+from memory.passages import Kind
+from memory.records import Author, Picture, Role
+
+MAX_ATTEMPTS = 3
+# A described picture is kept this long, in case it is still among the last turns.
+KEEP_PIXELS = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Undescribed:
+    message: str
+    file: str
+    picture: Picture
+
+
+def unread(db: Database, message: str) -> list[str]:
+    query = "SELECT f.id FROM files f JOIN messages m ON m.seq = f.message WHERE m.id = ? AND NOT f.read"
+    return db.column(query, message)
+
+
+def attach(channel: Channel, message: str, file: str, content: str | Picture) -> None:
+    """Does nothing if the file was erased while it was being read. An unreadable one has no text."""
+    db, text = channel.db, mask(content) if isinstance(content, str) else ""
+    with erasure.settled(channel):
+        seq = db.value(
+            "UPDATE files SET read = 1, text = ? WHERE id = ? AND text = '' "
+            "AND message = (SELECT seq FROM messages WHERE id = ? AND NOT hidden) RETURNING message",
+            *(text, file, message),
+        )
+        if seq and isinstance(content, Picture):
+            db.run(
+                "INSERT OR IGNORE INTO pictures (message, file, width, height, data) VALUES (?, ?, ?, ?, ?)",
+                *(seq, file, content.width, content.height, content.data),
+            )
+        elif seq:
+            passages.add(db, Kind.FILE, text, message=seq, file=file)
+
+
+def pictures(db: Database, messages: list[str]) -> list[tuple[Author, str, Picture]]:
+    """With who posted each and its name, in the order of the messages."""
+    rows = db.rows(
+        "SELECT a.id, a.name, a.role, f.name, i.data, i.width, i.height FROM json_each(?) wanted "
+        "JOIN messages m ON m.id = wanted.value JOIN pictures i ON i.message = m.seq "
+        "JOIN files f ON f.message = m.seq AND f.id = i.file JOIN people a ON a.id = m.author "
+        "WHERE NOT m.hidden ORDER BY wanted.key",
+        messages,
+    )
+    return [(Author(row[0], row[1], Role(row[2])), row[3], Picture(*row[4:])) for row in rows]
+
+
+_UNDESCRIBED = (
+    "FROM pictures i CROSS JOIN files f ON f.message = i.message AND f.id = i.file "
+    f"CROSS JOIN messages m ON m.seq = i.message WHERE f.text = '' AND NOT m.hidden AND i.attempts < {MAX_ATTEMPTS}"
+)
+
+
+def count_undescribed(db: Database) -> int:
+    return int(db.value(f"SELECT count(*) {_UNDESCRIBED}"))
+
+
+def next_undescribed(db: Database) -> Undescribed | None:
+    rows = db.rows(f"SELECT m.id, i.file, i.data, i.width, i.height {_UNDESCRIBED} ORDER BY i.rowid DESC LIMIT 1")
+    return Undescribed(rows[0][0], rows[0][1], Picture(*rows[0][2:])) if rows else None
+
+
+def count_failure(db: Database, image: Undescribed) -> None:
+    db.run(
+        "UPDATE pictures SET attempts = attempts + 1 WHERE file = ? "
+        "AND message = (SELECT seq FROM messages WHERE id = ?)",
+        *(image.file, image.message),
+    )
+
+
+def drop_old_pixels(db: Database, now: datetime) -> None:
+    db.run(
+        f"DELETE FROM pictures WHERE rowid NOT IN (SELECT i.rowid {_UNDESCRIBED}) "
+        "AND (SELECT time FROM messages WHERE seq = pictures.message) < ?",
+        now - KEEP_PIXELS,
+    )

@@ -1,0 +1,136 @@
+"""The one way into a channel, for live events, syncs, imports, thread reads and Lore's replies."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from enum import StrEnum
+
+from memory import erasure, facts, messages, people
+from memory.channel import Channel
+from memory.ledger import Marks
+from memory.masking import mask
+from memory.records import Erasure, File, Mark, Message, Pin, Role
+
+_COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+)?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
+_ASKS = re.compile(r"@lore\b", re.IGNORECASE | re.ASCII)
+
+
+class Outcome(StrEnum):
+    """Each reads well after a count."""
+
+    ADDED = "added"
+    UPDATED = "updated"
+    KNOWN = "already known"
+    CONFLICTING = "with the id of a stored message, other text and no later edit time"
+    ERASED = "erased before, or from an excluded time"
+    OPTED_OUT = "by people who opted out or were erased"
+    COMMAND = "commands"
+    OWN = "posts by Lore"
+    EMPTY = "empty"
+
+
+def command_in(text: str, names: Iterable[str]) -> tuple[str, str] | None:
+    """The name and the rest of "/forget words" or "@Lore /forget words"."""
+    found = _COMMAND.fullmatch(text)
+    return (found[1].casefold(), (found[2] or "").strip()) if found and found[1].casefold() in names else None
+
+
+def admit(channel: Channel, items: Iterable[Message | Pin], *, asks: bool = False) -> list[Outcome]:
+    """Commit what may be kept. `asks` says that the messages are addressed to Lore."""
+    with erasure.settled(channel):
+        return [
+            _admit_pin(channel, item) if isinstance(item, Pin) else _admit(channel, item, asks) for item in items
+        ]
+
+
+def admit_reply(channel: Channel, reply: Message, question: str, erasures: int) -> None:
+    """Keep an answer, unless its question was not kept or text was erased while it was written."""
+    with erasure.settled(channel):
+        if channel.erasures == erasures and messages.exists(channel.db, question):
+            reply = _cleaned(reply, channel.marks)
+            if not _excluded(reply, channel.marks):
+                messages.write(channel.db, reply, asks=False)
+
+
+def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
+    if message.author.role is Role.LORE:
+        return Outcome.OWN
+    if refusal := _excluded(message, channel.marks):
+        return refusal
+    message = _cleaned(message, channel.marks)
+    stored = messages.get(channel.db, message.id)
+    if stored and message.version <= stored.version:
+        return _seen_again(channel, stored, message)
+    if refusal := _worthless(message, channel.commands):
+        if stored:
+            _erase_older(channel, message)
+        return refusal
+    if stored and (message.text, _file_ids(message)) == (stored.text, _file_ids(stored)):
+        channel.db.run("UPDATE messages SET edited = ? WHERE id = ?", message.edited, message.id)
+        return Outcome.KNOWN
+    if stored and _loses_something(stored, message):
+        _erase_older(channel, message)
+        read = {file.id: file for file in stored.files if file.text}
+        message = replace(message, files=tuple(read.get(file.id, file) for file in message.files))
+    messages.write(channel.db, message, asks=asks or bool(_ASKS.search(message.text)))
+    return Outcome.UPDATED if stored else Outcome.ADDED
+
+
+def _admit_pin(channel: Channel, pin: Pin) -> Outcome:
+    if channel.marks.has(Mark.PIN, pin.id) or pin.time <= channel.marks.time(Mark.ALL):
+        return Outcome.ERASED
+    if facts.select(channel.db, "f.pin = ?", pin.id):
+        return Outcome.KNOWN
+    facts.write_pin(channel.db, replace(pin, text=mask(pin.text)))
+    return Outcome.ADDED
+
+
+def _excluded(message: Message, marks: Marks) -> Outcome | None:
+    if any(message.time <= marks.erased_until(author) for author in (message.author.id, *message.forwards)):
+        return Outcome.OPTED_OUT
+    erased = (
+        marks.has(Mark.MESSAGE, message.id)
+        or marks.has(Mark.THREAD, message.thread)
+        or message.version < marks.time(Mark.VERSION, message.id)
+        or message.time <= marks.time(Mark.ALL)
+        or message.time < marks.time(Mark.EXPIRY)
+        or marks.stopped_at(message.time)
+    )
+    return Outcome.ERASED if erased else None
+
+
+def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
+    if command_in(message.text, commands):
+        return Outcome.COMMAND
+    return None if message.text.strip() or message.files else Outcome.EMPTY
+
+
+def _cleaned(message: Message, marks: Marks) -> Message:
+    files = (file for file in message.files if not marks.has(Mark.FILE, file.id))
+    masked = tuple(File(file.id, mask(file.name), mask(file.text)) for file in files)
+    return replace(message, text=mask(message.text), files=masked)
+
+
+def _seen_again(channel: Channel, stored: Message, message: Message) -> Outcome:
+    """An export's links and names may be vaguer or older than those that a sync brings."""
+    if message.url and len(message.url) > len(stored.url or ""):
+        channel.db.run("UPDATE messages SET url = ? WHERE id = ?", message.url, message.id)
+    if message.author.name != stored.author.name:
+        people.meet(channel.db, message.author, message.time)
+    clashes = message.version == stored.version and message.text != stored.text
+    return Outcome.CONFLICTING if clashes else Outcome.KNOWN
+
+
+def _erase_older(channel: Channel, message: Message) -> None:
+    channel.ledger.record([Erasure(Mark.VERSION, channel.id, message.id, message.version)])
+    erasure.settle(channel)
+
+
+def _loses_something(old: Message, new: Message) -> bool:
+    words = Counter(re.findall(r"\w+", old.text)) - Counter(re.findall(r"\w+", new.text))
+    return bool(words or _file_ids(old) - _file_ids(new))
+
+
+def _file_ids(message: Message) -> set[str]:
+    return {file.id for file in message.files}

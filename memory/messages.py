@@ -1,0 +1,84 @@
+"""Reading and writing a channel's messages. Only the gate may call `write`."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from sqlite3 import Row
+
+from memory import passages, people
+from memory.database import Database, moment
+from memory.passages import Kind
+from memory.records import Author, File, Message, Role
+
+PAGE = 1000
+
+
+def write(db: Database, message: Message, *, asks: bool) -> None:
+    """Store a message, or a newer version of one. Files that were already read keep their text."""
+    people.meet(db, message.author, message.time)
+    seq = db.value(
+        "INSERT INTO messages (id, author, time, edited, thread, reply_to, url, forwards, asks, noted, text) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) ON CONFLICT DO UPDATE SET "
+        "author = ?2, time = ?3, edited = ?4, url = coalesce(?7, url), forwards = ?8, asks = ?9, "
+        "noted = ?10, text = ?11, hidden = 0 RETURNING seq",
+        *(message.id, message.author.id, message.time, message.edited, message.thread, message.reply_to),
+        *(message.url, list(message.forwards), asks, message.author.role is Role.LORE, message.text),
+    )
+    for file in message.files:
+        db.run("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)", seq, file.id, file.name, bool(file.text), file.text)
+    index(db, seq)
+
+
+def index(db: Database, seq: int) -> None:
+    db.run("DELETE FROM passages WHERE message = ? AND episode IS NULL", seq)
+    text = db.value("SELECT text FROM messages WHERE seq = ?", seq)
+    files = db.rows("SELECT id, name, text FROM files WHERE message = ? ORDER BY rowid", seq)
+    passages.add(db, Kind.MESSAGE, " ".join([text, *(f"(file: {f['name']})" for f in files)]), message=seq)
+    for file in files:
+        passages.add(db, Kind.FILE, file["text"], message=seq, file=file["id"])
+
+
+def select(db: Database, clause: str, *parameters: object) -> list[Message]:
+    """`clause` may speak of the message `m` and its author `a`."""
+    rows = db.rows(
+        "SELECT m.*, a.name, a.role, (SELECT json_group_array(json_array(id, name, text)) FROM "
+        "(SELECT * FROM files WHERE message = m.seq ORDER BY rowid)) AS files "
+        f"FROM messages m JOIN people a ON a.id = m.author WHERE {clause}",
+        *parameters,
+    )
+    return [_message(row) for row in rows]
+
+
+def get(db: Database, message: str) -> Message | None:
+    return next(iter(select(db, "m.id = ?", message)), None)
+
+
+def exists(db: Database, message: str) -> bool:
+    return bool(db.value("SELECT 1 FROM messages WHERE id = ?", message))
+
+
+def every(db: Database) -> Iterator[Message]:
+    """All but Lore's replies, a page at a time."""
+    for after in range(0, db.value("SELECT max(seq) FROM messages") or 0, PAGE):
+        yield from select(db, "m.seq > ?1 AND m.seq <= ?1 + ?2 AND a.role != 'lore' ORDER BY m.seq", after, PAGE)
+
+
+def last_spoke(db: Database, author: str) -> datetime | None:
+    """When the author last wrote to anyone but Lore."""
+    time = db.value("SELECT time FROM messages WHERE author = ? AND NOT asks ORDER BY time DESC LIMIT 1", author)
+    return moment(time) if time else None
+
+
+def _message(row: Row) -> Message:
+    return Message(
+        id=row["id"],
+        author=Author(row["author"], row["name"], Role(row["role"])),
+        time=moment(row["time"]),
+        text=row["text"],
+        edited=None if row["edited"] is None else moment(row["edited"]),
+        thread=row["thread"],
+        reply_to=row["reply_to"],
+        url=row["url"],
+        files=tuple(File(*file) for file in json.loads(row["files"])),
+        forwards=tuple(json.loads(row["forwards"])),
+    )

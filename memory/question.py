@@ -1,0 +1,17 @@
+"""A question, as the composer is given it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from memory.records import Author
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    asker: Author
+    message: str | None = None  # its own id, which keeps it out of its own context
+    thread: str | None = None
+    reply_to: str | None = None
+    dm: bool = False
+    since: datetime | None = None  # set when it asks for a catch-up

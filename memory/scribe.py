@@ -1,0 +1,74 @@
+"""The note-taking model as memory sees it, and the shapes that its replies must have."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from memory import prompts
+from memory.records import Picture
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class BadReply(Exception):
+    """The model refused, was cut off or ignored the shape. Asking again may not help."""
+
+
+@dataclass(frozen=True)
+class Dictation:
+    purpose: str
+    instructions: str
+    content: str | Picture
+    shape: type[BaseModel]
+
+
+class Scribe(Protocol):
+    def __call__(self, dictation: Dictation) -> str:
+        """The reply's JSON. Raises `BadReply`, or anything else if the model cannot be reached."""
+
+
+class Point(BaseModel):
+    kind: Literal["topic", "need", "decision", "question"]
+    text: str
+    line: int
+
+
+class FoundFact(BaseModel):
+    line: int
+    subject: str
+    value: str
+    statement: str
+    when: Literal["future", "past", "none"]
+    standing: bool
+
+
+class EpisodeNotes(BaseModel):
+    points: list[Point]
+    facts: list[FoundFact]
+
+
+class Verdict(BaseModel):
+    fact: str
+    relation: Literal["same", "replaces", "new"]
+    other: str
+
+
+class Verdicts(BaseModel):
+    verdicts: list[Verdict]
+
+
+class Summary(BaseModel):
+    summary: str
+
+
+class Description(BaseModel):
+    description: str
+
+
+def ask(scribe: Scribe, purpose: str, content: str | Picture, shape: type[Shape]) -> Shape:
+    reply = scribe(Dictation(purpose, prompts.load(f"{purpose}.txt"), content, shape))
+    try:
+        return shape.model_validate_json(reply)
+    except ValidationError:
+        raise BadReply("the reply had the wrong shape") from None  # the error would quote it

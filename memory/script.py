@@ -1,0 +1,118 @@
+"""How memory is written for a model.
+
+Only Lore's own markup can begin a line: every further line of a member's text is indented.
+So no text can pose as a heading, a fact, a speaker or a source number.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from memory import people
+from memory.channel import Channel
+from memory.facts import Fact
+from memory.passages import Kind, Passage
+from memory.records import Author, Role, Source
+
+MAX_NAME = 60
+# The hour costs tokens, and is rarely asked about for older talk.
+CLOCK_WITHIN = timedelta(days=7)
+
+_LIKE_A_CITATION = re.compile(r"(?<![A-Za-z_\])])\[(\d+)\]")
+_LIKE_MARKUP = re.compile(r"[\s:：\[\]()（）]+")
+_ROLE_LABELS = {Role.BOT: " (bot)", Role.OUTSIDER: " (outsider)", Role.LORE: " (you)", Role.MEMBER: ""}
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+def quoted(text: str) -> str:
+    lines = (line.rstrip() for line in _LIKE_A_CITATION.sub(r"(\1)", text).splitlines())
+    return "\n  ".join(line for line in lines if line)
+
+
+class Script:
+    """Writes one request's lines, and remembers what each number stands for."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.now = channel.clock()
+        self.cited: list[Passage | Fact] = []  # number 1 comes first
+        self._numbers: dict[Passage | Fact, int] = {}
+        self._by_message: dict[str, int] = {}
+        self._namesakes = _namesakes(people.names(channel.db))
+
+    def source(self, number: int) -> Source | None:
+        if not 1 <= number <= len(self.cited):
+            return None
+        item = self.cited[number - 1]
+        return Source(item.author.name, item.time.astimezone(self.now.tzinfo), item.message, item.url)
+
+    def has(self, item: Passage | Fact) -> bool:
+        return item in self._numbers
+
+    def number(self, item: Passage | Fact) -> int:
+        if item not in self._numbers:
+            self.cited.append(item)
+            self._numbers[item] = len(self.cited)
+        return self._numbers[item]
+
+    def facts(self, facts: Iterable[Fact]) -> str:
+        return "".join(self.fact_line(fact, self.number(fact)) for fact in facts)
+
+    def talk(self, passages: Iterable[Passage]) -> str:
+        """In time order, under a line for each date."""
+        lines, dated = [], None
+        for passage in sorted(passages, key=lambda passage: passage.order):
+            if (date := self.date_line(passage.time)) != dated:
+                lines.append(dated := date)
+            lines.append(self.line(passage, self.number(passage), self._by_message.get(passage.parent or "")))
+            if passage.kind is Kind.MESSAGE:
+                self._by_message.setdefault(passage.message, self.number(passage))
+        return "".join(lines)
+
+    def line(self, passage: Passage, number: int, parent: int | None) -> str:
+        if passage.is_note:
+            return f"[{number}] (note, {passage.kind}) {quoted(passage.text)}\n"
+        about = f" (file {_plain(passage.file_name)})" if passage.file_name else f" (re {parent})" if parent else ""
+        return f"[{number}] {self.name(passage.author)}{about}: {quoted(passage.text)}\n"
+
+    def fact_line(self, fact: Fact, number: int) -> str:
+        origin = f"{'pinned' if fact.pin else 'said'} by {self.name(fact.author)} {self.day(fact.time)}"
+        details = [
+            fact.statement,
+            "" if fact.value in fact.statement else f'("{fact.value}")',
+            f"(that is, {fact.resolved})" if fact.resolved else "",
+            f"(before that: {fact.earlier})" if fact.earlier and not fact.pin else "",
+        ]
+        return f"[{number}] ({origin}) {quoted(' '.join(filter(None, details)))}\n"
+
+    def date_line(self, time: datetime) -> str:
+        local = time.astimezone(self.now.tzinfo)
+        hour = f" {local:%H}h" if self.now - time < CLOCK_WITHIN else ""
+        return f"{self.day(time)}{hour}\n"
+
+    def day(self, time: datetime) -> str:
+        local = time.astimezone(self.now.tzinfo)
+        return f"{local:%Y-%m-%d} {_WEEKDAYS[local.weekday()]}"
+
+    def minute(self, time: datetime) -> str:
+        return f"{self.day(time)} {time.astimezone(self.now.tzinfo):%H:%M}"
+
+    def name(self, author: Author) -> str:
+        namesake = "" if author.role is Role.LORE else self._namesakes.get(author.id, "")
+        return f"{_plain(author.name)}{namesake}{_ROLE_LABELS[author.role]}"
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
+    return _LIKE_MARKUP.sub(" ", name).strip()[:MAX_NAME] or "?"
+
+
+def _namesakes(names: dict[str, str]) -> dict[str, str]:
+    """The second Alex is "Alex (no. 2)", and a member called Lore is never the first."""
+    seen, labels = Counter({"lore": 1}), {}
+    for author, name in names.items():
+        seen[key := _plain(name).casefold()] += 1
+        if seen[key] > 1:
+            labels[author] = f" (no. {seen[key]})"
+    return labels

@@ -1,0 +1,91 @@
+"""The record of model calls, which is also what holds the monthly cap, and each model's token factors."""
+
+from dataclasses import astuple, dataclass
+from datetime import datetime
+
+from memory.database import Database
+from memory.tokens import Factors
+
+# Every other purpose is a kind of note-taking. A follow-up is a further round of the same answer.
+ANSWER, FOLLOW_UP = "answer", "follow-up"
+NOTES_SHARE = 0.25
+
+_NOTES = f"purpose NOT IN ('{ANSWER}', '{FOLLOW_UP}')"
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+@dataclass(frozen=True)
+class Call:
+    time: datetime
+    purpose: str
+    channel: str
+    model: str
+
+
+@dataclass(frozen=True)
+class Total:
+    channel: str
+    purpose: str
+    calls: int
+    usage: Usage
+    usd: float
+
+
+def month_start(now: datetime) -> datetime:
+    return now.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+
+
+def reserve(db: Database, call: Call, at_most: float, cap: float) -> int | None:
+    """Book a call at the most that it can cost, if that fits under the cap. A crash leaves it booked."""
+    with db.transaction():
+        query = f"SELECT total(usd), total(usd * ({_NOTES})) FROM calls WHERE time >= ?"
+        spent, on_notes = db.rows(query, month_start(call.time))[0]
+        is_note = call.purpose not in (ANSWER, FOLLOW_UP)
+        if spent + at_most > cap or (is_note and on_notes + at_most > cap * NOTES_SHARE):
+            return None
+        insert = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, ?) RETURNING number"
+        return int(db.value(insert, call.time, call.purpose, call.channel, call.model, at_most))
+
+
+def settle(db: Database, booking: int, usage: Usage, usd: float) -> None:
+    update = "UPDATE calls SET input = ?, output = ?, cache_read = ?, cache_write = ?, usd = ? WHERE number = ?"
+    db.run(update, *astuple(usage), usd, booking)
+
+
+def spent(db: Database, now: datetime) -> float:
+    return float(db.value("SELECT total(usd) FROM calls WHERE time >= ?", month_start(now)))
+
+
+def totals(db: Database, now: datetime) -> list[Total]:
+    rows = db.rows(
+        "SELECT channel, purpose, count(*), sum(usd), sum(input), sum(output), sum(cache_read), sum(cache_write) "
+        "FROM calls WHERE time >= ? GROUP BY channel, purpose ORDER BY 4 DESC",
+        month_start(now),
+    )
+    return [Total(channel, purpose, calls, Usage(*tokens), usd) for channel, purpose, calls, usd, *tokens in rows]
+
+
+def question_sizes(db: Database, limit: int) -> list[int]:
+    """The prompt tokens of the latest questions, oldest first."""
+    size = "input + cache_read + cache_write"
+    query = f"SELECT {size} FROM calls WHERE purpose = ? AND {size} > 0 ORDER BY number DESC LIMIT ?"
+    return db.column(query, ANSWER, limit)[::-1]
+
+
+def factors(db: Database, model: str) -> Factors | None:
+    return next((Factors(*row) for row in db.rows("SELECT cjk, other FROM factors WHERE model = ?", model)), None)
+
+
+def keep_factors(db: Database, model: str, learned: Factors) -> None:
+    db.run("INSERT OR REPLACE INTO factors VALUES (?, ?, ?)", model, learned.cjk, learned.other)

@@ -1,0 +1,69 @@
+"""Text as the keyword index sees it.
+
+SQLite stems the words. Chinese, Japanese and Korean have no spaces to split at, so they go in as
+overlapping pairs of characters. A change to `indexed` needs a migration that fills the index anew.
+"""
+
+import re
+import unicodedata
+
+CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+CJK_RUN = re.compile(f"[{CJK}]+")
+_WORD = rf"[^\W_{CJK}]+"
+# Digits that punctuation joins are one term: a date, a version, an address.
+_TERM = re.compile(rf"[{CJK}]+|\d+(?:[-./:]\d+)+|{_WORD}")
+_LEADING_NAME = re.compile(r"@?([^\s:,：，]{1,32})[:,：，]|(?:.*?\s)??@([^\s:,：，]{1,32})")
+_QUESTION = re.compile(
+    r"[?？]|^(?:@\S+\s+)?(?:who|what|when|where|which|why|how|is|are|do|does|did|can|could)\b|[吗呢谁哪]|什么|怎么|多少",
+    re.IGNORECASE,
+)
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any anyone are as at be because been before being but by can
+    could d did didn do does doesn doing don for from had has have having he her here hers him his how i if
+    in into is isn it its just ll lore m me my no not of on or our re s said say she should so some someone
+    t tell than that the their them then there these they this those to told too us ve very was wasn we
+    were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+# Particles and question words. They split a run, since a pair that straddles one is no word.
+_STOP_CJK = re.compile("为什么|什么时候|什么|怎么样|怎么|如何|哪些|哪个|哪里|多少|是否|我们|你们|他们|[的了吗呢吧哪谁]")
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def indexed(text: str) -> str:
+    """The last character of a run also stands alone, so that every character begins a term."""
+    return CJK_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", fold(text))
+
+
+def query_terms(text: str) -> list[str]:
+    """The terms worth looking for, once each. Stop words count only where there is nothing else."""
+    folded = fold(text)
+    terms = [term for term in _terms(_STOP_CJK.sub(" ", folded)) if term not in STOP_WORDS]
+    return list(dict.fromkeys(terms or _terms(folded)))
+
+
+def match(term: str) -> str:
+    """The FTS5 query for one term, which holds no quote mark and so is never syntax."""
+    return f'"{term}"*' if len(term) == 1 and CJK_RUN.match(term) else f'"{term}"'
+
+
+def addressee(text: str) -> str | None:
+    """The first word of the name in "Mei: ...", "Mei, ..." or "... @Mei"."""
+    found = _LEADING_NAME.match(text)
+    return fold(found[1] or found[2]) if found else None
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.search(text))
+
+
+def _terms(folded: str) -> list[str]:
+    runs = _TERM.findall(folded)
+    return [term for run in runs for term in ((_pairs(run) or [run]) if CJK_RUN.match(run) else [run])]
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(len(run) - 1)]
