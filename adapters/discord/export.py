@@ -1,0 +1,165 @@
+"""Reads DiscordChatExporter's JSON: a file for each channel or thread, or for each part of one."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+from textwrap import indent
+
+from pydantic import BaseModel
+from pydantic.alias_generators import to_camel
+
+from adapters.documents import Document
+from adapters.fields import Id, OptionalId, OptionalTime, Time, located, recognised, within_limit
+from adapters.json_stream import entries_in, header_of
+from adapters.rows import Entry, Row, Skipped
+from memory.records import Author, ChannelInfo, File, Message, Role
+
+_PREFIX = "discord:"
+_HEADER = {"guild", "channel"}
+_PUBLIC_THREADS = {"GuildPublicThread", "GuildNewsThread"}
+# The exporter has no names for the answers to commands, 20 and 23. For notices it makes up a text.
+_SPOKEN = {"Default", "Reply", "20", "23"}
+
+
+class _Model(BaseModel, alias_generator=to_camel):
+    pass
+
+
+class _Guild(_Model):
+    id: Id
+
+
+class _Channel(_Model):
+    id: Id
+    type: str
+    name: str
+    category_id: OptionalId = None  # of a thread, this is the parent channel
+    category: str | None = None
+
+
+class _Header(_Model):
+    guild: _Guild
+    channel: _Channel
+
+
+class _Author(_Model):
+    id: Id
+    name: str
+    nickname: str | None = None
+    is_bot: bool | None = None
+
+
+class _Named(_Model):
+    name: str | None = None
+
+
+class _Field(_Named):
+    value: str | None = None
+
+
+class _Footer(_Model):
+    text: str | None = None
+
+
+class _Embed(_Model):
+    author: _Named | None = None
+    title: str | None = None
+    url: str | None = None
+    description: str | None = None
+    fields: tuple[_Field, ...] = ()
+    footer: _Footer | None = None
+
+
+class _Attachment(_Model):
+    id: Id
+    file_name: str
+
+
+class _Contents(_Model):
+    content: str | None
+    attachments: tuple[_Attachment, ...] = ()
+    embeds: tuple[_Embed, ...] = ()
+    stickers: tuple[_Named, ...] = ()
+
+
+class _Reference(_Model):
+    message_id: OptionalId = None
+
+
+class _Message(_Contents):
+    id: Id
+    type: str
+    timestamp: Time
+    timestamp_edited: OptionalTime = None
+    author: _Author
+    reference: _Reference | None = None
+    forwarded_message: _Contents | None = None
+
+
+def is_export(document: Document) -> bool:
+    header = header_of(document, _HEADER) or {}
+    return all(isinstance(header.get(key), dict) for key in _HEADER)
+
+
+def read(document: Document, zone: tzinfo) -> Iterator[Row]:
+    with located(document.label):
+        header = _Header.model_validate(header_of(document, _HEADER))
+    channel = _home(header.channel)
+    for place, value in entries_in(document, "messages"):
+        with located(place):
+            raw = _Message.model_validate(value, context=zone)
+            message = _message(raw, header, channel) if raw.type in _SPOKEN else None
+        yield Entry(channel, message) if message else Skipped("join notices and the like")
+
+
+def _home(channel: _Channel) -> ChannelInfo:
+    """An export holds no permissions, so in a server only a private thread is known to be private."""
+    if channel.type in _PUBLIC_THREADS and channel.category_id:
+        return ChannelInfo(_PREFIX + channel.category_id, channel.category or channel.category_id)
+    if channel.type.startswith("Direct"):
+        return ChannelInfo(_PREFIX + channel.id, channel.name, "dm")
+    public = channel.type.startswith("Guild") and channel.type != "GuildPrivateThread"
+    return ChannelInfo(_PREFIX + channel.id, channel.name, "public" if public else "private")
+
+
+def _message(raw: _Message, header: _Header, home: ChannelInfo) -> Message:
+    here = header.channel
+    in_thread, is_root = home.id != _PREFIX + here.id, raw.id == here.id
+    parts = [here.name if in_thread and is_root else "", _text(raw, embeds=bool(raw.author.is_bot))]
+    attachments = raw.attachments
+    if forward := raw.forwarded_message:
+        parts += ["Forwarded:", indent(_text(forward, embeds=True), "> ")]
+        attachments += forward.attachments
+    guild = "@me" if home.kind == "dm" else header.guild.id
+    return Message(
+        id=raw.id,
+        author=_author(raw.author),
+        time=raw.timestamp,
+        text=within_limit("\n".join(filter(None, parts))),
+        edited=raw.timestamp_edited,
+        thread=here.id if in_thread and not is_root else None,
+        reply_to=raw.reference.message_id if raw.reference and raw.type == "Reply" else None,
+        url=f"https://discord.com/channels/{guild}/{here.id}/{raw.id}",
+        files=tuple(File(attachment.id, attachment.file_name) for attachment in attachments),
+    )
+
+
+def _author(raw: _Author) -> Author:
+    return recognised(
+        Author(_PREFIX + raw.id, raw.nickname or raw.name, Role.BOT if raw.is_bot else Role.MEMBER)
+    )
+
+
+def _text(contents: _Contents, *, embeds: bool) -> str:
+    parts = [contents.content]
+    for embed in contents.embeds:
+        if embeds and not _is_preview(embed, contents.content or ""):
+            parts += [embed.author.name if embed.author else None, embed.title, embed.url, embed.description]
+            parts += [f"{field.name}: {field.value}" for field in embed.fields]
+            parts += [embed.footer.text if embed.footer else None]
+    parts += [f":{sticker.name}:" for sticker in contents.stickers]
+    return "\n".join(filter(None, parts))
+
+
+def _is_preview(embed: _Embed, content: str) -> bool:
+    """A preview is not its poster's words, and that of a message link may quote another channel."""
+    return bool(embed.url and (embed.url in content or "discord.com/channels/" in embed.url))
