@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -43,7 +43,7 @@ def read_message(raw: Json, channel: str, workspace: Workspace) -> Message | Non
         author=_author(raw, workspace),
         time=moment(raw["ts"]),
         text=_text(raw, workspace),
-        edited=moment(edited) if edited else None,
+        edited=edit_time(raw["ts"], edited) if edited else None,
         thread=thread,
         url=permalink(workspace.url, channel, raw["ts"], thread),
         files=tuple(File(file["id"], file_name(file)) for file in standing_files(raw)),
@@ -122,6 +122,11 @@ def moment(ts: str) -> datetime:
     return datetime.fromtimestamp(int(seconds), UTC) + timedelta(microseconds=int(fraction.ljust(6, "0")[:6]))
 
 
+def edit_time(ts: str, edited: str) -> datetime:
+    """Slack dates edits to the second, which can put a quick one before its own message."""
+    return max(moment(edited), moment(ts) + timedelta(microseconds=1))
+
+
 def permalink(url: str, channel: str, ts: str, thread: str | None = None) -> str:
     link = f"{url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
     return f"{link}?thread_ts={thread}&cid={channel}" if thread else link
@@ -137,8 +142,8 @@ def _author(raw: Json, workspace: Workspace) -> Author:
         return _lore(workspace)
     if bot or not user:
         name = raw.get("username") or (raw.get("bot_profile") or {}).get("name")
-        known = person(user or bot or SLACKBOT, workspace)
-        return Author(known.id, name or known.name, Role.BOT)
+        # A known name comes first: an app that posts on someone's behalf must not rename them.
+        return replace(person(user or bot or SLACKBOT, workspace, name), role=Role.BOT)
     team = raw.get("user_team") or raw.get("team")
     described = {"id": user, "team_id": team, "profile": raw.get("user_profile")}
     return workspace.people.get(user) or read_user(described, workspace)

@@ -1,0 +1,98 @@
+"""Calls to Slack's Web API: rate limits are waited out, and errors hold neither text nor tokens."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
+
+from aiohttp import ClientError
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from adapters.platform import PlatformError
+from adapters.slack.blocks import Json
+
+PAGE_SIZE = 200  # the most that Slack advises
+RETRY_SECONDS = 30  # for a rate limit that names no time
+LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+
+# Slack's libraries log whole payloads and the socket's secret address, so they get no say.
+SILENT = logging.Logger("slack")
+SILENT.disabled = True
+
+
+class Refusal(PlatformError):
+    """Slack answered, with an error code."""
+
+    def __init__(self, method: str, code: str, retry_after: float = 0) -> None:
+        super().__init__(f"Slack refused {method}: {code}")
+        self.code = code
+        self.retry_after = retry_after
+
+
+class Api:
+    def __init__(self, token: str, url: str) -> None:
+        self.url = url
+        self.token = token.strip()
+        self.client = AsyncWebClient(self.token, base_url=url, logger=SILENT, retry_handlers=[])
+        # The SDK takes a proxy from the environment but overlooks NO_PROXY.
+        host = urlsplit(url).hostname or ""
+        if host in LOOPBACK or proxy_bypass(host):
+            self.client.proxy = None
+
+    async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        while True:
+            try:
+                return await self.attempt(method, **arguments)
+            except Refusal as refusal:
+                if refusal.code != "ratelimited":
+                    raise
+                await asyncio.sleep(refusal.retry_after)
+
+    async def attempt(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        """For a call that is better dropped than late: a rate limit is a refusal like any other."""
+        try:
+            response: AsyncSlackResponse = await getattr(self.client, method.replace(".", "_"))(**arguments)
+        except SlackApiError as error:
+            raise _refusal(method, error.response) from None
+        except (ClientError, OSError) as error:
+            raise PlatformError(f"Slack did not answer {method}: {type(error).__name__}") from None
+        except AttributeError:
+            # How the SDK takes a plain-text body, such as a proxy's greeting.
+            raise Refusal(method, "unreadable_response") from None
+        return response
+
+    async def field(self, method: str, key: str, **arguments: Any) -> Any:
+        return required(await self.call(method, **arguments), key)
+
+    async def pages(self, method: str, key: str, **arguments: Any) -> AsyncIterator[tuple[list[Json], bool]]:
+        """Each page's items, and whether more follow. A short or empty page is not the end."""
+        cursor = None
+        while True:
+            response = await self.call(method, limit=PAGE_SIZE, cursor=cursor, **arguments)
+            cursor = response.get("response_metadata", Json()).get("next_cursor")
+            yield required(response, key), bool(cursor or response.get("has_more"))
+            if not cursor:
+                return
+
+    async def listing(self, method: str, key: str, **arguments: Any) -> list[Json]:
+        return [item async for items, _ in self.pages(method, key, **arguments) for item in items]
+
+
+def required(response: AsyncSlackResponse, key: str) -> Any:
+    if (value := response.get(key)) is None:
+        raise PlatformError(f"Slack's response has no {key}")
+    return value
+
+
+def _refusal(method: str, response: object) -> Refusal:
+    if not isinstance(response, AsyncSlackResponse):
+        return Refusal(method, "unreadable_response")
+    code = response.data.get("error") if isinstance(response.data, dict) else None
+    if response.status_code == 429 or code == "ratelimited":
+        wait = response.headers.get("Retry-After", "")
+        return Refusal(method, "ratelimited", int(wait) if wait.isdecimal() else RETRY_SECONDS)
+    return Refusal(method, code or f"HTTP {response.status_code}")

@@ -1,0 +1,138 @@
+"""Translates what arrives over the socket into the platform protocol's events."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from adapters.platform import (
+    ChannelChanged,
+    Command,
+    CommandSpec,
+    Deleted,
+    Event,
+    FileDeleted,
+    Invited,
+    Posted,
+    Pressed,
+    Removed,
+    Renamed,
+)
+from adapters.slack.api import Api
+from adapters.slack.blocks import Json
+from adapters.slack.cards import Responder
+from adapters.slack.directory import Directory
+from adapters.slack.messages import PREFIX, person, read_message, read_user, tagged
+from adapters.slack.posts import Posts, read_words
+from memory.records import ChannelInfo
+
+
+class Events:
+    def __init__(self, api: Api, directory: Directory, commands: Sequence[CommandSpec]) -> None:
+        self._api = api
+        self._directory = directory
+        self._posts = Posts(api, directory)
+        self._names = {f"/{command.typed}": command.name for command in commands}
+
+    async def event(self, payload: Json) -> Event | None:
+        event = payload["event"]
+        shared = bool(payload.get("is_ext_shared_channel"))
+        match event:
+            case {"type": "message" | "app_mention"}:
+                return await self._message(event, shared)
+            case {"type": "member_joined_channel", "user": self._directory.workspace.lore_user}:
+                return Invited(_marked(await self._directory.refreshed(event["channel"]), shared))
+            case {"type": "file_deleted", "file_id": file}:
+                return FileDeleted(file)
+            case {"type": "user_change", "user": user}:
+                return self._user_change(user)
+        return await self._channel_event(event)
+
+    async def command(self, payload: Json) -> Command | None:
+        if not (name := self._names.get(payload["command"])):
+            return None
+        channel, user, text = payload["channel_id"], payload["user_id"], payload.get("text") or ""
+        await self._directory.learn([user, *tagged("@", text)], [channel, *tagged("#", text)])
+        workspace = self._directory.workspace
+        responder = Responder(self._api, channel, user, response_url=payload.get("response_url"))
+        caller = person(user, workspace, payload.get("user_name"))
+        words = read_words(text, workspace)
+        return Command(self._directory.channel(channel), caller, name, words, responder.respond)
+
+    async def action(self, payload: Json) -> Pressed:
+        user, container = payload["user"]["id"], payload.get("container") or {}
+        await self._directory.learn([user], [])
+        channel = container.get("channel_id") or (payload.get("channel") or {}).get("id", user)
+        responder = Responder(
+            self._api, channel, user, container.get("thread_ts"), payload.get("response_url"), replaces=True
+        )
+        caller = person(user, self._directory.workspace, payload["user"].get("username"))
+        return Pressed(caller, payload["actions"][0]["value"], responder.respond)
+
+    async def _message(self, event: Json, shared: bool) -> Event | None:
+        channel = event["channel"]
+        match event:
+            case {"subtype": "message_deleted", "deleted_ts": ts}:
+                return Deleted(PREFIX + channel, (ts,))
+            # This is how a thread's root is deleted while its replies stand.
+            case {"subtype": "message_changed", "message": {"subtype": "tombstone", "ts": ts}}:
+                return Deleted(PREFIX + channel, (ts,))
+            case {"subtype": "message_changed"}:
+                return await self._edit(event, shared)
+            case {"subtype": "channel_convert_to_private"}:
+                return await self._changed(channel, kind="private")
+            case {"subtype": "channel_convert_to_public"}:
+                return await self._changed(channel)
+        return await self._posted(channel, event, shared)
+
+    async def _edit(self, event: Json, shared: bool) -> Posted | None:
+        channel, raw = event["channel"], event["message"]
+        # Link previews, reply counts and language detection all come as changes too.
+        if self._substance(raw, channel) == self._substance(event.get("previous_message") or {}, channel):
+            return None
+        # The event's own time is finer than `edited`, which a bot's update does not even have.
+        if changed := event.get("event_ts") or event.get("ts"):
+            raw = raw | {"edited": {"ts": max(changed, (raw.get("edited") or {}).get("ts", "0"), key=float)}}
+        return await self._posted(channel, raw, shared)
+
+    def _substance(self, raw: Json, channel: str) -> object:
+        # With nobody's name known, a mention reads as an id, which tells namesakes apart.
+        message = read_message(raw, channel, replace(self._directory.workspace, people={}))
+        return message and (raw.get("text"), message.text, [file.id for file in message.files])
+
+    async def _posted(self, channel: str, raw: Json, shared: bool) -> Posted | None:
+        posts = await self._posts.read(channel, [raw])
+        return replace(posts[0], channel=_marked(posts[0].channel, shared)) if posts else None
+
+    async def _channel_event(self, event: Json) -> Event | None:
+        match event:
+            case {"type": "channel_left" | "group_left", "channel": channel}:
+                return Removed(PREFIX + channel)
+            case {"type": "channel_deleted" | "group_deleted", "channel": channel}:
+                return Removed(PREFIX + channel, deleted=True)
+            case {"type": "channel_rename" | "group_rename", "channel": {"id": channel, "name": name}}:
+                return await self._changed(channel, name=name)
+            case {"type": "channel_shared", "channel": channel}:
+                return await self._changed(channel, shared=True)
+            case {"type": "channel_unshared", "channel": channel}:
+                return await self._changed(channel, shared=bool(event.get("is_ext_shared")))
+            case {"type": "channel_id_changed", "old_channel_id": old, "new_channel_id": new}:
+                return ChannelChanged(await self._directory.refreshed(new), former_id=PREFIX + old)
+        return None
+
+    async def _changed(self, channel: str, **told: Any) -> ChannelChanged:
+        """What the event tells holds even if the look-up fails or lags."""
+        info = replace(await self._directory.refreshed(channel), **told)
+        self._directory.channels.known[channel] = info
+        return ChannelChanged(info)
+
+    def _user_change(self, user: Json) -> Renamed | None:
+        """Slack sends this for every new status and picture as well."""
+        before = self._directory.people.known.get(user["id"])
+        author = read_user(user, self._directory.workspace)
+        self._directory.people.put(user["id"], author)
+        return None if author == before else Renamed(author)
+
+
+def _marked(channel: ChannelInfo, shared: bool) -> ChannelInfo:
+    """An event's own word on sharing is newer than the cache's."""
+    return replace(channel, shared=True) if shared else channel

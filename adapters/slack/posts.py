@@ -1,0 +1,63 @@
+"""Makes a `Posted` of a raw message, with the means to answer it if it is for Lore."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from adapters.platform import Mention, Posted, Words
+from adapters.slack.api import Api
+from adapters.slack.blocks import Json, body
+from adapters.slack.cards import Responder
+from adapters.slack.directory import Directory
+from adapters.slack.files import uploads, with_file_details
+from adapters.slack.messages import Workspace, person, read_message, readable, references, tagged
+from adapters.slack.replies import Place, SlackReply
+from memory.records import Message, Role
+
+MESSAGE_LINK = re.compile(r"/archives/\w+/p(\d{1,12})(\d{6})\b")
+
+
+@dataclass(frozen=True)
+class Posts:
+    api: Api
+    directory: Directory
+
+    async def read(self, channel: str, raws: Sequence[Json], *, patient: bool = False) -> list[Posted]:
+        """Leaves out what nobody said. A patient read waits out rate limits for its names."""
+        wanted = [references(raw) for raw in raws]
+        await self.directory.learn(
+            (user for people, _ in wanted for user in people),
+            [channel, *(other for _, channels in wanted for other in channels)],
+            patient=patient,
+        )
+        posts = [self._posted(channel, await with_file_details(self.api, raw)) for raw in raws]
+        return [posted for posted in posts if posted]
+
+    def _posted(self, channel: str, raw: Json) -> Posted | None:
+        if not (message := read_message(raw, channel, self.directory.workspace)):
+            return None
+        mention = self._mention(channel, raw, message)
+        return Posted(self.directory.channel(channel), message, mention, uploads(self.api, raw))
+
+    def _mention(self, channel: str, raw: Json, message: Message) -> Mention | None:
+        """Slack has no reply to one message, and people go on talking to each other in Lore's threads."""
+        workspace = self.directory.workspace
+        text, mentioned = re.subn(rf" ?<@{workspace.lore_user}(\|[^<>]*)?>", "", body(raw), count=1)
+        direct = self.directory.channel(channel).kind == "dm"
+        if not (mentioned or direct) or message.author.role in (Role.BOT, Role.LORE):
+            return None
+        thread = message.thread or (None if direct else message.id)
+        team = raw.get("user_team") or raw.get("team") or workspace.team
+        place = Place(channel, thread, message.id, raw["user"], team)
+        return Mention(
+            read_words(text, workspace),
+            reply=partial(SlackReply.begin, self.api, place, workspace),
+            respond=Responder(self.api, channel, raw["user"], message.thread).respond,
+        )
+
+
+def read_words(mrkdwn: str, workspace: Workspace) -> Words:
+    people = (person(user, workspace) for user in tagged("@", mrkdwn) if user != workspace.lore_user)
+    links = (f"{seconds}.{fraction}" for seconds, fraction in MESSAGE_LINK.findall(mrkdwn))
+    return Words(readable(mrkdwn, workspace).strip(), tuple(people), tuple(dict.fromkeys(links)))
