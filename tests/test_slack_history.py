@@ -1,0 +1,114 @@
+import pytest
+
+from adapters.platform import PlatformError, Rights, ThreadHead, Unreadable
+from tests.wire.slack import SlackStage
+from tests.wire.slack_listener import platform_for
+
+
+@pytest.fixture
+async def stage():
+    async with SlackStage() as stage:
+        await stage.invite("general")
+        yield stage
+
+
+def texts(posts):
+    return [posted.message.text for posted in posts]
+
+
+async def test_history_comes_newest_first_and_resumes_after_a_restart(stage):
+    stage.api.page_size = 2
+    for word in ("one", "two", "three", "four"):
+        await stage.say("general", "mei", word)
+    pages = [await platform_for(stage).history(stage.channel_id("general"), None)]
+    await stage.say("general", "mei", "meanwhile")
+    while pages[-1].older:
+        pages.append(await platform_for(stage).history(stage.channel_id("general"), pages[-1].older))
+    assert [texts(page.posts) for page in pages] == [["four", "three"], ["two", "one"], []]
+
+
+async def test_a_page_names_its_threads_and_holds_no_replies(stage):
+    root = await stage.say("general", "mei", "root")
+    reply = await stage.say("general", "bo", "to all", thread=root, subtype="thread_broadcast")
+    page = await platform_for(stage).history(stage.channel_id("general"), None)
+    assert (texts(page.posts), page.threads) == (["root"], (ThreadHead(root, reply),))
+
+
+async def test_a_long_thread_is_read_whole_with_its_root_once(stage):
+    stage.api.page_size = 15
+    root = await stage.say("general", "mei", "root")
+    for number in range(41):
+        await stage.say("general", "bo", str(number), thread=root)
+    posts = await platform_for(stage).thread(stage.channel_id("general"), root)
+    assert texts(posts) == ["root", *map(str, range(41))]
+    assert {posted.message.thread for posted in posts[1:]} == {root}
+
+
+async def test_replies_outlive_a_deleted_root(stage):
+    root = await stage.say("general", "mei", "root")
+    await stage.say("general", "bo", "reply", thread=root)
+    await stage.delete("general", root)
+    platform, channel = platform_for(stage), stage.channel_id("general")
+    page = await platform.history(channel, None)
+    assert (page.posts, [head.id for head in page.threads]) == ((), [root])
+    assert texts(await platform.thread(channel, root)) == ["reply"]
+
+
+async def test_a_thread_that_is_gone_is_empty(stage):
+    assert await platform_for(stage).thread(stage.channel_id("general"), "1.000000") == []
+
+
+@pytest.mark.parametrize("mishap", [SlackStage.forbid_history, SlackStage.delete_channel])
+async def test_a_channel_that_cannot_be_read_is_not_an_empty_one(stage, mishap):
+    await mishap(stage, "general")
+    with pytest.raises(Unreadable):
+        await platform_for(stage).history(stage.channel_id("general"), None)
+    with pytest.raises(Unreadable):
+        await platform_for(stage).thread(stage.channel_id("general"), "1.000000")
+
+
+async def test_an_outage_is_an_error_that_may_pass(stage):
+    stage.api.errors["conversations.history"] = ["outage"]
+    with pytest.raises(PlatformError, match="HTTP 503") as raised:
+        await platform_for(stage).history(stage.channel_id("general"), None)
+    assert not isinstance(raised.value, Unreadable)
+
+
+async def test_a_rate_limit_is_waited_out(stage):
+    await stage.say("general", "mei", "hello")
+    stage.api.errors["conversations.history"] = ["ratelimited"]
+    page = await platform_for(stage).history(stage.channel_id("general"), None)
+    assert (texts(page.posts), stage.api.calls["conversations.history"]) == (["hello"], 2)
+
+
+async def test_invitations_are_the_channels_that_lore_is_in(stage):
+    stage.api.page_size = 1
+    await stage.invite("ops")
+    await stage.say("elsewhere", "mei", "hello")
+    await stage.say("dm-mei", "mei", "hello")
+    assert [channel.name for channel in await platform_for(stage).invitations()] == ["general", "ops"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "rights"),
+    [
+        ({}, Rights.MEMBER),
+        ({"is_owner": True}, Rights.ADMIN),
+        ({"is_restricted": True}, Rights.GUEST),
+        ({"is_admin": True, "team_id": "T2"}, Rights.GUEST),
+        ({"is_admin": True, "is_stranger": True}, Rights.GUEST),
+    ],
+)
+async def test_rights_are_asked_for_each_time(stage, flags, rights):
+    platform, asking = platform_for(stage), (stage.channel_id("general"), stage.person_id("mei"))
+    assert await platform.rights(*asking) is Rights.MEMBER
+    stage.workspace.user("mei").update(flags)
+    assert await platform.rights(*asking) is rights
+
+
+async def test_admins_can_be_listed_and_told_by_dm(stage):
+    stage.workspace.user("mei")
+    root, platform = stage.person_id("root"), platform_for(stage)
+    assert await platform.admins() == [root]
+    await platform.whisper(root, "The cap is near")
+    assert [(shown.channel, shown.text) for shown in stage.shown] == [("dm-root", "The cap is near")]

@@ -1,0 +1,142 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from adapters.slack.messages import Workspace, read_channel, read_message, read_user
+from memory.records import Author, ChannelInfo, File, Role
+
+WORKSPACE = Workspace(
+    "https://acme.slack.com/",
+    people={"U1": Author("slack:U1", "Mei"), "U2": Author("slack:U2", "张伟")},
+    channels={"C1": ChannelInfo("slack:C1", "general"), "C2": ChannelInfo("slack:C2", "hr", "private")},
+    team="T1",
+    enterprise="E1",
+    lore_user="U9",
+    lore_bot="B9",
+)
+
+
+def read(**fields):
+    return read_message({"ts": "1773446400.000200", "user": "U1"} | fields, "C1", WORKSPACE)
+
+
+def plain(text):
+    return {"type": "plain_text", "text": text}
+
+
+@pytest.mark.parametrize(
+    ("mrkdwn", "text"),
+    [
+        ("<@U2> and <@U9>, not <@U7>", "@张伟 and @Lore, not @U7"),
+        ("<#C1> <#C2|hr> <#C3|secret>", "#general #private-channel #private-channel"),
+        ("<!here> <!subteam^S1|@ops> <!date^1^{date} at {time}|1 Jan>", "@here @ops 1 Jan"),
+        ("<https://a.example/?x=1&amp;y=2|the plan>", "the plan (https://a.example/?x=1&y=2)"),
+        ("<http://a.example|a.example> <mailto:m@a.example|m@a.example>", "a.example m@a.example"),
+        ("&lt;@U1&gt; &amp;lt; a &amp;&amp; b", "<@U1> &lt; a && b"),
+    ],
+)
+def test_markup_becomes_readable(mrkdwn, text):
+    assert read(text=mrkdwn).text == text
+
+
+def test_a_reply_has_its_exact_time_its_thread_and_a_permalink():
+    message = read(text="ok", thread_ts="1773446300.000100")
+    assert message.time == datetime(2026, 3, 14, 0, 0, 0, 200, UTC)
+    assert message.thread == "1773446300.000100"
+    assert message.url == (
+        "https://acme.slack.com/archives/C1/p1773446400000200?thread_ts=1773446300.000100&cid=C1"
+    )
+
+
+def test_a_root_is_in_no_thread():
+    assert read(text="root", thread_ts="1773446400.000200").thread is None
+
+
+def test_an_edit_within_the_second_is_still_the_newer_version():
+    message = read(text="fixed", edited={"ts": "1773446400.000000"})
+    assert message.version > message.time
+
+
+@pytest.mark.parametrize("subtype", ["channel_join", "channel_topic", "tombstone", "message_changed"])
+def test_notices_are_not_messages(subtype):
+    assert read(text="something", subtype=subtype) is None
+
+
+@pytest.mark.parametrize(
+    ("fields", "author"),
+    [
+        ({"user": None, "bot_id": "B1", "username": "CI"}, Author("slack:B1", "CI", Role.BOT)),
+        ({"user": "U5", "bot_id": "B1", "bot_profile": {"name": "CI"}}, Author("slack:U5", "CI", Role.BOT)),
+        ({"bot_id": "B1", "bot_profile": {"name": "CI"}}, Author("slack:U1", "Mei", Role.BOT)),
+        ({"user": None, "bot_id": "B9"}, Author("slack:U9", "Lore", Role.LORE)),
+        ({"user": "U5", "user_profile": {"real_name": "Ana"}}, Author("slack:U5", "Ana")),
+        ({"user": "U5", "user_team": "T2"}, Author("slack:U5", "U5", Role.OUTSIDER)),
+    ],
+)
+def test_authors_get_their_role(fields, author):
+    assert read(text="hi", **fields).author == author
+
+
+def test_a_colleague_in_a_sister_workspace_is_no_outsider():
+    user = {"id": "U5", "team_id": "T2", "enterprise_user": {"enterprise_id": "E1"}}
+    assert read_user(user, WORKSPACE).role is Role.MEMBER
+
+
+def test_privacy_and_sharing_come_from_the_flags_that_do_not_mislead():
+    assert read_channel({"id": "G1", "name": "a", "is_private": False, "is_shared": True}) == ChannelInfo(
+        "slack:G1", "a", "public", shared=False
+    )
+    assert read_channel({"id": "C1", "name": "a", "is_ext_shared": True}) == ChannelInfo(
+        "slack:C1", "a", "private", shared=True
+    )
+
+
+def test_an_alert_with_empty_text_is_read_from_its_blocks_and_attachments():
+    blocks = [
+        {"type": "header", "text": plain("Disk > 90%")},
+        {"type": "section", "fields": [{"type": "mrkdwn", "text": "Owner: <@U1>"}]},
+        {"type": "actions", "elements": [{"type": "button", "text": plain("Mute")}]},
+    ]
+    attachments = [
+        {"title": "db-1", "title_link": "https://a.example/1", "fields": [{"title": "Free", "value": 0}]},
+        {"fallback": "paged twice"},
+    ]
+    assert read(text="", bot_id="B1", blocks=blocks, attachments=attachments).text == (
+        "Disk > 90%\nOwner: @Mei\ndb-1 (https://a.example/1)\nFree: 0\npaged twice"
+    )
+
+
+def test_typed_text_is_not_repeated_from_its_blocks_and_a_table_is_kept():
+    run = {"type": "rich_text_section", "elements": [{"type": "text", "text": "owners"}]}
+    mention = {"type": "rich_text_section", "elements": [{"type": "user", "user_id": "U1"}]}
+    table = {"type": "table", "rows": [[{"type": "raw_text", "text": "db"}, {"elements": [mention]}]]}
+    message = read(
+        text="*owners*", blocks=[{"type": "rich_text", "elements": [run]}], attachments=[{"blocks": [table]}]
+    )
+    assert message.text == "*owners*\ndb | @Mei"
+
+
+def test_a_forward_is_attributed():
+    share = {
+        "is_share": True,
+        "is_msg_unfurl": True,
+        "author_id": "U2",
+        "text": "周五部署",
+        "channel_name": "hr",
+    }
+    message = read(text="", attachments=[share])
+    assert (message.text, message.forwards) == ("[Forwarded from 张伟] 周五部署", ("slack:U2",))
+
+
+def test_previews_are_dropped():
+    previews = [
+        {"is_msg_unfurl": True, "channel_id": "C2", "author_id": "U2", "text": "kiwi42"},
+        {"from_url": "https://a.example", "title": "A page"},
+    ]
+    message = read(text="see this", attachments=previews)
+    assert (message.text, message.forwards) == ("see this", ())
+
+
+def test_a_deleted_file_is_left_out():
+    files = [{"id": "F1", "name": "plan.pdf"}, {"id": "F2", "mode": "tombstone"}]
+    assert read(subtype="file_share", files=files).files == (File("F1", "plan.pdf"),)

@@ -1,0 +1,194 @@
+"""A Slack on loopback, with its Web API and Socket Mode, as a `Stage`."""
+
+import mimetypes
+
+from aiohttp import WSMsgType, web
+
+from tests.wire.slack_api import APP_TOKEN, BOT_TOKEN, WebApi
+from tests.wire.slack_workspace import LORE, TEAM, URL, Workspace
+from tests.wire.stage import until
+
+
+class SlackStage:
+    name = "slack"
+
+    def __init__(self):
+        self.workspace = Workspace()
+        self.api = WebApi(self.workspace)
+        self.shown = self.api.shown
+        self.faults = self.api.faults
+        self.env = {}
+        self.connections = 0
+        self.downloads = []  # the path of each
+        self._creations = {}
+        self._sockets = []
+
+    async def __aenter__(self):
+        app = web.Application()
+        app.router.add_route("*", "/api/{method}", self.api.handle)
+        app.router.add_post("/respond/{key}", self.api.respond)
+        app.router.add_get("/socket", self._socket)
+        app.router.add_get("/files/{id}", self._file)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.api.origin = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.env = {
+            "SLACK_BOT_TOKEN": BOT_TOKEN,
+            "SLACK_APP_TOKEN": APP_TOKEN,
+            "LORE_SLACK_API_URL": f"{self.api.origin}/api/",
+        }
+        return self
+
+    async def __aexit__(self, *_):
+        for socket in self._sockets:
+            await socket.close()
+        await self._runner.cleanup()
+
+    def channel_id(self, channel):
+        return "slack:" + self.workspace.channel(channel)["id"]
+
+    def person_id(self, person):
+        return "slack:" + self.workspace.user(person)["id"]
+
+    def link(self, channel, message):
+        channel_id = self.workspace.channel(channel)["id"]
+        link = f"{URL}archives/{channel_id}/p{message.replace('.', '')}"
+        created = self._creations.get((channel, message), [{}])[0]
+        thread = self.workspace.messages[channel].get(message, created).get("thread_ts")
+        return f"{link}?thread_ts={thread}&cid={channel_id}" if thread else link
+
+    async def invite(self, channel):
+        described = self.workspace.channel(channel)
+        if described["is_member"]:
+            return
+        described["is_member"] = True
+        joined = {"type": "member_joined_channel", "user": LORE, "channel": described["id"], "team": TEAM}
+        notice = {"subtype": "channel_join", "user": LORE, "text": "Lore has joined the channel"}
+        events = self.workspace.add(channel, notice | {"ts": self.workspace.stamp()})
+        await self.workspace.publish(channel, [joined, *events])
+
+    async def say(self, channel, person, text, *, thread=None, time=None, files=None, live=True, **fields):
+        """`fields` go into Slack's message as they are."""
+        self.workspace.channel(channel)
+        user = self.workspace.user(person)
+        message = {"type": "message", "ts": self.workspace.stamp(time), "text": self.workspace.mrkdwn(text)}
+        message |= {"user": user["id"], "team": user["team_id"]}
+        if user["is_bot"]:
+            message |= {"bot_id": "B" + user["id"][1:], "bot_profile": {"name": person}}
+        if thread:
+            message["thread_ts"] = thread
+        if files:
+            message |= {"subtype": "file_share", "files": [self._upload(*file) for file in files.items()]}
+        events = self._creations[channel, message["ts"]] = self.workspace.add(channel, message | fields)
+        await self.workspace.publish(channel, events if live else [])
+        return message["ts"]
+
+    async def edit(self, channel, message, text, *, live=True):
+        changed = self.workspace.messages[channel][message] | {"text": self.workspace.mrkdwn(text)}
+        changed["edited"] = {"user": changed["user"], "ts": self.workspace.stamp()}
+        events = self.workspace.change(channel, changed)
+        await self.workspace.publish(channel, events if live else [])
+
+    async def delete(self, channel, message, *, live=True):
+        events = self.workspace.remove(channel, message)
+        self.shown[:] = [shown for shown in self.shown if shown.id != message]
+        await self.workspace.publish(channel, events if live else [])
+
+    async def redeliver(self, channel, message):
+        await self.workspace.publish(channel, self._creations[channel, message], retry=1)
+
+    async def command(self, channel, person, line):
+        name, _, text = line.partition(" ")
+        payload = {
+            "command": name,
+            "text": self.workspace.mrkdwn(text),
+            "team_id": TEAM,
+            "channel_id": self.workspace.channel(channel)["id"],
+            "user_id": self.workspace.user(person)["id"],
+            "response_url": self.api.response_url(channel, person),
+        }
+        await self._interact("slash_commands", payload)
+
+    async def press(self, shown, label, person):
+        channel_id = self.workspace.channel(shown.channel)["id"]
+        payload = {
+            "type": "block_actions",
+            "team": {"id": TEAM},
+            "user": {"id": self.workspace.user(person)["id"], "team_id": TEAM},
+            "channel": {"id": channel_id},
+            "container": {"type": "message", "message_ts": shown.id, "channel_id": channel_id},
+            "actions": [self.api.buttons[shown.id][label] | {"block_id": "buttons"}],
+            # Nobody can replace a card that only someone else sees.
+            "response_url": self.api.response_url(
+                shown.channel, person, shown if shown.only_for in (None, person) else None
+            ),
+        }
+        await self._interact("interactive", payload)
+
+    async def rename(self, person, name):
+        self.workspace.user(person)["profile"] = {"display_name": name}
+        await self.workspace.emit({"type": "user_change", "user": self.workspace.user(person)})
+
+    async def set_admin(self, person, admin):
+        self.workspace.user(person)["is_admin"] = admin
+        await self.workspace.emit({"type": "user_change", "user": self.workspace.user(person)})
+
+    async def delete_channel(self, channel):
+        described = self.workspace.channel(channel)
+        described["is_member"] = False
+        self.api.deleted.add(channel)
+        await self.workspace.emit({"type": "channel_deleted", "channel": described["id"]})
+
+    async def forbid_history(self, channel):
+        self.api.forbidden.add(channel)
+
+    async def drop_connection(self):
+        socket, self.workspace.socket = self.workspace.socket, None
+        if socket is not None:
+            await socket.close()
+
+    def go_silent(self):
+        """Leave the socket open, but send nothing more on it, not even a pong."""
+        self.workspace.socket = None
+
+    async def _interact(self, kind, payload):
+        await until(lambda: self.workspace.socket is not None)
+        await self.workspace.send(kind, payload, accepts_response_payload=True)
+
+    def _upload(self, name, data):
+        file_id = self.workspace.new_id("F")
+        file = {"id": file_id, "name": name, "size": len(data), "mimetype": mimetypes.guess_type(name)[0]}
+        file |= {"mode": "hosted", "url_private": f"{self.api.origin}/files/{file_id}"}
+        self.workspace.files[file_id] = (file, data)
+        return file
+
+    async def _file(self, request):
+        self.downloads.append(request.path_qs)
+        if "to" in request.query:
+            raise web.HTTPFound(request.query["to"])
+        if (
+            request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}"
+            or "files:read" not in self.api.scopes
+        ):
+            return web.Response(text="<html>Sign in to Acme</html>", content_type="text/html")
+        file, data = self.workspace.files[request.match_info["id"]]
+        return web.Response(body=data, content_type=file["mimetype"])
+
+    async def _socket(self, request):
+        socket = web.WebSocketResponse(autoping=False)
+        await socket.prepare(request)
+        self._sockets.append(socket)
+        await socket.send_json({"type": "hello", "num_connections": 1})
+        self.workspace.socket = socket
+        self.connections += 1
+        try:
+            async for frame in socket:
+                if frame.type is WSMsgType.PING and socket is self.workspace.socket:
+                    await socket.pong(frame.data)
+                elif frame.type is WSMsgType.TEXT:
+                    self.workspace.unacked.discard(frame.json()["envelope_id"])
+        finally:
+            if socket is self.workspace.socket:
+                self.workspace.socket = None
+        return socket

@@ -1,0 +1,253 @@
+"""The loopback Slack's Web API, with its response URLs."""
+
+import asyncio
+from collections import Counter, defaultdict
+from time import monotonic
+
+from aiohttp import web
+
+from adapters.slack.manifest import SCOPES
+from tests.wire import slack_limits as limits
+from tests.wire.slack_workspace import LORE, LORE_BOT, TEAM, URL, order
+from tests.wire.stage import Shown
+
+BOT_TOKEN = "xoxb-loopback"
+APP_TOKEN = "xapp-loopback"
+MINUTE = 1.0  # seconds: rate limits are real here, but nobody waits long for them
+
+
+class Refused(Exception):
+    pass
+
+
+class WebApi:
+    def __init__(self, workspace):
+        self.workspace = workspace
+        self.origin = ""
+        self.shown = []
+        self.faults = []
+        self.calls = Counter()
+        self.errors = defaultdict(list)  # by method: the error codes of its next calls
+        self.broken = {}  # by method: the error code of every call
+        self.gates = {}  # by method: an event that its calls wait for
+        self.scopes = list(SCOPES)
+        self.page_size = 100
+        self.forbidden = set()
+        self.deleted = set()
+        self.streams = set()
+        self.buttons = {}  # by the id of what shows them
+        self._previews_off = set()
+        self._recent = defaultdict(list)
+        self._responses = {}
+
+    async def handle(self, request):
+        method = request.match_info["method"]
+        body = await (request.json() if request.content_type == "application/json" else request.post())
+        self.calls[method] += 1
+        if method in self.gates:
+            await self.gates[method].wait()
+        try:
+            self._admit(method, request.headers.get("Authorization"))
+            result = getattr(self, method.replace(".", "_"))({**request.query, **body})
+            result = await result if asyncio.iscoroutine(result) else result
+        except Refused as refusal:
+            return _refusal(str(refusal))
+        return web.json_response({"ok": True} | result, headers={"x-oauth-scopes": ",".join(self.scopes)})
+
+    def _admit(self, method, authorization):
+        if code := self.errors[method].pop(0) if self.errors[method] else self.broken.get(method):
+            raise Refused(code)
+        if authorization != f"Bearer {APP_TOKEN if method == 'apps.connections.open' else BOT_TOKEN}":
+            swapped = authorization in (f"Bearer {APP_TOKEN}", f"Bearer {BOT_TOKEN}")
+            raise Refused("not_allowed_token_type" if swapped else "invalid_auth")
+        if method not in limits.CALLS_A_MINUTE:
+            raise Refused("unknown_method")
+        recent = self._recent[method] = [time for time in self._recent[method] if time > monotonic() - MINUTE]
+        if len(recent) >= limits.CALLS_A_MINUTE[method] + limits.BURST:
+            raise Refused("ratelimited")
+        recent.append(monotonic())
+
+    def auth_test(self, _):
+        return {"url": URL, "team": "Acme", "team_id": TEAM, "user_id": LORE, "bot_id": LORE_BOT}
+
+    def apps_connections_open(self, _):
+        return {"url": self.origin.replace("http", "ws") + "/socket"}
+
+    def users_info(self, given):
+        if not (name := self.workspace.user_name(given["user"])):
+            raise Refused("user_not_found")
+        return {"user": self.workspace.users[name]}
+
+    def users_list(self, given):
+        return self._page("members", list(self.workspace.users.values()), given)
+
+    def users_conversations(self, given):
+        joined = [each for each in self.workspace.channels.values() if each["is_member"] and "name" in each]
+        return self._page("channels", joined, given)
+
+    def files_info(self, given):
+        return {"file": self.workspace.files[given["file"]][0]}
+
+    def conversations_info(self, given):
+        return {"channel": self.workspace.channels[self._known(given)]}
+
+    def conversations_history(self, given):
+        channel, latest = self._readable(given), float(given.get("latest", "inf"))
+        listed = [
+            message
+            for message in self.workspace.messages[channel].values()
+            if order(message) < latest
+            and ("thread_ts" not in message or message.get("subtype") == "thread_broadcast")
+        ]
+        page = self._page("messages", sorted(listed, key=order, reverse=True), given)
+        return page | {"messages": [self._as_root(channel, message) for message in page["messages"]]}
+
+    def conversations_replies(self, given):
+        channel = self._readable(given)
+        if not (root := self.workspace.messages[channel].get(given["ts"])):
+            raise Refused("thread_not_found")
+        page = self._page("messages", self.workspace.replies(channel, given["ts"]), given)
+        return page | {"messages": [self._as_root(channel, root), *page["messages"]]}
+
+    async def chat_postMessage(self, given):
+        if person := self.workspace.user_name(given["channel"]):
+            given["channel"] = self.workspace.channel(f"dm-{person}")["id"]
+        self._fit(given, 40_000)
+        quiet = given.get("unfurl_links") is False and given.get("unfurl_media") is False
+        return await self._create(given, quiet)
+
+    def chat_postEphemeral(self, given):
+        self._fit(given, 40_000)
+        person = self.workspace.user_name(given["user"])
+        shown = Shown(self.workspace.stamp(), self._joined(given), "", given.get("thread_ts"), person)
+        self._show(shown, given, previews_off=True)
+        return {"message_ts": shown.id}
+
+    async def chat_update(self, given):
+        if given["ts"] in self.streams:
+            self._fault("streaming_state_conflict")
+        self._fit(given, 4000)
+        return await self._rewrite(given, given)
+
+    async def chat_delete(self, given):
+        channel, _ = self._own(given)
+        self.shown[:] = [shown for shown in self.shown if shown.id != given["ts"]]
+        await self.workspace.publish(channel, self.workspace.remove(channel, given["ts"]))
+        return {}
+
+    async def chat_startStream(self, given):
+        if not all(given.get(key) for key in ("thread_ts", "recipient_user_id", "recipient_team_id")):
+            self._fault("invalid_arguments")
+        created = await self._create(given | {"text": given.get("markdown_text", "")}, previews_off=False)
+        self.streams.add(created["ts"])
+        return created
+
+    async def chat_appendStream(self, given):
+        if given["ts"] not in self.streams:
+            raise Refused("message_not_in_streaming_state")
+        if code := limits.broken_limit(given, 0):
+            self._fault(code)
+        text = self._own(given)[1]["text"] + given.get("markdown_text", "")
+        return await self._rewrite(given, {"text": text, "blocks": given.get("blocks", [])})
+
+    async def chat_stopStream(self, given):
+        stopped = await self.chat_appendStream(given)
+        self.streams.discard(given["ts"])
+        return stopped
+
+    def response_url(self, channel, person, source=None):
+        key = self.workspace.new_id("response")
+        self._responses[key] = (channel, person, source)
+        return f"{self.origin}/respond/{key}"
+
+    async def respond(self, request):
+        key, content = request.match_info["key"], await request.json()
+        channel, person, source = self._responses[key]
+        self.calls[key] += 1
+        if code := self.broken.get("response_url"):
+            return web.Response(status=404, text=code)
+        if code := "used_url" if self.calls[key] > 5 else limits.broken_limit(content, 40_000):
+            self.faults.append(code)
+            return web.Response(status=400, text=code)
+        private = content.get("response_type") != "in_channel"
+        fresh = Shown(
+            self.workspace.stamp(), channel, "", content.get("thread_ts"), person if private else None
+        )
+        self._show(source if source and content.get("replace_original") else fresh, content, private)
+        return web.Response(text="ok")
+
+    async def _create(self, given, previews_off):
+        channel, ts = self._joined(given), self.workspace.stamp()
+        kept = {key: given[key] for key in ("text", "blocks", "thread_ts") if key in given}
+        message = {"type": "message", "ts": ts, "user": LORE, "bot_id": LORE_BOT} | kept
+        if previews_off:
+            self._previews_off.add(ts)
+        self._show(Shown(ts, channel, "", given.get("thread_ts")), message, previews_off)
+        await self.workspace.publish(channel, self.workspace.add(channel, message))
+        return {"channel": given["channel"], "ts": ts}
+
+    async def _rewrite(self, given, content):
+        channel, message = self._own(given)
+        message = message | {"text": content.get("text", ""), "blocks": content.get("blocks", [])}
+        shown = next(shown for shown in self.shown if shown.id == given["ts"])
+        self._show(shown, message, given["ts"] in self._previews_off)
+        await self.workspace.publish(channel, self.workspace.change(channel, message))
+        return {"channel": given["channel"], "ts": given["ts"]}
+
+    def _show(self, shown, content, previews_off):
+        self.faults.extend(limits.disturbances(content, previews_off))
+        self.buttons[shown.id] = limits.buttons(content)
+        shown.text, shown.buttons = limits.visible(content), list(self.buttons[shown.id])
+        if shown not in self.shown:
+            self.shown.append(shown)
+
+    def _fit(self, content, text_limit):
+        empty = not any(content.get(key) for key in ("text", "blocks"))
+        if code := "no_text" if empty else limits.broken_limit(content, text_limit):
+            self._fault(code)
+
+    def _fault(self, code):
+        self.faults.append(code)
+        raise Refused(code)
+
+    def _known(self, given):
+        if not (channel := self.workspace.channel_name(given["channel"])) or channel in self.deleted:
+            raise Refused("channel_not_found")
+        return channel
+
+    def _joined(self, given):
+        if not self.workspace.channels[channel := self._known(given)]["is_member"]:
+            raise Refused("not_in_channel")
+        return channel
+
+    def _readable(self, given):
+        if (channel := self._joined(given)) in self.forbidden:
+            raise Refused("missing_scope")
+        return channel
+
+    def _own(self, given):
+        channel = self._joined(given)
+        message = self.workspace.messages[channel].get(given["ts"])
+        if not message or message.get("user") != LORE:
+            raise Refused("message_not_found")
+        return channel, message
+
+    def _as_root(self, channel, message):
+        if not (replies := self.workspace.replies(channel, message["ts"])):
+            return message
+        thread = {"thread_ts": message["ts"], "reply_count": len(replies), "latest_reply": replies[-1]["ts"]}
+        return message | thread
+
+    def _page(self, key, items, given):
+        start = int(given.get("cursor", 0))
+        end = start + min(int(given.get("limit", 100)), self.page_size)
+        cursor = str(end) if end < len(items) else ""
+        return {key: items[start:end], "has_more": bool(cursor), "response_metadata": {"next_cursor": cursor}}
+
+
+def _refusal(code):
+    if code == "outage":
+        return web.Response(status=503, text="<h1>Down</h1>", content_type="text/html")
+    if code == "ratelimited":
+        return web.json_response({"ok": False, "error": code}, status=429, headers={"Retry-After": "1"})
+    return web.json_response({"ok": False, "error": code})
