@@ -106,7 +106,9 @@ class _Parser:
             # Raising here would leave ijson to complain on stderr, so the input ends instead.
             self._fault = _TOO_LARGE
             return b""
-        # ijson lets go of its buffer only when a read ends outside a string, as the end of a line is.
+        # ijson scans an unfinished value anew after each read, so reads grow with it.
+        size += size and (position - self._entry_start) // 8
+        # It lets go of its buffer only when a read ends outside a string, as the end of a line is.
         data = self._stream.read(size) + self._stream.readline(size)
         return data if position else data.removeprefix(BOM_UTF8)
 

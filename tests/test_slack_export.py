@@ -55,6 +55,7 @@ def test_zips_wrapper_folders_and_windows_files_read_like_the_folder(tmp_path: P
     clean = rows_of(folder)
     assert len(clean) == 1
     assert rows_of(zipped(folder)) == rows_of(zipped(folder, "Acme export/")) == clean
+    folder.with_suffix(".zip").unlink()
     for file in folder.rglob("*.json"):
         file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     assert rows_of(tmp_path) == clean
