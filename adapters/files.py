@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 20_000_000
 MAX_TEXT_CHARS = 1_000_000
-MAX_PIXELS = 50_000_000  # a phone's largest photograph; 200 MB once decoded
+MAX_PIXELS = 25_000_000  # a 6K screenshot fits; decoding can take 16 bytes a pixel
+MAX_JPEG_PIXELS = 50_000_000  # a phone's largest photograph, which is decoded at a fraction of its size
+MAX_SIDE_PIXELS = 65_000  # each row costs memory of its own
 MAX_PDF_PAGES = 500
 MAX_PDF_STREAM_BYTES = 4_000_000  # unpacked; a page of text is a hundredth of this
 MAX_PDF_CONTENT_BYTES = 30_000_000  # all pages together
@@ -134,9 +136,11 @@ def _picture(data: bytes) -> Picture:
         image: Image.Image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP"))
     except Image.DecompressionBombError:
         raise UnreadableFile("too_large", "The image has too many pixels; share a smaller one.") from None
-    _at_most(image.width * image.height, MAX_PIXELS, "pixels")
+    _at_most(max(image.size), MAX_SIDE_PIXELS, "pixels a side")
+    _at_most(image.width * image.height, MAX_JPEG_PIXELS, "pixels")
     size = _fitted(*image.size)
     image.draft(None, size)  # a JPEG can be decoded straight to a smaller size
+    _at_most(image.width * image.height, MAX_PIXELS, "pixels")
     image = ImageOps.exif_transpose(_in_colour(image).resize(size, Image.Resampling.LANCZOS, reducing_gap=3))
     # JPEG has no transparency, and dark text on nothing would end up on black.
     page = Image.new("RGB", image.size, "white")

@@ -105,9 +105,9 @@ def test_the_pages_of_a_pdf_share_their_limits(
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("side", [8_000, 10_000, 60_000])
-def test_too_many_pixels_are_refused_before_decoding(side: int) -> None:
-    assert reason(png_claiming(side, side)) == "too_large"
+@pytest.mark.parametrize("size", [(6_000, 6_000), (10_000, 10_000), (60_000, 60_000), (1, 1_000_000)])
+def test_too_many_pixels_are_refused_before_decoding(size: tuple[int, int]) -> None:
+    assert reason(png_claiming(*size)) == "too_large"
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP"])
