@@ -1,0 +1,1 @@
+"""Discord: the live platform, and its exports."""

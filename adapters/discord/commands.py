@@ -1,0 +1,148 @@
+"""Slash commands and buttons: how they are registered, read and responded to."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import discord
+from discord.http import Route
+
+from adapters.discord.channels import Channel, Channels, describe
+from adapters.discord.errors import trying
+from adapters.discord.outgoing import laid_out
+from adapters.discord.people import People, belongs
+from adapters.discord.text import PERSON, Glossary
+from adapters.platform import Card, Command, CommandSpec, Pressed, Words
+
+DESCRIPTION_LIMIT = 100
+SUBCOMMAND = discord.AppCommandOptionType.subcommand.value
+STRING = discord.AppCommandOptionType.string.value
+BOT_DM = 1  # the context in which a global command is offered
+# Each mentioned person costs a request, and no command has a use for more.
+MAX_PEOPLE = 10
+
+
+class Commands:
+    def __init__(
+        self, client: discord.Client, specs: Sequence[CommandSpec], channels: Channels, people: People
+    ) -> None:
+        self._client = client
+        self._specs = {spec.typed: spec for spec in specs}
+        self._channels = channels
+        self._people = people
+        self._registered: set[int | None] = set()
+
+    async def register(self, guild: int | None, *, again: bool = False) -> None:
+        """Replace a server's commands, or with `None` those of DMs. Discord caps how often."""
+        if guild in self._registered and not again:
+            return
+        application = self._client.application_id
+        assert application
+        table: list[Any] = [_definition(spec) for spec in self._specs.values()]
+        with trying("register its commands"):
+            if guild:
+                await self._client.http.bulk_upsert_guild_commands(application, guild, table)
+            else:
+                table = [{**row, "contexts": [BOT_DM]} for row in table if self._channels.dms]
+                await self._client.http.bulk_upsert_global_commands(application, table)
+        self._registered.add(guild)
+
+    async def accept(self, interaction: discord.Interaction) -> Command | Pressed | None:
+        """Acknowledge an interaction, which Discord wants within three seconds, and then read it."""
+        data: dict[str, Any] = dict(interaction.data or {})
+        served = self._channels.serves(interaction.guild_id)
+        # A private card goes by DM, and its buttons work there even while DMs are off.
+        if interaction.type is discord.InteractionType.component and (served or not interaction.guild_id):
+            return await self._press(interaction, data["custom_id"])
+        if interaction.type is discord.InteractionType.application_command and served:
+            return await self._command(interaction, data)
+        return None
+
+    async def _press(self, interaction: discord.Interaction, token: str) -> Pressed:
+        shared = bool(
+            interaction.guild_id and interaction.message and not interaction.message.flags.ephemeral
+        )
+        with trying("acknowledge a button"):
+            # "Thinking" opens a new message for the caller, and leaves the card that others see.
+            await interaction.response.defer(ephemeral=True, thinking=shared)
+        return Pressed(self._people.author(interaction.user), token, Response(interaction).replace)
+
+    async def _command(self, interaction: discord.Interaction, data: dict[str, Any]) -> Command | None:
+        channel, spec = interaction.channel, self._specs.get(data["name"])
+        if spec is None or not isinstance(channel, Channel):
+            return None
+        with trying("acknowledge a command"):
+            await interaction.response.defer(ephemeral=True)
+            if channel.guild is None and not await belongs(interaction.user.id, self._channels.guilds):
+                await interaction.delete_original_response()
+                return None
+        # Lore may not be able to look up a private thread that it was never added to.
+        self._channels.remember(channel)
+        words = await self._words(" ".join(_typed(data)), channel.guild)
+        caller = self._people.author(interaction.user)
+        return Command(describe(channel), caller, spec.name, words, Response(interaction).add)
+
+    async def _words(self, text: str, guild: discord.Guild | None) -> Words:
+        assert self._client.user
+        numbers = list(dict.fromkeys(map(int, PERSON.findall(text))))[:MAX_PEOPLE]
+        people = {number: await self._people.find(number, guild) for number in numbers}
+        return Glossary(guild, self._client.user.id, people).words(text)
+
+
+class Response:
+    """The messages, seen by the caller alone, that follow a deferred interaction."""
+
+    def __init__(self, interaction: discord.Interaction) -> None:
+        self._interaction = interaction
+        self._begun = False
+
+    async def add(self, card: Card) -> None:
+        with trying("respond to a command"):
+            for piece, view in laid_out(card):
+                if self._begun:
+                    await self._interaction.followup.send(
+                        piece, view=view, ephemeral=True, suppress_embeds=True
+                    )
+                else:
+                    await self._edit_original(piece, view)
+                self._begun = True
+
+    async def replace(self, card: Card) -> None:
+        self._begun = False
+        await self.add(card)
+
+    async def _edit_original(self, content: str, view: discord.ui.View) -> None:
+        """The library's own `edit_original_response` cannot switch previews off."""
+        route = Route(
+            "PATCH",
+            "/webhooks/{webhook_id}/{webhook_token}/messages/@original",
+            webhook_id=self._interaction.application_id,
+            webhook_token=self._interaction.token,
+        )
+        body = {
+            "content": content,
+            "components": view.to_components(),
+            "flags": discord.MessageFlags(suppress_embeds=True).value,
+            "allowed_mentions": discord.AllowedMentions.none().to_dict(),
+        }
+        await self._interaction.client.http.request(route, json=body)
+
+
+def _definition(spec: CommandSpec) -> dict[str, Any]:
+    """No default permissions: a server can override those, so the bot checks rights itself."""
+    options = [{**_definition(subcommand), "type": SUBCOMMAND} for subcommand in spec.subcommands]
+    if spec.hint and not options:
+        options = [{"type": STRING, "name": "text", "description": spec.hint[:DESCRIPTION_LIMIT]}]
+    return {
+        "type": 1,
+        "name": spec.typed,
+        "description": spec.description[:DESCRIPTION_LIMIT],
+        "options": options,
+    }
+
+
+def _typed(data: dict[str, Any]) -> list[str]:
+    """The subcommand, if any, and the text."""
+    words = []
+    for option in data.get("options", ()):
+        words += [option["name"], *_typed(option)] if option["type"] == SUBCOMMAND else [option["value"]]
+    return words

@@ -1,0 +1,107 @@
+"""The connection to Discord, and what to do when it fails."""
+
+import asyncio
+import logging
+import sys
+import time
+import traceback
+from collections import deque
+from typing import Any
+
+import discord
+
+from adapters.discord.errors import BAD_TOKEN, NO_INTENT
+from memory.errors import LoreError
+
+log = logging.getLogger(__name__)
+
+# Heartbeats are answered about every 41 seconds, so a longer silence is a dead socket.
+SILENCE_SECONDS = 60.0
+FIRST_RETRY_SECONDS = 1.0
+LAST_RETRY_SECONDS = 120.0
+# Discord resets a bot's token at 1,000 sessions in a day.
+SESSIONS_PER_HOUR = 30
+HOUR = 3600
+AUTHENTICATION_FAILED = 4004
+
+
+def quiet_library() -> None:
+    """Below these levels the library logs message text and interaction tokens."""
+    logging.getLogger("discord").setLevel(logging.WARNING)
+    logging.getLogger("discord.http").setLevel(logging.ERROR)
+    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
+
+class Connection(discord.Client):
+    def __init__(self, *, dms: bool) -> None:
+        quiet_library()
+        super().__init__(
+            intents=discord.Intents(guilds=True, guild_messages=True, message_content=True, dm_messages=dms),
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_messages=None,
+            heartbeat_timeout=SILENCE_SECONDS,
+        )
+        self.alive = False
+        self._sessions: deque[float] = deque(maxlen=SESSIONS_PER_HOUR)
+
+    async def serve(self, token: str) -> None:
+        """The library mends a connection that it once had. This also waits for the first one."""
+        delay = FIRST_RETRY_SECONDS
+        try:
+            async with self:
+                while not self.is_closed():
+                    await self._attempt(token)
+                    await asyncio.sleep(delay)
+                    delay = min(delay * 2, LAST_RETRY_SECONDS)
+        finally:
+            self.alive = False
+
+    async def _attempt(self, token: str) -> None:
+        try:
+            if self.application is None:
+                await self._log_in(token)
+            await self.connect()
+        except discord.LoginFailure:
+            raise LoreError(BAD_TOKEN) from None
+        except discord.PrivilegedIntentsRequired:
+            raise LoreError(NO_INTENT) from None
+        except discord.ConnectionClosed as error:
+            refusal = f"Discord refused the connection for good (code {error.code}): upgrade Lore."
+            raise LoreError(BAD_TOKEN if error.code == AUTHENTICATION_FAILED else refusal) from None
+        except Exception as error:  # a first connection that fails can even be an AttributeError
+            self.alive = False
+            log.warning("Discord is out of reach (%s); trying again.", type(error).__name__)
+
+    async def _log_in(self, token: str) -> None:
+        # Each login opens an HTTP session, and closing the last one closes its connector too.
+        await self.http.close()
+        self.http.connector = discord.utils.MISSING
+        await self.login(token)
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        if (
+            len(self._sessions) == SESSIONS_PER_HOUR
+            and (wait := self._sessions[0] + HOUR - time.monotonic()) > 0
+        ):
+            log.warning("Discord keeps ending Lore's sessions; the next opens in %d seconds.", wait)
+            await asyncio.sleep(wait)
+        await super().before_identify_hook(shard_id, initial=initial)
+        self._sessions.append(time.monotonic())
+
+    async def on_connect(self) -> None:
+        self.alive = True
+
+    async def on_resumed(self) -> None:
+        self.alive = True
+
+    async def on_disconnect(self) -> None:
+        self.alive = False
+
+    async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
+        """An unexpected error's own words may quote a message, so only its place is logged."""
+        error = sys.exception()
+        if isinstance(error, LoreError):
+            log.warning("%s", error)
+        elif error:
+            place = "".join(traceback.format_tb(error.__traceback__))
+            log.error("%s in %s\n%s", type(error).__name__, event_method, place)

@@ -1,0 +1,158 @@
+"""Gateway events as plain ones.
+
+The library runs each `on_` method in a task of its own. Edits and deletes are taken raw, since
+the cooked events come only for cached messages.
+"""
+
+import asyncio
+import logging
+from collections.abc import Collection, Iterable, Sequence
+
+import discord
+
+from adapters.discord.channels import Channels, describe, home
+from adapters.discord.commands import Commands
+from adapters.discord.connection import Connection
+from adapters.discord.errors import not_a_member
+from adapters.discord.ids import qualified
+from adapters.discord.messages import Reader, is_spoken
+from adapters.discord.people import People, belongs
+from adapters.platform import (
+    ChannelChanged,
+    CommandSpec,
+    Connected,
+    Deleted,
+    Event,
+    Handler,
+    PlatformError,
+    Removed,
+    ThreadDeleted,
+)
+
+log = logging.getLogger(__name__)
+
+
+class Listener(Connection):
+    handle: Handler
+
+    def __init__(self, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool) -> None:
+        super().__init__(dms=dms)
+        self.channels = Channels(self, guilds, dms)
+        self.people = People(self)
+        self.reader = Reader(self, self.channels, self.people)
+        self._commands = Commands(self, commands, self.channels, self.people)
+        self._handling: set[asyncio.Future[None]] = set()
+
+    async def close(self) -> None:
+        for task in self._handling:
+            task.cancel()
+        await asyncio.gather(*self._handling, return_exceptions=True)
+        await super().close()
+
+    async def on_connect(self) -> None:
+        await super().on_connect()
+        self.channels.reset()
+        for guild in self.channels.listed - {guild.id for guild in self.guilds}:
+            log.warning("%s", not_a_member(guild))
+        await self._commands.register(None)
+
+    async def on_guild_available(self, guild: discord.Guild, *, joined: bool = False) -> None:
+        """Comes for each server in each new session, and after a server's own outage."""
+        if not self.channels.serves(guild.id):
+            return
+        await self._survey(guild)
+        try:
+            await self._commands.register(guild.id, again=joined)
+        except PlatformError as error:
+            log.warning("%s", error)
+        await self._deliver(Connected())
+
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        await self.on_guild_available(guild, joined=True)
+
+    async def on_guild_remove(self, guild: discord.Guild) -> None:
+        await self._survey(guild, left=True)
+
+    async def on_guild_channel_create(self, channel: discord.abc.GuildChannel) -> None:
+        await self._survey(channel.guild)
+
+    async def on_guild_channel_update(self, _: object, channel: discord.abc.GuildChannel) -> None:
+        await self._survey(channel.guild)
+
+    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
+        await self._survey(channel.guild)
+
+    async def on_guild_role_update(self, _: object, role: discord.Role) -> None:
+        await self._survey(role.guild)
+
+    async def on_guild_role_delete(self, role: discord.Role) -> None:
+        await self._survey(role.guild)
+
+    async def on_member_update(self, _: object, member: discord.Member) -> None:
+        """Without the members intent, this tells only of Lore's own roles."""
+        await self._survey(member.guild)
+
+    async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
+        self.channels.forget(event.thread_id)
+        if self.channels.serves(event.guild_id) and event.thread_type is discord.ChannelType.private_thread:
+            await self._deliver(ChannelChanged(describe(await self.channels.find(event.thread_id))))
+
+    async def on_thread_remove(self, thread: discord.Thread) -> None:
+        if self.channels.serves(thread.guild.id) and thread.is_private():
+            await self._deliver(Removed(qualified(thread.id)))
+
+    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
+        self.channels.forget(event.thread_id)
+        if not self.channels.serves(event.guild_id):
+            return
+        if event.thread_type is discord.ChannelType.private_thread:
+            await self._deliver(Removed(qualified(event.thread_id), deleted=True))
+        # The library also reports the threads of a deleted channel, which share that channel's fate.
+        elif parent := self.get_channel(event.parent_id):
+            channel, thread = qualified(parent.id), str(event.thread_id)
+            root = Deleted(channel, (thread,)) if isinstance(parent, discord.ForumChannel) else None
+            await self._deliver(ThreadDeleted(channel, thread), root)
+
+    async def on_message(self, message: discord.Message) -> None:
+        if await self._is_heard(message, message.guild.id if message.guild else None):
+            renamed = None if message.webhook_id else self.people.renamed(message.author)
+            await self._deliver(renamed, await self._read(message))
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        if await self._is_heard(event.message, event.guild_id):
+            await self._deliver(await self._read(event.message))
+
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await self._delete(event.guild_id, event.channel_id, [event.message_id])
+
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._delete(event.guild_id, event.channel_id, event.message_ids)
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if event := await self._commands.accept(interaction):
+            await self._deliver(self.people.renamed(interaction.user), event)
+
+    async def _is_heard(self, message: discord.Message, guild: int | None) -> bool:
+        if not (is_spoken(message) and self.channels.serves(guild)):
+            return False
+        return guild is not None or await belongs(message.author.id, self.channels.guilds)
+
+    async def _read(self, message: discord.Message) -> Event:
+        return await self.reader.read(message, await self.channels.find(message.channel.id))
+
+    async def _delete(self, guild: int | None, number: int, messages: Iterable[int]) -> None:
+        if self.channels.serves(guild):
+            channel = home(await self.channels.find(number))
+            await self._deliver(Deleted(qualified(channel.id), tuple(map(str, sorted(messages)))))
+
+    async def _survey(self, guild: discord.Guild, *, left: bool = False) -> None:
+        if self.channels.serves(guild.id):
+            await self._deliver(*self.channels.changes(guild, left=left))
+
+    async def _deliver(self, *events: Event | None) -> None:
+        """Each event has a task, so that one failure loses no other and closing can end them all."""
+        tasks = [asyncio.ensure_future(self.handle(event)) for event in events if event]
+        for task in tasks:
+            self._handling.add(task)
+            task.add_done_callback(self._handling.discard)
+        await asyncio.gather(*tasks)

@@ -1,0 +1,125 @@
+"""A Discord message as a `Posted` event."""
+
+import asyncio
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+from textwrap import indent
+
+import discord
+
+from adapters.discord.channels import Channel, Channels, describe, home, is_public
+from adapters.discord.errors import trying
+from adapters.discord.people import People
+from adapters.discord.replies import StreamedReply, respond_to_message
+from adapters.discord.text import Glossary, contents
+from adapters.platform import Mention, PlatformError, Posted, Upload
+from memory.records import Author, File, Message
+
+# The library's `is_system()` lets thread pointers and poll results through.
+SPOKEN = (
+    discord.MessageType.default,
+    discord.MessageType.reply,
+    discord.MessageType.chat_input_command,
+    discord.MessageType.context_menu_command,
+)
+
+
+def is_spoken(message: discord.Message) -> bool:
+    return message.type in SPOKEN and not message.flags.ephemeral
+
+
+class Reader:
+    def __init__(self, client: discord.Client, channels: Channels, people: People) -> None:
+        self._client = client
+        self._channels = channels
+        self._people = people
+        self._edit_turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def read(self, message: discord.Message, channel: Channel) -> Posted:
+        """`channel` is where the message stands: its own attribute may be a bare id."""
+        glossary = await self._glossary(message, channel.guild)
+        forward, quoted = await self._forward(message)
+        attachments = message.attachments + [a for s in message.message_snapshots for a in s.attachments]
+        parts = (_title(message, channel), contents(message, embeds=message.author.bot), forward)
+        in_thread = home(channel) is not channel and message.id != channel.id
+        record = Message(
+            id=str(message.id),
+            author=await self._people.named(message.author, channel.guild),
+            time=message.created_at,
+            text=glossary.readable("\n".join(filter(None, parts))),
+            edited=message.edited_at,
+            thread=str(channel.id) if in_thread else None,
+            reply_to=_reply_target(message),
+            url=f"{channel.jump_url}/{message.id}",
+            files=tuple(File(str(a.id), a.filename) for a in attachments),
+            forwards=(quoted.id,) if quoted else (),
+        )
+        uploads = tuple(Upload(str(a.id), a.filename, a.size, partial(_download, a)) for a in attachments)
+        return Posted(describe(channel), record, self._mention(message, channel, glossary), uploads)
+
+    async def _glossary(self, message: discord.Message, guild: discord.Guild | None) -> Glossary:
+        assert self._client.user
+        people = {user.id: await self._people.named(user, guild) for user in message.mentions}
+        return Glossary(guild, self._client.user.id, people)
+
+    def _mention(self, message: discord.Message, channel: Channel, glossary: Glossary) -> Mention | None:
+        if message.author.bot or not self._is_for_lore(message, channel.guild):
+            return None
+
+        async def record(sent: discord.Message) -> Message:
+            return (await self.read(sent, channel)).message
+
+        return Mention(
+            glossary.words(message.content),
+            reply=partial(StreamedReply.begin, message, channel, self._edit_turns[channel.id], record),
+            respond=partial(respond_to_message, message, channel),
+        )
+
+    def _is_for_lore(self, message: discord.Message, guild: discord.Guild | None) -> bool:
+        # The mention picker offers Lore's role beside its user, under the same name.
+        if guild is None or guild.self_role in message.role_mentions:
+            return True
+        target = message.reference.resolved if message.reference and _reply_target(message) else None
+        addressed = (
+            [*message.mentions, target.author] if isinstance(target, discord.Message) else message.mentions
+        )
+        return any(self._people.is_lore(user.id) for user in addressed)
+
+    async def _forward(self, message: discord.Message) -> tuple[str, Author | None]:
+        """The forwarded words and their author, whom only the original message names."""
+        if not message.message_snapshots:
+            return "", None
+        heading, author = "Forwarded:", None
+        with suppress(PlatformError):
+            channel, author = await self._origin(message.reference)
+            if channel.guild == message.guild and is_public(channel):
+                heading = f"Forwarded from {author.name}:"
+        return f"{heading}\n{indent(contents(message.message_snapshots[0], embeds=True), '> ')}", author
+
+    async def _origin(self, reference: discord.MessageReference | None) -> tuple[Channel, Author]:
+        if not (reference and reference.message_id and self._channels.serves(reference.guild_id)):
+            raise PlatformError("A forward comes from a place that Lore does not serve.")
+        channel = await self._channels.find(reference.channel_id)
+        with trying("read a forwarded message"):
+            original = await self._client.get_partial_messageable(channel.id).fetch_message(
+                reference.message_id
+            )
+        return channel, await self._people.named(original.author, channel.guild)
+
+
+def _title(message: discord.Message, channel: Channel) -> str:
+    """A forum post's title is the thread's name, and its first message has the thread's id."""
+    return channel.name if isinstance(channel, discord.Thread) and message.id == channel.id else ""
+
+
+def _reply_target(message: discord.Message) -> str | None:
+    """Forwards and crossposts have a reference too."""
+    if message.type is discord.MessageType.reply and message.reference and message.reference.message_id:
+        return str(message.reference.message_id)
+    return None
+
+
+async def _download(attachment: discord.Attachment) -> bytes:
+    with trying("download a file"):
+        return await attachment.read()

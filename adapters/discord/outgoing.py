@@ -1,0 +1,80 @@
+"""Text on its way to Discord: within the limits, and with no preview.
+
+Pings are switched off once, on the client.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+import discord
+
+from adapters.discord.errors import trying
+from adapters.markup import split, unmask_links
+from adapters.platform import Button, Card
+from memory.records import Source
+
+MESSAGE_LIMIT = 2000
+LABEL_LIMIT = 80
+# What would let a name end a link's label or restyle the lines after it.
+NAME_MARKUP = re.compile(r"[\s\[\]<>\\`*|~]+")
+BLANK = "…"
+
+
+def pieces(text: str, sources: Sequence[Source] = ()) -> list[str]:
+    """Never none, since Discord refuses an empty message."""
+    listed = "\n".join(f"[{number}] {_cited(source)}" for number, source in enumerate(sources, 1))
+    return split(f"{unmask_links(text).rstrip()}\n\n{listed}", MESSAGE_LIMIT) or [BLANK]
+
+
+def _cited(source: Source) -> str:
+    label = f"{NAME_MARKUP.sub(' ', source.author).strip()[:LABEL_LIMIT]}, {source.time:%Y-%m-%d}"
+    if source.url and source.url.startswith(("https://", "http://")):
+        return f"[{label}](<{quote(source.url, safe=':/?#@&=%+,;')}>)"
+    return label
+
+
+def button_rows(buttons: Sequence[Button]) -> discord.ui.View:
+    view = discord.ui.View(timeout=None)
+    for button in buttons:
+        style = discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary
+        view.add_item(
+            discord.ui.Button(label=button.label[:LABEL_LIMIT], custom_id=button.token, style=style)
+        )
+    # The library keeps no stopped view. Presses are read off the gateway, so they outlast a restart.
+    view.stop()
+    return view
+
+
+def laid_out(card: Card) -> list[tuple[str, discord.ui.View]]:
+    """A card's messages, with the buttons under the last."""
+    *earlier, last = pieces(card.text, card.sources)
+    return [*((piece, button_rows(())) for piece in earlier), (last, button_rows(card.buttons))]
+
+
+async def send(target: discord.abc.Messageable, piece: str, **extras: Any) -> discord.Message:
+    return await target.send(piece, suppress_embeds=True, **extras)
+
+
+async def post(
+    target: discord.abc.Messageable, card: Card, reference: discord.MessageReference | None = None
+) -> None:
+    with trying("post a message"):
+        for piece, view in laid_out(card):
+            await send(target, piece, view=view, reference=reference)
+
+
+async def post_in_forum(forum: discord.ForumChannel, text: str) -> None:
+    """A forum holds only threads, so a notice is a post of its own under Lore's name."""
+    first, *rest = pieces(text)
+    open_tags = [tag for tag in forum.available_tags if not tag.moderated]
+    with trying("post in a forum"):
+        thread, _ = await forum.create_thread(
+            name=forum.guild.me.display_name,
+            content=first,
+            applied_tags=open_tags[:1] if forum.flags.require_tag else [],
+            suppress_embeds=True,
+        )
+        for piece in rest:
+            await send(thread, piece)

@@ -1,0 +1,73 @@
+"""Who people are: their names as a server shows them, and their rights in it."""
+
+from contextlib import suppress
+
+import discord
+
+from adapters.discord.errors import trying
+from adapters.discord.ids import qualified
+from adapters.platform import PlatformError, Renamed, Rights
+from memory.records import Author, Role
+
+User = discord.User | discord.Member
+LORE = "Lore"
+
+
+class People:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self._authors: dict[tuple[int | None, int], Author] = {}
+
+    def is_lore(self, number: int) -> bool:
+        return self._client.user is not None and number == self._client.user.id
+
+    def author(self, user: User) -> Author:
+        if self.is_lore(user.id):
+            return Author(qualified(user.id), LORE, Role.LORE)
+        return Author(qualified(user.id), user.display_name, Role.BOT if user.bot else Role.MEMBER)
+
+    def renamed(self, user: User) -> Renamed | None:
+        """Notice a new name when its bearer speaks. Only a privileged intent would tell sooner."""
+        key = (user.guild.id if isinstance(user, discord.Member) else None, user.id)
+        author = self.author(user)
+        before, self._authors[key] = self._authors.get(key, author), author
+        return Renamed(author) if before != author else None
+
+    async def named(self, user: User, guild: discord.Guild | None) -> Author:
+        """History comes without nicknames, so each person's is asked for once."""
+        if guild is None or user.bot or isinstance(user, discord.Member):
+            return self.author(user)
+        key = (guild.id, user.id)
+        if key not in self._authors:
+            with suppress(PlatformError):  # a nickname is not worth losing a message for
+                self._authors.setdefault(key, self.author(await member(guild, user.id) or user))
+        return self._authors.get(key) or self.author(user)
+
+    async def find(self, number: int, guild: discord.Guild | None) -> Author:
+        """Finds those who have left the server too. Where there is no name, the id still serves."""
+        with suppress(PlatformError), trying("look up a person"):
+            return await self.named(await self._client.fetch_user(number), guild)
+        return Author(qualified(number), str(number))
+
+    async def rights(self, number: int, guilds: list[discord.Guild]) -> Rights:
+        """The most that a person has in any of these servers, by roles that are fetched anew."""
+        with trying("read a server's roles"):
+            fresh = [await self._client.fetch_guild(guild.id, with_counts=False) for guild in guilds]
+        members = [found for guild in fresh if (found := await member(guild, number))]
+        if all(found.flags.guest for found in members):
+            return Rights.GUEST
+        return (
+            Rights.ADMIN if any(found.guild_permissions.manage_guild for found in members) else Rights.MEMBER
+        )
+
+
+async def member(guild: discord.Guild, number: int) -> discord.Member | None:
+    with trying("look up a member"):
+        try:
+            return await guild.fetch_member(number)
+        except discord.NotFound:
+            return None
+
+
+async def belongs(number: int, guilds: list[discord.Guild]) -> bool:
+    return any([await member(guild, number) for guild in guilds])

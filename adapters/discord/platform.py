@@ -1,0 +1,77 @@
+"""Discord on the platform protocol."""
+
+from collections.abc import Collection, Sequence
+
+import discord
+
+from adapters.discord.doctor import examine
+from adapters.discord.errors import trying
+from adapters.discord.events import Listener
+from adapters.discord.history import History
+from adapters.discord.ids import PLATFORM, bare, qualified
+from adapters.discord.outgoing import post, post_in_forum
+from adapters.platform import Card, CommandSpec, Finding, Handler, Page, PlatformError, Posted, Rights
+from memory.records import ChannelInfo
+
+
+class DiscordPlatform:
+    name = PLATFORM
+
+    def __init__(
+        self, token: str, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool = False
+    ) -> None:
+        self.client = Listener(guilds, commands, dms)
+        self._token = token
+        self._channels = self.client.channels
+        self._history = History(self.client, self._channels, self.client.reader)
+
+    @property
+    def alive(self) -> bool:
+        return self.client.alive
+
+    async def run(self, handle: Handler) -> None:
+        self.client.handle = handle
+        await self.client.serve(self._token)
+
+    async def check(self) -> list[Finding]:
+        return await examine(self._token, self._channels.listed)
+
+    async def rights(self, channel: str, author: str) -> Rights:
+        """In a DM, whoever manages any of the listed servers is an admin."""
+        self._require_login()
+        guild = (await self._channels.find(bare(channel))).guild
+        return await self.client.people.rights(bare(author), [guild] if guild else self._channels.guilds)
+
+    async def invitations(self) -> Sequence[ChannelInfo]:
+        """None: a bot joins a whole server, and sees channels that nobody chose for it."""
+        return ()
+
+    async def history(self, channel: str, cursor: str | None) -> Page:
+        self._require_login()
+        return await self._history.page(bare(channel), cursor)
+
+    async def thread(self, channel: str, thread: str) -> Sequence[Posted]:
+        self._require_login()
+        return await self._history.thread(bare(channel), int(thread))
+
+    async def announce(self, channel: str, text: str) -> None:
+        self._require_login()
+        target = await self._channels.find(bare(channel))
+        if isinstance(target, discord.ForumChannel):
+            await post_in_forum(target, text)
+        else:
+            await post(target, Card(text))
+
+    async def admins(self) -> Sequence[str]:
+        """The servers' owners. Listing other members would take a privileged intent."""
+        return sorted({qualified(guild.owner_id) for guild in self._channels.guilds if guild.owner_id})
+
+    async def whisper(self, author: str, text: str) -> None:
+        self._require_login()
+        with trying("open a DM"):
+            target = await self.client.create_dm(discord.Object(bare(author)))
+        await post(target, Card(text))
+
+    def _require_login(self) -> None:
+        if self.client.application is None or self.client.is_closed():
+            raise PlatformError("Lore is not connected to Discord.")
