@@ -1,0 +1,248 @@
+"""Discord on loopback, with discord.py in this process pointed at it."""
+
+import threading
+from contextlib import AsyncExitStack
+from unittest.mock import AsyncMock, patch
+
+import discord
+from aiohttp import web
+from yarl import URL
+
+from tests.wire.discord_gateway import Gateway
+from tests.wire.discord_rest import Interaction, Rest
+from tests.wire.discord_screen import Screen, buttons_of
+from tests.wire.discord_server import (
+    ADMIN_ROLE,
+    DM,
+    FORUM,
+    GUILD,
+    HISTORY,
+    LORE,
+    PRIVATE_THREAD,
+    TOKEN,
+    VIEW,
+    Server,
+    now,
+)
+from tests.wire.stage import until
+
+COMMAND, PRESS = 2, 3
+SUBCOMMAND = 1
+THREAD_POINTER = 21
+
+
+class DiscordStage:
+    name = "discord"
+
+    def __init__(self):
+        self.env = {"DISCORD_TOKEN": TOKEN, "LORE_DISCORD_GUILDS": GUILD, "LORE_DISCORD_DMS": "true"}
+        self.gateway = Gateway()
+        self.server = self.gateway.server = Server(self.gateway.dispatch)
+        self.screen = Screen(self.server)
+        self.rest = Rest(self.server, self.screen, self.gateway)
+        self.shown = self.screen.shown
+        self.faults = self.screen.faults
+        self._created = {}  # each message as it was first posted
+        self._files = {}
+
+    async def __aenter__(self):
+        app = web.Application()
+        app.add_routes(
+            [*self.rest.routes(), web.get("/", self.gateway.serve), web.get("/cdn/{id}", self._file)]
+        )
+        runner = web.AppRunner(app, access_log=None)
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        self._url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        self.gateway.url = self._url.replace("http", "ws")
+        self._exit = AsyncExitStack()
+        self._exit.push_async_callback(runner.cleanup)
+        self._exit.push_async_callback(self.gateway.close)
+        for owner, name, value in (
+            (discord.http.Route, "BASE", f"{self._url}/api/v10"),
+            (discord.gateway.DiscordWebSocket, "DEFAULT_GATEWAY", URL(self.gateway.url)),
+            (discord.Client, "before_identify_hook", AsyncMock()),  # a pause of five seconds
+        ):
+            self._exit.enter_context(patch.object(owner, name, value))
+        return self
+
+    async def __aexit__(self, *error):
+        await self._exit.aclose()
+        # A client that is cancelled in mid-handshake leaves its heartbeat thread behind.
+        for thread in threading.enumerate():
+            if isinstance(thread, discord.gateway.KeepAliveHandler):
+                thread.stop()
+
+    @property
+    def connections(self):
+        return self.gateway.connections
+
+    def channel_id(self, channel):
+        return f"discord:{self.server.channel(channel)}"
+
+    def person_id(self, person):
+        return f"discord:{self.server.person(person)}"
+
+    def link(self, channel, message):
+        posted = self._created.get(message) or self.screen.sent.get(message)
+        number = posted["channel_id"] if posted else self.server.channel(channel)
+        return (
+            f"https://discord.com/channels/{'@me' if channel.startswith('dm-') else GUILD}/{number}/{message}"
+        )
+
+    async def invite(self, channel):
+        """A bot sees every channel of its server that is not closed to it."""
+        self.server.channel(channel)
+
+    async def say(self, channel, person, text, *, thread=None, time=None, files=None, live=True, **fields):
+        """Further `fields` go into the message's payload."""
+        number = self.server.channel(channel)
+        if thread and self.server.channels[number]["type"] != DM:
+            number = self._open_thread(number, thread, live)
+        fields.setdefault("number", self.server.new_id(time))
+        fields["attachments"] = [self._attach(name, data) for name, data in (files or {}).items()]
+        message = self.server.compose(number, self.server.person(person), self.server.markup(text), **fields)
+        self._created[message["id"]] = dict(message)
+        if live:
+            self.server.publish("MESSAGE_CREATE", message)
+        return message["id"]
+
+    async def edit(self, channel, message, text, *, live=True):
+        edited = self.server.messages[message]
+        edited.update(self.server.wording(self.server.markup(text)), edited_timestamp=now())
+        if live:
+            self.server.publish("MESSAGE_UPDATE", edited)
+
+    async def delete(self, channel, message, *, live=True):
+        place = self.server.place(self.server.messages.pop(message)["channel_id"])
+        self.screen.remove(message)
+        if live:
+            self.gateway.dispatch("MESSAGE_DELETE", {"id": message, **place})
+
+    async def redeliver(self, channel, message):
+        self.server.publish("MESSAGE_CREATE", self._created[message])
+
+    async def command(self, channel, person, line):
+        """Discord's client sends only what was registered, so any other line is a ValueError."""
+        scope = None if channel.startswith("dm-") else GUILD
+        await until(lambda: scope in self.rest.commands)
+        data = _invocation(self.rest.commands[scope], self.server.markup(line.removeprefix("/")))
+        self._interact(COMMAND, self.server.channel(channel), person, {**data, "id": self.server.new_id()})
+
+    async def press(self, shown, label, person):
+        message = self.screen.sent[shown.id]
+        token = next(button["custom_id"] for button in buttons_of(message) if button["label"] == label)
+        self._interact(
+            PRESS, message["channel_id"], person, {"component_type": 2, "custom_id": token}, message
+        )
+
+    async def rename(self, person, name):
+        """Without the members intent no event tells of it: the name shows when its bearer next speaks."""
+        self.server.users[self.server.person(person)]["global_name"] = name
+
+    async def set_admin(self, person, admin):
+        self.server.members[self.server.person(person)]["roles"] = [ADMIN_ROLE] if admin else []
+
+    async def delete_channel(self, channel):
+        self.gateway.dispatch("CHANNEL_DELETE", self.server.channels.pop(self.server.channel(channel)))
+
+    async def forbid_history(self, channel, *, live=True):
+        self.change_channel(channel, live=live, permission_overwrites=[_overwrite(LORE, deny=HISTORY)])
+
+    async def drop_connection(self):
+        self.gateway.end_session()
+
+    # What only Discord has.
+
+    def change_channel(self, channel, *, live=True, **fields):
+        changed = self.server.channels[self.server.channel(channel)]
+        changed.update(fields)
+        if live:
+            self.gateway.dispatch(
+                "THREAD_UPDATE" if "thread_metadata" in changed else "CHANNEL_UPDATE", changed
+            )
+
+    def make_private(self, channel):
+        overwrites = [_overwrite(GUILD, deny=VIEW), _overwrite(LORE, allow=VIEW)]
+        self.change_channel(channel, permission_overwrites=overwrites)
+
+    def hide(self, channel):
+        overwrites = [_overwrite(GUILD, deny=VIEW)]
+        self.change_channel(channel, name="___hidden___", flags=1 << 17, permission_overwrites=overwrites)
+
+    def open_private_thread(self, channel, name):
+        """From then on `name` is a channel to the other methods."""
+        thread = self.server.thread(self.server.channel(channel), self.server.new_id(), name, PRIVATE_THREAD)
+        self.server.names[thread["id"]] = name
+        self.gateway.dispatch("THREAD_CREATE", thread)
+
+    async def post_in_forum(self, forum, person, title, text):
+        thread = self.server.thread(self.server.channel(forum, FORUM), self.server.new_id(), title)
+        self.gateway.dispatch("THREAD_CREATE", thread)
+        return await self.say(forum, person, text, thread=thread["id"], number=thread["id"])
+
+    def archive(self, thread, time):
+        self.server.channels[thread]["thread_metadata"].update(
+            archived=True, archive_timestamp=time.isoformat()
+        )
+        self.gateway.dispatch("THREAD_UPDATE", self.server.channels[thread])
+
+    def delete_thread(self, thread):
+        self.gateway.dispatch("THREAD_DELETE", self.server.channels.pop(thread))
+
+    def _open_thread(self, parent, root, live):
+        if root not in self.server.channels:
+            thread = self.server.thread(parent, root)
+            pointer = self.server.compose(root, self.server.person("root"), "", type=THREAD_POINTER)
+            if live:
+                self.gateway.dispatch("THREAD_CREATE", thread)
+                self.server.publish("MESSAGE_CREATE", pointer)
+        self.server.channels[root]["thread_metadata"]["archived"] = False
+        return root
+
+    def _attach(self, name, data):
+        number = self.server.new_id()
+        self._files[number] = data
+        url = f"{self._url}/cdn/{number}"
+        return {"id": number, "filename": name, "size": len(data), "url": url, "proxy_url": url}
+
+    async def _file(self, request):
+        return web.Response(body=self._files[request.match_info["id"]])
+
+    def _interact(self, kind, channel, person, data, message=None):
+        number, caller = self.server.new_id(), self.server.person(person)
+        token = f"secret-{number}"
+        self.rest.interactions[token] = Interaction(channel, person, message)
+        place = self.server.place(channel)
+        who = (
+            {"member": self.server.member(caller)}
+            if "guild_id" in place
+            else {"user": self.server.users[caller]}
+        )
+        event = {
+            "id": number,
+            "type": kind,
+            "token": token,
+            "application_id": LORE,
+            "version": 1,
+            "data": data,
+        }
+        event |= {"attachment_size_limit": 10 << 20, "channel": self.server.channels[channel], **place, **who}
+        self.gateway.dispatch("INTERACTION_CREATE", event | ({"message": message} if message else {}))
+
+
+def _overwrite(target, allow=0, deny=0):
+    return {"id": target, "type": int(target != GUILD), "allow": str(allow), "deny": str(deny)}
+
+
+def _invocation(commands, line):
+    name, _, rest = line.strip().partition(" ")
+    command = next((command for command in commands if command["name"] == name), None)
+    if command is None or (rest and not command["options"]):
+        raise ValueError(f"Discord offers no command that takes {line!r}")
+    options = command["options"]
+    if options and options[0]["type"] == SUBCOMMAND:
+        given = [_invocation(options, rest)]
+    else:
+        given = [{"name": options[0]["name"], "type": options[0]["type"], "value": rest}] if rest else []
+    return {"name": name, "type": command["type"], "options": given}
