@@ -221,6 +221,7 @@ class Platform(Protocol):
     """Ids carry their platform, both ways. Calls wait out rate limits and raise `PlatformError`."""
 
     name: str  # the prefix of its ids
+    by_invitation: bool  # Lore hears only the channels that it was invited to
 
     @property
     def alive(self) -> bool:

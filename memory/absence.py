@@ -5,6 +5,7 @@ from datetime import datetime
 
 from memory import erasure, messages
 from memory.channel import Channel
+from memory.database import LISTED
 from memory.records import Erasure, Mark, Message
 
 # More than this gone from one stretch looks like a fault or a retention rule, not like people's deletes.
@@ -18,7 +19,7 @@ def reconcile(channel: Channel, listed: Sequence[Message], thread: str | None, u
     db, ids = channel.db, [message.id for message in listed]
     platform = channel.id.partition(":")[0]  # what was typed in the terminal was never there
     with erasure.settled(channel):
-        back = "UPDATE messages SET hidden = 0 WHERE hidden AND id IN (SELECT value FROM json_each(?)) RETURNING seq"
+        back = f"UPDATE messages SET hidden = 0 WHERE hidden AND id {LISTED} RETURNING seq"
         for seq in db.column(back, ids):
             messages.index(db, seq)
         absent = db.rows(
@@ -28,11 +29,13 @@ def reconcile(channel: Channel, listed: Sequence[Message], thread: str | None, u
         )
         fresh = [row for row in absent if not row["hidden"]]
         if len(absent) <= MAX_INFERRED:
-            channel.ledger.record(Erasure(Mark.MESSAGE, channel.id, row["id"], channel.clock()) for row in fresh)
+            channel.ledger.record(
+                Erasure(Mark.MESSAGE, channel.id, row["id"], channel.clock()) for row in fresh
+            )
             erasure.settle(channel)
             return 0
         if seqs := [row["seq"] for row in fresh]:
             erasure.drop_derived(channel, seqs)
-            db.run("UPDATE messages SET hidden = 1 WHERE seq IN (SELECT value FROM json_each(?))", seqs)
-            db.run("DELETE FROM passages WHERE message IN (SELECT value FROM json_each(?))", seqs)
+            db.run(f"UPDATE messages SET hidden = 1 WHERE seq {LISTED}", seqs)
+            db.run(f"DELETE FROM passages WHERE message {LISTED}", seqs)
         return len(seqs)

@@ -9,7 +9,7 @@ from memory import erasure, facts
 from memory.channel import Channel
 from memory.database import Database
 from memory.errors import LoreError, StorageError
-from memory.workspace import Listing, Workspace
+from memory.workspace import Workspace
 
 _SIDECARS = ("", "-wal", "-shm")
 
@@ -36,22 +36,28 @@ def back_up(workspace: Workspace, target: Path) -> list[str]:
     return problems
 
 
-def restore(workspace: Workspace, source: Path) -> list[Listing]:
-    """Put back the backup's channels. Both ledgers are kept, so nothing erased since returns."""
+def check(workspace: Workspace, source: Path) -> None:
     if not (source / "workspace.db").is_file() or source.resolve() == workspace.folder.resolve():
         raise LoreError(f"{source} is not a backup. Name a folder that `lore backup` wrote.")
+
+
+def restore(workspace: Workspace, source: Path, only: str | None = None) -> int:
+    """Put back the backup's channels, and count them. The ledgers merge, so nothing erased since returns."""
     with tempfile.TemporaryDirectory() as scratch:
         # Opening migrates, and the backup must stay as it is.
         staged = shutil.copytree(source, Path(scratch, "backup"), copy_function=shutil.copyfile)
         for folder in (staged, *staged.glob("*/")):
             folder.chmod(0o700)  # it may have been kept read-only
         with closing(_opened(staged, workspace)) as backup:
-            saved = [listing for listing in backup.listings() if backup.handle(listing).db.path.exists()]
+            wanted = [backup.find(only)] if only else backup.listings()
+            saved = [listing for listing in wanted if backup.handle(listing).db.path.exists()]
             for listing in saved:
                 if not backup.handle(listing).db.is_sound():
                     raise LoreError(f"The backup of {listing.info.id} is damaged. Use another backup.")
             _merge_workspace(workspace, backup)
-            return [_restore_channel(workspace, backup.handle(listing)) for listing in saved]
+            for listing in saved:
+                _restore_channel(workspace, backup.handle(listing))
+            return len(saved)
 
 
 def _opened(folder: Path, like: Workspace) -> Workspace:
@@ -75,18 +81,22 @@ def _merge_workspace(workspace: Workspace, backup: Workspace) -> None:
                 workspace.register(saved.info),
                 standing=saved.standing,
                 presence=saved.presence,
-                notes=saved.notes,
                 announced=saved.announced,
             )
             db.run("INSERT OR IGNORE INTO channel_ids SELECT value, ? FROM json_each(?)", known.number, ids)
         workspace.ledger.record(backup.ledger.entries().values())
         for row in backup.db.rows("SELECT * FROM calls ORDER BY number"):
-            if not db.value("SELECT 1 FROM calls WHERE time = ? AND purpose = ?", row["time"], row["purpose"]):
+            if not db.value(
+                "SELECT 1 FROM calls WHERE time = ? AND purpose = ?", row["time"], row["purpose"]
+            ):
                 db.run("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *row[1:])
-        db.run("INSERT OR IGNORE INTO done SELECT value FROM json_each(?)", backup.db.column("SELECT deed FROM done"))
+        db.run(
+            "INSERT OR IGNORE INTO done SELECT value FROM json_each(?)",
+            backup.db.column("SELECT deed FROM done"),
+        )
 
 
-def _restore_channel(workspace: Workspace, saved: Channel) -> Listing:
+def _restore_channel(workspace: Workspace, saved: Channel) -> None:
     listing = workspace.find(saved.id)
     live = workspace.handle(listing)
     live.close()
@@ -98,7 +108,6 @@ def _restore_channel(workspace: Workspace, saved: Channel) -> Listing:
     saved.set(ledger=0, erasures=saved.erasures + 1)
     saved.db.copy_to(live.db)
     erasure.purge(workspace.channel(listing))
-    return listing
 
 
 def _unlink(db: Database) -> None:

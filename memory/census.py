@@ -19,7 +19,9 @@ class Census:
 
 def census(channel: Channel) -> Census:
     db = channel.db
-    replies = db.value("SELECT count(*) FROM messages WHERE author IN (SELECT id FROM people WHERE role = 'lore')")
+    replies = db.value(
+        "SELECT count(*) FROM messages WHERE author IN (SELECT id FROM people WHERE role = 'lore')"
+    )
     backlog = episodes.backlog(db)
     return Census(
         messages=db.value("SELECT count(*) FROM messages") - replies,

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import replace
+from typing import Any
 
 from memory import facts, files, importance, prompts, recent, search
 from memory.channel import Channel
@@ -38,13 +39,13 @@ HEADINGS = {
     "bearing facts": "# Facts that bear on the question\n",
 }
 CUT_BY = {
-    "key facts": "over the cap: whole facts go, from the back",
-    "summary": "shortened to the cap",
-    "pictures": "over the cap: descriptions stand in",
-    "recall": "no room: the lowest scores go",
-    "recent talk": "over the cap: the oldest and least important go",
-    "bearing facts": "over the cap: the least relevant go",
-    "question": "clipped to the cap",
+    "key facts": "whole, from the back",
+    "summary": "its end",
+    "pictures": "descriptions stand in",
+    "recall": "lowest scores",
+    "recent talk": "oldest, least important",
+    "bearing facts": "least relevant",
+    "question": "its end",
 }
 
 
@@ -60,6 +61,14 @@ def compose(channel: Channel, question: Question, budget: Budget) -> Prompt:
 def check(budget: Budget) -> None:
     """Raise if the budget cannot hold the instructions, in a channel or in a DM."""
     _fixed_part(budget, dm=True)
+
+
+def fits(budget: Budget) -> bool:
+    try:
+        check(budget)
+    except LoreError:
+        return False
+    return True
 
 
 def _fixed_part(budget: Budget, *, dm: bool) -> tuple[list[object], str, float]:
@@ -90,7 +99,9 @@ class _Draft:
 
         key_facts = facts.current(channel.db, MAX_KEY_FACTS) if strategy.full else []
         self.key_facts = self._facts("key facts", key_facts, KEY_FACTS_SHARE)
-        self.summary = self._clipped("summary", (strategy.summary and channel.get("summary")) or "", SUMMARY_SHARE)
+        self.summary = self._clipped(
+            "summary", (strategy.summary and channel.get("summary")) or "", SUMMARY_SHARE
+        )
         self.asked = self._asked()
         talk = recent.gather(channel, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
@@ -120,7 +131,9 @@ class _Draft:
         counts = {name: self.factors.count(text) for name, text in texts.items()}
         counts["pictures"] = pixels + self.factors.count("\n".join(captions))
         counts["question"] = self.factors.count(self.asked)
-        quotable = [p for p in self.ranked if script.has(p) and p.author.role is not Role.LORE and not p.asks_lore]
+        quotable = [
+            p for p in self.ranked if script.has(p) and p.author.role is not Role.LORE and not p.asks_lore
+        ]
         return Prompt(
             tools=self.tools,
             instructions=self.instructions,
@@ -136,7 +149,8 @@ class _Draft:
         )
 
     def trim(self) -> None:
-        next(filter(None, (self.recall, self.recent, self.bearing, self.pictures, self.key_facts))).pop()
+        layers: list[list[Any]] = [self.recall, self.recent, self.bearing, self.pictures, self.key_facts]
+        next(filter(None, layers)).pop()
 
     def _cap(self, name: str, share: float, offered: int) -> float:
         """The room for a layer's content, under its heading."""
@@ -170,7 +184,9 @@ class _Draft:
         script, since = self.packer.script, self.question.since
         task = prompts.load("catchup.txt").format(since=script.minute(since)) + "\n" if since else ""
         frame = f"# Question\nIt is {script.minute(script.now)}.\n{task}{script.name(self.question.asker)}: "
-        return frame + self._clipped("question", self.question.text or "(only a mention)", QUESTION_SHARE, frame)
+        return frame + self._clipped(
+            "question", self.question.text or "(only a mention)", QUESTION_SHARE, frame
+        )
 
     def _pictures(self, messages: list[str]) -> list[tuple[str, Picture]]:
         found = files.pictures(self.channel.db, messages)
@@ -191,7 +207,8 @@ class _Draft:
             return search.Found(importance.catch_up(self.channel.db, question.asker, question.since), [])
         match self.budget.strategy.recall:
             case "hybrid":
-                return search.search(self.channel, search.following(question, talk), limit)
+                query = search.query_for(self.channel, question, talk)
+                return search.search(self.channel, query, limit, per_token=True)
             case "nearest":
                 return search.nearest(self.channel, question, limit)
             case None:
@@ -212,5 +229,7 @@ class _Draft:
         for name, count in kept.items():
             left_out = max(0, self.offered[name] - count)
             why = CUT_BY[name] if left_out else ""
-            layers.append(Layer(name, math.ceil(counts[name]), math.ceil(self.caps[name]), count, left_out, why))
+            layers.append(
+                Layer(name, math.ceil(counts[name]), math.ceil(self.caps[name]), count, left_out, why)
+            )
         return layers

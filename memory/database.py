@@ -16,6 +16,9 @@ from memory.errors import StorageError
 # Long enough to wait out another process's VACUUM of a very large channel.
 BUSY_SECONDS = 60
 
+# Follows a column in SQL, and takes a list as its parameter.
+LISTED = "IN (SELECT value FROM json_each(?))"
+
 DAMAGED = "it is damaged. Run `lore restore` with a backup"
 ADVICE = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space",
@@ -37,7 +40,7 @@ def moment(seconds: float) -> datetime:
 
 
 class Database:
-    """A time is bound as its timestamp, and a list as JSON, for `IN (SELECT value FROM json_each(?))`."""
+    """A time is bound as its timestamp, and a list as JSON."""
 
     def __init__(self, path: Path, migrations: sqlite_utils.Migrations) -> None:
         self.path = path

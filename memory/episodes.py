@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Row
 
-from memory.database import Database
+from memory.database import LISTED, Database
 
 QUIET = timedelta(minutes=30)
 MAX_MESSAGES = 60
@@ -28,7 +28,7 @@ def close_finished(db: Database, now: datetime, *, everything: bool = False) -> 
     """Queue the talk that has gone quiet or grown long, or with `everything` all that has no notes."""
     with db.transaction():
         threads: dict[str | None, list[Row]] = defaultdict(list)
-        query = "SELECT seq, time, thread FROM messages INDEXED BY messages_unnoted WHERE NOT noted AND NOT hidden"
+        query = "SELECT seq, time, thread FROM messages WHERE NOT noted AND NOT hidden"
         for row in db.rows(f"{query} ORDER BY time, seq"):
             threads[row["thread"]].append(row)
         for thread, rows in threads.items():
@@ -64,7 +64,9 @@ def retry_now(db: Database) -> None:
 
 
 def backlog(db: Database) -> Backlog:
-    waiting, failed = db.rows(f"SELECT total({_WAITING}), total(NOT done AND NOT ({_WAITING})) FROM episodes")[0]
+    waiting, failed = db.rows(
+        f"SELECT total({_WAITING}), total(NOT done AND NOT ({_WAITING})) FROM episodes"
+    )[0]
     size = db.value(
         "SELECT total(length(CAST(text AS BLOB))) FROM messages WHERE seq IN "
         "(SELECT message FROM inputs WHERE episode IN (SELECT number FROM episodes WHERE NOT done))"
@@ -75,7 +77,9 @@ def backlog(db: Database) -> Backlog:
 def _stretches(rows: list[Row]) -> Iterator[list[Row]]:
     stretch: list[Row] = []
     for row in rows:
-        if stretch and (len(stretch) == MAX_MESSAGES or row["time"] - stretch[-1]["time"] >= QUIET.total_seconds()):
+        if stretch and (
+            len(stretch) == MAX_MESSAGES or row["time"] - stretch[-1]["time"] >= QUIET.total_seconds()
+        ):
             yield stretch
             stretch = []
         stretch.append(row)
@@ -87,6 +91,10 @@ def _queue(db: Database, stretch: list[Row], thread: str | None) -> None:
     first, last = stretch[0]["time"], stretch[-1]["time"]
     episode = db.value("INSERT INTO episodes (first, last) VALUES (?, ?) RETURNING number", first, last)
     db.run("INSERT INTO inputs SELECT ?, value, 1 FROM json_each(?)", episode, seqs)
-    db.run("INSERT OR IGNORE INTO inputs SELECT ?, seq, 0 FROM messages WHERE id = ? "
-           "AND NOT hidden AND author NOT IN (SELECT id FROM people WHERE role = 'lore')", episode, thread)
-    db.run("UPDATE messages SET noted = 1 WHERE seq IN (SELECT value FROM json_each(?))", seqs)
+    db.run(
+        "INSERT OR IGNORE INTO inputs SELECT ?, seq, 0 FROM messages WHERE id = ? "
+        "AND NOT hidden AND author NOT IN (SELECT id FROM people WHERE role = 'lore')",
+        episode,
+        thread,
+    )
+    db.run(f"UPDATE messages SET noted = 1 WHERE seq {LISTED}", seqs)

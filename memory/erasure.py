@@ -5,10 +5,9 @@ from contextlib import contextmanager
 
 from memory import facts, messages, people
 from memory.channel import Channel
-from memory.database import Database
+from memory.database import LISTED, Database
 from memory.records import Erasure, Mark
 
-_LISTED = "IN (SELECT value FROM json_each(?))"
 _BY_LORE = "author IN (SELECT id FROM people WHERE role = 'lore')"
 
 
@@ -54,7 +53,7 @@ def purge(channel: Channel) -> None:
 def drop_derived(channel: Channel, seqs: list[int]) -> None:
     """Remove the notes and replies that may have seen these messages."""
     _drop_episodes(channel, seqs)
-    seq, time = channel.db.rows(f"SELECT min(seq), min(time) FROM messages WHERE seq {_LISTED}", seqs)[0]
+    seq, time = channel.db.rows(f"SELECT min(seq), min(time) FROM messages WHERE seq {LISTED}", seqs)[0]
     channel.db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND (seq > ? OR time > ?)", seq, time)
     _note_erasure(channel)
 
@@ -76,7 +75,12 @@ def _apply(channel: Channel, erasure: Erasure) -> None:
             _erase(channel, "thread = ?", target)
         case Mark.AUTHOR | Mark.OPT_OUT | Mark.OPT_IN:
             forwards = "forwards != '[]' AND ?1 IN (SELECT value FROM json_each(forwards))"
-            _erase(channel, f"(author = ?1 OR {forwards}) AND time <= ?2", target, channel.marks.erased_until(target))
+            _erase(
+                channel,
+                f"(author = ?1 OR {forwards}) AND time <= ?2",
+                target,
+                channel.marks.erased_until(target),
+            )
         case Mark.ALL:
             _erase(channel, "time <= ?", time)
             _erase_facts(channel, "time <= ?", time)
@@ -93,21 +97,21 @@ def _apply(channel: Channel, erasure: Erasure) -> None:
 def _erase(channel: Channel, clause: str, *parameters: object) -> None:
     if seqs := channel.db.column(f"SELECT seq FROM messages WHERE {clause}", *parameters):
         drop_derived(channel, seqs)
-        channel.db.run(f"DELETE FROM messages WHERE seq {_LISTED}", seqs)
+        channel.db.run(f"DELETE FROM messages WHERE seq {LISTED}", seqs)
 
 
 def _expire(channel: Channel, before: float) -> None:
     """Unlike an erasure, this leaves Lore's later replies to expire by their own age."""
     if seqs := channel.db.column("SELECT seq FROM messages WHERE time < ?", before):
         _drop_episodes(channel, seqs)
-        channel.db.run(f"DELETE FROM messages WHERE seq {_LISTED}", seqs)
+        channel.db.run(f"DELETE FROM messages WHERE seq {LISTED}", seqs)
         _note_erasure(channel)
 
 
 def _erase_file(channel: Channel, file: str) -> None:
     if seqs := channel.db.column("DELETE FROM files WHERE id = ? RETURNING message", file):
         drop_derived(channel, seqs)
-        for seq in channel.db.column(f"SELECT seq FROM messages WHERE NOT hidden AND seq {_LISTED}", seqs):
+        for seq in channel.db.column(f"SELECT seq FROM messages WHERE NOT hidden AND seq {LISTED}", seqs):
             messages.index(channel.db, seq)
 
 
@@ -133,11 +137,11 @@ def _delete_facts(db: Database, clause: str, *parameters: object) -> list[float]
 
 def _drop_episodes(channel: Channel, seqs: list[int]) -> None:
     db = channel.db
-    if episodes := db.column(f"SELECT DISTINCT episode FROM inputs WHERE message {_LISTED}", seqs):
-        own = f"SELECT message FROM inputs WHERE own AND episode {_LISTED}"
+    if episodes := db.column(f"SELECT DISTINCT episode FROM inputs WHERE message {LISTED}", seqs):
+        own = f"SELECT message FROM inputs WHERE own AND episode {LISTED}"
         db.run(f"UPDATE messages SET noted = 0 WHERE seq IN ({own})", episodes)
-        _delete_facts(db, f"episode {_LISTED}", episodes)
-        db.run(f"DELETE FROM episodes WHERE number {_LISTED}", episodes)
+        _delete_facts(db, f"episode {LISTED}", episodes)
+        db.run(f"DELETE FROM episodes WHERE number {LISTED}", episodes)
         channel.set(summary=None, summary_tries=0)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from memory import facts, messages, vectors
 from memory.channel import Channel
+from memory.database import LISTED
 from memory.facts import Candidate, Fact
 from memory.passages import Passage
 from memory.periods import periods_in
@@ -43,7 +44,9 @@ def grounded(channel: Channel, found: FoundFact, source: Passage) -> Candidate |
     periods = [] if found.when == "none" else periods_in(value, said, ahead=found.when == "future")
     days = [day.date().isoformat() for p in periods[:1] for day in (p.start, p.end - timedelta(seconds=1))]
     resolved = " to ".join(dict.fromkeys(days)) or None
-    return Candidate(message.id, found.subject.strip(), value, resolved, found.statement.strip(), found.standing)
+    return Candidate(
+        message.id, found.subject.strip(), value, resolved, found.statement.strip(), found.standing
+    )
 
 
 def relate(channel: Channel, scribe: Scribe, candidates: list[Candidate]) -> list[Kinship]:
@@ -69,7 +72,9 @@ def relate(channel: Channel, scribe: Scribe, candidates: list[Candidate]) -> lis
 def store(channel: Channel, episode: int, candidates: list[Candidate], kinships: list[Kinship]) -> None:
     numbers: dict[int, int] = {}
     for place, (candidate, kinship) in enumerate(zip(candidates, kinships, strict=True)):
-        quote = facts.quote_in(channel.db.value("SELECT text FROM messages WHERE id = ?", candidate.message), candidate.value)
+        quote = facts.quote_in(
+            channel.db.value("SELECT text FROM messages WHERE id = ?", candidate.message), candidate.value
+        )
         if quote and not channel.marks.dismisses(candidate.message, quote):  # it may have been, meanwhile
             kin = kinship.known if kinship.candidate is None else numbers.get(kinship.candidate)
             numbers[place] = facts.write_extracted(channel.db, episode, candidate, kin, same=kinship.same)
@@ -83,7 +88,7 @@ def _similar(channel: Channel, candidates: list[Candidate]) -> list[Fact]:
     vectors.embed_pending(db, channel.embedder, FRESH_VECTORS)
     numbers = db.column(
         "SELECT number FROM facts WHERE pin IS NULL AND replaced_by IS NULL "
-        "AND casefold(subject) IN (SELECT value FROM json_each(?)) ORDER BY time DESC LIMIT ?",
+        f"AND casefold(subject) {LISTED} ORDER BY time DESC LIMIT ?",
         *([candidate.subject.casefold() for candidate in candidates], SIMILAR * len(candidates)),
     )
     rows = db.rows(
@@ -94,7 +99,7 @@ def _similar(channel: Channel, candidates: list[Candidate]) -> list[Fact]:
         asked = channel.embedder.embed_passages([candidate.statement for candidate in candidates])
         scores = asked @ vectors.matrix([row["vector"] for row in rows]).T
         numbers += [rows[place]["number"] for place in np.argsort(-scores)[:, :SIMILAR].flat]
-    return facts.select(db, "f.number IN (SELECT value FROM json_each(?)) ORDER BY f.number", numbers)
+    return facts.select(db, f"f.number {LISTED} ORDER BY f.number", numbers)
 
 
 def _listed(named: dict[str, Fact] | dict[str, Candidate]) -> str:

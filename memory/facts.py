@@ -72,7 +72,8 @@ def write_extracted(db: Database, episode: int, fact: Candidate, kin: int | None
     topic, sense = family[0] if family else (fresh, fresh)
     number: int = db.value(
         "INSERT INTO facts (episode, message, author, time, subject, value, resolved, statement, standing, "
-        "topic, sense) SELECT ?, seq, author, time, ?, ?, ?, ?, ?, ?, ? FROM messages WHERE id = ? RETURNING number",
+        "topic, sense) SELECT ?, seq, author, time, ?, ?, ?, ?, ?, ?, ? FROM messages WHERE id = ? "
+        "RETURNING number",
         *(episode, fact.subject, fact.value, fact.resolved, fact.statement, fact.standing),
         *(topic, sense if same else fresh, fact.message),
     )
@@ -84,7 +85,9 @@ def write_extracted(db: Database, episode: int, fact: Candidate, kin: int | None
 def settle(db: Database, topics: Iterable[str]) -> None:
     """The latest value is current, as it was first said. Its repetitions wait behind it."""
     for topic in set(topics):
-        rows = db.rows("SELECT number, sense FROM facts WHERE topic = ? ORDER BY time, message, number", topic)
+        rows = db.rows(
+            "SELECT number, sense FROM facts WHERE topic = ? ORDER BY time, message, number", topic
+        )
         runs = [[row["number"] for row in run] for _, run in groupby(rows, key=lambda row: row["sense"])]
         heads = [None, *(run[0] for run in runs), None]
         for earlier, (head, *repeats), later in zip(heads, runs, heads[2:], strict=False):
@@ -107,6 +110,10 @@ def select(db: Database, clause: str, *parameters: object) -> list[Fact]:
 
 def get(db: Database, number: int) -> Fact | None:
     return next(iter(select(db, "f.number = ?", number)), None)
+
+
+def pinned(db: Database, pin: str) -> Fact | None:
+    return next(iter(select(db, "f.pin = ?", pin)), None)
 
 
 def current(db: Database, limit: int, offset: int = 0) -> list[Fact]:

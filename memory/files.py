@@ -59,7 +59,8 @@ def pictures(db: Database, messages: list[str]) -> list[tuple[Author, str, Pictu
 
 _UNDESCRIBED = (
     "FROM pictures i CROSS JOIN files f ON f.message = i.message AND f.id = i.file "
-    f"CROSS JOIN messages m ON m.seq = i.message WHERE f.text = '' AND NOT m.hidden AND i.attempts < {MAX_ATTEMPTS}"
+    "CROSS JOIN messages m ON m.seq = i.message "
+    f"WHERE f.text = '' AND NOT m.hidden AND i.attempts < {MAX_ATTEMPTS}"
 )
 
 
@@ -68,7 +69,9 @@ def count_undescribed(db: Database) -> int:
 
 
 def next_undescribed(db: Database) -> Undescribed | None:
-    rows = db.rows(f"SELECT m.id, i.file, i.data, i.width, i.height {_UNDESCRIBED} ORDER BY i.rowid DESC LIMIT 1")
+    rows = db.rows(
+        f"SELECT m.id, i.file, i.data, i.width, i.height {_UNDESCRIBED} ORDER BY i.rowid DESC LIMIT 1"
+    )
     return Undescribed(rows[0][0], rows[0][1], Picture(*rows[0][2:])) if rows else None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from enum import StrEnum
 
@@ -36,11 +36,12 @@ def command_in(text: str, names: Iterable[str]) -> tuple[str, str] | None:
     return (found[1].casefold(), (found[2] or "").strip()) if found and found[1].casefold() in names else None
 
 
-def admit(channel: Channel, items: Iterable[Message | Pin], *, asks: bool = False) -> list[Outcome]:
-    """Commit what may be kept. `asks` says that the messages are addressed to Lore."""
+def admit(channel: Channel, items: Iterable[Message | Pin], *, asking: Container[str] = ()) -> list[Outcome]:
+    """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
     with erasure.settled(channel):
         return [
-            _admit_pin(channel, item) if isinstance(item, Pin) else _admit(channel, item, asks) for item in items
+            _admit_pin(channel, item) if isinstance(item, Pin) else _admit(channel, item, item.id in asking)
+            for item in items
         ]
 
 
@@ -80,7 +81,7 @@ def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
 def _admit_pin(channel: Channel, pin: Pin) -> Outcome:
     if channel.marks.has(Mark.PIN, pin.id) or pin.time <= channel.marks.time(Mark.ALL):
         return Outcome.ERASED
-    if facts.select(channel.db, "f.pin = ?", pin.id):
+    if facts.pinned(channel.db, pin.id):
         return Outcome.KNOWN
     facts.write_pin(channel.db, replace(pin, text=mask(pin.text)))
     return Outcome.ADDED

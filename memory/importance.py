@@ -25,29 +25,35 @@ _NEWEST = f"ORDER BY m.time DESC LIMIT {POOL}"
 
 
 def by_importance(newest_first: list[Passage]) -> list[Passage]:
-    scores = {passage: 0.5 ** (age / HALF_LIFE) + _weight(passage) for age, passage in enumerate(newest_first)}
+    scores = {
+        passage: 0.5 ** (age / HALF_LIFE) + _weight(passage) for age, passage in enumerate(newest_first)
+    }
     return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
 def decisions(db: Database, since: float = -math.inf) -> list[Passage]:
-    return passages.select(db, f"{_MATCHING} AND p.kind = 'message' AND m.time >= ? {_NEWEST}", _ANY_DECISION, since)
+    return passages.select(
+        db, f"{_MATCHING} AND p.kind = 'message' AND m.time >= ? {_NEWEST}", _ANY_DECISION, since
+    )
 
 
 def catch_up(db: Database, asker: Author, since: datetime) -> list[Passage]:
     """What names or answers the asker, in turn with the notes and with the weightiest other talk."""
     within = "m.time >= ? AND a.role != 'lore' AND NOT m.asks"
     names = " OR ".join(map(terms.match, terms.query_terms(asker.name)[:1])) or '""'
-    own = "SELECT id FROM messages WHERE author = ?"
+    answers = "coalesce(m.reply_to, m.thread) IN (SELECT id FROM messages WHERE author = ?)"
     concerns = passages.select(
         db,
-        f"{within} AND m.author != ? AND ({_MATCHING} OR coalesce(m.reply_to, m.thread) IN ({own})) {_NEWEST}",
+        f"{within} AND m.author != ? AND ({_MATCHING} OR {answers}) {_NEWEST}",
         *(since, asker.id, names, asker.id),
     )
     notes = passages.select(db, f"m.time >= ? AND p.episode IS NOT NULL {_NEWEST}", since)
     notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.QUESTION))
     said = passages.select(db, f"{within} AND p.kind = 'message' {_NEWEST}", since)
     talk = by_importance(list(dict.fromkeys([*said, *decisions(db, since.timestamp())])))
-    ranked = sorted((pair for sort in (concerns, notes, talk) for pair in enumerate(sort)), key=lambda pair: pair[0])
+    ranked = sorted(
+        (pair for sort in (concerns, notes, talk) for pair in enumerate(sort)), key=lambda pair: pair[0]
+    )
     return list(dict.fromkeys(passage for _, passage in ranked))
 
 

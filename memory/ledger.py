@@ -27,12 +27,14 @@ class Ledger:
     def entries(self, channel: int | None = None, after: int = 0) -> dict[int, Erasure]:
         """By number: all entries, or those that bear on one channel."""
         bearing = "channel IN (SELECT id FROM channel_ids WHERE channel = ?2 UNION SELECT '')"
+        scope = bearing if channel else "?2 IS NULL"
         rows = self._db.rows(
-            f"SELECT * FROM ledger WHERE number > ?1 AND {bearing if channel else '?2 IS NULL'} ORDER BY number",
-            *(after, channel),
+            f"SELECT * FROM ledger WHERE number > ?1 AND {scope} ORDER BY number", after, channel
         )
         return {
-            row["number"]: Erasure(Mark(row["mark"]), row["channel"] or None, row["target"], moment(row["time"]))
+            row["number"]: Erasure(
+                Mark(row["mark"]), row["channel"] or None, row["target"], moment(row["time"])
+            )
             for row in rows
         }
 

@@ -25,7 +25,14 @@ def write(db: Database, message: Message, *, asks: bool) -> None:
         *(message.url, list(message.forwards), asks, message.author.role is Role.LORE, message.text),
     )
     for file in message.files:
-        db.run("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)", seq, file.id, file.name, bool(file.text), file.text)
+        db.run(
+            "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)",
+            seq,
+            file.id,
+            file.name,
+            bool(file.text),
+            file.text,
+        )
     index(db, seq)
 
 
@@ -60,12 +67,16 @@ def exists(db: Database, message: str) -> bool:
 def every(db: Database) -> Iterator[Message]:
     """All but Lore's replies, a page at a time."""
     for after in range(0, db.value("SELECT max(seq) FROM messages") or 0, PAGE):
-        yield from select(db, "m.seq > ?1 AND m.seq <= ?1 + ?2 AND a.role != 'lore' ORDER BY m.seq", after, PAGE)
+        yield from select(
+            db, "m.seq > ?1 AND m.seq <= ?1 + ?2 AND a.role != 'lore' ORDER BY m.seq", after, PAGE
+        )
 
 
 def last_spoke(db: Database, author: str) -> datetime | None:
     """When the author last wrote to anyone but Lore."""
-    time = db.value("SELECT time FROM messages WHERE author = ? AND NOT asks ORDER BY time DESC LIMIT 1", author)
+    time = db.value(
+        "SELECT time FROM messages WHERE author = ? AND NOT asks ORDER BY time DESC LIMIT 1", author
+    )
     return moment(time) if time else None
 
 

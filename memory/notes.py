@@ -32,6 +32,13 @@ def step(channel: Channel, scribe: Scribe) -> bool:
         return True
 
 
+def retry_now(channel: Channel) -> None:
+    """Give whatever has failed one more attempt, at once."""
+    episodes.retry_now(channel.db)
+    if channel.get("summary_tries"):
+        channel.set(summary_tries=SUMMARY_ATTEMPTS - 1)
+
+
 def _describe(channel: Channel, scribe: Scribe) -> bool:
     if not (image := files.next_undescribed(channel.db)):
         return False
@@ -70,14 +77,18 @@ def _write_notes(channel: Channel, scribe: Scribe, episode: int) -> None:
     erasure.settle(channel)
     if not db.value("SELECT 1 FROM episodes WHERE number = ?", episode):
         return  # erased meanwhile, so its facts must not reach the second call
-    found = (extraction.grounded(channel, fact, lines[fact.line]) for fact in notes.facts if fact.line in lines)
+    found = (
+        extraction.grounded(channel, fact, lines[fact.line]) for fact in notes.facts if fact.line in lines
+    )
     candidates = list(dict.fromkeys(filter(None, found)))[: extraction.MAX_FACTS]
     kinships = extraction.relate(channel, scribe, candidates)
     with erasure.settled(channel):
         if episodes.finish(db, episode):
             for point in notes.points[:MAX_POINTS]:
                 cited = lines.get(point.line, talk[-1])
-                passages.add(db, Kind(point.kind), point.text[:MAX_NOTE_CHARS], message=cited.seq, episode=episode)
+                passages.add(
+                    db, Kind(point.kind), point.text[:MAX_NOTE_CHARS], message=cited.seq, episode=episode
+                )
             extraction.store(channel, episode, candidates, kinships)
             if notes.points:
                 channel.set(summary_tries=0)
@@ -89,7 +100,9 @@ def _summarise(channel: Channel, scribe: Scribe) -> bool:
         tries, erasures = channel.get("summary_tries"), channel.erasures
         if tries is None or tries >= SUMMARY_ATTEMPTS:
             return False
-        notes = passages.select(channel.db, "p.episode IS NOT NULL ORDER BY m.time DESC LIMIT ?", SUMMARY_NOTES)
+        notes = passages.select(
+            channel.db, "p.episode IS NOT NULL ORDER BY m.time DESC LIMIT ?", SUMMARY_NOTES
+        )
     script = Script(channel)
     listing = script.talk(Packer(script, Factors()).talk(notes, SUMMARY_INPUT))
     try:

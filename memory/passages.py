@@ -9,8 +9,9 @@ from enum import StrEnum
 from sqlite3 import Row
 
 from memory import terms
-from memory.database import Database, moment
+from memory.database import LISTED, Database, moment
 from memory.records import Author, Role
+from memory.time_phrases import spans_in
 
 # In UTF-8 bytes, which follow tokens more evenly across scripts than characters do.
 # A longer passage blurs its vector and wastes the prompt; a shorter one loses its context.
@@ -66,10 +67,11 @@ def add(
 ) -> None:
     """Findable by keyword at once. The vectors follow in the background."""
     for piece in split(text):
+        traits = terms.addressee(piece), terms.is_question(piece), any(spans_in(piece))
         passage = db.value(
-            "INSERT INTO passages (kind, message, file, episode, fact, addressee, question, text) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            *(kind, message, file, episode, fact, terms.addressee(piece), terms.is_question(piece), piece),
+            "INSERT INTO passages (kind, message, file, episode, fact, addressee, question, dated, text) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            *(kind, message, file, episode, fact, *traits, piece),
         )
         db.run("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", passage, terms.indexed(piece))
 
@@ -109,14 +111,16 @@ def select(db: Database, clause: str, *parameters: object) -> list[Passage]:
 
 def fetch(db: Database, ids: Sequence[int]) -> list[Passage]:
     """In the order given, less those that have been erased."""
-    found = {p.id: p for p in select(db, "p.id IN (SELECT value FROM json_each(?))", list(ids))}
+    found = {p.id: p for p in select(db, f"p.id {LISTED}", list(ids))}
     return [found[passage] for passage in ids if passage in found]
 
 
 def latest(db: Database, thread: str | None, limit: int) -> list[Passage]:
     """The newest talk in a thread, or else outside threads, newest first."""
     newest = "SELECT seq FROM messages WHERE thread IS ? AND NOT hidden ORDER BY time DESC, seq DESC LIMIT ?"
-    return select(db, f"m.seq IN ({newest}) AND {_SAID} ORDER BY m.time DESC, m.seq DESC, p.id", thread, limit)
+    return select(
+        db, f"m.seq IN ({newest}) AND {_SAID} ORDER BY m.time DESC, m.seq DESC, p.id", thread, limit
+    )
 
 
 def of_message(db: Database, message: str) -> list[Passage]:
@@ -141,4 +145,6 @@ def around(db: Database, passage: Passage, reach: int) -> list[Passage]:
 def _passage(row: Row) -> Passage:
     number, kind, text, message, author, name, role, time, seq, parent, url, file_name, asks = row
     speaker = Author(author, name, Role(role))
-    return Passage(number, Kind(kind), text, message, speaker, moment(time), seq, parent, url, file_name, bool(asks))
+    return Passage(
+        number, Kind(kind), text, message, speaker, moment(time), seq, parent, url, file_name, bool(asks)
+    )

@@ -1,21 +1,27 @@
 """The people of one channel, under their newest names."""
 
+import re
 from datetime import datetime
+from functools import lru_cache
 
+from memory import terms
 from memory.database import Database
 from memory.records import Author
 
 
 def meet(db: Database, author: Author, time: datetime) -> None:
+    """A name that is only the id, as when a platform could not look it up, replaces no other."""
     db.run(
         "INSERT INTO people VALUES (?1, ?2, ?3, ?4) "
-        "ON CONFLICT DO UPDATE SET name = ?2, role = ?3, named = ?4 WHERE ?4 >= named",
-        *(author.id, author.name, author.role, time),
+        "ON CONFLICT DO UPDATE SET name = ?2, role = ?3, named = ?4 WHERE ?4 >= named AND ?5",
+        *(author.id, author.name, author.role, time, author.name.casefold() != _bare(author.id)),
     )
 
 
 def rename(db: Database, author: Author, time: datetime) -> None:
-    db.run("UPDATE people SET name = ?1, named = ?2 WHERE id = ?3 AND name != ?1", author.name, time, author.id)
+    db.run(
+        "UPDATE people SET name = ?1, named = ?2 WHERE id = ?3 AND name != ?1", author.name, time, author.id
+    )
 
 
 def names(db: Database) -> dict[str, str]:
@@ -31,11 +37,35 @@ def called(db: Database, name: str) -> list[str]:
     return [author for author, their in known.items() if bare in (their.casefold(), _bare(author))]
 
 
+def named_in(db: Database, text: str) -> dict[str, str]:
+    """Those whom a text names in full or by first name, in its order, each with the words that did."""
+    folded, found = terms.fold(text), []
+    for author, name in names(db).items():
+        for form in _forms(name):
+            if form in folded and (at := re.search(rf"(?<![a-z0-9]){re.escape(form)}(?![a-z0-9])", folded)):
+                found.append((at.start(), -len(form), author, form))
+                break
+    # "Mei Lin" does not also name Mei Chen.
+    longest = {start: length for start, length, _, _ in sorted(found, reverse=True)}
+    return {author: form for start, length, author, form in sorted(found) if length == longest[start]}
+
+
+@lru_cache(maxsize=4096)
+def first_name(name: str) -> str:
+    return terms.fold(name).strip().partition(" ")[0]
+
+
 def forget_the_silent(db: Database) -> None:
     db.run(
         "DELETE FROM people WHERE NOT EXISTS (SELECT 1 FROM messages WHERE author = people.id) "
         "AND NOT EXISTS (SELECT 1 FROM facts WHERE author = people.id)"
     )
+
+
+@lru_cache(maxsize=4096)
+def _forms(name: str) -> tuple[str, ...]:
+    forms = dict.fromkeys([terms.fold(name).strip(), first_name(name)])
+    return tuple(form for form in forms if len(form) > 1 and form not in terms.STOP_WORDS)
 
 
 def _bare(author: str) -> str:

@@ -25,6 +25,7 @@ ANCHOR_PASSAGES = 4
 class Recent:
     ranked: list[Passage]  # the last to be cut comes first
     turns: list[list[Passage]]  # newest first
+    anchors: list[Passage]  # the message that the question replies to, and its thread's root
     ongoing: bool
 
     def messages_with_pictures(self, question: Question) -> list[str]:
@@ -48,5 +49,7 @@ def gather(channel: Channel, question: Question, strategy: Strategy) -> Recent:
         ranked = [*ranked[:1], *importance.by_importance(list(dict.fromkeys([*ranked, *earlier])))]
     files = [p for p in passages.of_message(db, question.message or "") if p.file_name][:ANCHOR_PASSAGES]
     answered = passages.of_message(db, question.reply_to or "")[:ANCHOR_PASSAGES]
-    ranked = [p for p in ranked if p.message != question.message]
-    return Recent(list(dict.fromkeys([*files, *answered, *root, *ranked])), turns, ongoing)
+    ranked = [passage for passage in ranked if passage.message != question.message]
+    return Recent(
+        list(dict.fromkeys([*files, *answered, *root, *ranked])), turns, [*answered[:1], *root[:1]], ongoing
+    )

@@ -21,7 +21,6 @@ def m001_workspace(db: Database) -> None:
             shared INTEGER NOT NULL,
             standing TEXT NOT NULL DEFAULT 'imported',
             presence TEXT NOT NULL DEFAULT 'present',
-            notes INTEGER NOT NULL DEFAULT 0,
             announced INTEGER NOT NULL DEFAULT 0
         );
         CREATE TABLE channel_ids (  -- present and former
@@ -155,6 +154,7 @@ def m001_channel(db: Database) -> None:
             file TEXT,
             addressee TEXT,
             question INTEGER NOT NULL,
+            dated INTEGER NOT NULL,  -- names a time
             embedded INTEGER NOT NULL DEFAULT 0,
             text TEXT NOT NULL
         );

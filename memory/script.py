@@ -73,7 +73,13 @@ class Script:
     def line(self, passage: Passage, number: int, parent: int | None) -> str:
         if passage.is_note:
             return f"[{number}] (note, {passage.kind}) {quoted(passage.text)}\n"
-        about = f" (file {_plain(passage.file_name)})" if passage.file_name else f" (re {parent})" if parent else ""
+        about = (
+            f" (file {_plain(passage.file_name)})"
+            if passage.file_name
+            else f" (re {parent})"
+            if parent
+            else ""
+        )
         return f"[{number}] {self.name(passage.author)}{about}: {quoted(passage.text)}\n"
 
     def fact_line(self, fact: Fact, number: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from memory import passages, people, search
 from memory.channel import Channel
+from memory.matching import Query
 from memory.packing import Packer
 from memory.passages import Passage
 from memory.periods import periods_in
@@ -39,13 +40,17 @@ class SecondLook:
         query, person, when = (str(arguments.get(name) or "") for name in ("query", "person", "when"))
         if tool != "search" or not (query or person or when):
             raise ValueError("Call search with a query, a person or a time, or read with a line.")
-        authors = people.called(self._channel.db, person) or people.named_in(self._channel.db, person)
+        authors = people.called(self._channel.db, person) or list(people.named_in(self._channel.db, person))
         if person and not authors:
             raise ValueError("Nobody of that name has written here.")
         periods = periods_in(when, self._channel.clock())
         if when and not periods:
-            raise ValueError('Give the time like "2026-03-14", "March 2026" or "from 2026-03-01 to 2026-03-14".')
-        return search.search(self._channel, search.Query(query, only_by=tuple(authors), only_in=tuple(periods)), HITS)
+            raise ValueError(
+                'Give the time like "2026-03-14", "March 2026" or "from 2026-03-01 to 2026-03-14".'
+            )
+        return search.search(
+            self._channel, Query(query, only_by=tuple(authors), only_in=tuple(periods)), HITS
+        )
 
     def _read(self, arguments: Mapping[str, object]) -> search.Found:
         line, cited = arguments.get("line"), self._packer.script.cited

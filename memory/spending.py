@@ -59,7 +59,9 @@ def reserve(db: Database, call: Call, at_most: float, cap: float) -> int | None:
 
 
 def settle(db: Database, booking: int, usage: Usage, usd: float) -> None:
-    update = "UPDATE calls SET input = ?, output = ?, cache_read = ?, cache_write = ?, usd = ? WHERE number = ?"
+    update = (
+        "UPDATE calls SET input = ?, output = ?, cache_read = ?, cache_write = ?, usd = ? WHERE number = ?"
+    )
     db.run(update, *astuple(usage), usd, booking)
 
 
@@ -69,11 +71,14 @@ def spent(db: Database, now: datetime) -> float:
 
 def totals(db: Database, now: datetime) -> list[Total]:
     rows = db.rows(
-        "SELECT channel, purpose, count(*), sum(usd), sum(input), sum(output), sum(cache_read), sum(cache_write) "
+        "SELECT channel, purpose, count(*), sum(usd), "
+        "sum(input), sum(output), sum(cache_read), sum(cache_write) "
         "FROM calls WHERE time >= ? GROUP BY channel, purpose ORDER BY 4 DESC",
         month_start(now),
     )
-    return [Total(channel, purpose, calls, Usage(*tokens), usd) for channel, purpose, calls, usd, *tokens in rows]
+    return [
+        Total(channel, purpose, calls, Usage(*tokens), usd) for channel, purpose, calls, usd, *tokens in rows
+    ]
 
 
 def question_sizes(db: Database, limit: int) -> list[int]:
@@ -84,7 +89,9 @@ def question_sizes(db: Database, limit: int) -> list[int]:
 
 
 def factors(db: Database, model: str) -> Factors | None:
-    return next((Factors(*row) for row in db.rows("SELECT cjk, other FROM factors WHERE model = ?", model)), None)
+    return next(
+        (Factors(*row) for row in db.rows("SELECT cjk, other FROM factors WHERE model = ?", model)), None
+    )
 
 
 def keep_factors(db: Database, model: str, learned: Factors) -> None:

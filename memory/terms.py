@@ -26,7 +26,9 @@ STOP_WORDS = frozenset(
     were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
 )
 # Particles and question words. They split a run, since a pair that straddles one is no word.
-_STOP_CJK = re.compile("为什么|什么时候|什么|怎么样|怎么|如何|哪些|哪个|哪里|多少|是否|我们|你们|他们|[的了吗呢吧哪谁]")
+_STOP_CJK = re.compile(
+    "为什么|什么时候|什么|怎么样|怎么|如何|哪些|哪个|哪里|多少|是否|我们|你们|他们|[的了吗呢吧哪谁]"
+)
 
 
 def fold(text: str) -> str:

@@ -55,7 +55,9 @@ def embed_pending(db: Database, embedder: Embedder, limit: int) -> int:
             db.run("INSERT OR REPLACE INTO state VALUES ('embedder', ?)", embedder.name)
         for (passage, _), vector in zip(rows, vectors, strict=True):
             # It may have been erased, or embedded by another process, in the meantime.
-            if db.value("UPDATE passages SET embedded = 1 WHERE id = ? AND NOT embedded RETURNING 1", passage):
+            if db.value(
+                "UPDATE passages SET embedded = 1 WHERE id = ? AND NOT embedded RETURNING 1", passage
+            ):
                 db.run("INSERT INTO vectors (passage, vector) VALUES (?, ?)", passage, vector.tobytes())
     return len(rows)
 
@@ -68,10 +70,15 @@ class Vectors:
     """A channel's vectors less their mean, which is what all its messages have in common."""
 
     def __init__(self, db: Database) -> None:
-        step = max(1, db.value("SELECT count(*) FROM vectors") // MEAN_SAMPLE)
-        sample = matrix(db.column("SELECT vector FROM vectors WHERE number % ? = 0 OR passage = (SELECT min(passage) FROM vectors)", step))
+        first, last = db.rows("SELECT (SELECT min(number) FROM vectors), (SELECT max(number) FROM vectors)")[
+            0
+        ]
+        spread = list(range(first, last + 1, max(1, (last - first) // MEAN_SAMPLE)))
+        sample = matrix(db.column("SELECT vector FROM json_each(?) JOIN vectors ON number = value", spread))
         self._mean = sample.sum(axis=0) / (len(sample) + MEAN_PRIOR)
-        codes = faiss.IndexScalarQuantizer(len(self._mean), faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
+        codes = faiss.IndexScalarQuantizer(
+            len(self._mean), faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+        )
         self._index = faiss.IndexIDMap(codes)
         self._loaded = 0
         self.extend(db)
@@ -90,13 +97,14 @@ class Vectors:
             self._loaded = numbers[-1]
 
     def remove(self, ids: Ids) -> None:
-        self._index.remove_ids(ids)
+        self._index.remove_ids(faiss.IDSelectorBatch(ids))
 
     def nearest(self, vector: Floats, limit: int, among: Ids | None = None) -> tuple[Ids, Floats]:
         """Passages and their cosines, best first."""
         _one_thread()
         selector = None if among is None else faiss.IDSelectorBatch(among)
-        parameters = faiss.SearchParameters(sel=selector)
+        parameters = faiss.SearchParameters()
+        parameters.sel = selector
         scores, ids = self._index.search(self._centred(vector[None]), limit, params=parameters)
         return ids[ids >= 0], scores[ids >= 0]
 

@@ -42,7 +42,6 @@ class Listing:
     info: ChannelInfo
     standing: Standing
     presence: Presence
-    notes: bool
     announced: bool
 
     @property
@@ -68,7 +67,9 @@ class Workspace:
         return self._select("1 ORDER BY number")
 
     def listing(self, channel: str) -> Listing | None:
-        return next(iter(self._select("number = (SELECT channel FROM channel_ids WHERE id = ?)", channel)), None)
+        return next(
+            iter(self._select("number = (SELECT channel FROM channel_ids WHERE id = ?)", channel)), None
+        )
 
     def find(self, name: str) -> Listing:
         """The channel that an operator means by a name, or an id with or without its platform."""
@@ -77,7 +78,9 @@ class Workspace:
             choices = ", ".join(match.info.id for match in matches)
             raise LoreError(f"Several channels are called {name!r}. Name one by its id: {choices}.")
         if not matches:
-            raise LoreError(f"There is no channel {name!r}. `lore status` lists them, and `lore import` adds some.")
+            raise LoreError(
+                f"There is no channel {name!r}. `lore status` lists them, and `lore import` adds some."
+            )
         return matches[0]
 
     def matching(self, name: str) -> list[Listing]:
@@ -132,7 +135,7 @@ class Workspace:
     def erase(self, erasures: Sequence[Erasure]) -> None:
         """Write to the ledger first: once that is done, no crash can undo the erasure."""
         self.ledger.record(erasures)
-        for channel in {erasure.channel for erasure in erasures}:
+        for channel in {entry.channel for entry in erasures}:
             if channel is None:
                 for listing in self.listings():
                     with suppress(StorageError):  # a damaged channel is settled when it next opens
@@ -144,16 +147,15 @@ class Workspace:
         """True once for each deed, across restarts."""
         return bool(self.db.value("INSERT OR IGNORE INTO done VALUES (?) RETURNING 1", deed))
 
-    def evict_idle(self) -> None:
-        """Close what has not been searched lately, and the least lately searched if too much is loaded."""
+    def release(self, channel: Channel) -> None:
+        """Close a channel that has not been searched lately, or less lately than too many others."""
         with self._lock:
-            channels = list(self._channels.values())
-        loaded = [(index, channel) for channel in channels if (index := channel.index)]
-        room = MAX_LOADED_PASSAGES
-        for index, channel in sorted(loaded, key=lambda pair: pair[0].used, reverse=True):
-            if room < 0 or self.clock() - index.used > IDLE:
-                channel.close()
-            room -= len(index.timeline)
+            loaded = [index for other in self._channels.values() if (index := other.index)]
+        if index := channel.index:
+            fresher = sum(len(other.timeline) for other in loaded if other.used > index.used)
+            if fresher < MAX_LOADED_PASSAGES and self.clock() - index.used < IDLE:
+                return
+        channel.close()
 
     def close(self) -> None:
         for channel in self._channels.values():
@@ -167,7 +169,6 @@ class Workspace:
                 ChannelInfo(row["id"], row["name"], row["kind"], bool(row["shared"])),
                 Standing(row["standing"]),
                 Presence(row["presence"]),
-                bool(row["notes"]),
                 bool(row["announced"]),
             )
             for row in self.db.rows(f"SELECT * FROM channels WHERE {clause}", *parameters)
@@ -178,7 +179,9 @@ class Workspace:
         try:
             if not self.db.path.exists() and any(channels.glob("*.db")):
                 # New channels would be given the old ones' numbers, and so their text.
-                raise StorageError(f"{self.db.path} is missing. Put it back, or `lore restore` into a new folder.")
+                raise StorageError(
+                    f"{self.db.path} is missing. Put it back, or `lore restore` into a new folder."
+                )
             channels.mkdir(parents=True, exist_ok=True)
             if self.folder.stat().st_mode & 0o077:
                 self.folder.chmod(0o700)

@@ -16,6 +16,7 @@ from memory.records import ChannelInfo
 
 class DiscordPlatform:
     name = PLATFORM
+    by_invitation = False
 
     def __init__(
         self, token: str, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool = False

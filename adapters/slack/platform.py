@@ -40,6 +40,7 @@ FORBIDDEN = {"access_denied", "channel_not_found", "missing_scope", "no_permissi
 
 class SlackPlatform:
     name = "slack"
+    by_invitation = True
 
     def __init__(
         self,

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+# pip's arguments for torch. See the README for a CPU-only build.
+TORCH ?= torch==2.13.0
+BIN := .venv/bin
+
+.PHONY: install demo test test-live test-faults bench
+
+install: .venv/ready
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet $(TORCH)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/lore demo
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
+
+test-live: install
+	$(BIN)/pytest -m live -rs tests/test_live.py
+
+test-faults: install
+	FAULT_KILLS=$(or $(KILLS),500) $(BIN)/pytest tests/test_faults.py
+
+bench: install
+	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,0 +1,127 @@
+"""The terminal as a platform. Every line is addressed to Lore, and whoever types it is an admin."""
+
+import asyncio
+import re
+import threading
+import uuid
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from datetime import datetime
+from typing import TextIO
+
+from adapters.platform import Button, Card, Handler, Mention, Page, Posted, Pressed, Rights, Words
+from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Message, Role, Source
+
+LORE = Author("terminal:lore", "Lore", Role.LORE)
+
+_MENTION = re.compile(r"\s*@lore\b[\s:,，：]*", re.IGNORECASE | re.ASCII)
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that would steer a terminal."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def source_lines(sources: Sequence[Source]) -> str:
+    return "".join(
+        " ".join(f"[{place}] {source.author}, {source.time:%Y-%m-%d} {source.url or source.id or ''}".split())
+        + "\n"
+        for place, source in enumerate(sources, 1)
+    )
+
+
+class Terminal:
+    name = "terminal"
+    by_invitation = False
+    alive = True
+
+    def __init__(
+        self, channel: ChannelInfo, user: Author, clock: Callable[[], datetime], keys: TextIO, screen: TextIO
+    ) -> None:
+        self._channel = channel
+        self._user = user
+        self._clock = clock
+        self._keys = keys
+        self._screen = screen
+        self._buttons: tuple[Button, ...] = ()
+
+    async def run(self, handle: Handler) -> None:
+        """Returns at the end of the input."""
+        while line := await self._read_line():
+            buttons, self._buttons = self._buttons, ()
+            if button := _chosen(buttons, line.strip()):
+                await handle(Pressed(self._user, button.token, self._respond))
+            elif len(line) > MAX_MESSAGE_CHARS:
+                self._show(
+                    f"That line is over the limit of {MAX_MESSAGE_CHARS:,} characters; send a shorter one.\n"
+                )
+            elif line.strip():
+                await handle(self._posted(line.strip()))
+
+    async def rights(self, channel: str, author: str) -> Rights:
+        return Rights.ADMIN
+
+    async def invitations(self) -> Sequence[ChannelInfo]:
+        return ()
+
+    async def history(self, channel: str, cursor: str | None) -> Page:
+        return Page((), (), None)
+
+    async def thread(self, channel: str, thread: str) -> Sequence[Posted]:
+        return ()
+
+    async def announce(self, channel: str, text: str) -> None:
+        self._show(f"{text}\n")
+
+    async def admins(self) -> Sequence[str]:
+        return ()
+
+    async def whisper(self, author: str, text: str) -> None:
+        self._show(f"{text}\n")
+
+    async def write(self, text: str) -> None:
+        self._show(text)
+
+    async def finish(self, sources: Sequence[Source]) -> Message:
+        self._show(f"\n{source_lines(sources)}\n")
+        return Message(uuid.uuid4().hex, LORE, self._clock(), "")
+
+    def _posted(self, text: str) -> Posted:
+        async def reply() -> "Terminal":
+            return self
+
+        mentioned = _MENTION.match(text)
+        words = Words(text[mentioned.end() :] if mentioned else text)
+        message = Message(uuid.uuid4().hex, self._user, self._clock(), text)
+        return Posted(self._channel, message, Mention(words, reply, self._respond))
+
+    async def _respond(self, card: Card) -> None:
+        self._buttons = card.buttons
+        choices = "  ".join(f"{place}) {button.label}" for place, button in enumerate(card.buttons, 1))
+        self._show(f"{card.text}\n{source_lines(card.sources)}{choices}\n")
+
+    def _show(self, text: str) -> None:
+        print(printable(text), end="", file=self._screen, flush=True)
+
+    async def _read_line(self) -> str:
+        """On a daemon thread, since one that waits for a key cannot be cancelled."""
+        if self._keys.isatty():
+            self._show("> ")
+        line: Future[str] = Future()
+
+        def read() -> None:
+            if line.set_running_or_notify_cancel():
+                line.set_result(self._keys.readline())
+
+        threading.Thread(target=read, daemon=True).start()
+        return await asyncio.wrap_future(line)
+
+
+def _chosen(buttons: Sequence[Button], typed: str) -> Button | None:
+    """By its number or label. "y" is the first, and "n" the last of several."""
+    answers = {"y": buttons[0], "yes": buttons[0]} if buttons else {}
+    answers |= {"n": buttons[-1], "no": buttons[-1]} if len(buttons) > 1 else {}
+    for place, button in enumerate(buttons, 1):
+        answers |= {str(place): button, button.label.casefold(): button}
+    return answers.get(typed.casefold())

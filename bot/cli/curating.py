@@ -1,0 +1,101 @@
+"""remember, forget and notes"""
+
+import asyncio
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.asking import operator
+from bot.cli.console import ChannelOption, YesOption, complain, confirm, opened, show
+from memory.errors import LoreError
+
+if TYPE_CHECKING:
+    from memory.channel import Channel
+
+commands = typer.Typer()
+
+
+@commands.command()
+def remember(
+    text: Annotated[list[str], typer.Argument(help="The fact, or name = value to replace an earlier value.")],
+    channel: ChannelOption,
+) -> None:
+    """Pin a fact, word for word."""
+    from bot.commands.remember import MAX_PIN_CHARS, fits, pin
+
+    if not fits(fact := " ".join(text)):
+        raise LoreError(f"A fact takes from 1 to {MAX_PIN_CHARS:,} characters; put longer text in a file.")
+    with opened() as home:
+        show(pin(home.readable(channel), operator(), fact, home.notices))
+
+
+@commands.command()
+def forget(
+    channel: ChannelOption,
+    words: Annotated[list[str] | None, typer.Argument(help="Erase whatever holds these words.")] = None,
+    message: Annotated[str | None, typer.Option(help="Erase the message with this id.")] = None,
+    author: Annotated[str | None, typer.Option(help="Erase what this name or id wrote here.")] = None,
+    fact: Annotated[int | None, typer.Option(min=1, max=10**9, help="Erase or dismiss this fact.")] = None,
+    sources: Annotated[bool, typer.Option("--sources", help="With --fact: its source messages too.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Erase the whole channel.")] = False,
+    missing: Annotated[bool, typer.Option("--missing", help="Erase what a sync has hidden.")] = False,
+    yes: YesOption = False,
+) -> None:
+    """Erase for good, after a preview. Returns once the bytes are gone from the disk."""
+    from bot.commands.forget import carry_out, preview
+    from memory import erasure, forgetting
+
+    phrase = " ".join(words or []).strip()
+    if sum(map(bool, (phrase, message, author, fact, everything, missing))) != 1 or (sources and not fact):
+        raise LoreError(
+            "Say what to forget with one of: words, --message, --author, --fact, --all or --missing."
+        )
+    with opened() as home:
+        memory = home.workspace.channel(home.workspace.find(channel))
+        if phrase:
+            plan = forgetting.words(memory, phrase)
+        elif message:
+            plan = forgetting.message(memory, [message])
+        elif author:
+            plan = forgetting.author(memory, one_author([memory], author))
+        elif fact:
+            plan = forgetting.fact(memory, fact, with_sources=sources)
+        else:
+            plan = forgetting.everything(memory) if everything else forgetting.missing(memory)
+        if not plan.erasures:
+            erasure.purge(memory)  # an earlier attempt may have been cut short
+            if message or fact:
+                raise LoreError(
+                    f"{channel} has no such {'message' if message else 'fact'}; check the id or number."
+                )
+            show(home.notices("forget.nothing"))
+            return
+        if not yes:
+            complain(preview(memory, plan, home.notices))
+        confirm(yes)
+        show(carry_out(home.workspace, memory, plan, home.notices))
+
+
+@commands.command()
+def notes(
+    channel: Annotated[str | None, typer.Option(help="Only this channel.")] = None, yes: YesOption = False
+) -> None:
+    """Write the missing episodes, facts and summary now, after showing the likely cost."""
+    from bot.cli.noting import take_notes
+
+    with opened() as home:
+        listings = [home.workspace.find(channel)] if channel else home.workspace.listings()
+        asyncio.run(take_notes(home, listings, yes=yes))
+
+
+def one_author(channels: list["Channel"], name: str) -> str:
+    from memory import people
+
+    found = sorted({author for channel in channels for author in people.called(channel.db, name)})
+    if len(found) > 1:
+        raise LoreError(f"Several people are called {name!r}. Name one by id: {', '.join(found)}.")
+    if not found:
+        raise LoreError(
+            f"Nothing here is by {name!r}. Give the whole name, or the id that `lore export` shows."
+        )
+    return found[0]

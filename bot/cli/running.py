@@ -1,0 +1,91 @@
+"""demo, run, doctor, manifest and status"""
+
+import asyncio
+import json
+import logging
+import signal
+from typing import TYPE_CHECKING
+
+import typer
+
+from bot import logs
+from bot.cli.console import JsonOption, complain, opened, show, show_json
+
+if TYPE_CHECKING:
+    from bot.home import Home
+
+commands = typer.Typer()
+
+
+@commands.command()
+def demo() -> None:
+    """See Lore work on an invented team's year of chat. Needs no key and no account."""
+    from bot.demo.tour import tour
+
+    tour()
+
+
+@commands.command()
+def run() -> None:
+    """Serve every platform that has tokens."""
+    from bot import platforms
+    from bot.service import Service
+
+    async def serve(home: "Home") -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        served = platforms.configured(home)
+        with home.exclusive():
+            async with Service(home) as service:
+                await service.serve(served, stop)
+
+    logs.set_up(logging.INFO)
+    with opened() as home:
+        asyncio.run(serve(home))
+
+
+@commands.command()
+def doctor() -> None:
+    """Check the settings, the data folder, the models and each token, and print the fix for each failure."""
+    from bot.doctor import findings
+
+    async def failures(home: "Home") -> int:
+        count = 0
+        async for finding in findings(home):
+            show(
+                f"FAIL  {finding.subject}: {finding.problem}"
+                if finding.problem
+                else f"ok    {finding.subject}"
+            )
+            count += bool(finding.problem)
+        return count
+
+    with opened() as home:
+        raise typer.Exit(bool(asyncio.run(failures(home))))
+
+
+@commands.command()
+def manifest() -> None:
+    """Print the Slack app's manifest with a link that creates it, and the Discord invite link."""
+    from adapters.discord.invite import invite_link
+    from adapters.slack import manifest as slack
+
+    with opened() as home:
+        show(json.dumps(slack.manifest(home.commands), indent=2, ensure_ascii=False))
+        show(f"\nSlack: create the app from that manifest at\n{slack.creation_link(home.commands)}\n")
+        if token := home.settings.discord_token:
+            show(f"Discord: invite the bot at\n{invite_link(token.get_secret_value())}")
+        else:
+            complain("Discord: set DISCORD_TOKEN in .env, and this prints the invite link too.")
+
+
+@commands.command()
+def status(as_json: JsonOption = False) -> None:
+    """Show the channels, what is queued and this month's spending. Works beside `lore run`."""
+    from bot.cli.tables import show_status
+    from bot.status import status_of
+
+    with opened() as home:
+        report = status_of(home.workspace, home.settings.lore_monthly_cap_usd)
+    show_json(report) if as_json else show_status(report)

@@ -1,0 +1,36 @@
+"""One use of a command, and what comes of it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from adapters.platform import Words
+from memory.records import Author, ChannelInfo, Source
+
+
+@dataclass(frozen=True)
+class Call:
+    channel: ChannelInfo
+    caller: Author
+    words: Words
+    require_admin: Callable[[], Awaitable[None]]  # asks the platform anew, and raises `NotAdmin`
+
+
+class NotAdmin(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A button, and what pressing it does."""
+
+    label: str
+    then: Callable[[], Awaitable["Response"]]
+    danger: bool = False
+
+
+@dataclass(frozen=True)
+class Response:
+    text: str
+    sources: tuple[Source, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    private: bool = False

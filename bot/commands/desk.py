@@ -1,0 +1,111 @@
+"""Where commands and button presses arrive: who may do what, and which buttons are still live."""
+
+import logging
+import secrets
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from adapters.platform import Button, Card, Platform, PlatformError, Respond, Rights, Words
+from bot.alerts import Alerts, qualified
+from bot.commands.call import Call, Choice, NotAdmin, Response
+from bot.notices import Notices
+from memory.channel import Clock
+from memory.errors import StorageError
+from memory.gate import command_in
+from memory.records import Author, ChannelInfo, Role
+
+log = logging.getLogger(__name__)
+
+BUTTON_LIFE = timedelta(minutes=15)
+
+Handler = Callable[[Call], Awaitable[Response]]
+
+
+@dataclass(frozen=True)
+class _Offer:
+    """A card's buttons. Pressing one spends them all."""
+
+    caller: str
+    choices: tuple[Choice, ...]
+    expires: datetime
+
+
+class Desk:
+    def __init__(
+        self,
+        platform: Platform,
+        handlers: Mapping[str, Handler],
+        typed: Mapping[str, str],
+        admins: Collection[str],
+        clock: Clock,
+        alert: Alerts,
+        notices: Notices,
+    ) -> None:
+        self._platform = platform
+        self._handlers = handlers
+        self._names = {name: name for name in typed} | {spelling: name for name, spelling in typed.items()}
+        self._admins = {qualified(admin) for admin in admins}
+        self._clock = clock
+        self._alert = alert
+        self._say = notices
+        self._offers: dict[str, _Offer] = {}
+
+    def typed_in(self, words: Words) -> tuple[str, Words] | None:
+        """The command in "@Lore /remember ...", and what follows it."""
+        found = command_in(words.text, self._names)
+        return found and (self._names[found[0]], replace(words, text=found[1]))
+
+    async def run(
+        self, channel: ChannelInfo, caller: Author, name: str, words: Words, respond: Respond
+    ) -> None:
+        call = Call(channel, caller, words, partial(self._require_admin, channel, caller))
+        await self._serve(partial(self._handlers[name], call), caller, respond)
+
+    async def press(self, caller: Author, token: str, respond: Respond) -> None:
+        key, _, place = token.partition(".")
+        offer = self._offers.get(key)
+        if not offer or offer.expires < self._clock():
+            await respond(Card(self._say("button.expired"), private=True))
+        elif offer.caller != caller.id:
+            await respond(Card(self._say("button.not_yours"), private=True))
+        else:
+            del self._offers[key]
+            await self._serve(offer.choices[int(place)].then, caller, respond)
+
+    async def _serve(
+        self, action: Callable[[], Awaitable[Response]], caller: Author, respond: Respond
+    ) -> None:
+        try:
+            response = await action()
+        except NotAdmin:
+            response = Response(self._say("admins_only"))
+        except StorageError as error:
+            await self._alert("storage", str(error))
+            response = Response(self._say("failed"))
+        except Exception:
+            log.exception("A command failed.")
+            response = Response(self._say("failed"))
+        try:
+            await respond(
+                Card(response.text, response.sources, self._buttons(response, caller), response.private)
+            )
+        except PlatformError:
+            if not response.private:
+                raise
+            await respond(Card(self._say("use_slash")))
+
+    def _buttons(self, response: Response, caller: Author) -> tuple[Button, ...]:
+        now, key = self._clock(), secrets.token_hex(16)
+        self._offers = {key: offer for key, offer in self._offers.items() if offer.expires >= now}
+        if response.choices:
+            self._offers[key] = _Offer(caller.id, response.choices, now + BUTTON_LIFE)
+        return tuple(Button(c.label, f"{key}.{place}", c.danger) for place, c in enumerate(response.choices))
+
+    async def _require_admin(self, channel: ChannelInfo, caller: Author) -> None:
+        rights = (
+            await self._platform.rights(channel.id, caller.id) if caller.role is Role.MEMBER else Rights.GUEST
+        )
+        if rights is not Rights.ADMIN and not (rights is Rights.MEMBER and caller.id in self._admins):
+            raise NotAdmin

@@ -1,0 +1,1 @@
+"""`lore demo`. The team and everything it says are fictional."""

@@ -1,0 +1,79 @@
+"""What every command starts from: the settings, the data folder and Lore's own words. Loads no SDK."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from filelock import FileLock, Timeout
+
+from adapters.platform import CommandSpec
+from bot.commands import table
+from bot.notices import Notices
+from bot.settings import Settings
+from memory.channel import Channel, Clock
+from memory.embedding import LocalEmbedder
+from memory.errors import LoreError
+from memory.vectors import Embedder
+from memory.workspace import Presence, Workspace
+
+
+@dataclass
+class Home:
+    settings: Settings
+    clock: Clock
+    embedder: Embedder
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Home":
+        embedder = LocalEmbedder(settings.lore_embedding_model, settings.lore_cache_dir)
+        return cls(settings, lambda: datetime.now(settings.lore_timezone), embedder)
+
+    @cached_property
+    def typed(self) -> dict[str, str]:
+        return table.typed_names({str(name): new for name, new in self.settings.lore_command_names.items()})
+
+    @cached_property
+    def notices(self) -> Notices:
+        return Notices(self.settings.lore_language, self.typed)
+
+    @cached_property
+    def commands(self) -> list[CommandSpec]:
+        return table.specs(self.typed, self.notices)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(
+            self.settings.lore_data_dir, self.embedder, self.clock, [*self.typed, *self.typed.values()]
+        )
+
+    def readable(self, name: str) -> Channel:
+        """The channel that an operator names, unless it is hidden from answers."""
+        listing = self.workspace.find(name)
+        if listing.presence is Presence.DELETED:
+            raise LoreError(
+                f"{listing.info.id} was deleted on its platform, so its memory is hidden. "
+                "`lore export` saves it, and `lore forget --all` erases it."
+            )
+        return self.workspace.channel(listing)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """For what cannot share the data folder with a running Lore."""
+        folder = self.workspace.folder
+        lock = FileLock(folder / "run.lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise LoreError(
+                f"Lore is already running on {folder}; stop it first, or use another LORE_DATA_DIR."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def close(self) -> None:
+        if "workspace" in vars(self):
+            self.workspace.close()

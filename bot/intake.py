@@ -1,0 +1,76 @@
+"""Taking posts in, live or from history: through the gate at once, and then their files."""
+
+import asyncio
+import mimetypes
+from asyncio import to_thread
+from collections.abc import Callable, Sequence
+
+from adapters.files import MAX_FILE_BYTES, UnreadableFile, read_file
+from adapters.platform import PlatformError, Posted, Upload
+from bot.notices import Notices, excerpt
+from memory import files, gate
+from memory.channel import Channel
+from memory.records import Picture
+from memory.workspace import Listing, Workspace
+
+_READABLE_BY_NAME = ("text/", "image/", "application/pdf")
+
+
+class Intake:
+    def __init__(self, workspace: Workspace, notices: Notices, nudge: Callable[[Listing], None]) -> None:
+        self._workspace = workspace
+        self._say = notices
+        self._nudge = nudge
+        self._queues: dict[int, asyncio.Lock] = {}
+        self._decoding = asyncio.Lock()  # a large image takes 400 MB while it is scaled
+        self._reading: dict[tuple[int, str], asyncio.Task[list[str]]] = {}
+
+    async def keep(self, listing: Listing, posts: Sequence[Posted]) -> Channel:
+        """One batch at a time for each channel, so that a busy one holds a single thread."""
+        async with self._queues.setdefault(listing.number, asyncio.Lock()):
+            channel = await to_thread(self._admit, listing, posts)
+        self._nudge(listing)
+        return channel
+
+    async def read_files(self, listing: Listing, post: Posted) -> list[str]:
+        """Returns a notice for each file that was skipped. Two copies of an event share the work."""
+        if not post.uploads:
+            return []
+        key = listing.number, post.message.id
+        if key not in self._reading:
+            self._reading[key] = asyncio.create_task(self._read_files(listing, post))
+            self._reading[key].add_done_callback(lambda _: self._reading.pop(key))
+        return await self._reading[key]
+
+    def _admit(self, listing: Listing, posts: Sequence[Posted]) -> Channel:
+        channel = self._workspace.handle(listing)
+        asking = {post.message.id for post in posts if post.mention}
+        gate.admit(channel, [post.message for post in posts], asking=asking)
+        return channel
+
+    async def _read_files(self, listing: Listing, post: Posted) -> list[str]:
+        channel, notices = self._workspace.handle(listing), []
+        unread = await to_thread(files.unread, channel.db, post.message.id)
+        for upload in (upload for upload in post.uploads if upload.id in unread):
+            content, trouble = await self._content(upload)
+            if trouble != "unfetched":  # a later sync tries again
+                await to_thread(files.attach, channel, post.message.id, upload.id, content)
+            # Nobody expects a video or an archive to be read, unless they put it to Lore.
+            if trouble and (
+                post.mention or (mimetypes.guess_type(upload.name)[0] or "").startswith(_READABLE_BY_NAME)
+            ):
+                notices.append(self._say(f"file.{trouble}", name=excerpt(upload.name, 80).replace("`", "'")))
+        self._nudge(listing)
+        return notices
+
+    async def _content(self, upload: Upload) -> tuple[str | Picture, str | None]:
+        if upload.size > MAX_FILE_BYTES:
+            return "", "too_large"
+        try:
+            data = await upload.fetch()
+            async with self._decoding:
+                return await to_thread(read_file, data), None
+        except UnreadableFile as error:
+            return "", error.reason
+        except PlatformError:
+            return "", "unfetched"

@@ -1,0 +1,115 @@
+"""Answering a member who has addressed Lore."""
+
+import re
+from asyncio import to_thread
+from collections import defaultdict, deque
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from adapters.platform import Mention, PlatformError, Posted, Reply
+from bot.answering import Answer, Answerer
+from bot.citations import without_citations
+from bot.claude import Write
+from bot.history import History, backfilling
+from bot.intake import Intake
+from bot.notices import Notices
+from memory import gate, messages
+from memory.channel import Channel
+from memory.periods import periods_in
+from memory.prompt import Layer
+from memory.question import Question
+from memory.records import Source
+from memory.workspace import Listing, Workspace
+
+DEFAULT_ABSENCE = timedelta(days=7)  # for a catch-up of someone who has never written
+_ASKS_TO_CATCH_UP = re.compile(
+    r"\bcatch me up\b|\bwhat (?:did|have) i miss|我(?:错过|漏掉)了什么", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Account:
+    """What an answer was built from, with none of its text."""
+
+    tokens: int
+    layers: list[Layer]
+    sources: list[Source]
+
+
+class Mentions:
+    def __init__(
+        self,
+        workspace: Workspace,
+        answerer: Answerer,
+        intake: Intake,
+        history: History,
+        notices: Notices,
+        per_hour: int | None,
+    ) -> None:
+        self.accounts: dict[tuple[int, str], Account] = {}  # by channel and asker
+        self._workspace = workspace
+        self._answerer = answerer
+        self._intake = intake
+        self._history = history
+        self._say = notices
+        self._per_hour = per_hour
+        self._asked: dict[str, deque[datetime]] = defaultdict(deque)
+
+    async def answer(self, listing: Listing, post: Posted, mention: Mention) -> None:
+        reply = await mention.reply()
+        try:
+            channel = await to_thread(self._workspace.channel, listing)
+            notices = await self._gather(listing, post)
+            question = await to_thread(_question, channel, post, mention)
+            answer = await self.ask(channel, question, reply.write)
+            if listing.info.kind != "dm" and await to_thread(backfilling, channel):
+                notices.append(self._say("still_reading"))
+        except Exception:
+            await self._apologise(reply)
+            raise
+        for notice in notices:
+            await reply.write(f"\n\n{notice}")
+        posted = replace(await reply.finish(answer.sources), text=without_citations(answer.text))
+        await to_thread(gate.admit_reply, channel, posted, post.message.id, answer.erasures)
+
+    async def ask(self, channel: Channel, question: Question, write: Write | None) -> Answer:
+        withheld = None if self._within_limit(question.asker.id) else "rate_limited"
+        answer = await self._answerer.answer(channel, question, write, withheld=withheld)
+        account = Account(answer.prompt.tokens, answer.prompt.layers, answer.sources)
+        self.accounts[channel.number, question.asker.id] = account
+        return answer
+
+    async def _gather(self, listing: Listing, post: Posted) -> list[str]:
+        """Bring the question's thread and files into the store, from which alone prompts are built."""
+        if post.message.thread:
+            with suppress(PlatformError):
+                await self._history.read_thread(listing, post.message.thread, once=True)
+        return list(await self._intake.read_files(listing, post))
+
+    async def _apologise(self, reply: Reply) -> None:
+        await reply.write(f"\n\n{self._say('failed')}")
+        await reply.finish([])
+
+    def _within_limit(self, asker: str) -> bool:
+        now, times = self._workspace.clock(), self._asked[asker]
+        while times and now - times[0] >= timedelta(hours=1):
+            times.popleft()
+        if self._per_hour and len(times) >= self._per_hour:
+            return False
+        times.append(now)
+        return True
+
+
+def catch_up_since(channel: Channel, asker: str, text: str) -> datetime:
+    """The time that the text names, or else when the asker last wrote."""
+    now = channel.clock()
+    named = [period.start for period in periods_in(text, now)]
+    return min(named, default=messages.last_spoke(channel.db, asker) or now - DEFAULT_ABSENCE)
+
+
+def _question(channel: Channel, post: Posted, mention: Mention) -> Question:
+    message, text = post.message, mention.words.text
+    since = catch_up_since(channel, message.author.id, text) if _ASKS_TO_CATCH_UP.search(text) else None
+    dm = post.channel.kind == "dm"
+    return Question(text, message.author, message.id, message.thread, message.reply_to, dm, since)

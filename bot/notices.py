@@ -1,0 +1,34 @@
+"""Lore's own words in chat, from one catalogue in English and Chinese."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache, reduce
+from importlib.resources import files
+from operator import getitem
+from typing import Any
+
+from memory.script import quoted
+
+EXCERPT_CHARS = 300
+
+
+class Notices:
+    def __init__(self, language: str, typed: Mapping[str, str]) -> None:
+        """`typed` has each command's name as members type it."""
+        self._language = language
+        self._commands = {name: f"/{spelling}" for name, spelling in typed.items()}
+
+    def __call__(self, key: str, **values: object) -> str:
+        entry = reduce(getitem, key.split("."), catalogue())
+        return str(entry[self._language]).format(**self._commands, **values)
+
+
+@cache
+def catalogue() -> dict[str, Any]:
+    return tomllib.loads((files("bot") / "notices.toml").read_text("utf-8"))
+
+
+def excerpt(text: str, limit: int = EXCERPT_CHARS) -> str:
+    """A member's words on one line, where they cannot open a code block or pass for a citation."""
+    line = " ".join(quoted(text).split()).replace("```", "`")
+    return line if len(line) <= limit else f"{line[:limit]}…"

@@ -1,0 +1,45 @@
+"""What each model costs, and the little else that Lore must know about it."""
+
+import logging
+import tomllib
+from collections.abc import Mapping
+from importlib.resources import files
+
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat
+
+from memory.spending import Usage
+
+log = logging.getLogger(__name__)
+
+CACHE_READ, CACHE_WRITE = 0.1, 1.25  # times the input price
+LONG_PROMPT = 5  # times every price
+
+
+class Price(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat | None = None
+    dearer_above: int | None = None  # prompt tokens
+    window: int | None = None
+    effort: bool = True  # whether it takes that parameter
+
+    def of(self, usage: Usage) -> float:
+        cache_read = self.input * CACHE_READ if self.cache_read is None else self.cache_read
+        prompt = (usage.input + usage.cache_write * CACHE_WRITE) * self.input + usage.cache_read * cache_read
+        dearer = LONG_PROMPT if self.dearer_above and usage.prompt > self.dearer_above else 1
+        return (prompt + usage.output * self.output) * dearer / 1e6
+
+
+# Above any listed model, so that a guess reaches the cap early and not late.
+UNKNOWN = Price(input=15, output=75)
+
+
+def price_of(model: str, overrides: Mapping[str, Price]) -> Price:
+    listed = tomllib.loads((files("bot") / "prices.toml").read_text("utf-8")).get(model, {})
+    given = overrides[model].model_dump(exclude_unset=True) if model in overrides else {}
+    if not listed and not given:
+        log.warning("The price of %s is unknown, so it is counted high. Give it in LORE_PRICES.", model)
+        return UNKNOWN
+    return Price(**listed | given)

@@ -1,0 +1,117 @@
+"""Every setting, from the environment or `.env`. Nothing else reads the environment."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import BeforeValidator, Field, SecretStr, StringConstraints, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
+
+from bot.prices import Price
+from memory.embedding import DEFAULT_MODEL
+from memory.errors import LoreError
+from memory.strategies import StrategyName
+
+
+def _listed(value: object) -> object:
+    return re.findall(r"[^\s,，;]+", value) if isinstance(value, str) else value
+
+
+def _paired(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    pairs = (pair.partition("=") for pair in value.split(",") if pair.strip())
+    return {old.strip(" /"): new.strip(" /") for old, _, new in pairs}
+
+
+CommandName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]{0,30}$")]
+Address = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
+
+
+class Settings(BaseSettings):
+    """`.env.example` explains each."""
+
+    model_config = SettingsConfigDict(
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        str_strip_whitespace=True,
+        allow_inf_nan=False,
+    )
+
+    anthropic_api_key: SecretStr | None = None
+    anthropic_base_url: Address | None = None
+    slack_bot_token: SecretStr | None = None
+    slack_app_token: SecretStr | None = None
+    discord_token: SecretStr | None = None
+
+    lore_slack_api_url: Address = "https://slack.com/api/"
+    lore_discord_guilds: Annotated[frozenset[int], NoDecode, BeforeValidator(_listed)] = frozenset()
+    lore_discord_dms: bool = False
+    lore_admins: Annotated[frozenset[str], NoDecode, BeforeValidator(_listed)] = frozenset()
+    lore_command_names: Annotated[
+        dict[Literal["remember", "forget", "lore"], CommandName], NoDecode, BeforeValidator(_paired)
+    ] = {}
+    lore_language: Literal["en", "zh"] = "en"
+    lore_timezone: ZoneInfo = ZoneInfo("UTC")
+
+    lore_data_dir: Path = Path("data")
+    lore_cache_dir: Path = Path("~/.cache/lore")
+    lore_retention_days: int | None = Field(default=None, ge=1, le=36_500)
+
+    lore_model: str = "claude-sonnet-5-6"
+    lore_notes_model: str = "claude-haiku-5-5"
+    lore_embedding_model: str = DEFAULT_MODEL
+    lore_budget: int = Field(default=8000, gt=0)
+    lore_strategy: StrategyName = "full"
+    lore_token_factor: float | None = Field(default=None, ge=0.1, le=10)
+    lore_instructions_file: Path | None = None
+
+    lore_monthly_cap_usd: float = Field(default=50, ge=0)
+    lore_questions_per_hour: int = Field(default=30, ge=1)
+    lore_prices: dict[str, Price] = {}
+
+    lore_health_port: int | None = Field(default=None, ge=1, le=65535)
+    lore_health_host: str = "127.0.0.1"
+
+    @field_validator("lore_data_dir", "lore_cache_dir", "lore_instructions_file")
+    @classmethod
+    def _expanded(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser()
+
+    @field_validator("anthropic_api_key", "slack_bot_token", "slack_app_token", "discord_token")
+    @classmethod
+    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not re.fullmatch(r"[!-~]+", token.get_secret_value()):
+            raise ValueError("it holds a space or a character that no token has")
+        return token
+
+    def instructions(self) -> str:
+        try:
+            return (
+                self.lore_instructions_file.read_text("utf-8-sig").strip()
+                if self.lore_instructions_file
+                else ""
+            )
+        except (OSError, UnicodeDecodeError) as error:
+            raise LoreError(
+                f"LORE_INSTRUCTIONS_FILE names {self.lore_instructions_file}, which cannot be read "
+                "as UTF-8 text; correct the path or save the file again."
+            ) from error
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]  # its value is left out, since it may be a token
+        reason = first["msg"].removeprefix("Value error, ")
+        name = str(first["loc"][0]).upper()
+        raise LoreError(f"{name} is wrong ({reason}); correct it in .env or the environment.") from None
+    except SettingsError:
+        raise LoreError("LORE_PRICES is not JSON; .env.example shows its form.") from None
+    except UnicodeDecodeError:
+        raise LoreError(".env is not UTF-8 text; save it again as UTF-8.") from None

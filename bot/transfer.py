@@ -1,0 +1,86 @@
+"""Moving history in and out: exports through the gate, and channels out as JSON Lines."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from adapters.rows import Entry, Row, Skipped
+from memory import erasure, facts, gate, messages, vectors
+from memory.channel import Channel
+from memory.records import ChannelInfo, Erasure, Message, Pin
+from memory.workspace import Listing, Workspace
+
+BATCH = 500
+# Between batches, so that a running Lore's writes get their turn.
+PAUSE = 0.02
+EMBED_BATCH = 2048
+PRIVATE = "in DMs and private channels (--include-private takes them)"
+
+
+@dataclass
+class Report:
+    outcomes: Counter[str] = field(default_factory=Counter)
+    channels: dict[int, Listing] = field(default_factory=dict)
+
+
+class Importer:
+    def __init__(self, workspace: Workspace, *, include_private: bool) -> None:
+        self.report = Report()
+        self._workspace = workspace
+        self._include_private = include_private
+        self._items: dict[ChannelInfo, list[Message | Pin]] = defaultdict(list)
+        self._erasures: list[Erasure] = []
+
+    def take(self, rows: Iterable[Row]) -> None:
+        """Whatever came before a broken row is kept."""
+        try:
+            for count, row in enumerate(rows, 1):
+                self._sort(row)
+                if count % BATCH == 0:
+                    self._commit()
+                    time.sleep(PAUSE)
+        finally:
+            self._commit()
+            for listing in self._workspace.listings():
+                if listing.number in self.report.channels or self.report.outcomes["erasures"]:
+                    erasure.purge(self._workspace.channel(listing))
+
+    def _sort(self, row: Row) -> None:
+        if isinstance(row, Skipped):
+            self.report.outcomes[row.reason] += 1
+        elif isinstance(row, Erasure):
+            self._erasures.append(row)
+        elif row.channel.kind == "public" or self._include_private:
+            self._items[row.channel].append(row.item)
+        else:
+            self.report.outcomes[PRIVATE] += 1
+
+    def _commit(self) -> None:
+        items, self._items = self._items, defaultdict(list)
+        erasures, self._erasures = self._erasures, []
+        if erasures:
+            self._workspace.erase(erasures)
+            self.report.outcomes["erasures"] += len(erasures)
+        for info, batch in items.items():
+            listing = self._workspace.listing(info.id) or self._workspace.register(info)
+            self.report.channels[listing.number] = listing
+            self.report.outcomes.update(gate.admit(self._workspace.handle(listing), batch))
+
+
+def embed_all(channels: Iterable[Channel], advance: Callable[[int], object]) -> None:
+    for channel in channels:
+        while done := vectors.embed_pending(channel.db, channel.embedder, EMBED_BATCH):
+            advance(done)
+
+
+def export(workspace: Workspace, listings: list[Listing], author: str | None) -> Iterator[Entry | Erasure]:
+    """Erasures come first, so that an import knows them before it meets any message."""
+    entries = {
+        number: e for listing in listings for number, e in workspace.ledger.entries(listing.number).items()
+    }
+    yield from (entries[n] for n in sorted(entries) if author in (None, entries[n].target))
+    for listing in listings:
+        db = workspace.channel(listing).db
+        for items in (messages.every(db), facts.pins(db)):
+            yield from (Entry(listing.info, item) for item in items if author in (None, item.author.id))

@@ -1,0 +1,34 @@
+"""What a search needs in RAM. It is loaded on demand and never saved, so it cannot fall out of step."""
+
+from datetime import datetime
+
+from memory.database import Database
+from memory.timeline import Timeline
+from memory.vectors import Embedder, Vectors, made_by
+
+
+class Index:
+    def __init__(self, now: datetime) -> None:
+        self.used = now
+        self.timeline = Timeline()
+        self.vectors: Vectors | None = None
+        self._removals: int | None = None
+
+    def refresh(self, db: Database, embedder: Embedder, now: datetime) -> None:
+        """Catch up with what this process or another has written."""
+        self.used = now
+        removals = db.value("SELECT value FROM state WHERE key = 'removals'")
+        if self._removals not in (None, removals):
+            gone = self.timeline.prune(db)
+            if self.vectors:
+                self.vectors.remove(gone)
+        self._removals = removals
+        self.timeline.extend(db)
+        if not (made_by(db, embedder) and db.value("SELECT 1 FROM vectors LIMIT 1")):
+            self.vectors = None  # keywords serve alone meanwhile
+            return
+        if self.vectors:
+            self.vectors.extend(db)
+        if not self.vectors or self.vectors.outgrown:
+            self.vectors = None  # free the old one first
+            self.vectors = Vectors(db)

@@ -1,0 +1,178 @@
+"""How each passage matches a query by itself: in meaning, in words, in people and in time."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory import people, terms
+from memory.channel import Channel
+from memory.database import moment
+from memory.index import Index
+from memory.periods import Period, in_every_year, periods_in
+from memory.timeline import Timeline, id_array
+from memory.vectors import Floats
+
+Places = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+NEAREST = 1000
+MAX_TERMS = 32  # a bit each
+# A term in more passages than this says little and is slow to read, so only its newest are.
+COMMON = 10_000
+# The weight of the turns before a follow-up, against the question's own words.
+CONTEXT_WEIGHT = 0.6
+# A person or period with less than this share of the channel gets a vector search of its own.
+NARROW = 0.1
+# Rarity is the log of one in how many passages; this brings it to about 1 for a passer-by.
+RARITY_SCALE = 5
+
+_ABOUT_THE_ASKER = re.compile(
+    r"\b(?:did|have|had|was|am) i\b|\bi (?:said|told|promised|asked)\b|\bmy\b|我(?!们)", re.I
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    asker: str | None = None
+    context: str = ""  # the turns before a follow-up
+    without: tuple[int, ...] = ()  # the question's own passages
+    only_by: tuple[str, ...] = ()
+    only_in: tuple[Period, ...] = ()
+
+
+@dataclass(frozen=True)
+class Match:
+    """Each array has a value for every place of the timeline, on a scale of about 0 to 1."""
+
+    meaning: Floats
+    words: Floats  # the share of the query's terms that it holds, by their rarity
+    strength: Floats  # the two together
+    term_bits: NDArray[np.uint32]
+    term_weights: list[float]
+    familiarity: float  # low when the query's words are not the channel's, as in another language
+    subject: Flags  # by the first person named
+    by_named: Floats  # by a person named, as far as that person is rare
+    mentions_named: Floats
+    in_period: Flags
+    allowed: Flags
+
+
+def match(channel: Channel, index: Index, query: Query, vector: Floats | None) -> Match:
+    timeline = index.timeline
+    named = people.named_in(channel.db, query.text)
+    subject, by_named, mentions_named = _people(channel, timeline, query, named)
+    in_period = _within(timeline, _periods(channel, query.text))
+    allowed = _allowed(timeline, query)
+    trust = timeline.trust * allowed
+
+    meaning = np.zeros(len(timeline), np.float32)
+    if index.vectors and vector is not None:
+        filtered = bool(query.only_by or query.only_in)
+        narrow = [part for part in (in_period, subject) if 0 < part.sum() < NARROW * len(timeline)]
+        for among in (allowed if filtered else None, *narrow):
+            ids, cosines = index.vectors.nearest(
+                vector, NEAREST, None if among is None else timeline.id[among]
+            )
+            places = timeline.places(ids)
+            meaning[places[places >= 0]] = cosines[places >= 0].clip(min=0)
+    meaning = _scaled(meaning * trust)
+
+    words, bits, weights, familiarity = _words(channel, timeline, query, named, allowed)
+    words *= trust
+    # BM25's correction for length. A chat message seldom repeats a term, so presence is enough.
+    concise = _scaled(words / (0.7 + 0.3 / timeline.typical_size * timeline.size))
+    strength = _scaled(meaning + familiarity * concise) ** 2
+    return Match(
+        *(meaning, words, strength, bits, weights, familiarity),
+        *(subject, by_named, mentions_named, in_period, allowed),
+    )
+
+
+def _words(
+    channel: Channel, timeline: Timeline, query: Query, named: dict[str, str], allowed: Flags
+) -> tuple[Floats, NDArray[np.uint32], list[float], float]:
+    names = {term for form in named.values() for term in terms.query_terms(form)}
+    every = terms.query_terms(query.text)
+    own = [term for term in every if term not in names] or every
+    wanted = dict.fromkeys(terms.query_terms(query.context), CONTEXT_WEIGHT) | dict.fromkeys(own, 1.0)
+    words, bits = np.zeros(len(timeline), np.float32), np.zeros(len(timeline), np.uint32)
+    weights: list[float] = []
+    # Of too many, a term with a digit is the likeliest to be the point, and then the asker's own.
+    asked = sorted(wanted, key=lambda term: (not any(map(str.isdigit, term)), -wanted[term]))[:MAX_TERMS]
+    for term in asked:
+        places = _holding(channel, timeline, term)
+        if allowed[places].any():
+            weight = wanted[term] * float(
+                np.log(1 + (len(timeline) - len(places) + 0.5) / (len(places) + 0.5))
+            )
+            words[places] += weight
+            bits[places] |= np.uint32(1 << len(weights))
+            weights.append(weight)
+    total = sum(weights) or 1.0
+    return (
+        words / total,
+        bits,
+        [weight / total for weight in weights],
+        (len(weights) / max(1, len(asked))) ** 2,
+    )
+
+
+def _holding(channel: Channel, timeline: Timeline, term: str) -> Places:
+    newest = "SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY rowid DESC LIMIT ?"
+    listed = channel.db.value(f"SELECT group_concat(rowid) FROM ({newest})", terms.match(term), COMMON)
+    places = timeline.places(id_array(listed))
+    return places[places >= 0]
+
+
+def _people(
+    channel: Channel, timeline: Timeline, query: Query, named: dict[str, str]
+) -> tuple[Flags, Floats, Floats]:
+    if query.asker and _ABOUT_THE_ASKER.search(query.text):
+        named = named | {query.asker: named.get(query.asker, "")}
+    subject = np.zeros(len(timeline), np.bool_)
+    by_named, mentions = np.zeros((2, len(timeline)), np.float32)
+    for author, form in named.items():
+        wrote = np.flatnonzero(timeline.author == timeline.code(author))
+        mentioned = np.concatenate(
+            [wrote[:0], *(_holding(channel, timeline, t) for t in terms.query_terms(form)[:1])]
+        )
+        # A name that is also a common word of the channel says little.
+        rarity = np.log(max(1, len(timeline)) / max(1, len(wrote), len(mentioned))) / RARITY_SCALE
+        by_named[wrote] = rarity
+        mentions[mentioned] = rarity
+        subject[wrote] = form == next(iter(named.values()))
+    return subject, by_named, mentions
+
+
+def _periods(channel: Channel, text: str) -> list[Period]:
+    """ "In March" may mean any March that the channel has seen."""
+    now, periods = channel.clock(), []
+    for period in periods_in(text, now):
+        if period.yearless and (oldest := channel.db.value("SELECT min(time) FROM messages")):
+            periods += in_every_year(period, moment(oldest).year - 1, now.year)
+        else:
+            periods.append(period)
+    return periods
+
+
+def _within(timeline: Timeline, periods: list[Period]) -> Flags:
+    within = np.zeros(len(timeline), np.bool_)
+    for period in periods:
+        within |= (timeline.time >= period.start.timestamp()) & (timeline.time < period.end.timestamp())
+    return within
+
+
+def _allowed(timeline: Timeline, query: Query) -> Flags:
+    allowed = _within(timeline, list(query.only_in)) if query.only_in else np.ones(len(timeline), np.bool_)
+    if query.only_by:
+        allowed &= np.isin(timeline.author, [timeline.code(author) for author in query.only_by])
+    own = timeline.places(np.array(query.without, np.int64))
+    allowed[own[own >= 0]] = False
+    return allowed
+
+
+def _scaled(scores: Floats) -> Floats:
+    return scores / (scores.max(initial=0) or np.float32(1))

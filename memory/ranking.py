@@ -1,0 +1,175 @@
+"""Ranking passages by their own match and by the conversation around them.
+
+An answer seldom repeats the words of the question that it answers, and in a busy
+channel it need not even be the next message. So a match lends weight to its exchange.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from memory.matching import Flags, Match, Places
+from memory.timeline import NOBODY, Timeline
+from memory.vectors import Floats
+
+# Log-odds that a passage is evidence. docs/benchmarks.md says how they were fitted and confirmed.
+WEIGHTS = {
+    "meaning": 2.4,
+    "words": 1.8,
+    "subject": 1.3,  # by the first person named
+    "mentions named": 1.0,
+    "in period": 3.9,
+    "length": 0.9,
+    "question": -0.4,
+    "dates a when": 2.0,  # names a time, and the question asks for one
+    "opens": 1.4,  # whoever breaks a silence has something to say
+    "meaning nearby": 3.0,
+    "words nearby": 1.8,
+    "meaning in exchange": 1.0,
+    "words in exchange": 1.2,
+    "named in exchange": 2.6,
+    "follows a match": 1.0,  # within its exchange
+    "answers a match": 2.1,
+}
+OWN_SIGNALS = ("meaning", "words", "subject", "mentions named", "in period", "question")
+# Not fitted, since the public sets have neither Lore nor threads.
+DISTRUST = 3.0
+ROOT_DISCOUNT = 1.5  # a reply is hard to read without what it replies to
+
+POOL = 600  # passages that are weighed in full; more finds little and costs time
+SEEDS = 60  # the best matches, whose surroundings join the pool
+REACH = 30  # messages on either side
+FADE = 22  # the distance in messages at which a neighbour counts for 1/e
+ADJACENT = 2  # this near, a message belongs to the exchange whoever wrote it
+SECOND_HAND = 0.8  # what the exchange holds counts for less than what the passage itself does
+
+_ASKS_WHEN = re.compile(
+    r"\bwhen\b|how long|(?:what|which) (?:year|month|date|day)|什么时候|何时|哪天|几号|多久", re.I
+)
+_OFFSETS = np.array([offset for offset in range(-REACH, REACH + 1) if offset])
+# One more column stands for the passage's parent, as if it came just before.
+_DISTANCE = np.append(np.abs(_OFFSETS), 1)
+_EARLIER = np.append(_OFFSETS < 0, True)
+_FADED = np.exp(-_DISTANCE / FADE).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """For each of some passages, a row of its neighbours and how much each counts."""
+
+    places: Places
+    nearby: Floats
+    tied: Floats  # by the same author, or addressed by, to or alike
+    exchange: Floats  # tied or adjacent
+    answered: Floats  # what the passage may be the reply to
+
+
+def rank(timeline: Timeline, match: Match, text: str) -> tuple[Places, Floats]:
+    """Places and their scores, best first."""
+    pool, found = signals(timeline, match, text)
+    if not len(pool):
+        return pool, np.empty(0, np.float32)
+    distrust = DISTRUST * (1 - timeline.trust[pool])
+    scores = sum(weight * found[name] for name, weight in WEIGHTS.items()) - distrust
+    row_of = np.searchsorted(pool, timeline.parent[pool]).clip(max=len(pool) - 1)
+    replies = pool[row_of] == timeline.parent[pool]
+    np.maximum.at(scores, row_of[replies], scores[replies] - ROOT_DISCOUNT - distrust[row_of[replies]])
+    # Whoever searches expects the best match itself first, and not the talk around it.
+    own = sum(WEIGHTS[name] * found[name] for name in OWN_SIGNALS) - distrust
+    scores[own.argmax()] = scores.max() + 1e-3
+    order = np.argsort(-scores, kind="stable")
+    return pool[order], scores[order]
+
+
+def signals(timeline: Timeline, match: Match, text: str) -> tuple[Places, dict[str, Floats]]:
+    """The passages worth weighing, in the timeline's order, and each signal's value for them."""
+    pool = _pool(timeline, match)
+    around = _surroundings(timeline, pool)
+    meaning, strength = match.meaning[around.places], match.strength[around.places]
+    words_nearby, words_in_exchange = _words_around(timeline, match, pool, around)
+    invites_reply = 0.5 + 0.5 * timeline.question[around.places].astype(np.float32)
+    found = {
+        "meaning": match.meaning[pool],
+        "words": match.words[pool],
+        "subject": match.subject[pool],
+        "mentions named": match.mentions_named[pool],
+        "in period": match.in_period[pool],
+        "length": np.log(timeline.size[pool].clip(5, 600) / timeline.typical_size),
+        "question": timeline.question[pool],
+        "dates a when": timeline.dated[pool] & bool(_ASKS_WHEN.search(text)),
+        "opens": timeline.opens[pool],
+        "meaning nearby": np.maximum(match.meaning[pool], _best(meaning * around.nearby)),
+        "words nearby": words_nearby,
+        "meaning in exchange": np.maximum(match.meaning[pool], _best(meaning * around.exchange)),
+        "words in exchange": words_in_exchange,
+        "named in exchange": np.maximum(
+            match.by_named[pool], _best(match.by_named[around.places] * around.exchange)
+        ),
+        "follows a match": _best(strength * around.tied * _EARLIER),
+        "answers a match": _best(strength * around.answered * invites_reply),
+    }
+    return pool, {name: values.astype(np.float32) for name, values in found.items()}
+
+
+def _pool(timeline: Timeline, match: Match) -> Places:
+    seeds = _top(match.strength, SEEDS)
+    around = _surroundings(timeline, seeds)
+    lent = np.zeros(len(timeline) + 1, np.float32)  # the last stands for "no parent"
+    reach = np.maximum(around.exchange, 0.3 * around.nearby)
+    np.maximum.at(lent, around.places.ravel(), (reach * match.strength[seeds, None]).ravel())
+    replies = np.flatnonzero(timeline.parent >= 0)
+    lent[replies] = np.maximum(lent[replies], 0.5 * match.strength[timeline.parent[replies]])
+    steered = 0.3 * match.in_period.astype(np.float32) + 0.4 * np.maximum(
+        match.by_named, match.mentions_named
+    )
+    promise = match.strength + lent[:-1] + steered
+    if not match.allowed.all() and not promise[match.allowed].any():
+        promise += timeline.size  # a search by person or time alone
+    return np.sort(_top(promise * (match.allowed & ~timeline.fact), POOL))
+
+
+def _surroundings(timeline: Timeline, places: Places) -> Surroundings:
+    wanted = np.column_stack([places[:, None] + _OFFSETS, timeline.parent[places]])
+    around = wanted.clip(0, len(timeline) - 1)
+    present: Flags = (around == wanted) & (
+        timeline.conversation[around] == timeline.conversation[places, None]
+    )
+    present[:, -1] = wanted[:, -1] >= 0
+    addressee, their_addressee = timeline.addressee[places, None], timeline.addressee[around]
+    same = timeline.author[around] == timeline.author[places, None]
+    addressed = timeline.name[around] == addressee
+    addressed[:, -1] = True
+    alike = (their_addressee == addressee) & (addressee != NOBODY)
+    nearby = present * _FADED
+    tied = nearby * (same | addressed | alike | (their_addressee == timeline.name[places, None]))
+    exchange = np.float32(SECOND_HAND) * np.maximum(tied, present & (_DISTANCE <= ADJACENT))
+    answered = nearby * (_EARLIER & (addressed | ((_DISTANCE == 1) & ~same)))
+    return Surroundings(around, nearby, tied, exchange, answered)
+
+
+def _words_around(timeline: Timeline, match: Match, pool: Places, around: Surroundings) -> list[Floats]:
+    """The query's terms may be spread over several messages. Each counts once, where it is nearest."""
+    bits = match.term_bits[around.places]
+    rows, columns = np.nonzero(bits)
+    places = around.places[rows, columns]
+    bits, trust = bits[rows, columns], timeline.trust[places] * match.allowed[places]
+    reaches = [reach[rows, columns] * trust for reach in (around.nearby, around.exchange)]
+    totals = [np.zeros(len(pool), np.float32) for _ in reaches]
+    for bit, weight in enumerate(match.term_weights):
+        holds = np.flatnonzero(bits & (1 << bit))
+        for total, reach in zip(totals, reaches, strict=True):
+            nearest = (match.term_bits[pool] >> bit & 1).astype(np.float32) * timeline.trust[pool]
+            np.maximum.at(nearest, rows[holds], reach[holds])
+            total += weight * nearest
+    return [total * match.familiarity / (total.max(initial=0) or 1) for total in totals]
+
+
+def _top(scores: Floats, limit: int) -> Places:
+    places = np.flatnonzero(scores > 0)
+    return places if len(places) <= limit else places[np.argpartition(-scores[places], limit)[:limit]]
+
+
+def _best(scores: Floats) -> Floats:
+    best: Floats = scores.max(axis=1)
+    return best

@@ -1,0 +1,204 @@
+"""The Messages API on loopback. It records each request, and replies as a test has scripted."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from memory.tokens import raw_count
+
+
+@dataclass
+class Says:
+    text: str = ""
+    tools: list = field(default_factory=list)  # (name, input) pairs
+    stop: str | None = "end_turn"  # None closes the stream early
+    chunk: int = 7  # characters in each streamed piece
+
+
+@dataclass
+class Fails:
+    status: int  # 200 is an error event in mid-stream, after `text`
+    message: str = "scripted"
+    text: str = ""
+
+
+@dataclass
+class Request:
+    body: dict
+
+    @property
+    def text(self):
+        tools = json.dumps(self.body["tools"]) if "tools" in self.body else ""
+        parts = [self.body.get("system"), *(message["content"] for message in self.body["messages"])]
+        return "\n".join([tools, *map(_text, parts)])
+
+    @property
+    def content(self):
+        """The first user turn's text."""
+        return _text(self.body["messages"][0]["content"])
+
+    @property
+    def shape(self):
+        """The name of the reply's schema, for note-taking."""
+        return self.body.get("output_config", {}).get("format", {}).get("schema", {}).get("title")
+
+    def line_of(self, words):
+        """The number of the first numbered line that holds the words."""
+        lines = (line for line in self.text.splitlines() if line.startswith("[") and words in line)
+        return int(next(lines)[1:].partition("]")[0])
+
+
+def _text(content):
+    if isinstance(content, str):
+        return content
+    return "\n".join(_text(block.get("text") or block.get("content") or "") for block in content or [])
+
+
+class FakeClaude:
+    """`answer` and each of `notes` map a Request to Says, Fails, a text, or a dict that is sent as JSON."""
+
+    def __init__(self):
+        self.requests = []
+        self.factor = 1.0  # billed tokens for each of tiktoken's
+        self.counts = True  # whether it has count_tokens
+        self.window = 1_000_000
+        self.answer = lambda request: "Noted."
+        self.notes = {
+            "EpisodeNotes": lambda request: {"points": [], "facts": []},
+            "Verdicts": lambda request: {"verdicts": []},
+            "Summary": lambda request: {"summary": "Nothing much."},
+            "Description": lambda request: {"description": "A picture."},
+        }
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.claude = self
+        url = f"http://127.0.0.1:{self._server.server_port}"
+        self.env = {"ANTHROPIC_API_KEY": "test-key", "ANTHROPIC_BASE_URL": url}
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    @property
+    def questions(self):
+        return [request for request in self.requests if not request.shape]
+
+    def billed(self, request):
+        return round(raw_count(request.text) * self.factor)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self._authorised():
+            model = {"id": self.path.rpartition("/")[2], "type": "model"}
+            self._json(model | {"max_input_tokens": self.server.claude.window})
+
+    def do_POST(self):
+        claude = self.server.claude
+        request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        if not self._authorised():
+            return
+        if "count_tokens" in self.path:
+            self._json({"input_tokens": claude.billed(request)}) if claude.counts else self._fail(Fails(404))
+            return
+        claude.requests.append(request)
+        reply = _broken_rule(request) or (claude.notes[request.shape] if request.shape else claude.answer)(
+            request
+        )
+        reply = json.dumps(reply, ensure_ascii=False) if isinstance(reply, dict) else reply
+        reply = Says(reply) if isinstance(reply, str) else reply
+        if isinstance(reply, Fails) and reply.status != 200:
+            self._fail(reply)
+        elif request.body.get("stream"):
+            events = _events(request, reply, claude.billed(request))
+            self._send(
+                "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+            )
+        else:
+            self._json(_message(request, reply, claude.billed(request)))
+
+    def _authorised(self):
+        if not (known := self.headers["x-api-key"] == "test-key"):
+            self._fail(Fails(401, "invalid x-api-key"))
+        return known
+
+    def _fail(self, failure):
+        self._json(_error(failure), failure.status)
+
+    def _json(self, value, status=200):
+        self._send("application/json", json.dumps(value), status)
+
+    def _send(self, kind, body, status=200):
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(body.encode())))
+        self.send_header("retry-after-ms", "1")
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def _broken_rule(request):
+    contents = [request.body.get("system"), *(message["content"] for message in request.body["messages"])]
+    blocks = [block for content in contents if isinstance(content, list) for block in content]
+    if any(block["type"] == "text" and not block["text"].strip() for block in blocks):
+        return Fails(400, "text content blocks must be non-empty")
+    if request.body["messages"][-1]["role"] != "user":
+        return Fails(400, "this model does not support prefill")
+    return None
+
+
+def _error(failure):
+    return {"type": "error", "error": {"type": "api_error", "message": failure.message}}
+
+
+def _message(request, reply, billed):
+    blocks = [{"type": "text", "text": reply.text}] * bool(reply.text)
+    turn = len(request.body["messages"])
+    blocks += [
+        {"type": "tool_use", "id": f"toolu_{turn}_{place}", "name": name, "input": given}
+        for place, (name, given) in enumerate(reply.tools)
+    ]
+    return {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": request.body["model"],
+        "content": blocks,
+        "stop_reason": "tool_use" if reply.tools else reply.stop,
+        "usage": {"input_tokens": billed, "output_tokens": raw_count(reply.text) + 20 * len(reply.tools)},
+    }
+
+
+def _events(request, reply, billed):
+    says = Says(reply.text, stop=None) if isinstance(reply, Fails) else reply
+    message = _message(request, says, billed)
+    opening = {"content": [], "stop_reason": None, "usage": {"input_tokens": billed, "output_tokens": 1}}
+    yield {"type": "message_start", "message": message | opening}
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            pieces = [says.text[start : start + says.chunk] for start in range(0, len(says.text), says.chunk)]
+            empty, deltas = {"text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces]
+        else:
+            empty, deltas = (
+                {"input": {}},
+                [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}],
+            )
+        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    if isinstance(reply, Fails):
+        yield _error(reply)
+    elif message["stop_reason"]:
+        yield {
+            "type": "message_delta",
+            "delta": {"stop_reason": message["stop_reason"]},
+            "usage": message["usage"],
+        }
+        yield {"type": "message_stop"}
