@@ -4,7 +4,7 @@ import asyncio
 import re
 import threading
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from datetime import datetime
 from typing import TextIO
@@ -15,6 +15,7 @@ from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Message, Role
 LORE = Author("terminal:lore", "Lore", Role.LORE)
 
 _MENTION = re.compile(r"\s*@lore\b[\s:,，：]*", re.IGNORECASE | re.ASCII)
+_COMMAND = re.compile(r"/([\w-]+)(?:\s|$)")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -37,10 +38,17 @@ class Terminal:
     alive = True
 
     def __init__(
-        self, channel: ChannelInfo, user: Author, clock: Callable[[], datetime], keys: TextIO, screen: TextIO
+        self,
+        channel: ChannelInfo,
+        user: Author,
+        commands: Collection[str],
+        clock: Callable[[], datetime],
+        keys: TextIO,
+        screen: TextIO,
     ) -> None:
         self._channel = channel
         self._user = user
+        self._commands = commands
         self._clock = clock
         self._keys = keys
         self._screen = screen
@@ -49,15 +57,13 @@ class Terminal:
     async def run(self, handle: Handler) -> None:
         """Returns at the end of the input."""
         while line := await self._read_line():
-            buttons, self._buttons = self._buttons, ()
-            if button := _chosen(buttons, line.strip()):
+            text, buttons, self._buttons = line.strip(), self._buttons, ()
+            if button := _chosen(buttons, text):
                 await handle(Pressed(self._user, button.token, self._respond))
-            elif len(line) > MAX_MESSAGE_CHARS:
-                self._show(
-                    f"That line is over the limit of {MAX_MESSAGE_CHARS:,} characters; send a shorter one.\n"
-                )
-            elif line.strip():
-                await handle(self._posted(line.strip()))
+            elif refusal := self._refusal(text):
+                self._show(f"{refusal}\n")
+            elif text:
+                await handle(self._posted(text))
 
     async def rights(self, channel: str, author: str) -> Rights:
         return Rights.ADMIN
@@ -86,6 +92,14 @@ class Terminal:
     async def finish(self, sources: Sequence[Source]) -> Message:
         self._show(f"\n{source_lines(sources)}\n")
         return Message(uuid.uuid4().hex, LORE, self._clock(), "")
+
+    def _refusal(self, text: str) -> str | None:
+        if len(text) > MAX_MESSAGE_CHARS:
+            return f"That line is over the limit of {MAX_MESSAGE_CHARS:,} characters; send a shorter one."
+        # Or else the words of a mistyped /forget would be stored, and sent to the model.
+        if (command := _COMMAND.match(text)) and command[1].casefold() not in self._commands:
+            return f"There is no /{command[1]}; the commands are /{', /'.join(self._commands)}."
+        return None
 
     def _posted(self, text: str) -> Posted:
         async def reply() -> "Terminal":

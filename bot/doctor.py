@@ -11,14 +11,15 @@ from bot.answering import check_window
 from bot.claude import Claude, Unavailable
 from bot.home import Home
 from bot.service import Service
+from bot.settings import misspelt
 from memory.errors import LoreError
 
 # A purge rewrites a channel's file, and needs about twice its size meanwhile.
 PURGE_ROOM = 2
 SPARE_BYTES = 50_000_000
 
+_NO_KEY = "No key is set, so Lore answers by quoting; set ANTHROPIC_API_KEY in .env."
 _CLAUDE_FIXES = {
-    "no_key": "No key is set, so Lore answers by quoting; set ANTHROPIC_API_KEY in .env.",
     "key_refused": "Claude refused the key; check ANTHROPIC_API_KEY and the account's credit.",
     "rejected": "The server does not know this model; correct LORE_MODEL or LORE_NOTES_MODEL.",
 }
@@ -26,24 +27,41 @@ _UNREACHABLE = "Claude cannot be reached; check the network and ANTHROPIC_BASE_U
 
 
 async def findings(home: Home) -> AsyncIterator[Finding]:
-    folder = await to_thread(_tried, "Data folder", lambda: _check_folder(home))
-    yield folder
+    for name, meant in misspelt().items():
+        fix = f"write {meant}" if meant else "remove it, or look its name up in .env.example"
+        yield Finding(name, f"Lore has no such setting, and ignores it; {fix}.")
+    yield (names := _tried("Command names", lambda: home.commands))
+    if names.problem:
+        return  # the data folder and the platforms are opened with them
+    yield (folder := await to_thread(_tried, "Data folder", lambda: _check_folder(home)))
     embedding = f"Embedding model {home.embedder.name}"
     yield await to_thread(_tried, embedding, lambda: home.embedder.embed_query("ready"))
+    for finding in await _answering(home):
+        if not folder.problem or finding.problem != folder.problem:
+            yield finding
+    for finding in await _platforms(home):
+        yield finding
+
+
+async def _answering(home: Home) -> list[Finding]:
+    subject = "Budget and instructions"
     try:
         async with Service(home) as service:
-            yield Finding("Settings")
-            for claude in (service.claude, service.scribe):
-                yield Finding(f"Claude model {claude.model}", await _problem_with(claude, service))
+            if not service.claude.has_key:
+                return [Finding(subject), Finding("Claude", _NO_KEY)]
+            return [Finding(subject)] + [
+                Finding(f"Claude model {claude.model}", await _problem_with(claude, service))
+                for claude in (service.claude, service.scribe)
+            ]
     except LoreError as error:
-        if str(error) != folder.problem:
-            yield Finding("Settings", str(error))
+        return [Finding(subject, str(error))]
+
+
+async def _platforms(home: Home) -> list[Finding]:
     try:
-        for platform in platforms.configured(home):
-            for finding in await platform.check():
-                yield finding
+        return [finding for platform in platforms.configured(home) for finding in await platform.check()]
     except LoreError as error:
-        yield Finding("Platforms", str(error))
+        return [Finding("Platforms", str(error))]
 
 
 def _tried(subject: str, check: Callable[[], object]) -> Finding:

@@ -1,10 +1,13 @@
 """Every setting, from the environment or `.env`. Nothing else reads the environment."""
 
+import os
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
+from dotenv.parser import Binding, parse_stream
 from pydantic import BeforeValidator, Field, SecretStr, StringConstraints, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
@@ -12,6 +15,9 @@ from bot.prices import Price
 from memory.embedding import DEFAULT_MODEL
 from memory.errors import LoreError
 from memory.strategies import StrategyName
+
+ENV_FILE = Path(".env")
+ENV_ENCODING = "utf-8-sig"
 
 
 def _listed(value: object) -> object:
@@ -33,8 +39,8 @@ class Settings(BaseSettings):
     """`.env.example` explains each."""
 
     model_config = SettingsConfigDict(
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
+        env_file=ENV_FILE,
+        env_file_encoding=ENV_ENCODING,
         env_ignore_empty=True,
         extra="ignore",
         frozen=True,
@@ -104,14 +110,44 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    for line in _env_lines():
+        if line.error or (line.key and line.value is None):  # the library would skip it
+            blank = re.split(r"\S", line.original.string)[0].count("\n")  # it counts from the gap before
+            raise LoreError(
+                f".env line {line.original.line + blank} is not NAME=value; correct it, or put # before it."
+            )
     try:
         return Settings()
     except ValidationError as error:
         first = error.errors()[0]  # its value is left out, since it may be a token
-        reason = first["msg"].removeprefix("Value error, ")
-        name = str(first["loc"][0]).upper()
-        raise LoreError(f"{name} is wrong ({reason}); correct it in .env or the environment.") from None
+        raise _wrong(str(first["loc"][0]), first["msg"].removeprefix("Value error, ")) from None
     except SettingsError:
-        raise LoreError("LORE_PRICES is not JSON; .env.example shows its form.") from None
+        raise _wrong("lore_prices", "it is not JSON") from None
+
+
+def misspelt() -> dict[str, str | None]:
+    """The names that seem meant for Lore and are no setting, each with the nearest that is."""
+    known = [name.upper() for name in Settings.model_fields]
+    written = {line.key.upper() for line in _env_lines() if line.key}
+    exported = {name.upper() for name in os.environ if name.upper().startswith("LORE_")}
+    nearest = {
+        name: next(iter(get_close_matches(name, known, cutoff=0.8)), None)
+        for name in sorted((written | exported) - set(known))
+    }
+    return {name: meant for name, meant in nearest.items() if meant or name.startswith("LORE_")}
+
+
+def _env_lines() -> list[Binding]:
+    if not ENV_FILE.is_file():
+        return []
+    try:
+        with ENV_FILE.open(encoding=ENV_ENCODING) as file:
+            return list(parse_stream(file))
     except UnicodeDecodeError:
         raise LoreError(".env is not UTF-8 text; save it again as UTF-8.") from None
+
+
+def _wrong(name: str, reason: str) -> LoreError:
+    return LoreError(
+        f"{name.upper()} is wrong ({reason}); correct it in .env or the environment, as .env.example shows."
+    )

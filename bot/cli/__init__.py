@@ -8,7 +8,7 @@ import sys
 import typer
 
 from bot import logs
-from bot.cli import asking, curating, moving, running
+from bot.cli import asking, curating, importing, moving, running
 from bot.cli.console import complain
 from memory.errors import LoreError
 
@@ -17,8 +17,9 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
-for group in (running, asking, curating, moving):
+for group in (running, asking, curating, importing, moving):
     app.add_typer(group.commands)
 
 
@@ -35,7 +36,6 @@ def main() -> None:
         complain(str(error))
         sys.exit(1)
     except OSError as error:
-        complain(
-            f"{error.filename or 'A file'}: {error.strerror}; check the path, its permissions and the disk."
-        )
+        place = error.filename or "its output"
+        complain(f"Lore cannot use {place} ({error.strerror}); check the path, its permissions and the disk.")
         sys.exit(1)

@@ -1,41 +1,44 @@
 """ask, search and chat"""
 
 import asyncio
-import getpass
 import sys
 import time
 from collections.abc import Iterator
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from adapters.terminal import Terminal, source_lines
-from bot.cli.console import ChannelOption, JsonOption, complain, opened, show, show_json
+from bot.cli.console import ChannelOption, JsonOption, complain, opened, operator, show, show_json
 from memory.errors import LoreError
-from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo
+from memory.records import MAX_MESSAGE_CHARS, ChannelInfo
 from memory.strategies import StrategyName
 
 if TYPE_CHECKING:
     from bot.answering import Answer
     from bot.home import Home
+    from bot.service import Service
     from memory.channel import Channel
+    from memory.passages import Passage
 
 commands = typer.Typer()
 
 # More than this still to embed is left to `lore run` or `lore import`, and keywords serve meanwhile.
 EMBED_FIRST = 2048
+STDIN = ["-"]
 
 
 @commands.command()
 def ask(
     question: Annotated[list[str], typer.Argument(help="The question, or - to read one per line.")],
     channel: ChannelOption,
-    budget: Annotated[int | None, typer.Option(help="Tokens for the whole request.")] = None,
+    budget: Annotated[int | None, typer.Option(metavar="N", help="Tokens for the whole request.")] = None,
     strategy: Annotated[StrategyName | None, typer.Option(help="How the prompt is composed.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the prompt's layers.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Answer a question from a channel's memory. Adds nothing to the channel."""
+    """Answer a question from a channel's memory, adding nothing to it."""
     from bot.cli.tables import explain_prompt
     from bot.service import Service
     from memory.question import Question
@@ -44,16 +47,15 @@ def ask(
         async with Service(home) as service:
             memory, dm = _ready(home, channel), home.workspace.find(channel).info.kind == "dm"
             for text in _lines(question):
-                asked = Question(text, operator(), dm=dm)
-                answer = await service.answerer.answer(
-                    home.readable(memory.id), asked, None if as_json else stream
-                )
-                show_json(_as_json(answer)) if as_json else show(f"\n{source_lines(answer.sources)}", end="")
+                asked, write = Question(text, operator(), dm=dm), None if as_json else _stream
+                answer = await service.answerer.answer(home.readable(memory.id), asked, write)
+                _show_answer(answer, as_json=as_json)
                 if explain:
                     explain_prompt(answer.prompt, service.budget.tokens, stderr=as_json)
 
-    as_json = as_json or question == ["-"]
-    with opened(lore_budget=budget, lore_strategy=strategy) as home:
+    as_json = as_json or question == STDIN
+    flags = {"lore_budget": budget, "lore_strategy": strategy}
+    with opened(**{name: value for name, value in flags.items() if value is not None}) as home:
         asyncio.run(answer_each(home))
 
 
@@ -61,10 +63,10 @@ def ask(
 def search(
     query: Annotated[list[str], typer.Argument(help="What to look for, or - to read one per line.")],
     channel: ChannelOption,
-    limit: Annotated[int, typer.Option(min=1, max=500, help="How many messages.")] = 10,
+    limit: Annotated[int, typer.Option(metavar="K", min=1, max=500, help="How many messages.")] = 10,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the messages that best match, by keyword and by meaning. Calls no model provider."""
+    """Find messages by keyword and by meaning, without Claude."""
     from memory.search import messages_for
 
     with opened() as home:
@@ -73,63 +75,54 @@ def search(
             began = time.perf_counter()
             found = messages_for(home.readable(memory.id), text, limit)
             ms = round((time.perf_counter() - began) * 1000, 1)
-            hits = [
-                {
-                    "id": p.message,
-                    "author": p.author.name,
-                    "time": p.time.astimezone(zone).isoformat(),
-                    "text": p.text,
-                }
-                for p in found
-            ]
-            if as_json or query == ["-"]:
+            hits = [_hit(passage, zone) for passage in found]
+            if as_json or query == STDIN:
                 show_json({"ms": ms, "hits": hits})
-                continue
-            for hit in hits:
-                show(" ".join(f"{hit['time'][:10]} {hit['author']}: {hit['text']} ({hit['id']})".split()))
-            if not hits:
-                complain("Nothing matches.")
+            else:
+                _show_hits(hits)
 
 
 @commands.command()
 def chat(
-    channel: Annotated[str, typer.Option(help="A channel's name or id, or a new name.")] = "terminal",
+    channel: Annotated[
+        str, typer.Option(metavar="C", help="A channel's name or id, or a new name.")
+    ] = "terminal",
 ) -> None:
-    """Talk to Lore in the terminal, commands included. What you say is remembered."""
+    """Talk to Lore in the terminal, commands included."""
     from bot.service import Service
-    from memory import erasure
-    from memory.workspace import Standing
 
     async def talk(home: "Home") -> None:
         async with Service(home) as service:
             if not home.workspace.matching(channel):
-                name = channel.removeprefix("#")
-                new = home.workspace.register(ChannelInfo(f"local:{name}", name))
-                home.workspace.update(new, standing=Standing.STARTED)
-            memory = _ready(home, channel)
-            info = home.workspace.find(memory.id).info
-            service.listen_to(Terminal(info, operator(), home.clock, sys.stdin, sys.stdout), operator=True)
-            if sys.stdin.isatty():
-                complain(
-                    f"You are in #{info.name}. /{home.typed['lore']} help lists the commands; Ctrl-D leaves."
-                )
-            await service.run(asyncio.Event())
-            erasure.purge(memory)
+                _start_local(home, channel.removeprefix("#").strip())
+            await converse(service, channel.strip())
 
     with opened() as home:
         asyncio.run(talk(home))
 
 
-def operator() -> Author:
-    try:
-        name = getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        name = "operator"
-    return Author(f"local:{name}", name)
+async def converse(service: "Service", channel: str) -> None:
+    """Until the input ends."""
+    from memory import erasure
+
+    home = service.home
+    memory, info = _ready(home, channel), home.workspace.find(channel).info
+    terminal = Terminal(info, operator(), list(home.typed.values()), home.clock, sys.stdin, sys.stdout)
+    service.listen_to(terminal, operator=True)
+    if sys.stdin.isatty():
+        complain(f"You are in #{info.name}. /{home.typed['lore']} help lists the commands; Ctrl-D leaves.")
+    await service.run(asyncio.Event())
+    erasure.purge(memory)
 
 
-async def stream(text: str) -> None:
-    show(text, end="")
+def _start_local(home: "Home", name: str) -> None:
+    from memory.workspace import Standing
+
+    if not name:
+        raise LoreError("A channel needs a name; give one after --channel.")
+    listing = home.workspace.register(ChannelInfo(f"local:{name}", name))
+    home.workspace.update(listing, standing=Standing.STARTED)
+    complain(f"Started a new channel, #{name}.")
 
 
 def _ready(home: "Home", name: str) -> "Channel":
@@ -144,18 +137,33 @@ def _ready(home: "Home", name: str) -> "Channel":
 
 
 def _lines(words: list[str]) -> Iterator[str]:
-    for line in filter(str.strip, sys.stdin) if words == ["-"] else [" ".join(words)]:
+    for line in filter(str.strip, sys.stdin) if words == STDIN else [" ".join(words)]:
         if not line.strip() or len(line) > MAX_MESSAGE_CHARS:
-            raise LoreError(
-                f"A question takes from 1 to {MAX_MESSAGE_CHARS:,} characters; this one is outside that."
-            )
+            raise LoreError(f"Give a question or a query of 1 to {MAX_MESSAGE_CHARS:,} characters.")
         yield line.strip()
 
 
-def _as_json(answer: "Answer") -> dict[str, object]:
-    return {
-        "answer": answer.text,
-        "sources": [source.id for source in answer.sources if source.id],
-        "context": answer.prompt.context,
-        "tokens": answer.prompt.tokens,
-    }
+async def _stream(text: str) -> None:
+    show(text, end="")
+
+
+def _show_answer(answer: "Answer", *, as_json: bool) -> None:
+    if as_json:
+        cited, prompt = [source.id for source in answer.sources if source.id], answer.prompt
+        show_json(
+            {"answer": answer.text, "sources": cited, "context": prompt.context, "tokens": prompt.tokens}
+        )
+    else:
+        show(f"\n{source_lines(answer.sources)}", end="")  # its text has streamed
+
+
+def _hit(passage: "Passage", zone: tzinfo) -> dict[str, str]:
+    written = passage.time.astimezone(zone).isoformat()
+    return {"id": passage.message, "author": passage.author.name, "time": written, "text": passage.text}
+
+
+def _show_hits(hits: list[dict[str, str]]) -> None:
+    for hit in hits:
+        show(" ".join(f"{hit['time'][:10]} {hit['author']}: {hit['text']} (id {hit['id']})".split()))
+    if not hits:
+        complain("Nothing matches.")

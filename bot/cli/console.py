@@ -1,5 +1,6 @@
 """What the subcommands share: their home, and stdout for results and stderr for the rest."""
 
+import getpass
 import json
 import re
 import sys
@@ -11,11 +12,13 @@ import typer
 
 from adapters.terminal import printable
 from memory.errors import LoreError
+from memory.records import Author
 
 if TYPE_CHECKING:
     from bot.home import Home
 
-ChannelOption = Annotated[str, typer.Option("--channel", help="The channel's name or id.")]
+ChannelOption = Annotated[str, typer.Option(metavar="C", help="The channel's name or id.")]
+OnlyChannelOption = Annotated[str | None, typer.Option(metavar="C", help="Only this channel.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Go ahead without asking.")]
 
@@ -24,13 +27,23 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 @contextmanager
 def opened(**overrides: object) -> Iterator["Home"]:
-    """`overrides` are settings that flags replace, where they are given."""
     from bot.home import Home
     from bot.settings import load_settings
 
-    given = {name: value for name, value in overrides.items() if value is not None}
-    with closing(Home.of(load_settings().model_copy(update=given))) as home:
+    with closing(Home.of(load_settings().model_copy(update=overrides))) as home:
         yield home
+
+
+def operator() -> Author:
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        name = "operator"
+    return Author(f"local:{name}", name)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def show(text: str = "", end: str = "\n") -> None:
@@ -46,12 +59,12 @@ def escaped(json_text: str) -> str:
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
-def complain(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+def complain(text: str, end: str = "\n") -> None:
+    print(printable(text), end=end, file=sys.stderr, flush=True)
 
 
 def confirm(yes: bool) -> None:
     if not yes:
-        print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+        complain("Go ahead? [y/N]", end=" " if sys.stdin.isatty() else "\n")
         if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
             raise LoreError("Nothing was changed. Answer y, or pass --yes, to go ahead.")

@@ -5,8 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.asking import operator
-from bot.cli.console import ChannelOption, YesOption, complain, confirm, opened, show
+from bot.cli.console import (
+    ChannelOption,
+    OnlyChannelOption,
+    YesOption,
+    complain,
+    confirm,
+    opened,
+    operator,
+    show,
+)
 from memory.errors import LoreError
 
 if TYPE_CHECKING:
@@ -33,15 +41,22 @@ def remember(
 def forget(
     channel: ChannelOption,
     words: Annotated[list[str] | None, typer.Argument(help="Erase whatever holds these words.")] = None,
-    message: Annotated[str | None, typer.Option(help="Erase the message with this id.")] = None,
-    author: Annotated[str | None, typer.Option(help="Erase what this name or id wrote here.")] = None,
-    fact: Annotated[int | None, typer.Option(min=1, max=10**9, help="Erase or dismiss this fact.")] = None,
+    message: Annotated[str | None, typer.Option(metavar="ID", help="Erase the message with this id.")] = None,
+    author: Annotated[
+        str | None, typer.Option(metavar="A", help="Erase what this name or id wrote here.")
+    ] = None,
+    fact: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=10**9, help="Erase or dismiss this fact.")
+    ] = None,
     sources: Annotated[bool, typer.Option("--sources", help="With --fact: its source messages too.")] = False,
     everything: Annotated[bool, typer.Option("--all", help="Erase the whole channel.")] = False,
     missing: Annotated[bool, typer.Option("--missing", help="Erase what a sync has hidden.")] = False,
     yes: YesOption = False,
 ) -> None:
-    """Erase for good, after a preview. Returns once the bytes are gone from the disk."""
+    """Erase for good, after a preview.
+
+    Returns once the bytes are gone from the disk.
+    """
     from bot.commands.forget import carry_out, preview
     from memory import erasure, forgetting
 
@@ -77,10 +92,8 @@ def forget(
 
 
 @commands.command()
-def notes(
-    channel: Annotated[str | None, typer.Option(help="Only this channel.")] = None, yes: YesOption = False
-) -> None:
-    """Write the missing episodes, facts and summary now, after showing the likely cost."""
+def notes(channel: OnlyChannelOption = None, yes: YesOption = False) -> None:
+    """Have Claude write the missing notes now, after showing the cost."""
     from bot.cli.noting import take_notes
 
     with opened() as home:

@@ -19,7 +19,7 @@ commands = typer.Typer()
 
 @commands.command()
 def demo() -> None:
-    """See Lore work on an invented team's year of chat. Needs no key and no account."""
+    """See Lore work on a fictional team's chat. Needs no key."""
     from bot.demo.tour import tour
 
     tour()
@@ -47,18 +47,15 @@ def run() -> None:
 
 @commands.command()
 def doctor() -> None:
-    """Check the settings, the data folder, the models and each token, and print the fix for each failure."""
+    """Check the settings, data, models and tokens, and print each fix."""
     from bot.doctor import findings
 
     async def failures(home: "Home") -> int:
         count = 0
         async for finding in findings(home):
-            show(
-                f"FAIL  {finding.subject}: {finding.problem}"
-                if finding.problem
-                else f"ok    {finding.subject}"
-            )
-            count += bool(finding.problem)
+            subject, problem = finding.subject, finding.problem
+            show(f"FAIL  {subject}: {problem}" if problem else f"ok    {subject}")
+            count += bool(problem)
         return count
 
     with opened() as home:
@@ -67,7 +64,7 @@ def doctor() -> None:
 
 @commands.command()
 def manifest() -> None:
-    """Print the Slack app's manifest with a link that creates it, and the Discord invite link."""
+    """Print the Slack app's manifest and the Discord invite link."""
     from adapters.discord.invite import invite_link
     from adapters.slack import manifest as slack
 
@@ -82,10 +79,16 @@ def manifest() -> None:
 
 @commands.command()
 def status(as_json: JsonOption = False) -> None:
-    """Show the channels, what is queued and this month's spending. Works beside `lore run`."""
+    """Show the channels, what is queued and this month's spending."""
     from bot.cli.tables import show_status
     from bot.status import status_of
 
     with opened() as home:
         report = status_of(home.workspace, home.settings.lore_monthly_cap_usd)
-    show_json(report) if as_json else show_status(report)
+    if as_json:
+        show_json(report)
+    elif report["channels"]:
+        show_status(report)
+    else:
+        folder = home.settings.lore_data_dir.resolve()
+        show(f"No channels in {folder} yet. `lore import`, `lore run` or `lore chat` adds some.")

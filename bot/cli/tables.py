@@ -10,20 +10,26 @@ from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
+from rich.text import Text
 
 from adapters.terminal import printable
+from bot.cli.console import counted, show
 
 if TYPE_CHECKING:
     from memory.prompt import Prompt
 
 BAR_WIDTH = 14
 CHART_WIDTH = 60
+PIPED_WIDTH = 200  # so that no id is folded where a program reads it
 _HEIGHTS = "▁▂▃▄▅▆▇█"
 
 
 def console(*, stderr: bool = False) -> Console:
     """Names and messages are text, never markup."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    screen = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not screen.is_terminal:
+        screen.width = PIPED_WIDTH
+    return screen
 
 
 @contextmanager
@@ -51,37 +57,46 @@ def explain_prompt(prompt: "Prompt", budget: int, *, stderr: bool = False) -> No
             *_numbers(layer.tokens, layer.cap, layer.kept),
             left_out,
         )
-    table.add_section()
-    table.add_row("request", _bar(prompt.tokens, budget), *_numbers(prompt.tokens, budget))
-    console(stderr=stderr).print(table)
+    table.add_row(
+        "whole request", _bar(prompt.tokens, budget), *_numbers(prompt.tokens, budget), style="bold"
+    )
+    console(stderr=stderr).print("", table)
 
 
 def show_status(report: dict[str, Any]) -> None:
-    screen, channels, spending = console(), report["channels"], report["spending"]
-    if not channels:
-        screen.print("No channels yet. `lore import`, `lore run` or `lore chat` adds some.")
-        return
+    _show_channels(report["channels"])
+    _show_queues(**report["queues"])
+    _show_spending(report["spending"], {channel["id"]: channel["name"] for channel in report["channels"]})
+
+
+def _show_channels(channels: list[dict[str, Any]]) -> None:
     table = _table("Channel", "Id", "State", ">Messages", ">Facts")
     for channel in channels:
         names = (printable(channel[key]) for key in ("name", "id", "state"))
         table.add_row(*names, *_numbers(channel["messages"], channel["facts"]))
-    screen.print(table)
+    console().print(table)
+    show()
     for channel in channels:
         if channel["problem"] or channel["hidden"]:
             hidden = f"{channel['hidden']} vanished messages are hidden; `lore forget --missing` erases them."
-            screen.print(printable(f"{channel['id']}: {channel['problem'] or hidden}"))
-    screen.print(
-        "Queued: {to_embed:,} passages to embed, {episodes_waiting:,} episodes and {images_waiting:,} images "
-        "for notes. Failed: {episodes_failed:,} episodes.".format(**report["queues"])
-    )
-    screen.print("Spent in {month}: ${usd:,.4f} of ${cap_usd:,.2f}".format(**spending))
+            show(f"{channel['id']}: {channel['problem'] or hidden}")
+
+
+def _show_queues(to_embed: int, episodes_waiting: int, images_waiting: int, episodes_failed: int) -> None:
+    for_notes = f"{counted(episodes_waiting, 'episode')} and {counted(images_waiting, 'image')}"
+    show(f"Queued: {counted(to_embed, 'passage')} to embed, {for_notes} for notes.")
+    if episodes_failed:
+        show(f"Notes failed for {counted(episodes_failed, 'episode')}; `lore notes` tries again.")
+
+
+def _show_spending(spending: dict[str, Any], names: dict[str, str]) -> None:
+    show("Spent in {month}: ${usd:,.4f} of ${cap_usd:,.2f}.".format(**spending))
     if spending["totals"]:
-        screen.print(
-            _spending_table(spending["totals"], {channel["id"]: channel["name"] for channel in channels})
-        )
+        show()
+        console().print(_spending_table(spending["totals"], names))
     if sizes := spending["tokens_per_question"]:
-        screen.print(f"Tokens per question, over the last {len(sizes):,} (the highest is {max(sizes):,}):")
-        screen.print(_chart(sizes))
+        show(f"\nTokens per question, over the last {len(sizes):,} (the highest is {max(sizes):,}):")
+        show(_chart(sizes))
 
 
 def _spending_table(totals: list[dict[str, Any]], names: dict[str, str]) -> Table:
@@ -100,16 +115,16 @@ def _table(*headers: str) -> Table:
         Column(header.lstrip(">"), justify="right" if header.startswith(">") else "left", overflow="fold")
         for header in headers
     )
-    return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
 
 
 def _numbers(*numbers: int | None) -> list[str]:
     return ["" if number is None else f"{number:,}" for number in numbers]
 
 
-def _bar(used: int, cap: int) -> str:
+def _bar(used: int, cap: int) -> Text:
     filled = min(BAR_WIDTH, -(-BAR_WIDTH * used // cap)) if cap > 0 else 0
-    return "█" * filled + "░" * (BAR_WIDTH - filled)
+    return Text.assemble(("█" * filled, "cyan"), ("░" * (BAR_WIDTH - filled), "dim"))
 
 
 def _chart(sizes: list[int]) -> str:

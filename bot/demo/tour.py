@@ -1,86 +1,135 @@
-"""A tour of the real pipeline, in a temporary folder."""
+"""A tour of the real pipeline, in a temporary folder. Each verdict is worked out from what happened."""
 
 import asyncio
+import re
 import sys
 import tempfile
 from dataclasses import replace
 from importlib.resources import as_file, files
 from pathlib import Path
 
-from adapters.terminal import Terminal, source_lines
 from bot.answering import Answer
-from bot.cli.asking import operator, stream
-from bot.cli.console import opened, show
-from bot.cli.moving import load
-from bot.cli.tables import console, explain_prompt
+from bot.cli.asking import converse
+from bot.cli.console import opened, operator
+from bot.cli.importing import load
+from bot.cli.tables import explain_prompt
 from bot.commands.forget import carry_out, preview
 from bot.commands.remember import pin
-from bot.home import Home
+from bot.demo.screen import Screen
 from bot.service import Service
-from memory import composer, forgetting
+from bot.transfer import Importer
+from memory import composer, forgetting, messages
 from memory.question import Question
 from memory.strategies import STRATEGIES
 
 CHANNEL = "kiln-and-kettle"
 BUDGET = 2000  # small, so that a year of this chat is several times too long for it
-EARLY_QUESTION = "Is there any food that we must keep away from Priya?"
-EARLY_WORDS = "sesame"
-ORDER_QUESTION = "补发给里斯本咖啡馆的那批杯子，订单号是多少？"
+PINNED = "studio closing time = 19:00"
+FOOD_QUESTION, FOOD = "Does Priya have any dietary restrictions?", "sesame"
+ORDER_QUESTION, ORDER = "补发给里斯本咖啡馆的那批杯子，订单号是多少？", "KK-20741"
+_ORDER_NUMBER = re.compile(r"KK-\d+")
+# The operator's own values for these would crowd the budget, or expire the chat.
+_SETTINGS = {
+    "lore_budget": BUDGET,
+    "lore_strategy": "full",
+    "lore_instructions_file": None,
+    "lore_retention_days": None,
+}
 
 
 def tour() -> None:
-    with tempfile.TemporaryDirectory(prefix="lore-demo-") as folder:
-        fixed = {"lore_budget": BUDGET, "lore_strategy": "full"}
-        with opened(lore_data_dir=Path(folder), **fixed) as home:
-            _heading("A year in the chat of Kiln & Kettle, a fictional pottery studio")
-            show("The first run downloads the embedding model and prepares it, which takes a minute.")
-            with as_file(files("bot.demo") / "fictional_team.jsonl") as path:
-                load(home, [path])
-            asyncio.run(_steps(home))
+    async def walk(service: Service) -> None:
+        async with service:
+            await Tour(service, screen).walk()
+
+    screen = Screen(highlights=[FOOD, ORDER])
+    with (
+        tempfile.TemporaryDirectory(prefix="lore-demo-") as folder,
+        opened(lore_data_dir=Path(folder), **_SETTINGS) as home,
+        as_file(files("bot.demo") / "fictional_team.jsonl") as chat,
+    ):
+        screen.heading("A year in the chat of Kiln & Kettle, a fictional pottery studio")
+        screen.aside("The first run downloads the embedding model and prepares it, which takes a while.")
+        load(home, Importer(home.workspace, include_private=False), [chat])
+        asyncio.run(walk(Service(home)))
 
 
-async def _steps(home: Home) -> None:
-    channel, say = home.readable(CHANNEL), home.notices
-    async with Service(home) as service:
-        show(pin(channel, operator(), "studio closing time = 19:00", say))
+class Tour:
+    def __init__(self, service: Service, screen: Screen) -> None:
+        self._service = service
+        self._screen = screen
+        self._home = service.home
+        self._channel = service.home.readable(CHANNEL)
+        self._chat = list(messages.every(self._channel.db))
 
-        _heading("1. Something said in January, asked about in December")
-        answer = await _ask(service, EARLY_QUESTION)
-        window = replace(service.budget, strategy=STRATEGIES["tokens"])
-        sliding = composer.compose(channel, Question(EARLY_QUESTION, operator()), window)
-        for name, prompt in (("A sliding window", sliding), ("Lore", answer.prompt)):
-            verdict = "has" if EARLY_WORDS in prompt.text else "has lost"
-            show(f"{name}, in {prompt.tokens:,} tokens, {verdict} the message about {EARLY_WORDS}.")
-
-        _heading("2. An exact order number among look-alikes, asked for in Chinese")
-        answer = await _ask(service, ORDER_QUESTION)
-
-        _heading("3. Where that request's tokens went")
+    async def walk(self) -> None:
+        self._introduce()
+        await self._screen.step("1. Something said once, in January")
+        await self._recall_the_allergy()
+        await self._screen.step("2. An exact order number among look-alikes, in Chinese")
+        answer = await self._recall_the_order()
+        await self._screen.step("3. Where that request's tokens went")
         explain_prompt(answer.prompt, BUDGET)
-
-        _heading(f"4. /forget {EARLY_WORDS}, and the first question again")
-        plan = forgetting.words(channel, EARLY_WORDS)
-        show(preview(channel, plan, say))
-        show(f"{carry_out(home.workspace, channel, plan, say)}\n")
-        answer = await _ask(service, EARLY_QUESTION)
-        verdict = "still" if EARLY_WORDS in answer.prompt.text else "no longer"
-        show(f"The word {EARLY_WORDS} is {verdict} in the prompt.")
-
+        await self._screen.step("4. Forgetting")
+        await self._forget_the_allergy()
         if sys.stdin.isatty() and sys.stdout.isatty():
-            _heading("Your turn: ask anything, or press Ctrl-D to leave")
-            info = home.workspace.find(CHANNEL).info
-            service.listen_to(Terminal(info, operator(), home.clock, sys.stdin, sys.stdout), operator=True)
-            await service.run(asyncio.Event())
+            await self._screen.step("Your turn. Try: when are the evening classes?")
+            await converse(self._service, CHANNEL)
+        self._screen.aside(
+            "\nNext: `lore import` your own history, or `lore manifest` for Slack and Discord."
+        )
 
+    def _introduce(self) -> None:
+        people = {message.author for message in self._chat}
+        self._screen.say(
+            f"Lore has read {len(self._chat)} messages by {len(people)} people. "
+            f"Each question gets {BUDGET:,} tokens."
+        )
+        self._screen.typed(f"/remember {PINNED}")
+        self._screen.say(pin(self._channel, operator(), PINNED, self._home.notices))
 
-async def _ask(service: Service, question: str) -> Answer:
-    console().print(f"> @Lore {question}", style="bold cyan")
-    answer = await service.answerer.answer(
-        service.home.readable(CHANNEL), Question(question, operator()), stream
-    )
-    show(f"\n{source_lines(answer.sources)}")
-    return answer
+    async def _recall_the_allergy(self) -> None:
+        answer = await self._ask(FOOD_QUESTION)
+        newest_that_fit = replace(self._service.budget, strategy=STRATEGIES["tokens"])
+        window = composer.compose(self._channel, Question(FOOD_QUESTION, operator()), newest_that_fit)
+        for name, prompt in (("A sliding window", window), ("Lore's prompt", answer.prompt)):
+            oldest, holds = min(line.time for line in prompt.script.cited), FOOD in prompt.text
+            self._screen.verdict(
+                holds,
+                f"{name} ({prompt.tokens:,} tokens) reaches back to {oldest:%B}, "
+                f"and {'holds' if holds else 'has lost'} the allergy.",
+            )
 
+    async def _recall_the_order(self) -> Answer:
+        answer = await self._ask(ORDER_QUESTION)
+        alike = {number for message in self._chat for number in _ORDER_NUMBER.findall(message.text)}
+        first = next(iter(_ORDER_NUMBER.findall(answer.text)), "none")
+        self._screen.verdict(
+            first == ORDER,
+            f"Of {len(alike)} look-alikes, the replacement order is {ORDER}. The answer leads with {first}.",
+        )
+        return answer
 
-def _heading(text: str) -> None:
-    console().print(f"\n{text}", style="bold")
+    async def _forget_the_allergy(self) -> None:
+        home, screen, before = self._home, self._screen, self._copies_on_disk()
+        plan = forgetting.words(self._channel, FOOD)
+        screen.typed(f"/forget {FOOD}")
+        screen.say(preview(self._channel, plan, home.notices))
+        screen.typed(home.notices("button.confirm"))
+        screen.say(carry_out(home.workspace, self._channel, plan, home.notices))
+        gone, after = FOOD not in (await self._ask(FOOD_QUESTION)).prompt.text, self._copies_on_disk()
+        screen.verdict(gone, f"The word is {'no longer' if gone else 'still'} in the prompt.")
+        screen.verdict(not after, f"Copies of it in the data folder's bytes: {before} before, {after} now.")
+
+    async def _ask(self, question: str) -> Answer:
+        self._screen.typed(f"@Lore {question}")
+        answer = await self._service.answerer.answer(
+            self._channel, Question(question, operator()), self._screen.stream
+        )
+        self._screen.sources(answer.sources)
+        return answer
+
+    def _copies_on_disk(self) -> int:
+        """Reading a live database drops SQLite's locks, which is harmless in a folder that nobody shares."""
+        paths = filter(Path.is_file, self._home.workspace.folder.rglob("*"))
+        return sum(path.read_bytes().count(FOOD.encode()) for path in paths)

@@ -1,0 +1,79 @@
+"""import, and its closing report"""
+
+import asyncio
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.console import YesOption, complain, counted, opened, show
+from memory.errors import LoreError
+
+if TYPE_CHECKING:
+    from bot.home import Home
+    from bot.transfer import Importer, Report
+
+commands = typer.Typer()
+
+
+@commands.command("import")
+def import_(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Slack exports, DiscordChatExporter JSON, or JSON Lines.")
+    ],
+    include_private: Annotated[
+        bool, typer.Option("--include-private", help="Take DMs and private channels too.")
+    ] = False,
+    notes: Annotated[bool, typer.Option("--notes", help="Have Claude take notes afterwards.")] = False,
+    yes: YesOption = False,
+) -> None:
+    """Load chat history from exports.
+
+    Returns once all of it is embedded. A second run adds only what is new.
+    """
+    from bot.transfer import Importer
+
+    with opened() as home:
+        importer = Importer(home.workspace, include_private=include_private)
+        try:
+            load(home, importer, paths)
+        except (LoreError, KeyboardInterrupt):
+            if importer.report.channels:
+                show(_summary(importer.report))
+                complain("The import stopped early. Run it again to finish; what was read is kept.")
+            raise
+        show(_summary(importer.report))
+        if notes:
+            from bot.cli.noting import take_notes
+
+            listings = list(importer.report.channels.values())
+            # The flag is the consent, where nobody is there to be asked.
+            asyncio.run(take_notes(home, listings, yes=yes or not sys.stdin.isatty()))
+
+
+def load(home: "Home", importer: "Importer", paths: list[Path]) -> None:
+    from adapters.exports import read_export
+    from bot.cli.tables import progress_bar
+    from bot.transfer import embed_all
+    from memory import vectors
+
+    for path in paths:
+        with progress_bar(f"Reading {path.name}", 1) as bar:
+            importer.take(read_export(path, home.settings.lore_timezone, lambda done: bar(completed=done)))
+    channels = [home.workspace.channel(listing) for listing in importer.report.channels.values()]
+    with progress_bar("Embedding", sum(vectors.pending(one.db, one.embedder) for one in channels)) as bar:
+        embed_all(channels, lambda done: bar(advance=done))
+
+
+def _summary(report: "Report") -> str:
+    from memory.gate import Outcome
+
+    skipped = report.outcomes.copy()
+    kept = [f"{skipped.pop(name, 0):,} {name}" for name in (Outcome.ADDED, Outcome.UPDATED, Outcome.KNOWN)]
+    lines = [f"Read {counted(len(report.channels), 'channel')}: {', '.join(kept)}."]
+    if erasures := skipped.pop("erasures", 0):
+        lines.append(f"Applied {counted(erasures, 'erasure')}.")
+    if skipped:
+        lines.append(f"Skipped {skipped.total():,}:")
+    return "\n".join(lines + [f"{count:>7,}  {reason}" for reason, count in skipped.most_common()])
