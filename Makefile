@@ -8,6 +8,8 @@ BIN := .venv/bin
 install: .venv/ready
 
 .venv/ready: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit("Lore needs Python 3.11 or later; name one with PYTHON=." if sys.version_info < (3, 11) else 0)'
+	@echo "Setting up .venv. This takes a few minutes, once."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet $(TORCH)
 	$(BIN)/pip install --quiet --editable '.[dev]'

@@ -49,7 +49,7 @@ class Settings(BaseSettings):
     )
 
     anthropic_api_key: SecretStr | None = None
-    anthropic_base_url: Address | None = None
+    anthropic_base_url: Address = "https://api.anthropic.com"
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
     discord_token: SecretStr | None = None
