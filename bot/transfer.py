@@ -3,11 +3,14 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from adapters.rows import Entry, Row, Skipped
 from memory import erasure, facts, gate, messages, vectors
 from memory.channel import Channel
+from memory.database import Damaged
+from memory.errors import StorageError
 from memory.records import ChannelInfo, Erasure, Message, Pin
 from memory.workspace import Listing, Workspace
 
@@ -34,17 +37,26 @@ class Importer:
 
     def take(self, rows: Iterable[Row]) -> None:
         """Whatever came before a broken row is kept."""
+        committed = 0
         try:
             for count, row in enumerate(rows, 1):
                 self._sort(row)
-                if count % BATCH == 0:
+                # Never among erasures: an opt-out without its opt-in would erase too much.
+                if count - committed >= BATCH and not isinstance(row, Erasure):
+                    committed = count
                     self._commit()
                     time.sleep(PAUSE)
         finally:
             self._commit()
-            for listing in self._workspace.listings():
-                if listing.number in self.report.channels or self.report.outcomes["erasures"]:
-                    erasure.purge(self._workspace.channel(listing))
+            self._purge()
+
+    def _purge(self) -> None:
+        for listing in self._workspace.listings():
+            if listing.number in self.report.channels:
+                erasure.purge(self._workspace.handle(listing))
+            elif self.report.outcomes["erasures"]:
+                with suppress(Damaged):  # a restore replays the ledger
+                    erasure.purge(self._workspace.handle(listing))
 
     def _sort(self, row: Row) -> None:
         if isinstance(row, Skipped):
@@ -76,11 +88,28 @@ def embed_all(channels: Iterable[Channel], advance: Callable[[int], object]) -> 
 
 def export(workspace: Workspace, listings: list[Listing], author: str | None) -> Iterator[Entry | Erasure]:
     """Erasures come first, so that an import knows them before it meets any message."""
-    entries = {
-        number: e for listing in listings for number, e in workspace.ledger.entries(listing.number).items()
-    }
-    yield from (entries[n] for n in sorted(entries) if author in (None, entries[n].target))
+    yield from (entry for entry in _erasures(workspace, listings) if author in (None, entry.target))
+    problems = []
     for listing in listings:
-        db = workspace.channel(listing).db
-        for items in (messages.every(db), facts.pins(db)):
-            yield from (Entry(listing.info, item) for item in items if author in (None, item.author.id))
+        try:
+            db = workspace.channel(listing).db
+            for items in (messages.every(db), facts.pins(db)):
+                yield from (Entry(listing.info, item) for item in items if author in (None, item.author.id))
+        except StorageError as error:
+            problems.append(str(error))
+    if problems:
+        raise StorageError(
+            f"The export lacks all or part of {len(problems)} channel(s). {' '.join(problems)}"
+        )
+
+
+def _erasures(workspace: Workspace, listings: list[Listing]) -> Iterable[Erasure]:
+    """Those under a channel's former id come under its present one too, which alone its messages carry."""
+    # A whole export takes the whole ledger: a delete can come before its channel is known.
+    entries = workspace.ledger.entries() if listings == workspace.listings() else {}
+    moved = []
+    for listing in listings:
+        entries |= (own := workspace.ledger.entries(listing.number))
+        former = (entry for entry in own.values() if entry.channel not in (None, listing.info.id))
+        moved += [replace(entry, channel=listing.info.id) for entry in former]
+    return dict.fromkeys([*(entries[number] for number in sorted(entries)), *moved])

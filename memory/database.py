@@ -3,7 +3,8 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -29,6 +30,11 @@ ADVICE = {
     sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_NOTADB: DAMAGED,
 }
+_DAMAGE_WITHOUT_ITS_CODE = (
+    "Could not decode to UTF-8",
+    "unsupported file format",
+    "invalid fts5 file format",
+)
 
 
 class Damaged(StorageError):
@@ -42,10 +48,17 @@ def moment(seconds: float) -> datetime:
 class Database:
     """A time is bound as its timestamp, and a list as JSON."""
 
-    def __init__(self, path: Path, migrations: sqlite_utils.Migrations) -> None:
+    def __init__(
+        self,
+        path: Path,
+        migrations: sqlite_utils.Migrations,
+        before_opening: Callable[[], None] | None = None,
+    ) -> None:
         self.path = path
         self.lock = threading.RLock()
+        self.last_used: float | None = None  # while it is open
         self._migrations = migrations
+        self._before_opening = before_opening
         self._open: sqlite3.Connection | None = None
 
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
@@ -80,7 +93,7 @@ class Database:
 
     def is_sound(self) -> bool:
         try:
-            return bool(self.value("PRAGMA quick_check") == "ok")
+            return bool(self.value("PRAGMA integrity_check") == "ok")
         except Damaged:
             return False
 
@@ -93,27 +106,39 @@ class Database:
         with self.lock:
             if self._open:
                 self._open.close()
-                self._open = None
+            self._open = self.last_used = None
+
+    def close_unless_busy(self) -> None:
+        if self.lock.acquire(blocking=False):
+            try:
+                if not (self._open and self._open.in_transaction):
+                    self.close()
+            finally:
+                self.lock.release()
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         with self.lock:
             try:
                 self._open = self._open or self._connect()
+                self.last_used = time.monotonic()
                 yield self._open
             except sqlite3.DatabaseError as error:
-                advice = ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-                if not advice:
+                if not (advice := _advice(error)):
                     raise
-                self._open = None  # one that opened read-only would stay so once the folder is mended
+                # One that opened read-only would stay so once the folder is mended.
+                self._open = self.last_used = None
                 kind = Damaged if advice == DAMAGED else StorageError
-                raise kind(f"Lore cannot use {self.path}: {advice}.") from error
+                raise kind(f"Lore cannot use {self.path}: {advice}.") from None  # the cause may quote text
 
     def _connect(self) -> sqlite3.Connection:
+        if self._before_opening:
+            self._before_opening()
         connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             self._migrate(sqlite_utils.Database(connection, execute_plugins=False))
             connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA synchronous = FULL")  # some builds let a power cut undo a commit
         except BaseException:
             connection.close()
             raise
@@ -127,10 +152,29 @@ class Database:
         if {migration.name for migration in self._migrations.applied(db)} - known:
             raise StorageError(f"{self.path} was written by a newer Lore. Upgrade Lore to open it.")
         if self._migrations.pending(db):
-            db.execute("PRAGMA journal_mode = WAL")
+            _use_wal(db.conn)
             db.execute("BEGIN IMMEDIATE")  # two processes may find the same file new
             with db.conn:
                 self._migrations.apply(db)
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """This switch does not wait for a lock, as other statements do."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _advice(error: sqlite3.DatabaseError) -> str | None:
+    if str(error).startswith(_DAMAGE_WITHOUT_ITS_CODE):
+        return DAMAGED
+    return ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
 
 
 def _bound(value: object) -> object:

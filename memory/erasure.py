@@ -1,14 +1,15 @@
 """Carrying out the ledger: text goes, with all that was derived from it, and then its bytes go."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from memory import facts, messages, people
 from memory.channel import Channel
-from memory.database import LISTED, Database
-from memory.records import Erasure, Mark
+from memory.database import LISTED, Database, moment
+from memory.records import Erasure, Mark, Message
 
 _BY_LORE = "author IN (SELECT id FROM people WHERE role = 'lore')"
+_EDITED = "edited:"  # begins the state key of an edit that the ledger has yet to hear of
 
 
 @contextmanager
@@ -19,30 +20,39 @@ def settled(channel: Channel) -> Iterator[None]:
     a writer stores in here is either refused by the marks or seen by that eraser.
     """
     with channel.db.transaction():
-        _read_marks(channel)
-        applied = channel.get("ledger")
-        if applied < channel.marks.seen:
-            before = channel.erasures
-            for number, erasure in channel.ledger.entries(channel.number, applied).items():
-                if number <= channel.marks.seen:
-                    _apply(channel, erasure)
-            if channel.erasures > before:
-                people.forget_the_silent(channel.db)
-            channel.set(ledger=channel.marks.seen)
+        _catch_up(channel)
         yield
 
 
 def settle(channel: Channel) -> None:
     """Finish what a crash, a restore or another process left. Writes only if there is any."""
     with channel.db.lock:
+        _report_edits(channel)
         _read_marks(channel)
-        if channel.get("ledger") < channel.marks.seen:
-            with settled(channel):
-                pass
+        if channel.get("ledger") != channel.marks.seen:
+            _catch_up(channel)
+
+
+def carry_out(channel: Channel, erasures: Iterable[Erasure]) -> None:
+    """For erasures that come to light within a transaction."""
+    channel.ledger.record(erasures)
+    _catch_up(channel)
+
+
+def supersede(channel: Channel, new: Message) -> None:
+    """Erase what the stored version gave rise to, in the transaction that overwrites it.
+
+    The ledger hears of it only after the commit. The other way round, a crash in between
+    would erase the old version and never store the new one.
+    """
+    seq = channel.db.value("SELECT seq FROM messages WHERE id = ?", new.id)
+    drop_derived(channel, [seq])
+    channel.set(**{f"{_EDITED}{new.id}": new.version})
 
 
 def purge(channel: Channel) -> None:
     """Deleted rows linger in free pages, in the keyword index's old segments and in the log."""
+    settle(channel)
     erasures = channel.erasures
     if channel.get("purged") < erasures:
         channel.db.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
@@ -56,6 +66,29 @@ def drop_derived(channel: Channel, seqs: list[int]) -> None:
     seq, time = channel.db.rows(f"SELECT min(seq), min(time) FROM messages WHERE seq {LISTED}", seqs)[0]
     channel.db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND (seq > ? OR time > ?)", seq, time)
     _note_erasure(channel)
+
+
+def _report_edits(channel: Channel) -> None:
+    for key, version in channel.db.rows(f"SELECT key, value FROM state WHERE key GLOB '{_EDITED}*'"):
+        channel.ledger.record([Erasure(Mark.VERSION, channel.id, key.removeprefix(_EDITED), moment(version))])
+        channel.db.run("DELETE FROM state WHERE key = ? AND value = ?", key, version)
+
+
+def _catch_up(channel: Channel) -> None:
+    with channel.db.transaction():
+        _read_marks(channel)
+        applied, seen, before = channel.get("ledger"), channel.marks.seen, channel.erasures
+        if applied == seen:
+            return
+        # A file that is ahead of the ledger was copied in by hand, and its count means nothing here.
+        for number, erasure in channel.ledger.entries(
+            channel.number, applied if applied < seen else 0
+        ).items():
+            if number <= seen:
+                _apply(channel, erasure)
+        if channel.erasures > before:
+            people.forget_the_silent(channel.db)
+        channel.set(ledger=seen)
 
 
 def _read_marks(channel: Channel) -> None:
@@ -111,6 +144,8 @@ def _expire(channel: Channel, before: float) -> None:
 def _erase_file(channel: Channel, file: str) -> None:
     if seqs := channel.db.column("DELETE FROM files WHERE id = ? RETURNING message", file):
         drop_derived(channel, seqs)
+        bare = "trim(text) = '' AND NOT EXISTS (SELECT 1 FROM files WHERE message = seq)"
+        _erase(channel, f"seq {LISTED} AND {bare}", seqs)
         for seq in channel.db.column(f"SELECT seq FROM messages WHERE NOT hidden AND seq {LISTED}", seqs):
             messages.index(channel.db, seq)
 
@@ -123,16 +158,19 @@ def _dismiss(channel: Channel, message: str) -> None:
 
 
 def _erase_facts(channel: Channel, clause: str, *parameters: object) -> None:
-    if times := _delete_facts(channel.db, clause, *parameters):
-        # The platform's clock stamps replies, and it may run behind the one that stamped a pin.
-        channel.db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND time > ? - 300", min(times))
+    """Passages are numbered as they are stored, which holds even where two clocks disagree."""
+    db = channel.db
+    earliest = "SELECT min(time), min((SELECT min(id) FROM passages WHERE fact = number)) FROM facts"
+    time, passage = db.rows(f"{earliest} WHERE {clause}", *parameters)[0]
+    if time is not None:
+        since = "time > ? OR EXISTS (SELECT 1 FROM passages WHERE message = seq AND passages.id > ?)"
+        db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND ({since})", time, passage)
+        _delete_facts(db, clause, *parameters)
         _note_erasure(channel)
 
 
-def _delete_facts(db: Database, clause: str, *parameters: object) -> list[float]:
-    rows = db.rows(f"DELETE FROM facts WHERE {clause} RETURNING topic, time", *parameters)
-    facts.settle(db, (row["topic"] for row in rows))
-    return [row["time"] for row in rows]
+def _delete_facts(db: Database, clause: str, *parameters: object) -> None:
+    facts.settle(db, db.column(f"DELETE FROM facts WHERE {clause} RETURNING topic", *parameters))
 
 
 def _drop_episodes(channel: Channel, seqs: list[int]) -> None:

@@ -1,12 +1,11 @@
 """The one way into a channel, for live events, syncs, imports, thread reads and Lore's replies."""
 
 import re
-from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import replace
 from enum import StrEnum
 
-from memory import erasure, facts, messages, people
+from memory import edits, erasure, facts, messages, people
 from memory.channel import Channel
 from memory.ledger import Marks
 from memory.masking import mask
@@ -14,6 +13,9 @@ from memory.records import Erasure, File, Mark, Message, Pin, Role
 
 _COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+)?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 _ASKS = re.compile(r"@lore\b", re.IGNORECASE | re.ASCII)
+# JSON can carry both. SQLite refuses half a surrogate pair, and its text functions stop at a NUL.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+MAX_FACT_NUMBER = 999_999_999  # as many digits as /forget takes
 
 
 class Outcome(StrEnum):
@@ -39,10 +41,13 @@ def command_in(text: str, names: Iterable[str]) -> tuple[str, str] | None:
 def admit(channel: Channel, items: Iterable[Message | Pin], *, asking: Container[str] = ()) -> list[Outcome]:
     """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
     with erasure.settled(channel):
-        return [
+        outcomes = [
             _admit_pin(channel, item) if isinstance(item, Pin) else _admit(channel, item, item.id in asking)
             for item in items
         ]
+    if Outcome.UPDATED in outcomes:
+        erasure.settle(channel)  # tells the ledger of the edits
+    return outcomes
 
 
 def admit_reply(channel: Channel, reply: Message, question: str, erasures: int) -> None:
@@ -57,25 +62,21 @@ def admit_reply(channel: Channel, reply: Message, question: str, erasures: int) 
 def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
     if message.author.role is Role.LORE:
         return Outcome.OWN
-    if refusal := _excluded(message, channel.marks):
-        return refusal
     message = _cleaned(message, channel.marks)
     stored = messages.get(channel.db, message.id)
+    refusal = _excluded(message, channel.marks)
     if stored and message.version <= stored.version:
-        return _seen_again(channel, stored, message)
-    if refusal := _worthless(message, channel.commands):
-        if stored:
-            _erase_older(channel, message)
+        return refusal or _seen_again(channel, stored, message)
+    worthless = _worthless(message, channel.commands)
+    if refusal := refusal or worthless:
+        if stored or (worthless and message.edited):  # an edit can overtake its message
+            erasure.carry_out(channel, [Erasure(Mark.VERSION, channel.id, message.id, message.version)])
         return refusal
-    if stored and (message.text, _file_ids(message)) == (stored.text, _file_ids(stored)):
-        channel.db.run("UPDATE messages SET edited = ? WHERE id = ?", message.edited, message.id)
-        return Outcome.KNOWN
-    if stored and _loses_something(stored, message):
-        _erase_older(channel, message)
-        read = {file.id: file for file in stored.files if file.text}
-        message = replace(message, files=tuple(read.get(file.id, file) for file in message.files))
-    messages.write(channel.db, message, asks=asks or bool(_ASKS.search(message.text)))
-    return Outcome.UPDATED if stored else Outcome.ADDED
+    asks = asks or bool(_ASKS.search(message.text))
+    if stored:
+        return Outcome.UPDATED if edits.revise(channel, stored, message, asks=asks) else Outcome.KNOWN
+    messages.write(channel.db, message, asks=asks)
+    return Outcome.ADDED
 
 
 def _admit_pin(channel: Channel, pin: Pin) -> Outcome:
@@ -83,7 +84,8 @@ def _admit_pin(channel: Channel, pin: Pin) -> Outcome:
         return Outcome.ERASED
     if facts.pinned(channel.db, pin.id):
         return Outcome.KNOWN
-    facts.write_pin(channel.db, replace(pin, text=mask(pin.text)))
+    number = pin.number if pin.number and pin.number <= MAX_FACT_NUMBER else None
+    facts.write_pin(channel.db, replace(pin, text=_safe(pin.text), number=number))
     return Outcome.ADDED
 
 
@@ -109,29 +111,24 @@ def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
 
 def _cleaned(message: Message, marks: Marks) -> Message:
     files = (file for file in message.files if not marks.has(Mark.FILE, file.id))
-    masked = tuple(File(file.id, mask(file.name), mask(file.text)) for file in files)
-    return replace(message, text=mask(message.text), files=masked)
+    safe_files = tuple(File(file.id, _safe(file.name), _safe(file.text)) for file in files)
+    author = replace(message.author, name=_storable(message.author.name))
+    return replace(message, author=author, text=_safe(message.text), files=safe_files)
+
+
+def _safe(text: str) -> str:
+    return mask(_storable(text))
+
+
+def _storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def _seen_again(channel: Channel, stored: Message, message: Message) -> Outcome:
     """An export's links and names may be vaguer or older than those that a sync brings."""
     if message.url and len(message.url) > len(stored.url or ""):
         channel.db.run("UPDATE messages SET url = ? WHERE id = ?", message.url, message.id)
-    if message.author.name != stored.author.name:
+    if message.author.id == stored.author.id and message.author.name != stored.author.name:
         people.meet(channel.db, message.author, message.time)
     clashes = message.version == stored.version and message.text != stored.text
     return Outcome.CONFLICTING if clashes else Outcome.KNOWN
-
-
-def _erase_older(channel: Channel, message: Message) -> None:
-    channel.ledger.record([Erasure(Mark.VERSION, channel.id, message.id, message.version)])
-    erasure.settle(channel)
-
-
-def _loses_something(old: Message, new: Message) -> bool:
-    words = Counter(re.findall(r"\w+", old.text)) - Counter(re.findall(r"\w+", new.text))
-    return bool(words or _file_ids(old) - _file_ids(new))
-
-
-def _file_ids(message: Message) -> set[str]:
-    return {file.id for file in message.files}

@@ -1,5 +1,7 @@
 """The erasure ledger. It only ever grows, so two copies merge by union."""
 
+import re
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +13,14 @@ from memory.records import Erasure, Mark
 NEVER = datetime.min.replace(tzinfo=UTC)
 ALWAYS = datetime.max.replace(tzinfo=UTC)
 
+# These hold whenever they were written, so a retried event needs no second entry.
+_TIMELESS = (Mark.MESSAGE, Mark.THREAD, Mark.FILE, Mark.PIN, Mark.DISMISSAL)
+_QUOTE = re.compile(r"(.+):([0-9]{1,9}):([0-9]{1,9})", re.DOTALL)
+
+
+def dismissal(channel: str, message: str, quote: range, time: datetime) -> Erasure:
+    return Erasure(Mark.DISMISSAL, channel, f"{message}:{quote.start}:{quote.stop}", time)
+
 
 class Ledger:
     def __init__(self, db: Database) -> None:
@@ -20,9 +30,20 @@ class Ledger:
         with self._db.transaction():
             for erasure in erasures:
                 self._db.run(
-                    "INSERT OR IGNORE INTO ledger (channel, mark, target, time) VALUES (?, ?, ?, ?)",
+                    "INSERT OR IGNORE INTO ledger (channel, mark, target, time) SELECT ?1, ?2, ?3, ?4 "
+                    "WHERE NOT EXISTS "
+                    "(SELECT 1 FROM ledger WHERE ?5 AND target = ?3 AND mark = ?2 AND channel = ?1)",
                     *(erasure.channel or "", erasure.mark, erasure.target, erasure.time),
+                    erasure.mark in _TIMELESS,
                 )
+
+    def repeat(self, channel: str, under: str) -> None:
+        """Give a channel id's entries new numbers, so that whoever now has the id `under` reads them."""
+        self._db.run(
+            "INSERT OR REPLACE INTO ledger (channel, mark, target, time) "
+            "SELECT ?, mark, target, time FROM ledger WHERE channel = ? ORDER BY number",
+            *(under, channel),
+        )
 
     def entries(self, channel: int | None = None, after: int = 0) -> dict[int, Erasure]:
         """By number: all entries, or those that bear on one channel."""
@@ -52,19 +73,23 @@ class Marks:
 
     seen: int = 0
     _latest: dict[tuple[Mark, str], datetime] = field(default_factory=dict)
-    _switches: list[tuple[datetime, Mark]] = field(default_factory=list)
+    # Stops and starts under "", and opt-outs and opt-ins under their author. In time order.
+    _switches: dict[str, list[Erasure]] = field(default_factory=lambda: defaultdict(list))
     _dismissed: dict[str, list[range]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, number: int, erasure: Erasure) -> None:
         self.seen = number
-        if erasure.mark in (Mark.STOP, Mark.START):
-            self._switches = sorted([*self._switches, (erasure.time, erasure.mark)])
-        elif erasure.mark is Mark.DISMISSAL:
-            message, start, end = erasure.target.rsplit(":", 2)
-            self._dismissed[message].append(range(int(start), int(end)))
-        else:
-            key = erasure.mark, erasure.target
-            self._latest[key] = max(erasure.time, self.time(*key))
+        match erasure.mark:
+            case Mark.STOP | Mark.START:
+                insort(self._switches[""], erasure, key=lambda switch: switch.time)
+            case Mark.OPT_OUT | Mark.OPT_IN:
+                insort(self._switches[erasure.target], erasure, key=lambda switch: switch.time)
+            case Mark.DISMISSAL:
+                if quote := _QUOTE.fullmatch(erasure.target):  # an import can bring any target
+                    self._dismissed[quote[1]].append(range(int(quote[2]), int(quote[3])))
+            case _:
+                key = erasure.mark, erasure.target
+                self._latest[key] = max(erasure.time, self.time(*key))
 
     def has(self, mark: Mark, target: str | None) -> bool:
         return (mark, target) in self._latest
@@ -74,15 +99,20 @@ class Marks:
 
     def erased_until(self, author: str) -> datetime:
         """Nothing that the author wrote up to this time may be kept."""
-        erased = self.time(Mark.AUTHOR, author)
-        if not self.has(Mark.OPT_OUT, author):
-            return erased
-        opted_in = self.time(Mark.OPT_IN, author)
-        return max(erased, opted_in) if opted_in > self.time(Mark.OPT_OUT, author) else ALWAYS
+        until = NEVER
+        for switch in self._switches.get(author, []):
+            if switch.mark is Mark.OPT_OUT:
+                until = ALWAYS
+            elif until is ALWAYS:
+                until = switch.time
+        return max(until, self.time(Mark.AUTHOR, author))
 
     def stopped_at(self, time: datetime) -> bool:
-        return next((mark for at, mark in reversed(self._switches) if at <= time), None) is Mark.STOP
+        earlier = (switch.mark for switch in reversed(self._switches[""]) if switch.time <= time)
+        return next(earlier, None) is Mark.STOP
+
+    def dismissed(self, message: str) -> list[range]:
+        return self._dismissed.get(message, [])
 
     def dismisses(self, message: str, quote: range) -> bool:
-        spans = self._dismissed.get(message, [])
-        return any(span.start < quote.stop and quote.start < span.stop for span in spans)
+        return any(span.start < quote.stop and quote.start < span.stop for span in self.dismissed(message))

@@ -14,7 +14,7 @@ PAGE = 1000
 
 
 def write(db: Database, message: Message, *, asks: bool) -> None:
-    """Store a message, or a newer version of one. Files that were already read keep their text."""
+    """Store a message, or a newer version of one. A file that has not changed keeps its picture."""
     people.meet(db, message.author, message.time)
     seq = db.value(
         "INSERT INTO messages (id, author, time, edited, thread, reply_to, url, forwards, asks, noted, text) "
@@ -24,16 +24,17 @@ def write(db: Database, message: Message, *, asks: bool) -> None:
         *(message.id, message.author.id, message.time, message.edited, message.thread, message.reply_to),
         *(message.url, list(message.forwards), asks, message.author.role is Role.LORE, message.text),
     )
-    for file in message.files:
-        db.run(
-            "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)",
-            seq,
-            file.id,
-            file.name,
-            bool(file.text),
-            file.text,
-        )
+    _write_files(db, seq, message.files)
     index(db, seq)
+
+
+def _write_files(db: Database, seq: int, files: tuple[File, ...]) -> None:
+    for row in db.rows("SELECT id, name, text FROM files WHERE message = ?", seq):
+        if File(*row) not in files:
+            db.run("DELETE FROM files WHERE message = ? AND id = ?", seq, row["id"])
+    for file in files:
+        insert = "INSERT OR IGNORE INTO files (message, id, name, read, text) VALUES (?, ?, ?, ?, ?)"
+        db.run(insert, seq, file.id, file.name, bool(file.text), file.text)
 
 
 def index(db: Database, seq: int) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memory import erasure, schema
 from memory.channel import Channel, Clock
-from memory.database import Database
+from memory.database import Damaged, Database
 from memory.errors import LoreError, StorageError
 from memory.ledger import Ledger
 from memory.records import ChannelInfo, Erasure
@@ -19,6 +19,10 @@ from memory.vectors import Embedder
 # A loaded index holds about 1 KB a message, and takes about 5 s a million to load again.
 IDLE = timedelta(minutes=30)
 MAX_LOADED_PASSAGES = 1_000_000
+# Each takes three file descriptors, of which macOS gives a process 256. Opening one again takes 2 ms.
+MAX_OPEN_FILES = 32
+
+_START_AFRESH = "Move the data folder aside, and run `lore restore` with a backup."
 
 
 class Standing(StrEnum):
@@ -62,6 +66,7 @@ class Workspace:
         self._channels: dict[int, Channel] = {}
         self._lock = threading.Lock()
         self._prepare_folder()
+        self._check()
 
     def listings(self) -> list[Listing]:
         return self._select("1 ORDER BY number")
@@ -99,6 +104,8 @@ class Workspace:
                     "INSERT INTO channels (id, name, kind, shared) VALUES (?, ?, ?, ?) RETURNING number",
                     *(info.id, info.name, info.kind, info.shared),
                 )
+                if self._file(number).exists():  # the new channel would be given another one's text
+                    raise StorageError(f"{self.db.path} is older than {self._file(number)}. {_START_AFRESH}")
                 self.db.run("INSERT INTO channel_ids VALUES (?, ?)", info.id, number)
             return self.find(info.id)
 
@@ -110,12 +117,15 @@ class Workspace:
     def move(self, listing: Listing, new_id: str) -> Listing:
         """Give a channel a new id. The former one still leads to it, in exports and in the ledger."""
         with self.db.transaction():
-            # Events under the new id may have come first. They stay within reach, under another id.
-            if (early := self.listing(new_id)) and early.number != listing.number:
-                self.update(early, id=f"{new_id}-{early.number}", presence=Presence.REMOVED)
-                self.db.run("UPDATE channel_ids SET id = ? WHERE id = ?", f"{new_id}-{early.number}", new_id)
-            self.db.run("INSERT OR IGNORE INTO channel_ids VALUES (?, ?)", new_id, listing.number)
-            return self.update(listing, id=new_id)
+            if (early := self.listing(new_id)) and early.number == listing.number:
+                return self._identify(listing, new_id)
+            if early:  # Events under the new id came first. They stay within reach, under another id.
+                aside = self._identify(
+                    self.update(early, presence=Presence.REMOVED), f"{new_id}-{early.number}"
+                )
+                self.ledger.repeat(new_id, under=aside.info.id)
+            self.ledger.repeat(new_id, under=new_id)
+            return self._identify(listing, new_id)
 
     def channel(self, listing: Listing) -> Channel:
         """The handle to a channel's memory, with every erasure so far carried out."""
@@ -126,7 +136,7 @@ class Workspace:
     def handle(self, listing: Listing) -> Channel:
         with self._lock:
             if listing.number not in self._channels:
-                db = Database(self.folder / "channels" / f"{listing.number}.db", schema.CHANNEL)
+                db = Database(self._file(listing.number), schema.CHANNEL, self._make_room)
                 self._channels[listing.number] = Channel(
                     listing.number, listing.info.id, db, self.ledger, self.embedder, self.clock, self.commands
                 )
@@ -135,13 +145,17 @@ class Workspace:
     def erase(self, erasures: Sequence[Erasure]) -> None:
         """Write to the ledger first: once that is done, no crash can undo the erasure."""
         self.ledger.record(erasures)
-        for channel in {entry.channel for entry in erasures}:
-            if channel is None:
-                for listing in self.listings():
-                    with suppress(StorageError):  # a damaged channel is settled when it next opens
-                        self.channel(listing)
-            elif known := self.listing(channel):
-                self.channel(known)
+        named = {entry.channel for entry in erasures}
+        listings = self.listings() if None in named else filter(None, map(self.listing, filter(None, named)))
+        for listing in listings:
+            with suppress(StorageError):  # nobody can read it either, until it is settled
+                self.obey_ledger(listing)
+
+    def obey_ledger(self, listing: Listing) -> None:
+        """A stop can come with an import or a backup. Lore must not seem to listen while its gate is shut."""
+        marks = self.channel(listing).marks
+        if listing.standing in (Standing.INVITED, Standing.STARTED) and marks.stopped_at(self.clock()):
+            self.update(listing, standing=Standing.STOPPED)
 
     def first_time(self, deed: str) -> bool:
         """True once for each deed, across restarts."""
@@ -162,6 +176,20 @@ class Workspace:
             channel.close()
         self.db.close()
 
+    def _file(self, number: int) -> Path:
+        return self.folder / "channels" / f"{number}.db"
+
+    def _identify(self, listing: Listing, new_id: str) -> Listing:
+        self.db.run("INSERT OR REPLACE INTO channel_ids VALUES (?, ?)", new_id, listing.number)
+        self.handle(listing).id = new_id
+        return self.update(listing, id=new_id)
+
+    def _make_room(self) -> None:
+        with self._lock:
+            used = {one.db: time for one in self._channels.values() if (time := one.db.last_used)}
+        for db in sorted(used, key=used.__getitem__)[:-MAX_OPEN_FILES]:
+            db.close_unless_busy()
+
     def _select(self, clause: str, *parameters: object) -> list[Listing]:
         return [
             Listing(
@@ -174,14 +202,18 @@ class Workspace:
             for row in self.db.rows(f"SELECT * FROM channels WHERE {clause}", *parameters)
         ]
 
+    def _check(self) -> None:
+        """Nothing works without this file, so a newer or a damaged one is refused at the start."""
+        try:
+            self.listings()
+        except Damaged:
+            raise Damaged(f"{self.db.path} is damaged. {_START_AFRESH}") from None
+
     def _prepare_folder(self) -> None:
         channels = self.folder / "channels"
         try:
-            if not self.db.path.exists() and any(channels.glob("*.db")):
-                # New channels would be given the old ones' numbers, and so their text.
-                raise StorageError(
-                    f"{self.db.path} is missing. Put it back, or `lore restore` into a new folder."
-                )
+            if any(channels.glob("*.db")) and not (self.db.path.exists() and self.db.path.stat().st_size):
+                raise StorageError(f"{self.db.path} is missing or empty. {_START_AFRESH}")
             channels.mkdir(parents=True, exist_ok=True)
             if self.folder.stat().st_mode & 0o077:
                 self.folder.chmod(0o700)

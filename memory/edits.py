@@ -1,0 +1,53 @@
+"""A newer version of a stored message: what it adds costs nothing, and what it takes away is erased."""
+
+import re
+from dataclasses import replace
+
+from memory import erasure, facts, ledger, messages
+from memory.channel import Channel
+from memory.records import Message
+from memory.terms import CJK
+
+# A word, or else one character: Chinese has no spaces, and a sign can turn a number round.
+_PIECE = re.compile(rf"[^\W{CJK}]+|\S")
+
+
+def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
+    """Store the new version, and say whether it differs in more than its time. Only for the gate."""
+    new = _with_what_was_read(old, new)
+    if (new.text, set(new.files), new.forwards) == (old.text, set(old.files), old.forwards):
+        channel.db.run("UPDATE messages SET edited = ? WHERE id = ?", new.version, new.id)
+        return False
+    _carry_dismissals(channel, old, new)
+    if _takes_away(old, new) or _breaks_a_quote(channel, new):
+        erasure.supersede(channel, new)
+    messages.write(channel.db, new, asks=asks)
+    return True
+
+
+def _with_what_was_read(old: Message, new: Message) -> Message:
+    """An event names a message's files, and does not hold their text."""
+    read = {file.id: file.text for file in old.files}
+    files = tuple(replace(file, text=file.text or read.get(file.id, "")) for file in new.files)
+    return replace(new, files=files)
+
+
+def _takes_away(old: Message, new: Message) -> bool:
+    """Order counts: swapping two values changes what was said."""
+    pieces = iter(_PIECE.findall(new.text))
+    return not (
+        all(piece in pieces for piece in _PIECE.findall(old.text)) and set(old.files) <= set(new.files)
+    )
+
+
+def _breaks_a_quote(channel: Channel, new: Message) -> bool:
+    return any(fact.value not in new.text for fact in facts.select(channel.db, "m.id = ?", new.id))
+
+
+def _carry_dismissals(channel: Channel, old: Message, new: Message) -> None:
+    """A dismissal names its words by their place, which an edit can shift."""
+    values = {old.text[span.start : span.stop] for span in channel.marks.dismissed(old.id)}
+    if quotes := [quote for value in values if (quote := facts.quote_in(new.text, value))]:
+        channel.ledger.record(
+            ledger.dismissal(channel.id, new.id, quote, channel.clock()) for quote in quotes
+        )
