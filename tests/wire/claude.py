@@ -14,6 +14,8 @@ class Says:
     tools: list = field(default_factory=list)  # (name, input) pairs
     stop: str | None = "end_turn"  # None closes the stream early
     chunk: int = 7  # characters in each streamed piece
+    thinking: str | None = None
+    usage: dict = field(default_factory=dict)  # replaces parts of the bill
 
 
 @dataclass
@@ -21,6 +23,16 @@ class Fails:
     status: int  # 200 is an error event in mid-stream, after `text`
     message: str = "scripted"
     text: str = ""
+    code: str | None = None
+    retry_after_ms: int = 1
+
+
+@dataclass
+class Raw:
+    """A success whose body is not the API's, as a proxy may send."""
+
+    kind: str
+    body: str
 
 
 @dataclass
@@ -113,6 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
         reply = Says(reply) if isinstance(reply, str) else reply
         if isinstance(reply, Fails) and reply.status != 200:
             self._fail(reply)
+        elif isinstance(reply, Raw):
+            self._send(reply.kind, reply.body)
         elif request.body.get("stream"):
             events = _events(request, reply, claude.billed(request))
             self._send(
@@ -122,21 +136,21 @@ class _Handler(BaseHTTPRequestHandler):
             self._json(_message(request, reply, claude.billed(request)))
 
     def _authorised(self):
-        if not (known := self.headers["x-api-key"] == "test-key"):
+        if not (known := self.headers["Authorization"] == "Bearer test-key"):
             self._fail(Fails(401, "invalid x-api-key"))
         return known
 
     def _fail(self, failure):
-        self._json(_error(failure), failure.status)
+        self._send("application/json", json.dumps(_error(failure)), failure.status, failure.retry_after_ms)
 
-    def _json(self, value, status=200):
-        self._send("application/json", json.dumps(value), status)
+    def _json(self, value):
+        self._send("application/json", json.dumps(value))
 
-    def _send(self, kind, body, status=200):
+    def _send(self, kind, body, status=200, retry_after_ms=1):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body.encode())))
-        self.send_header("retry-after-ms", "1")
+        self.send_header("retry-after-ms", str(retry_after_ms))
         self.end_headers()
         self.wfile.write(body.encode())
 
@@ -155,12 +169,15 @@ def _broken_rule(request):
 
 
 def _error(failure):
-    return {"type": "error", "error": {"type": "api_error", "message": failure.message}}
+    details = {"details": {"error_code": failure.code}} if failure.code else {}
+    return {"type": "error", "error": {"type": "api_error", "message": failure.message} | details}
 
 
 def _message(request, reply, billed):
-    blocks = [{"type": "text", "text": reply.text}] * bool(reply.text)
     turn = len(request.body["messages"])
+    thought = {"type": "thinking", "thinking": reply.thinking, "signature": f"signed-{turn}"}
+    blocks = [thought] * (reply.thinking is not None)
+    blocks += [{"type": "text", "text": reply.text}] * bool(reply.text)
     blocks += [
         {"type": "tool_use", "id": f"toolu_{turn}_{place}", "name": name, "input": given}
         for place, (name, given) in enumerate(reply.tools)
@@ -172,7 +189,8 @@ def _message(request, reply, billed):
         "model": request.body["model"],
         "content": blocks,
         "stop_reason": "tool_use" if reply.tools else reply.stop,
-        "usage": {"input_tokens": billed, "output_tokens": raw_count(reply.text) + 20 * len(reply.tools)},
+        "usage": {"input_tokens": billed, "output_tokens": raw_count(reply.text) + 20 * len(reply.tools)}
+        | reply.usage,
     }
 
 
@@ -185,6 +203,9 @@ def _events(request, reply, billed):
         if block["type"] == "text":
             pieces = [says.text[start : start + says.chunk] for start in range(0, len(says.text), says.chunk)]
             empty, deltas = {"text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces]
+        elif block["type"] == "thinking":
+            empty = {"thinking": "", "signature": ""}
+            deltas = [{"type": f"{part}_delta", part: block[part]} for part in empty]
         else:
             empty, deltas = (
                 {"input": {}},
