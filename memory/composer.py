@@ -28,7 +28,7 @@ BEARING_FACTS_SHARE = 0.3
 MIN_ROOM = 200  # for the time, the asker and the start of a question
 ENVELOPE = 12  # tokens for roles and the seams between blocks
 MAX_KEY_FACTS = 100
-SHORTEST_LINE = 14  # tokens, on average; it sets how many hits are fetched
+SHORT_LINE = 17  # tokens; enough hits are fetched to fill the room with such lines
 QUOTES = 5
 
 HEADINGS = {
@@ -111,8 +111,8 @@ class _Draft:
         self.recent = self._talk("recent talk", talk.ranked, strategy.recent_share, patience)
         shown = set(self.recent)
         self.recall = self._talk("recall", [p for p in found.passages if p not in shown], 1.0, PATIENCE)
-        shown.update(self.recall)
-        self.ranked = [p for p in found.passages if p in shown] if strategy.recall else self.recent
+        strong = [p for p in found.passages if p.id in found.strong or not found.strong]
+        self.ranked = strong if strategy.recall else self.recent
 
     def written(self) -> Prompt:
         script = Script(self.channel)
@@ -202,7 +202,7 @@ class _Draft:
         return chosen
 
     def _search(self, talk: recent.Recent) -> search.Found:
-        question, limit = self.question, int(self.left / self.factors.other / SHORTEST_LINE)
+        question, limit = self.question, 1 + int(self.left / self.factors.other / SHORT_LINE)
         if question.since:
             return search.Found(importance.catch_up(self.channel.db, question.asker, question.since), [])
         match self.budget.strategy.recall:

@@ -1,5 +1,6 @@
 """What a search needs in RAM. It is loaded on demand and never saved, so it cannot fall out of step."""
 
+import threading
 from datetime import datetime
 
 from memory.database import Database
@@ -9,6 +10,7 @@ from memory.vectors import Embedder, Vectors, made_by
 
 class Index:
     def __init__(self, now: datetime) -> None:
+        self.lock = threading.Lock()  # not the file's, so that a search keeps no writer waiting
         self.used = now
         self.timeline = Timeline()
         self.vectors: Vectors | None = None

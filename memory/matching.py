@@ -1,6 +1,7 @@
 """How each passage matches a query by itself: in meaning, in words, in people and in time."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,8 @@ Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 NEAREST = 1000
+# Where even the best cosine is below this, nothing counts as a full match in meaning.
+FAINT = 0.3
 MAX_TERMS = 32  # a bit each
 # A term in more passages than this says little and is slow to read, so only its newest are.
 COMMON = 10_000
@@ -60,7 +63,8 @@ class Match:
     allowed: Flags
 
 
-def match(channel: Channel, index: Index, query: Query, vector: Floats | None) -> Match:
+def match(channel: Channel, index: Index, query: Query, embedding: Callable[[], Floats | None]) -> Match:
+    """`embedding` is asked for last, so that it can be worked out meanwhile."""
     timeline = index.timeline
     named = people.named_in(channel.db, query.text)
     subject, by_named, mentions_named = _people(channel, timeline, query, named)
@@ -68,27 +72,31 @@ def match(channel: Channel, index: Index, query: Query, vector: Floats | None) -
     allowed = _allowed(timeline, query)
     trust = timeline.trust * allowed
 
-    meaning = np.zeros(len(timeline), np.float32)
-    if index.vectors and vector is not None:
-        filtered = bool(query.only_by or query.only_in)
-        narrow = [part for part in (in_period, subject) if 0 < part.sum() < NARROW * len(timeline)]
-        for among in (allowed if filtered else None, *narrow):
-            ids, cosines = index.vectors.nearest(
-                vector, NEAREST, None if among is None else timeline.id[among]
-            )
-            places = timeline.places(ids)
-            meaning[places[places >= 0]] = cosines[places >= 0].clip(min=0)
-    meaning = _scaled(meaning * trust)
-
     words, bits, weights, familiarity = _words(channel, timeline, query, named, allowed)
     words *= trust
     # BM25's correction for length. A chat message seldom repeats a term, so presence is enough.
     concise = _scaled(words / (0.7 + 0.3 / timeline.typical_size * timeline.size))
+
+    narrow = [part for part in (in_period, subject) if 0 < np.count_nonzero(part) < NARROW * len(timeline)]
+    whole = allowed if query.only_by or query.only_in else None
+    cosines = _cosines(index, embedding(), [whole, *narrow]) * trust
+    meaning = cosines / np.float32(max(cosines.max(initial=0), FAINT))
     strength = _scaled(meaning + familiarity * concise) ** 2
     return Match(
         *(meaning, words, strength, bits, weights, familiarity),
         *(subject, by_named, mentions_named, in_period, allowed),
     )
+
+
+def _cosines(index: Index, vector: Floats | None, parts: list[Flags | None]) -> Floats:
+    """Of the nearest passages in each part of the channel, and 0 for the rest."""
+    timeline, cosines = index.timeline, np.zeros(len(index.timeline), np.float32)
+    if index.vectors and vector is not None:
+        for part in parts:
+            ids, found = index.vectors.nearest(vector, NEAREST, None if part is None else timeline.id[part])
+            places = timeline.places(ids)
+            cosines[places[places >= 0]] = found[places >= 0].clip(min=0)
+    return cosines
 
 
 def _words(
@@ -105,9 +113,7 @@ def _words(
     for term in asked:
         places = _holding(channel, timeline, term)
         if allowed[places].any():
-            weight = wanted[term] * float(
-                np.log(1 + (len(timeline) - len(places) + 0.5) / (len(places) + 0.5))
-            )
+            weight = wanted[term] * _rarity(timeline, places)
             words[places] += weight
             bits[places] |= np.uint32(1 << len(weights))
             weights.append(weight)
@@ -118,6 +124,14 @@ def _words(
         [weight / total for weight in weights],
         (len(weights) / max(1, len(asked))) ** 2,
     )
+
+
+def _rarity(timeline: Timeline, holding: Places) -> float:
+    """BM25's inverse frequency, among the passages that `_holding` looked at."""
+    among = len(timeline)
+    if len(holding) == COMMON:
+        among = np.count_nonzero(timeline.id >= timeline.id[holding[-1]])
+    return float(np.log(1 + (among - len(holding) + 0.5) / (len(holding) + 0.5)))
 
 
 def _holding(channel: Channel, timeline: Timeline, term: str) -> Places:

@@ -11,7 +11,6 @@ from sqlite3 import Row
 from memory import terms
 from memory.database import LISTED, Database, moment
 from memory.records import Author, Role
-from memory.time_phrases import spans_in
 
 # In UTF-8 bytes, which follow tokens more evenly across scripts than characters do.
 # A longer passage blurs its vector and wastes the prompt; a shorter one loses its context.
@@ -46,6 +45,9 @@ class Passage:
     file_name: str | None
     asks_lore: bool
 
+    def __hash__(self) -> int:
+        return self.id
+
     @property
     def is_note(self) -> bool:
         return self.kind not in (Kind.MESSAGE, Kind.FILE)
@@ -67,7 +69,7 @@ def add(
 ) -> None:
     """Findable by keyword at once. The vectors follow in the background."""
     for piece in split(text):
-        traits = terms.addressee(piece), terms.is_question(piece), any(spans_in(piece))
+        traits = terms.addressee(piece), terms.is_question(piece), terms.names_a_time(piece)
         passage = db.value(
             "INSERT INTO passages (kind, message, file, episode, fact, addressee, question, dated, text) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",

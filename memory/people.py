@@ -1,6 +1,8 @@
 """The people of one channel, under their newest names."""
 
+import json
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
 
@@ -24,9 +26,15 @@ def rename(db: Database, author: Author, time: datetime) -> None:
     )
 
 
-def names(db: Database) -> dict[str, str]:
+def names(db: Database) -> Mapping[str, str]:
     """By id, in the order they were met, without Lore."""
-    return {author: name for author, name in db.rows("SELECT id, name FROM people WHERE role != 'lore'")}  # noqa: C416
+    known: Mapping[str, str] = json.loads(roster(db))
+    return known
+
+
+def roster(db: Database) -> str:
+    """The names as one text, which is quick to read and can key a cache."""
+    return str(db.value("SELECT json_group_object(id, name) FROM people WHERE role != 'lore'"))
 
 
 def called(db: Database, name: str) -> list[str]:

@@ -62,7 +62,7 @@ class Surroundings:
     nearby: Floats
     tied: Floats  # by the same author, or addressed by, to or alike
     exchange: Floats  # tied or adjacent
-    answered: Floats  # what the passage may be the reply to
+    answered: Flags  # what the passage may be the reply to
 
 
 def rank(timeline: Timeline, match: Match, text: str) -> tuple[Places, Floats]:
@@ -144,7 +144,8 @@ def _surroundings(timeline: Timeline, places: Places) -> Surroundings:
     nearby = present * _FADED
     tied = nearby * (same | addressed | alike | (their_addressee == timeline.name[places, None]))
     exchange = np.float32(SECOND_HAND) * np.maximum(tied, present & (_DISTANCE <= ADJACENT))
-    answered = nearby * (_EARLIER & (addressed | ((_DISTANCE == 1) & ~same)))
+    # Whoever names a person is answering them, however many others spoke in between.
+    answered = present & _EARLIER & (addressed | ((_DISTANCE == 1) & ~same))
     return Surroundings(around, nearby, tied, exchange, answered)
 
 

@@ -4,6 +4,7 @@ Only Lore's own markup can begin a line: every further line of a member's text i
 So no text can pose as a heading, a fact, a speaker or a source number.
 """
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -39,7 +40,7 @@ class Script:
         self.cited: list[Passage | Fact] = []  # number 1 comes first
         self._numbers: dict[Passage | Fact, int] = {}
         self._by_message: dict[str, int] = {}
-        self._namesakes = _namesakes(people.names(channel.db))
+        self._namesakes = _namesakes(people.roster(channel.db))
 
     def source(self, number: int) -> Source | None:
         if not 1 <= number <= len(self.cited):
@@ -93,13 +94,12 @@ class Script:
         return f"[{number}] ({origin}) {quoted(' '.join(filter(None, details)))}\n"
 
     def date_line(self, time: datetime) -> str:
-        local = time.astimezone(self.now.tzinfo)
-        hour = f" {local:%H}h" if self.now - time < CLOCK_WITHIN else ""
+        hour = f" {time.astimezone(self.now.tzinfo).hour:02}h" if self.now - time < CLOCK_WITHIN else ""
         return f"{self.day(time)}{hour}\n"
 
     def day(self, time: datetime) -> str:
         local = time.astimezone(self.now.tzinfo)
-        return f"{local:%Y-%m-%d} {_WEEKDAYS[local.weekday()]}"
+        return f"{local.date()} {_WEEKDAYS[local.weekday()]}"
 
     def minute(self, time: datetime) -> str:
         return f"{self.day(time)} {time.astimezone(self.now.tzinfo):%H:%M}"
@@ -114,10 +114,11 @@ def _plain(name: str) -> str:
     return _LIKE_MARKUP.sub(" ", name).strip()[:MAX_NAME] or "?"
 
 
-def _namesakes(names: dict[str, str]) -> dict[str, str]:
+@lru_cache(maxsize=32)
+def _namesakes(roster: str) -> dict[str, str]:
     """The second Alex is "Alex (no. 2)", and a member called Lore is never the first."""
     seen, labels = Counter({"lore": 1}), {}
-    for author, name in names.items():
+    for author, name in json.loads(roster).items():
         seen[key := _plain(name).casefold()] += 1
         if seen[key] > 1:
             labels[author] = f" (no. {seen[key]})"

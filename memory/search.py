@@ -4,6 +4,8 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
@@ -18,7 +20,7 @@ from memory.matching import CONTEXT_WEIGHT, Match, Query
 from memory.passages import Passage
 from memory.question import Question
 from memory.recent import Recent
-from memory.vectors import Floats, made_by
+from memory.vectors import Embedder, Floats, made_by
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +31,9 @@ PASSAGES_PER_MESSAGE = 4  # so that a long file is recalled by the passage, and 
 COPIES = 3  # of one text, such as a daily alert
 SHORT = 20  # "yes" is a different answer each time
 LINE_OVERHEAD = 25  # a line's number and author cost about as much as this many bytes of text
+STRONG = 3.0  # in log-odds below the best
 CONTEXT_TURNS, CONTEXT_CHARS = 3, 200
+FOLLOW_UP_WORDS = 5
 
 _REFERS_BACK = re.compile(
     r"^\W*(?:and|but|so|what about|how about)\b|\b(?:it|its|that|this|those|these|they|them|he|she|him|her)\b"
@@ -42,20 +46,26 @@ _REFERS_BACK = re.compile(
 class Found:
     passages: list[Passage]  # best first
     facts: list[Fact]
+    strong: frozenset[int] = frozenset()  # the ids of the passages that are about as good as the best
 
 
 def search(channel: Channel, query: Query, limit: int, *, per_token: bool = False) -> Found:
     """With `per_token`, the order is by what each hit is worth for its room in a prompt."""
-    vector = _embedded(channel, query)
-    with channel.db.lock:
-        index = loaded(channel)
-        timeline, match = index.timeline, matching.match(channel, index, query, vector)
-        places, scores = ranking.rank(timeline, match, query.text)
-        if per_token and len(places):
-            worth = scores - np.log(timeline.size[places] + LINE_OVERHEAD)
-            places = np.append(places[0], places[1:][np.argsort(-worth[1:], kind="stable")])
-        hits = _varied(channel, timeline.id[places].tolist(), limit)
-        return Found(list(islice(hits, limit)), _bearing(channel, index, match))
+    with ThreadPoolExecutor(1) as second_core:
+        embedding = second_core.submit(
+            _embedded, channel.embedder, query, made_by(channel.db, channel.embedder)
+        )
+        with loaded(channel) as index:
+            match = matching.match(channel, index, query, embedding.result)
+            places, scores = ranking.rank(index.timeline, match, query.text)
+            ids, sizes = index.timeline.id[places], index.timeline.size[places]
+            bearing = _bearing(channel, index, match)
+    strong = frozenset(ids[scores >= scores.max(initial=-np.inf) - STRONG].tolist())
+    if per_token:
+        worth = scores - np.log(sizes + LINE_OVERHEAD)
+        worth[:1] = np.inf
+        ids = ids[np.argsort(-worth, kind="stable")]
+    return Found(list(islice(_varied(channel, ids.tolist(), limit), limit)), bearing, strong)
 
 
 def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
@@ -69,69 +79,69 @@ def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
 
 def nearest(channel: Channel, question: Question, limit: int) -> Found:
     """By vectors alone."""
-    vector = _embedded(channel, Query(question.text))
-    with channel.db.lock:
-        vectors = loaded(channel).vectors
-        ids = vectors.nearest(vector, max(1, limit))[0].tolist() if vectors and vector is not None else []
-        hits = passages.fetch(channel.db, ids)
+    query = Query(question.text[:MAX_QUERY_CHARS])
+    vector = _embedded(channel.embedder, query, made_by(channel.db, channel.embedder))
+    with loaded(channel) as index:
+        ids = index.vectors.nearest(vector, limit)[0].tolist() if index.vectors and vector is not None else []
+    hits = passages.fetch(channel.db, ids)
     return Found([hit for hit in hits if not hit.is_note and hit.message != question.message], [])
 
 
 def query_for(channel: Channel, question: Question, talk: Recent) -> Query:
-    """ "And who owns that?" is searched together with the turns before it."""
-    text = question.text[:MAX_QUERY_CHARS]
-    says = len(terms.query_terms(text)) / (2 if terms.CJK_RUN.search(text) else 1)  # about how many words
-    refers_back = bool(_REFERS_BACK.search(text))
-    follows = (says <= 1 or (refers_back and says <= 5)) if talk.ongoing else (refers_back and says <= 1)
-    before = (
-        [*talk.anchors, *(turn[0] for turn in talk.turns[:CONTEXT_TURNS])]
-        if follows or question.reply_to
-        else []
-    )
-    context = " ".join(passage.text[:CONTEXT_CHARS] for passage in dict.fromkeys(before))
+    """A follow-up, such as "And who owns that?", is searched together with the turns before it."""
+    text, context = question.text[:MAX_QUERY_CHARS], ""
+    if question.reply_to or _is_follow_up(text, talk):
+        before = dict.fromkeys([*talk.anchors, *(turn[0] for turn in talk.turns[:CONTEXT_TURNS])])
+        context = " ".join(passage.text[:CONTEXT_CHARS] for passage in before)
     own = tuple(p.id for p in passages.of_message(channel.db, question.message or "") if not p.file_name)
     return Query(text, question.asker.id, context, own)
 
 
-def loaded(channel: Channel) -> Index:
+@contextmanager
+def loaded(channel: Channel) -> Iterator[Index]:
     with channel.db.lock:
         index = channel.index = channel.index or Index(channel.clock())
-        index.refresh(channel.db, channel.embedder, channel.clock())
-        return index
+    with index.lock:
+        with channel.db.lock:
+            index.refresh(channel.db, channel.embedder, channel.clock())
+        yield index
 
 
-def _embedded(channel: Channel, query: Query) -> Floats | None:
-    if not made_by(channel.db, channel.embedder):
+def _is_follow_up(text: str, talk: Recent) -> bool:
+    """It says too little to stand alone, or points back while the talk is still going on."""
+    words = len(terms.query_terms(text)) / (2 if terms.CJK_RUN.search(text) else 1)
+    refers_back = bool(_REFERS_BACK.search(text))
+    if talk.ongoing:
+        return words <= 1 or (refers_back and words <= FOLLOW_UP_WORDS)
+    return refers_back and words <= 1
+
+
+def _embedded(embedder: Embedder, query: Query, worthwhile: bool) -> Floats | None:
+    parts = {
+        text: weight for text, weight in ((query.context, CONTEXT_WEIGHT), (query.text, 1.0)) if text.strip()
+    }
+    if not (worthwhile and parts):
         return None
-    weighted = [
-        (text, weight)
-        for text, weight in ((query.text, 1.0), (query.context, CONTEXT_WEIGHT))
-        if text.strip()
-    ]
     try:
-        vectors = [channel.embedder.embed_query(text) for text, _ in weighted]
+        vectors = [embedder.embed_query(text) for text in parts]
     except LoreError as error:
         log.warning("Searching by keywords alone. %s", error)
         return None
-    return (
-        np.average(vectors, axis=0, weights=[weight for _, weight in weighted]).astype(np.float32)
-        if vectors
-        else None
-    )
+    mixed: Floats = np.average(vectors, axis=0, weights=list(parts.values())).astype(np.float32)
+    return mixed
 
 
 def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:
     """Neither copies of one text nor the passages of one message may crowd out the rest."""
     texts: Counter[str] = Counter()
     pieces: Counter[int] = Counter()
-    for start in range(0, len(ids), max(1, batch)):
+    for start in range(0, len(ids), batch):
         for passage in passages.fetch(channel.db, ids[start : start + batch]):
             texts[passage.text] += 1
             pieces[passage.seq] += not passage.is_note
             copies = 1 if passage.asks_lore else COPIES if len(passage.text) > SHORT else len(ids)
-            if texts[passage.text] <= copies and (
-                passage.is_note or pieces[passage.seq] <= PASSAGES_PER_MESSAGE
-            ):
+            crowding = not passage.is_note and pieces[passage.seq] > PASSAGES_PER_MESSAGE
+            if texts[passage.text] <= copies and not crowding:
                 yield passage
 
 

@@ -17,17 +17,25 @@ _QUESTION = re.compile(
     r"[?？]|^(?:@\S+\s+)?(?:who|what|when|where|which|why|how|is|are|do|does|did|can|could)\b|[吗呢谁哪]|什么|怎么|多少",
     re.IGNORECASE,
 )
+# Rough on purpose: it runs on every message, and only nudges a ranking.
+_TIME = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|january|february|march|april|june|july|august|september|october|november|december|(?:19|20)\d\d"
+    r"|(?:last|next|this) (?:week|weekend|month|year|night|morning|spring|summer|autumn|fall|winter))\b"
+    r"|[今明昨前后去][天年晚]|[上下本这]个?[周月]|(?:周|星期|礼拜)[一二三四五六日天]|\d[年月日号]"
+)
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any anyone are as at be because been before being but by can
     could d did didn do does doesn doing don for from had has have having he her here hers him his how i if
     in into is isn it its just ll lore m me my no not of on or our re s said say she should so some someone
     t tell than that the their them then there these they this those to told too us ve very was wasn we
-    were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
+    were what when where which while who whom whose why will with would you your
+    anybody asked discussed mentioned somebody suggested talked""".split()  # noqa: SIM905
 )
 # Particles and question words. They split a run, since a pair that straddles one is no word.
 _STOP_CJK = re.compile(
-    "为什么|什么时候|什么|怎么样|怎么|如何|哪些|哪个|哪里|多少|是否|我们|你们|他们|[的了吗呢吧哪谁]"
+    "有人|别人|提到|当时|为什么|什么时候|什么|怎么样|怎么|如何|哪些|哪个|哪里|多少|是否|我们|你们|他们|[的了吗呢吧哪谁]"
 )
 
 
@@ -60,6 +68,10 @@ def addressee(text: str) -> str | None:
 
 def is_question(text: str) -> bool:
     return bool(_QUESTION.search(text))
+
+
+def names_a_time(text: str) -> bool:
+    return bool(_TIME.search(text.lower()))
 
 
 def _terms(folded: str) -> list[str]:

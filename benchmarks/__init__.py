@@ -1,0 +1,1 @@
+"""Measurements of recall and speed. docs/benchmarks.md has the method."""

@@ -1,0 +1,67 @@
+"""Large channels, made by repeating a set's talk through the real gate, with its real vectors reused."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.sets import rows, settings_for
+from bot.home import Home
+from bot.transfer import BATCH, embed_all
+from memory import gate, vectors
+from memory.records import Author, ChannelInfo, Message
+from memory.vectors import Floats
+
+JITTER = 0.005  # so that no two vectors are equal
+START = datetime(2020, 1, 1, tzinfo=UTC)
+PACE = timedelta(minutes=5)
+
+
+class PooledEmbedder:
+    """Hands out vectors that the real model made, since embedding a million messages takes over an hour."""
+
+    def __init__(self, source: Home) -> None:
+        self.name = source.embedder.name
+        query = "SELECT p.text, v.vector FROM passages p JOIN vectors v ON v.passage = p.id"
+        found = [
+            row for one in source.workspace.listings() for row in source.workspace.channel(one).db.rows(query)
+        ]
+        self._vectors = vectors.matrix([vector for _, vector in found])
+        self._places = {text: place for place, (text, _) in enumerate(found)}
+        self._random = np.random.default_rng(0)
+
+    def embed_passages(self, texts: Sequence[str]) -> Floats:
+        said = (text.partition(": ")[2].rpartition(" ")[0] for text in texts)
+        chosen = self._vectors[[self._places.get(text, len(text) % len(self._vectors)) for text in said]]
+        return chosen + JITTER * self._random.standard_normal(chosen.shape, np.float32)
+
+    def embed_query(self, text: str) -> Floats:
+        raise NotImplementedError("questions are embedded by the real model")
+
+
+def fill(data: Path, sizes: Sequence[int], folder: Path, source: Path) -> float:
+    """Make channels "0", "1", ... of these sizes from the set in `folder`, whose import is `source`."""
+    talk = rows(folder / "messages.jsonl")
+    with closing(Home.of(settings_for(source))) as pool, closing(Home.of(settings_for(data))) as home:
+        home.embedder = PooledEmbedder(pool)
+        began = time.perf_counter()
+        for number, size in enumerate(sizes):
+            channel = home.workspace.channel(
+                home.workspace.register(ChannelInfo(f"local:{number}", str(number)))
+            )
+            for start in range(0, size, BATCH):
+                gate.admit(
+                    channel,
+                    [_message(talk[n % len(talk)], n) for n in range(start, min(size, start + BATCH))],
+                )
+            embed_all([channel], lambda _: None)
+        return time.perf_counter() - began
+
+
+def _message(row: dict[str, str], number: int) -> Message:
+    """A last word of its own keeps it from being taken for a copy."""
+    author = Author(f"local:{row['author']}", row["author"])
+    return Message(str(number), author, START + number * PACE, f"{row['text'].strip()} n{number}")

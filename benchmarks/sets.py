@@ -1,0 +1,61 @@
+"""Recall sets: a folder with messages.jsonl, and questions*.jsonl whose rows name their evidence."""
+
+import hashlib
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bot.home import Home
+from bot.settings import Settings, load_settings
+
+LORE = Path(sys.executable).with_name("lore")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    channel: str
+    question: str
+    evidence: list[str]
+
+
+def rows(path: Path) -> list[Any]:
+    with path.open(encoding="utf-8-sig") as lines:
+        return [json.loads(line) for line in lines if line.strip()]
+
+
+def question_files(folder: Path) -> dict[str, list[Labelled]]:
+    """By a name such as "ubuntu" or "ubuntu.zh"."""
+    return {
+        folder.name + path.stem.removeprefix("questions"): [
+            Labelled(row["channel"], row["question"], row["evidence"]) for row in rows(path)
+        ]
+        for path in sorted(folder.glob("questions*.jsonl"))
+    }
+
+
+def settings_for(data: Path, **changes: object) -> Settings:
+    """The defaults, with the operator's embedding model and never their key."""
+    own = load_settings()
+    kept = {"lore_embedding_model": own.lore_embedding_model, "lore_cache_dir": own.lore_cache_dir}
+    return Settings.model_construct(**kept | {"lore_data_dir": data} | changes)  # type: ignore[arg-type]
+
+
+@contextmanager
+def imported(folder: Path, work: Path) -> Iterator[Home]:
+    """Embedding is the slow part, so the data folder is kept in `work` for the next run."""
+    messages = folder / "messages.jsonl"
+    data = work / f"{folder.name}-{hashlib.sha256(messages.read_bytes()).hexdigest()[:8]}"
+    lore_import(messages, data)
+    with closing(Home.of(settings_for(data))) as home:
+        yield home
+
+
+def lore_import(messages: Path, data: Path) -> None:
+    subprocess.run(
+        ["env", f"LORE_DATA_DIR={data}", LORE, "import", messages], check=True, stdout=subprocess.DEVNULL
+    )
