@@ -1,27 +1,33 @@
 """Turns the model's line numbers into a short list of sources, as its text streams in."""
 
 import re
+from collections.abc import Callable
 
 from memory.records import Source
 from memory.script import Script
 
 MAX_SOURCES = 12
 
-_NUMBERS = r"\d{1,6}(?:\s*[,，、–-]\s*\d{1,6}){0,20}"
-_PIECE = re.compile(rf"(?P<ticks>`+)|(?P<line>\n)|(?P<space> ?)[\[【](?P<numbers>{_NUMBERS})[\]】]")
-# What may still become a citation or a longer run of backticks.
-_UNFINISHED = re.compile(r"(?: ?[\[【][\d\s,，、–-]{0,160}| |`+)\Z")
-_CITATION = re.compile(r" ?(?<![A-Za-z_])\[\d+\]")
+_BRACKETED = r"[0-9 ,，、–-]{0,160}"
+_PIECE = re.compile(
+    r"(?P<fence>`{3,})"
+    r"|(?P<ticks>``?)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)|`+"
+    rf"|(?P<space> ?)[\[【](?P<numbers>{_BRACKETED})[\]】]"
+)
+# "3", "3, 7" or "3-5", but not a date.
+_NUMBER = r" *[0-9]+ *(?:[–-] *[1-9][0-9]* *)?"
+_NUMBERS = re.compile(rf"{_NUMBER}(?:[,，、]{_NUMBER})*")
+# What may still become a citation. Whether a backtick opens code shows only at the end of its line.
+_UNFINISHED = re.compile(rf"(?: ?[\[【]{_BRACKETED}| |`[^\n]*)\Z")
 
 
-class Citations:
-    """Sources are numbered anew as they are cited. Numbers that were not in the prompt are dropped."""
+class Rewriter:
+    """Replaces each cited number outside code with its mark, wherever the text is cut into pieces."""
 
-    def __init__(self, script: Script) -> None:
-        self.script = script
-        self.sources: list[Source] = []
+    def __init__(self, mark: Callable[[int], str]) -> None:
+        self._mark = mark
         self._held = ""
-        self._ticks = ""  # those that opened the code that the text is in
+        self._fence = ""  # of the code block that the text is in
 
     def feed(self, text: str) -> str:
         text = self._held + text
@@ -30,26 +36,35 @@ class Citations:
         self._held = text[ready:]
         return _PIECE.sub(self._rewritten, text[:ready])
 
-    def flush(self) -> str:
-        held, self._held = self._held, ""
-        return held
-
-    def mark(self, number: int) -> str:
-        source = self.script.source(number)
-        if source and source not in self.sources and len(self.sources) < MAX_SOURCES:
-            self.sources.append(source)
-        return f"[{self.sources.index(source) + 1}]" if source and source in self.sources else ""
+    def end(self) -> str:
+        """What was held back. A code block that is still open is closed, or a notice would read as code."""
+        rest = _PIECE.sub(self._rewritten, self._held)
+        closing = self._fence and f"\n{self._fence}"
+        self._held = self._fence = ""
+        return rest + closing
 
     def _rewritten(self, piece: re.Match[str]) -> str:
-        if piece["ticks"] and self._ticks in ("", piece["ticks"]):
-            self._ticks = "" if self._ticks else piece["ticks"]
-        elif piece["line"] and len(self._ticks) < 3:
-            self._ticks = ""
-        elif piece["numbers"] and not self._ticks:
-            marks = dict.fromkeys(self.mark(int(number)) for number in re.findall(r"\d+", piece["numbers"]))
+        if (fence := piece["fence"]) and len(fence) >= len(self._fence):
+            self._fence = "" if self._fence else fence
+        elif not self._fence and _NUMBERS.fullmatch(piece["numbers"] or ""):
+            marks = dict.fromkeys(self._mark(int(number)) for number in re.findall(r"\d+", piece["numbers"]))
             return piece["space"] + "".join(marks) if any(marks) else ""
         return piece[0]
 
 
+class Citations:
+    """Sources are numbered anew as they are cited. Numbers that were not in the prompt get no mark."""
+
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+
+    def mark(self, script: Script, number: int) -> str:
+        source = script.source(number)
+        if source and source not in self.sources and len(self.sources) < MAX_SOURCES:
+            self.sources.append(source)
+        return f"[{self.sources.index(source) + 1}]" if source and source in self.sources else ""
+
+
 def without_citations(text: str) -> str:
-    return _CITATION.sub("", text)
+    rewriter = Rewriter(lambda _: "")
+    return rewriter.feed(text) + rewriter.end()

@@ -12,6 +12,8 @@ from memory.tokens import Factors, picture_tokens
 
 # The next prompt's text is not the last one's.
 MARGIN = 1.06
+# The most that the server is taken to add to a request by itself, mainly to explain tools to the model.
+UNSEEN_TOKENS = 500
 # Repeated until the request's own few tokens of framing no longer matter.
 _CJK_SAMPLE = "我们下周五之前要把新版本部署到测试环境然后请张伟确认订单和预算是否还有问题" * 8
 
@@ -27,25 +29,27 @@ class Gauge:
     def factors(self) -> Factors:
         return self._fixed or (self._learned or Factors()).times(MARGIN)
 
-    async def prepare(self) -> None:
-        """Start from earlier bills, or else from the server's own counts."""
+    async def prepared(self) -> Factors:
+        """The factors, started from earlier bills or else from the server's own counts."""
         if not self._fixed and not self._learned and self._claude.has_key:
-            self._learned = (
-                await to_thread(spending.factors, self._db, self._claude.model) or await self._seeded()
-            )
+            kept = await to_thread(spending.factors, self._db, self._claude.model)
+            self._learned = kept or await self._seeded()
+        return self.factors
 
-    async def follow(self, prompt: Prompt, billed: int) -> None:
-        if self._learned and billed:
-            pixels = sum(picture_tokens(picture) for _, picture in prompt.pictures)
-            self._learned = await to_thread(self._learned.following, prompt.text, billed - pixels)
+    async def follow(self, prompt: Prompt, billed: int, budget: int) -> None:
+        for_text = billed - sum(picture_tokens(picture) for _, picture in prompt.pictures)
+        # Taken for dearer text, a short prompt's overhead would leave the next long one half empty.
+        doubt = UNSEEN_TOKENS * max(0, 1 - billed / budget)
+        if self._learned and for_text > 0:
+            self._learned = await to_thread(self._learned.following, prompt.text, for_text, doubt=doubt)
             with suppress(StorageError):
                 await to_thread(spending.keep_factors, self._db, self._claude.model, self._learned)
 
     async def _seeded(self) -> Factors:
+        """From JSON, which costs more than chat or prose, so that a first prompt of code fits too."""
         factors = Factors()
-        for sample in (prompts.load("episode.txt"), _CJK_SAMPLE):
-            counted = await self._claude.count({"messages": [{"role": "user", "content": sample}]})
-            if not counted:
+        for sample in (" ".join(prompts.load("tools.json").split() * 3), _CJK_SAMPLE):
+            if not (counted := await self._claude.count(sample)):
                 break
-            factors = await to_thread(factors.following, sample, counted, rate=1.0)
+            factors = await to_thread(factors.following, sample, counted, fall=1.0)
         return factors

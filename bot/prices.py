@@ -1,6 +1,7 @@
 """What each model costs, and the little else that Lore must know about it."""
 
 import logging
+import re
 import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
@@ -23,7 +24,7 @@ class Price(BaseModel):
     cache_read: NonNegativeFloat | None = None
     dearer_above: int | None = None  # prompt tokens
     window: int | None = None
-    effort: bool = True  # whether it takes that parameter
+    effort: bool = False  # whether it takes that parameter; one that does not refuses the request
 
     def of(self, usage: Usage) -> float:
         cache_read = self.input * CACHE_READ if self.cache_read is None else self.cache_read
@@ -37,7 +38,9 @@ UNKNOWN = Price(input=15, output=75)
 
 
 def price_of(model: str, overrides: Mapping[str, Price]) -> Price:
-    listed = tomllib.loads((files("bot") / "prices.toml").read_text("utf-8")).get(model, {})
+    """A model's dated id costs what its name does."""
+    table = tomllib.loads((files("bot") / "prices.toml").read_text("utf-8"))
+    listed = table.get(re.sub(r"-\d{8}$", "", model), {})
     given = overrides[model].model_dump(exclude_unset=True) if model in overrides else {}
     if not listed and not given:
         log.warning("The price of %s is unknown, so it is counted high. Give it in LORE_PRICES.", model)

@@ -3,9 +3,14 @@
 import base64
 from typing import Any
 
+from anthropic.types import Message
+
 from memory.prompt import Prompt
 from memory.records import Picture
+from memory.second_look import ToolCall
 
+# The tools themselves must stay, or the thinking blocks that follow them are refused.
+NO_MORE_TOOLS = {"tool_choice": {"type": "none"}}
 _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 
 
@@ -17,6 +22,20 @@ def parameters_for(prompt: Prompt) -> dict[str, Any]:
         content += [_text(caption), image_block(picture)]
     messages = [{"role": "user", "content": [*content, _text(prompt.body)]}]
     return {"system": [system], "messages": messages} | ({"tools": prompt.tools} if prompt.tools else {})
+
+
+def tool_calls(message: Message) -> list[ToolCall]:
+    return [
+        ToolCall(block.id, block.name, block.input) for block in message.content if block.type == "tool_use"
+    ]
+
+
+def with_results(parameters: dict[str, Any], message: Message, results: dict[str, str]) -> dict[str, Any]:
+    """Only appends, since thinking blocks are bound to what came before them. Blank text is refused."""
+    said = [block for block in message.content if block.type != "text" or block.text.strip()]
+    found = [{"type": "tool_result", "tool_use_id": call, "content": text} for call, text in results.items()]
+    turns = [{"role": "assistant", "content": said}, {"role": "user", "content": found}]
+    return parameters | {"messages": [*parameters["messages"], *turns]}
 
 
 def image_block(picture: Picture) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """Claude as the note-taking model. Memory calls it from a worker thread."""
 
 import asyncio
+from concurrent.futures import CancelledError
 
 import anthropic
 
-from bot.claude import Claude, Request, Unavailable
+from bot.claude import Claude, Rejected, Request, Unavailable
 from bot.requests import image_block
 from memory.records import Picture
-from memory.scribe import BadReply, Dictation
+from memory.scribe import BadReply, Dictation, Refusal
 from memory.tokens import Factors, picture_tokens
 
 SCHEMA_TOKENS = 600  # generous, since it only sizes the booking
@@ -23,10 +24,12 @@ class ClaudeScribe:
         call = self._claude.call(self._request(dictation))
         try:
             message = asyncio.run_coroutine_threadsafe(call, self._loop).result()
-        except Unavailable as error:
-            if error.reason in ("rejected", "too_long"):
-                raise BadReply(f"the request was {error.reason.replace('_', ' ')}") from None
-            raise
+        except Rejected as error:
+            raise Refusal(f"the request was {error.reason.replace('_', ' ')}") from None
+        except CancelledError:  # Lore is shutting down
+            raise Unavailable("down") from None
+        if message.stop_reason == "refusal":
+            raise Refusal("the model declined")
         if message.stop_reason != "end_turn":
             raise BadReply(f"the reply ended with {message.stop_reason}")
         return "".join(block.text for block in message.content if block.type == "text")

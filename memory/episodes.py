@@ -21,26 +21,20 @@ _WAITING = f"NOT done AND attempts < {MAX_ATTEMPTS}"
 class Backlog:
     episodes: int
     failed: int
-    text_bytes: int  # in the waiting ones
 
 
 def close_finished(db: Database, now: datetime, *, everything: bool = False) -> None:
     """Queue the talk that has gone quiet or grown long, or with `everything` all that has no notes."""
     with db.transaction():
-        threads: dict[str | None, list[Row]] = defaultdict(list)
-        query = "SELECT seq, time, thread FROM messages WHERE NOT noted AND NOT hidden"
-        for row in db.rows(f"{query} ORDER BY time, seq"):
-            threads[row["thread"]].append(row)
-        for thread, rows in threads.items():
-            for stretch in _stretches(rows):
-                quiet = stretch[-1]["time"] <= (now - QUIET).timestamp()
-                if everything or quiet or len(stretch) == MAX_MESSAGES:
-                    _queue(db, stretch, thread)
+        for stretch in _unnoted(db):
+            quiet = stretch[-1]["time"] <= (now - QUIET).timestamp()
+            if everything or quiet or len(stretch) == MAX_MESSAGES:
+                _queue(db, stretch)
 
 
 def claim(db: Database, now: datetime) -> int | None:
-    """The newest episode that is due. Claiming counts as an attempt, so a crash cannot loop."""
-    due = f"SELECT number FROM episodes WHERE {_WAITING} AND due <= ?2 ORDER BY last DESC LIMIT 1"
+    """The newest episode that is due, untried ones first. It counts as an attempt, so no crash can loop."""
+    due = f"SELECT number FROM episodes WHERE {_WAITING} AND due <= ?2 ORDER BY due, last DESC LIMIT 1"
     if not db.value(due, None, now):  # saves a write while there is nothing to do
         return None
     update = f"UPDATE episodes SET attempts = attempts + 1, due = ?1 WHERE number = ({due}) RETURNING number"
@@ -48,9 +42,17 @@ def claim(db: Database, now: datetime) -> int | None:
     return number
 
 
-def release(db: Database, episode: int) -> None:
-    """Undo a claim, when the model could not be reached at all."""
-    db.run("UPDATE episodes SET attempts = attempts - 1, due = 0 WHERE number = ?", episode)
+def release(db: Database, episode: int, now: datetime) -> None:
+    """Undo a claim, when the model could not be reached. The others go first, in case this one is why."""
+    db.run("UPDATE episodes SET attempts = attempts - 1, due = ? WHERE number = ?", now, episode)
+
+
+def give_up(db: Database, episode: int) -> None:
+    db.run("UPDATE episodes SET attempts = ? WHERE number = ?", MAX_ATTEMPTS, episode)
+
+
+def exists(db: Database, episode: int) -> bool:
+    return bool(db.value("SELECT 1 FROM episodes WHERE number = ?", episode))
 
 
 def finish(db: Database, episode: int) -> bool:
@@ -67,11 +69,24 @@ def backlog(db: Database) -> Backlog:
     waiting, failed = db.rows(
         f"SELECT total({_WAITING}), total(NOT done AND NOT ({_WAITING})) FROM episodes"
     )[0]
+    return Backlog(int(waiting), int(failed))
+
+
+def without_notes(db: Database) -> tuple[int, int]:
+    """How many episodes lack notes, be they queued, failed or still open, and the bytes of their text."""
     size = db.value(
-        "SELECT total(length(CAST(text AS BLOB))) FROM messages WHERE seq IN "
-        "(SELECT message FROM inputs WHERE episode IN (SELECT number FROM episodes WHERE NOT done))"
+        "SELECT total(length(CAST(text AS BLOB))) FROM messages WHERE NOT hidden AND (NOT noted OR seq IN "
+        "(SELECT message FROM inputs WHERE episode IN (SELECT number FROM episodes WHERE NOT done)))"
     )
-    return Backlog(int(waiting), int(failed), int(size))
+    return db.value("SELECT count(*) FROM episodes WHERE NOT done") + len(_unnoted(db)), int(size)
+
+
+def _unnoted(db: Database) -> list[list[Row]]:
+    threads: dict[str | None, list[Row]] = defaultdict(list)
+    query = "SELECT seq, time, thread FROM messages WHERE NOT noted AND NOT hidden ORDER BY time, seq"
+    for row in db.rows(query):
+        threads[row["thread"]].append(row)
+    return [stretch for rows in threads.values() for stretch in _stretches(rows)]
 
 
 def _stretches(rows: list[Row]) -> Iterator[list[Row]]:
@@ -86,7 +101,7 @@ def _stretches(rows: list[Row]) -> Iterator[list[Row]]:
     yield stretch
 
 
-def _queue(db: Database, stretch: list[Row], thread: str | None) -> None:
+def _queue(db: Database, stretch: list[Row]) -> None:
     seqs = [row["seq"] for row in stretch]
     first, last = stretch[0]["time"], stretch[-1]["time"]
     episode = db.value("INSERT INTO episodes (first, last) VALUES (?, ?) RETURNING number", first, last)
@@ -95,6 +110,6 @@ def _queue(db: Database, stretch: list[Row], thread: str | None) -> None:
         "INSERT OR IGNORE INTO inputs SELECT ?, seq, 0 FROM messages WHERE id = ? "
         "AND NOT hidden AND author NOT IN (SELECT id FROM people WHERE role = 'lore')",
         episode,
-        thread,
+        stretch[0]["thread"],
     )
     db.run(f"UPDATE messages SET noted = 1 WHERE seq {LISTED}", seqs)

@@ -1,17 +1,22 @@
 """From the facts that a model found in an episode to the ones that are kept, and how they relate."""
 
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import combinations
 
 import numpy as np
 
 from memory import facts, messages, vectors
 from memory.channel import Channel
 from memory.database import LISTED
+from memory.errors import LoreError
 from memory.facts import Candidate, Fact
 from memory.passages import Passage
-from memory.periods import periods_in
-from memory.records import Role
+from memory.periods import Period, periods_in
+from memory.records import Message, Role
 from memory.scribe import FoundFact, Scribe, Verdicts, ask
 from memory.script import quoted
 
@@ -19,90 +24,133 @@ MAX_FACTS = 30  # from one episode
 MAX_CHARS = 400  # of a statement or a value: anything longer is a passage, not a fact
 SIMILAR = 5  # known facts shown for each new one
 FRESH_VECTORS = 128
+DAY = timedelta(days=1)
+
+# The rest of a clause that ends in a question mark.
+_ASKED = re.compile(r"[^.,;!\n。，；！]*(?:？|\?(?!\w))")
 
 
 @dataclass(frozen=True)
-class Kinship:
-    """A known fact's number, or the place of an earlier candidate."""
+class Link:
+    """Two facts that repeat each other (`same`) or else compete."""
 
-    known: int | None = None
-    candidate: int | None = None
-    same: bool = False
-
-
-def grounded(channel: Channel, found: FoundFact, source: Passage) -> Candidate | None:
-    """The fact, if a member's own words hold its value and no admin has dismissed it."""
-    message, value = messages.get(channel.db, source.message), found.value.strip()
-    if not message or message.author.role is not Role.MEMBER or message.forwards:
-        return None
-    quote = facts.quote_in(message.text, value)
-    if not quote or channel.marks.dismisses(message.id, quote):
-        return None
-    if not found.statement.strip() or max(len(value), len(found.statement), len(found.subject)) > MAX_CHARS:
-        return None
-    said = message.time.astimezone(channel.clock().tzinfo)
-    periods = [] if found.when == "none" else periods_in(value, said, ahead=found.when == "future")
-    days = [day.date().isoformat() for p in periods[:1] for day in (p.start, p.end - timedelta(seconds=1))]
-    resolved = " to ".join(dict.fromkeys(days)) or None
-    return Candidate(
-        message.id, found.subject.strip(), value, resolved, found.statement.strip(), found.standing
-    )
+    one: Fact | Candidate
+    other: Fact | Candidate
+    same: bool
 
 
-def relate(channel: Channel, scribe: Scribe, candidates: list[Candidate]) -> list[Kinship]:
+def grounded(channel: Channel, found: Iterable[FoundFact], lines: Mapping[int, Passage]) -> list[Candidate]:
+    """The facts whose values a member's own words state."""
+    candidates = [
+        _candidate(fact, message.id, message.time.astimezone(channel.clock().tzinfo))
+        for fact in found
+        if fact.line in lines
+        and fact.statement
+        and max(len(fact.value), len(fact.statement), len(fact.subject)) <= MAX_CHARS
+        and (message := messages.get(channel.db, lines[fact.line].message))
+        and _states(channel, message, fact.value)
+    ]
+    return list(dict.fromkeys(candidates))[:MAX_FACTS]
+
+
+def relate(channel: Channel, scribe: Scribe, candidates: list[Candidate]) -> list[Link]:
     """The model returns only ids, so nothing of the known facts that it sees is stored."""
     known = {f"K{fact.number}": fact for fact in _similar(channel, candidates)}
-    new = {f"N{place + 1}": candidate for place, candidate in enumerate(candidates)}
-    kinships = dict.fromkeys(new, Kinship())
-    if known or len(new) > 1:
-        listing = f"# Known\n{_listed(known)}# New\n{_listed(new)}"
-        for verdict in ask(scribe, "compare", listing, Verdicts).verdicts:
-            if verdict.relation == "new" or verdict.fact not in new:
-                continue
-            same = verdict.relation == "same"
-            if verdict.other in known:
-                kinships[verdict.fact] = Kinship(known=known[verdict.other].number, same=same)
-            elif verdict.other in new and verdict.other != verdict.fact:
-                earlier, later = sorted(int(name[1:]) for name in (verdict.other, verdict.fact))
-                if kinships[f"N{later}"] == Kinship():
-                    kinships[f"N{later}"] = Kinship(candidate=earlier - 1, same=same)
-    return list(kinships.values())
+    new = {f"N{place}": candidate for place, candidate in enumerate(candidates, 1)}
+    named: dict[str, Fact | Candidate] = {**new, **known}
+    if len(named) < 2:
+        return []
+    listing = f"# Known\n{_listed(known)}# New\n{_listed(new)}"
+    judged = [
+        _link(new[verdict.fact], named[verdict.other], same=verdict.relation == "same")
+        for verdict in ask(scribe, "compare", listing, Verdicts).verdicts
+        if verdict.relation != "new" and verdict.fact in new and verdict.other in named
+    ]
+    return [*judged, *_word_for_word(named.values())]
 
 
-def store(channel: Channel, episode: int, candidates: list[Candidate], kinships: list[Kinship]) -> None:
-    numbers: dict[int, int] = {}
-    for place, (candidate, kinship) in enumerate(zip(candidates, kinships, strict=True)):
-        quote = facts.quote_in(
-            channel.db.value("SELECT text FROM messages WHERE id = ?", candidate.message), candidate.value
-        )
-        if quote and not channel.marks.dismisses(candidate.message, quote):  # it may have been, meanwhile
-            kin = kinship.known if kinship.candidate is None else numbers.get(kinship.candidate)
-            numbers[place] = facts.write_extracted(channel.db, episode, candidate, kin, same=kinship.same)
+def store(channel: Channel, episode: int, candidates: list[Candidate], links: list[Link]) -> None:
+    db = channel.db
+    numbers: dict[Fact | Candidate, int] = {
+        link.other: link.other.number for link in links if isinstance(link.other, Fact)
+    }
+    for candidate in candidates:
+        # It may have been edited or dismissed while the model compared.
+        if (message := messages.get(db, candidate.message)) and _states(channel, message, candidate.value):
+            numbers[candidate] = facts.write_extracted(db, episode, candidate)
+    for link in links:
+        if link.one in numbers and link.other in numbers:
+            facts.join(db, numbers[link.one], numbers[link.other], same=link.same)
+
+
+def _states(channel: Channel, message: Message, value: str) -> bool:
+    """Not as part of a longer number, not in a question, and not dismissed by an admin."""
+    if message.author.role is not Role.MEMBER or message.forwards:
+        return False
+    quote = facts.quote_in(message.text, value)
+    if not quote or channel.marks.dismisses(message.id, quote):
+        return False
+    whole = r"(?<!\d)" * value[0].isdigit() + re.escape(value) + r"(?!\d)" * value[-1].isdigit()
+    return any(not _ASKED.match(message.text, at.end() - 1) for at in re.finditer(whole, message.text))
+
+
+def _candidate(found: FoundFact, message: str, said: datetime) -> Candidate:
+    period = None if found.when == "none" else _period(found.value, said, ahead=found.when == "future")
+    days = (period.start.date(), (period.end - timedelta(seconds=1)).date()) if period else ()
+    resolved = " to ".join(dict.fromkeys(map(str, days))) or None
+    return Candidate(message, found.subject, found.value, resolved, found.statement, found.standing)
+
+
+def _period(value: str, said: datetime, *, ahead: bool) -> Period | None:
+    periods = periods_in(value, said, ahead=ahead)
+    if len(periods) != 1:  # of two, as in "Monday, not Friday", either might be meant
+        return None
+    # "Moved to Monday", said on a Monday, does not mean today.
+    [period], step = periods, DAY if ahead else -DAY
+    week_off = Period(period.start + 7 * step, period.start + 7 * step + DAY)
+    return week_off if periods_in(value, said + step, ahead=ahead) == [week_off] else period
+
+
+def _link(one: Fact | Candidate, other: Fact | Candidate, *, same: bool) -> Link:
+    """The same "Friday", said a week later, is another day."""
+    moved = one.resolved and other.resolved and one.resolved != other.resolved
+    return Link(one, other, same and not moved)
+
+
+def _word_for_word(listed: Iterable[Fact | Candidate]) -> Iterator[Link]:
+    """Repetitions that need no model to be recognised."""
+    for one, other in combinations(listed, 2):
+        if (one.statement, one.value, one.resolved) == (other.statement, other.value, other.resolved):
+            yield Link(one, other, same=True)
 
 
 def _similar(channel: Channel, candidates: list[Candidate]) -> list[Fact]:
     """Extracted facts with the same subject or a near vector. Pinned ones are no model's business."""
     if not candidates:
         return []
-    db = channel.db
-    vectors.embed_pending(db, channel.embedder, FRESH_VECTORS)
-    numbers = db.column(
+    numbers = channel.db.column(
         "SELECT number FROM facts WHERE pin IS NULL AND replaced_by IS NULL "
         f"AND casefold(subject) {LISTED} ORDER BY time DESC LIMIT ?",
         *([candidate.subject.casefold() for candidate in candidates], SIMILAR * len(candidates)),
     )
-    rows = db.rows(
+    with suppress(LoreError):  # subjects serve alone while the embedding model is missing
+        numbers += _nearest(channel, [candidate.statement for candidate in candidates])
+    return facts.select(channel.db, f"f.number {LISTED} ORDER BY f.number", numbers)
+
+
+def _nearest(channel: Channel, statements: list[str]) -> list[int]:
+    vectors.embed_pending(channel.db, channel.embedder, FRESH_VECTORS)
+    rows = channel.db.rows(
         "SELECT f.number, v.vector FROM facts f CROSS JOIN passages p ON p.fact = f.number "
         "CROSS JOIN vectors v ON v.passage = p.id WHERE f.pin IS NULL GROUP BY f.sense"
     )
-    if rows:
-        asked = channel.embedder.embed_passages([candidate.statement for candidate in candidates])
-        scores = asked @ vectors.matrix([row["vector"] for row in rows]).T
-        numbers += [rows[place]["number"] for place in np.argsort(-scores)[:, :SIMILAR].flat]
-    return facts.select(db, f"f.number {LISTED} ORDER BY f.number", numbers)
+    if not rows:
+        return []
+    scores = channel.embedder.embed_passages(statements) @ vectors.matrix([row["vector"] for row in rows]).T
+    return [rows[place]["number"] for place in np.argsort(-scores)[:, :SIMILAR].flat]
 
 
-def _listed(named: dict[str, Fact] | dict[str, Candidate]) -> str:
+def _listed(named: Mapping[str, Fact | Candidate]) -> str:
     return "".join(
         f"{name}: {quoted(fact.statement)}{f' ({fact.resolved})' if fact.resolved else ''}\n"
         for name, fact in named.items()

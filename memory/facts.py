@@ -65,21 +65,28 @@ def write_pin(db: Database, pin: Pin) -> None:
     settle(db, [topic])
 
 
-def write_extracted(db: Database, episode: int, fact: Candidate, kin: int | None, *, same: bool) -> int:
-    """`kin` is the known fact that this one repeats (`same`) or else competes with."""
-    fresh = uuid.uuid4().hex
-    family = db.rows("SELECT topic, sense FROM facts WHERE number = ? AND pin IS NULL", kin)
-    topic, sense = family[0] if family else (fresh, fresh)
+def write_extracted(db: Database, episode: int, fact: Candidate) -> int:
+    """It has a topic of its own until it is joined to another fact."""
     number: int = db.value(
         "INSERT INTO facts (episode, message, author, time, subject, value, resolved, statement, standing, "
-        "topic, sense) SELECT ?, seq, author, time, ?, ?, ?, ?, ?, ?, ? FROM messages WHERE id = ? "
+        "topic, sense) SELECT ?1, seq, author, time, ?2, ?3, ?4, ?5, ?6, ?7, ?7 FROM messages WHERE id = ?8 "
         "RETURNING number",
         *(episode, fact.subject, fact.value, fact.resolved, fact.statement, fact.standing),
-        *(topic, sense if same else fresh, fact.message),
+        *(uuid.uuid4().hex, fact.message),
     )
     passages.add(db, Kind.FACT, fact.statement, fact=number)
-    settle(db, [topic])
     return number
+
+
+def join(db: Database, one: int, other: int, *, same: bool) -> None:
+    """Record that two extracted facts repeat each other (`same`) or else compete, if both still exist."""
+    pair = db.rows("SELECT topic, sense FROM facts WHERE number IN (?, ?) AND pin IS NULL", one, other)
+    if len(pair) == 2:
+        (topic, sense), (former_topic, former_sense) = pair
+        db.run("UPDATE facts SET topic = ? WHERE topic = ?", topic, former_topic)
+        if same:
+            db.run("UPDATE facts SET sense = ? WHERE topic = ? AND sense = ?", sense, topic, former_sense)
+        settle(db, [topic])
 
 
 def settle(db: Database, topics: Iterable[str]) -> None:

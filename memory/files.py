@@ -60,32 +60,35 @@ def pictures(db: Database, messages: list[str]) -> list[tuple[Author, str, Pictu
 _UNDESCRIBED = (
     "FROM pictures i CROSS JOIN files f ON f.message = i.message AND f.id = i.file "
     "CROSS JOIN messages m ON m.seq = i.message "
-    f"WHERE f.text = '' AND NOT m.hidden AND i.attempts < {MAX_ATTEMPTS}"
+    "WHERE f.text = '' AND NOT m.hidden"
 )
+_WAITING = f"{_UNDESCRIBED} AND i.attempts < {MAX_ATTEMPTS}"
 
 
-def count_undescribed(db: Database) -> int:
-    return int(db.value(f"SELECT count(*) {_UNDESCRIBED}"))
+def count_undescribed(db: Database, *, failed_too: bool = False) -> int:
+    return int(db.value(f"SELECT count(*) {_UNDESCRIBED if failed_too else _WAITING}"))
 
 
 def next_undescribed(db: Database) -> Undescribed | None:
-    rows = db.rows(
-        f"SELECT m.id, i.file, i.data, i.width, i.height {_UNDESCRIBED} ORDER BY i.rowid DESC LIMIT 1"
-    )
+    rows = db.rows(f"SELECT m.id, i.file, i.data, i.width, i.height {_WAITING} ORDER BY i.rowid DESC LIMIT 1")
     return Undescribed(rows[0][0], rows[0][1], Picture(*rows[0][2:])) if rows else None
 
 
-def count_failure(db: Database, image: Undescribed) -> None:
+def count_failure(db: Database, image: Undescribed, *, final: bool) -> None:
     db.run(
-        "UPDATE pictures SET attempts = attempts + 1 WHERE file = ? "
+        "UPDATE pictures SET attempts = attempts + ? WHERE file = ? "
         "AND message = (SELECT seq FROM messages WHERE id = ?)",
-        *(image.file, image.message),
+        *(MAX_ATTEMPTS if final else 1, image.file, image.message),
     )
+
+
+def retry_now(db: Database) -> None:
+    db.run("UPDATE pictures SET attempts = ?1 WHERE attempts > ?1", MAX_ATTEMPTS - 1)
 
 
 def drop_old_pixels(db: Database, now: datetime) -> None:
     db.run(
-        f"DELETE FROM pictures WHERE rowid NOT IN (SELECT i.rowid {_UNDESCRIBED}) "
+        f"DELETE FROM pictures WHERE rowid NOT IN (SELECT i.rowid {_WAITING}) "
         "AND (SELECT time FROM messages WHERE seq = pictures.message) < ?",
         now - KEEP_PIXELS,
     )

@@ -8,7 +8,17 @@ from memory.channel import Channel
 from memory.masking import mask
 from memory.packing import Packer
 from memory.passages import Kind, Passage
-from memory.scribe import BadReply, Description, EpisodeNotes, Scribe, Summary, ask
+from memory.scribe import (
+    BadReply,
+    Description,
+    EpisodeNotes,
+    Point,
+    Refusal,
+    Scribe,
+    Summary,
+    Unreachable,
+    ask,
+)
 from memory.script import Script
 from memory.tokens import Factors
 
@@ -35,8 +45,13 @@ def step(channel: Channel, scribe: Scribe) -> bool:
 def retry_now(channel: Channel) -> None:
     """Give whatever has failed one more attempt, at once."""
     episodes.retry_now(channel.db)
+    files.retry_now(channel.db)
     if channel.get("summary_tries"):
         channel.set(summary_tries=SUMMARY_ATTEMPTS - 1)
+
+
+def summary_is_due(channel: Channel) -> bool:
+    return channel.get("summary_tries") is not None
 
 
 def _describe(channel: Channel, scribe: Scribe) -> bool:
@@ -46,8 +61,8 @@ def _describe(channel: Channel, scribe: Scribe) -> bool:
         description = ask(scribe, "picture", image.picture, Description).description.strip()
         if not description:
             raise BadReply("the description was empty")
-    except BadReply:
-        files.count_failure(channel.db, image)
+    except BadReply as reply:
+        files.count_failure(channel.db, image, final=isinstance(reply, Refusal))
         raise
     files.attach(channel, image.message, image.file, description[:MAX_NOTE_CHARS])
     return True
@@ -58,40 +73,47 @@ def _note_episode(channel: Channel, scribe: Scribe) -> bool:
         return False
     try:
         _write_notes(channel, scribe, episode)
-    except BadReply:
+    except Refusal:
+        episodes.give_up(channel.db, episode)
         raise
-    except BaseException:
-        episodes.release(channel.db, episode)
+    except Unreachable:
+        episodes.release(channel.db, episode, channel.clock())
         raise
     return True
 
 
 def _write_notes(channel: Channel, scribe: Scribe, episode: int) -> None:
     db, script = channel.db, Script(channel)
-    inputs = "m.seq IN (SELECT message FROM inputs WHERE episode = ?) AND p.kind = 'message' ORDER BY p.id"
-    if not (talk := _openings(passages.select(db, inputs, episode))):
-        return
-    own = set(db.column("SELECT message FROM inputs WHERE episode = ? AND own", episode))
-    notes = ask(scribe, "episode", script.talk(talk), EpisodeNotes)
-    lines = {script.number(passage): passage for passage in talk if passage.seq in own}
+    own, root = _inputs(channel, episode, own=True), _inputs(channel, episode, own=False)
+    if not own:
+        return  # erased since it was claimed
+    notes = ask(scribe, "episode", script.talk([*root, *own]), EpisodeNotes)
+    lines = {script.number(passage): passage for passage in own}
     erasure.settle(channel)
-    if not db.value("SELECT 1 FROM episodes WHERE number = ?", episode):
+    if not episodes.exists(db, episode):
         return  # erased meanwhile, so its facts must not reach the second call
-    found = (
-        extraction.grounded(channel, fact, lines[fact.line]) for fact in notes.facts if fact.line in lines
-    )
-    candidates = list(dict.fromkeys(filter(None, found)))[: extraction.MAX_FACTS]
-    kinships = extraction.relate(channel, scribe, candidates)
+    candidates = extraction.grounded(channel, notes.facts, lines)
+    links = extraction.relate(channel, scribe, candidates)
     with erasure.settled(channel):
         if episodes.finish(db, episode):
-            for point in notes.points[:MAX_POINTS]:
-                cited = lines.get(point.line, talk[-1])
-                passages.add(
-                    db, Kind(point.kind), point.text[:MAX_NOTE_CHARS], message=cited.seq, episode=episode
-                )
-            extraction.store(channel, episode, candidates, kinships)
-            if notes.points:
-                channel.set(summary_tries=0)
+            _store_points(channel, episode, notes.points, lines)
+            extraction.store(channel, episode, candidates, links)
+
+
+def _inputs(channel: Channel, episode: int, *, own: bool) -> list[Passage]:
+    listed = "m.seq IN (SELECT message FROM inputs WHERE episode = ? AND own = ?)"
+    talk = passages.select(channel.db, f"{listed} AND p.kind = 'message' ORDER BY p.id", episode, own)
+    by_message = groupby(talk, key=lambda passage: passage.seq)
+    return [passage for _, pieces in by_message for passage in islice(pieces, PASSAGES_PER_MESSAGE)]
+
+
+def _store_points(channel: Channel, episode: int, points: list[Point], lines: dict[int, Passage]) -> None:
+    for point in points[:MAX_POINTS]:
+        cited = lines.get(point.line) or lines[max(lines)]
+        text = point.text[:MAX_NOTE_CHARS]
+        passages.add(channel.db, Kind(point.kind), text, message=cited.seq, episode=episode)
+    if points:
+        channel.set(summary_tries=0)
 
 
 def _summarise(channel: Channel, scribe: Scribe) -> bool:
@@ -107,15 +129,10 @@ def _summarise(channel: Channel, scribe: Scribe) -> bool:
     listing = script.talk(Packer(script, Factors()).talk(notes, SUMMARY_INPUT))
     try:
         summary = ask(scribe, "summary", listing, Summary).summary.strip() if notes else None
-    except BadReply:
-        channel.set(summary_tries=tries + 1)
+    except BadReply as reply:
+        channel.set(summary_tries=SUMMARY_ATTEMPTS if isinstance(reply, Refusal) else tries + 1)
         raise
     with erasure.settled(channel):
         if channel.erasures == erasures:
-            channel.set(summary=summary and mask(summary), summary_tries=None)
+            channel.set(summary=summary and mask(summary)[:MAX_NOTE_CHARS], summary_tries=None)
     return True
-
-
-def _openings(talk: list[Passage]) -> list[Passage]:
-    by_message = groupby(talk, key=lambda passage: passage.seq)
-    return [passage for _, pieces in by_message for passage in islice(pieces, PASSAGES_PER_MESSAGE)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memory import prompts
 from memory.records import Picture
@@ -11,8 +11,16 @@ from memory.records import Picture
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
+class Unreachable(Exception):
+    """The model cannot be had for now, which is no fault of what it was asked."""
+
+
 class BadReply(Exception):
-    """The model refused, was cut off or ignored the shape. Asking again may not help."""
+    """The model was cut off or ignored the shape. Asking again may help."""
+
+
+class Refusal(BadReply):
+    """The model or its server will not take this request, so it is not sent again unasked."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Dictation:
 
 class Scribe(Protocol):
     def __call__(self, dictation: Dictation) -> str:
-        """The reply's JSON. Raises `BadReply`, or anything else if the model cannot be reached."""
+        """The reply's JSON. Raises `BadReply` or `Unreachable`."""
 
 
 class Point(BaseModel):
@@ -35,6 +43,8 @@ class Point(BaseModel):
 
 
 class FoundFact(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     line: int
     subject: str
     value: str

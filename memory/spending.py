@@ -32,6 +32,10 @@ class Call:
     channel: str
     model: str
 
+    @property
+    def is_note(self) -> bool:
+        return self.purpose not in (ANSWER, FOLLOW_UP)
+
 
 @dataclass(frozen=True)
 class Total:
@@ -51,8 +55,7 @@ def reserve(db: Database, call: Call, at_most: float, cap: float) -> int | None:
     with db.transaction():
         query = f"SELECT total(usd), total(usd * ({_NOTES})) FROM calls WHERE time >= ?"
         spent, on_notes = db.rows(query, month_start(call.time))[0]
-        is_note = call.purpose not in (ANSWER, FOLLOW_UP)
-        if spent + at_most > cap or (is_note and on_notes + at_most > cap * NOTES_SHARE):
+        if spent + at_most > cap or (call.is_note and on_notes + at_most > cap * NOTES_SHARE):
             return None
         insert = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, ?) RETURNING number"
         return int(db.value(insert, call.time, call.purpose, call.channel, call.model, at_most))

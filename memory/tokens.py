@@ -10,8 +10,8 @@ from memory.records import Picture
 from memory.terms import CJK_RUN
 
 PATCH_PIXELS = 28
-# How much of an error one bill corrects. Too low a factor breaks the budget, so it rises at once.
-RISE, FALL = 1.0, 0.3
+# How much of a surplus one bill corrects. Too low a factor breaks the budget, so it rises at once.
+FALL = 0.3
 # No bill is believed to be cheaper than tiktoken's own count, or dearer than the dearest script.
 LOWEST, HIGHEST = 1.0, 4.0
 # No token of ordinary text is longer, so more than this need not be counted to know that it cannot fit.
@@ -42,12 +42,16 @@ class Factors:
     def times(self, margin: float) -> "Factors":
         return Factors(self.cjk * margin, self.other * margin)
 
-    def following(self, text: str, billed: int, rate: float | None = None) -> "Factors":
-        """Corrected by one bill: each factor as far as its script made up the text."""
+    def following(self, text: str, billed: int, *, doubt: float = 0, fall: float = FALL) -> "Factors":
+        """Corrected by one bill, each as far as its script made up the text.
+
+        Up to `doubt` tokens of the bill may not be for the text, and raise nothing.
+        """
         total = raw_count(text)
         share = _cjk_count(text, total) / total
-        error = (billed - self.count(text)) / total
-        step = error * (rate or (RISE if error > 0 else FALL)) / (share**2 + (1 - share) ** 2)
+        error = billed - self.count(text)
+        correction = max(0, error - doubt) if error > 0 else error * fall
+        step = correction / total / (share**2 + (1 - share) ** 2)
         return Factors(_sane(self.cjk + step * share), _sane(self.other + step * (1 - share)))
 
 
