@@ -1,0 +1,67 @@
+"""Models that repeat all that they are shown, so that whatever they saw can be traced."""
+
+import json
+import re
+
+from memory import episodes, gate, notes
+from memory.records import Author, Role
+
+LORE = Author("local:lore", "Lore", Role.LORE)
+
+_LINE = re.compile(r"^\[(\d+)\] [^:\n]+: (.*)", re.MULTILINE)
+_STATES = re.compile(r"(\w+) is (\S+)")
+
+
+class Echo:
+    """A note-taking model. "launch is Friday" is a fact, and replaces any other about the launch."""
+
+    def __init__(self, meanwhile=lambda dictation: None):
+        self.meanwhile = meanwhile
+
+    def __call__(self, dictation):
+        self.meanwhile(dictation)
+        return json.dumps(getattr(self, dictation.purpose)(dictation.content))
+
+    def episode(self, talk):
+        lines = _LINE.findall(talk)
+        heard = " / ".join(text for _, text in lines)
+        found = [(line, *stated) for line, text in lines for stated in _STATES.findall(text)]
+        facts = [
+            {"line": line, "subject": subject, "value": value, "statement": f"{subject} is {value}"}
+            for line, subject, value in found
+        ]
+        return {
+            "points": [{"kind": "topic", "text": f"Heard: {heard}", "line": lines[0][0]}],
+            "facts": [fact | {"when": "none", "standing": False} for fact in facts],
+        }
+
+    def compare(self, listing):
+        last, verdicts = {}, []
+        for name, subject, value in re.findall(rf"^(\w+): {_STATES.pattern}", listing, re.MULTILINE):
+            if subject in last:
+                other, before = last[subject]
+                relation = "same" if value == before else "replaces"
+                verdicts.append({"fact": name, "relation": relation, "other": other})
+            last[subject] = name, value
+        return {"verdicts": verdicts}
+
+    def summary(self, listing):
+        return {"summary": listing}
+
+    def picture(self, picture):
+        return {"description": f"A drawing of {picture.data.decode()}"}
+
+
+def take_notes(room, meanwhile=lambda dictation: None):
+    episodes.close_finished(room.db, room.workspace.clock(), everything=True)
+    while notes.step(room.channel, Echo(meanwhile)):
+        pass
+
+
+def answer(room, question, text, meanwhile=lambda: None):
+    """Lore's reply to a question, offered to the gate as a finished answer is."""
+    erasures = room.channel.erasures
+    meanwhile()
+    reply = room.message(LORE, text, reply_to=question.id)
+    gate.admit_reply(room.channel, reply, question.id, erasures)
+    return reply
