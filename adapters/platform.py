@@ -86,6 +86,7 @@ class Upload:
     name: str
     size: int
     fetch: Callable[[], Awaitable[bytes]]
+    respond: Respond  # to whoever uploaded it, where they did
 
 
 @dataclass(frozen=True)
@@ -253,3 +254,8 @@ class Platform(Protocol):
 
     async def whisper(self, author: str, text: str) -> None:
         """Send a direct message."""
+
+
+def owns(platform: Platform, qualified_id: str) -> bool:
+    """Whether a channel or a person is on this platform."""
+    return qualified_id.startswith(f"{platform.name}:")

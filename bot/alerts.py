@@ -5,12 +5,14 @@ import logging
 from collections.abc import Collection
 from contextlib import suppress
 
-from adapters.platform import Platform, PlatformError
+from adapters.platform import Platform, PlatformError, owns
 from bot.notices import Notices
 from memory.errors import StorageError
 from memory.workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+RETRY = 5  # seconds between looks at a platform that is not connected
 
 
 class Alerts:
@@ -18,33 +20,43 @@ class Alerts:
         self.platforms: list[Platform] = []
         self._workspace = workspace
         self._say = notices
-        self._listed = listed
+        self._listed = [qualified(admin) for admin in listed]
         self._raised: set[str] = set()
         self._sending: set[asyncio.Task[None]] = set()
 
     async def __call__(self, cause: str, detail: str = "", *, channel: str | None = None) -> None:
         """Returns at once. What concerns a channel goes to its own platform only, and names it by id."""
         deed = f"alert:{cause}:{channel or ''}:{self._workspace.clock():%Y-%m}"
-        if deed not in self._raised:
-            self._raised.add(deed)
-            text = self._say(f"alert.{cause}", detail=channel or detail)
-            log.warning("%s", text)
-            task = asyncio.create_task(self._send(deed, text, channel))
-            self._sending.add(task)
-            task.add_done_callback(self._sending.discard)
+        if deed in self._raised:
+            return
+        self._raised.add(deed)
+        text = self._say(f"alert.{cause}", detail=channel or detail)
+        log.warning("%s", text)
+        for platform in self.platforms:
+            if channel is None or owns(platform, channel):
+                task = asyncio.create_task(self._send(platform, f"{deed}:{platform.name}", text))
+                self._sending.add(task)
+                task.add_done_callback(self._sending.discard)
 
-    async def _send(self, deed: str, text: str, channel: str | None) -> None:
-        platforms = [p for p in self.platforms if channel is None or channel.startswith(f"{p.name}:")]
+    async def close(self) -> None:
+        for task in self._sending:
+            task.cancel()
+        await asyncio.gather(*self._sending, return_exceptions=True)
+
+    async def _send(self, platform: Platform, deed: str, text: str) -> None:
+        while not platform.alive:  # noqa: ASYNC110
+            await asyncio.sleep(RETRY)
+        admins = [admin for admin in self._listed if owns(platform, admin)]
+        with suppress(PlatformError):
+            admins += await platform.admins()
         with suppress(StorageError):  # a full disk is one of the causes
-            if not platforms or not await asyncio.to_thread(self._workspace.first_time, deed):
+            if not admins or not await asyncio.to_thread(self._workspace.first_time, deed):
                 return
-        for platform in platforms:
-            admins = [qualified(admin) for admin in self._listed]
-            with suppress(PlatformError):
-                admins += await platform.admins()
-            for admin in dict.fromkeys(admin for admin in admins if admin.startswith(f"{platform.name}:")):
-                with suppress(PlatformError):
-                    await platform.whisper(admin, text)
+        for admin in dict.fromkeys(admins):
+            try:
+                await platform.whisper(admin, text)
+            except PlatformError as error:
+                log.warning("Lore could not tell %s: %s", admin, error)
 
 
 def qualified(admin: str) -> str:

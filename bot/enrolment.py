@@ -3,6 +3,7 @@
 import logging
 from asyncio import Lock, to_thread
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 from adapters.platform import Platform, PlatformError
@@ -14,20 +15,58 @@ log = logging.getLogger(__name__)
 
 
 class Enrolment:
-    def __init__(self, workspace: Workspace, platform: Platform, notices: Notices) -> None:
+    def __init__(
+        self, workspace: Workspace, platform: Platform, notices: Notices, begin: Callable[[Listing], None]
+    ) -> None:
+        """`begin` hears of each channel in which Lore starts to listen, or listens again."""
         self._workspace = workspace
         self._platform = platform
         self._say = notices
+        self._begin = begin
         self._announcing: dict[int, Lock] = defaultdict(Lock)
+
+    async def listing(self, info: ChannelInfo) -> Listing | None:
+        return await to_thread(self._workspace.listing, info.id)
 
     async def heard_in(self, info: ChannelInfo) -> Listing | None:
         """Where Lore hears only by invitation, hearing is proof of one. A DM needs none."""
-        if self._platform.by_invitation or info.kind == "dm":
-            return await self.invited(info)
-        return await self.changed(info, present=True)
+        return await self._revise(
+            info, present=True, invited=self._platform.by_invitation or info.kind == "dm"
+        )
 
-    async def invited(self, info: ChannelInfo) -> Listing:
-        listing = await to_thread(self._invite, info)
+    async def invited(self, info: ChannelInfo) -> None:
+        # Lore may have been put out unnoticed, and then its listing shows no change.
+        if listing := await self.heard_in(info):
+            self._begin(listing)
+
+    async def changed(self, info: ChannelInfo, former_id: str | None) -> None:
+        if former_id and (moved := await to_thread(self._workspace.listing, former_id)):
+            self._begin(await to_thread(self._workspace.move, moved, info.id))
+        await self._revise(info, present=False, invited=False)
+
+    async def start(self, info: ChannelInfo) -> None:
+        """Raises `PlatformError`, and does not start, if the channel cannot be told."""
+        listing = await to_thread(self._workspace.register, info)
+        if listing.presence is Presence.REMOVED:  # only a post can show that Lore is back in
+            await to_thread(self._workspace.update, listing, announced=False)
+        await self._announce(listing)
+        await to_thread(self._workspace.update, listing, presence=Presence.PRESENT)
+        self._begin(await to_thread(self._switch, listing, Mark.START, Standing.STARTED))
+
+    async def stop(self, info: ChannelInfo) -> None:
+        await to_thread(lambda: self._switch(self._workspace.register(info), Mark.STOP, Standing.STOPPED))
+
+    async def _revise(self, info: ChannelInfo, *, present: bool, invited: bool) -> Listing | None:
+        before = await self.listing(info) or (
+            await to_thread(self._workspace.register, info) if invited else None
+        )
+        if not before:
+            return None
+        listing = before
+        if _news(before, info, present=present) or (invited and before.standing is Standing.IMPORTED):
+            listing = await to_thread(self._update, before, info, present=present, invited=invited)
+        if listing.listening and not before.listening:
+            self._begin(listing)
         if listing.listening and not listing.announced:
             try:
                 await self._announce(listing)
@@ -35,48 +74,22 @@ class Enrolment:
                 log.warning("Lore could not announce itself in %s: %s", info.id, error)
         return listing
 
-    async def changed(
-        self, info: ChannelInfo, former_id: str | None = None, *, present: bool = False
-    ) -> Listing | None:
-        def change() -> Listing | None:
-            if former_id and (moved := self._workspace.listing(former_id)):
-                self._workspace.move(moved, info.id)
-            listing = self._workspace.listing(info.id)
-            return listing and self._refreshed(listing, info, present=present)
-
-        return await to_thread(change)
-
-    async def start(self, info: ChannelInfo) -> Listing:
-        """Raises `PlatformError`, and does not start, if the channel cannot be told."""
-        listing = await to_thread(self._workspace.register, info)
-        await self._announce(listing)
-        return await to_thread(self._switch, listing, Mark.START, Standing.STARTED)
-
-    async def stop(self, info: ChannelInfo) -> None:
-        await to_thread(lambda: self._switch(self._workspace.register(info), Mark.STOP, Standing.STOPPED))
-
-    def _invite(self, info: ChannelInfo) -> Listing:
+    def _update(self, listing: Listing, info: ChannelInfo, *, present: bool, invited: bool) -> Listing:
         workspace = self._workspace
-        listing = self._refreshed(workspace.listing(info.id) or workspace.register(info), info, present=True)
-        if listing.standing is not Standing.IMPORTED:
-            return listing  # a stop outlasts a new invitation
-        if workspace.channel(listing).marks.stopped_at(workspace.clock()):  # one that came with an import
-            return workspace.update(listing, standing=Standing.STOPPED)
-        return workspace.update(listing, standing=Standing.INVITED)
-
-    def _refreshed(self, listing: Listing, info: ChannelInfo, *, present: bool) -> Listing:
-        looked_up = info.name != info.id.partition(":")[2]  # a failed look-up gives the id as the name
-        if looked_up and info != listing.info and info.id == listing.info.id:
-            listing = self._workspace.update(listing, name=info.name, kind=info.kind, shared=info.shared)
-        if present and listing.presence is Presence.REMOVED:
-            listing = self._workspace.update(listing, presence=Presence.PRESENT)
-        return listing
+        stopped = workspace.channel(listing).marks.stopped_at(workspace.clock())  # as an import can say
+        with workspace.db.transaction():
+            listing = workspace.find(listing.info.id)
+            columns = _news(listing, info, present=present)
+            # Only from this standing, so that a stop outlasts a new invitation.
+            if invited and listing.standing is Standing.IMPORTED:
+                columns["standing"] = Standing.STOPPED if stopped else Standing.INVITED
+            return workspace.update(listing, **columns) if columns else listing
 
     def _switch(self, listing: Listing, mark: Mark, standing: Standing) -> Listing:
         workspace = self._workspace
         with workspace.db.transaction():
             workspace.ledger.record([Erasure(mark, listing.info.id, "", workspace.clock())])
-            return workspace.update(listing, standing=standing, presence=Presence.PRESENT)
+            return workspace.update(listing, standing=standing)
 
     async def _announce(self, listing: Listing) -> None:
         async with self._announcing[listing.number]:
@@ -89,7 +102,26 @@ class Enrolment:
 class Visit(Enrolment):
     """The terminal talks in any channel that is not stopped, without starting it on its own platform."""
 
-    async def heard_in(self, info: ChannelInfo) -> Listing | None:
+    async def listing(self, info: ChannelInfo) -> Listing:
         listing = await to_thread(self._workspace.find, info.id)
         stopped = listing.standing is Standing.STOPPED
         return listing if stopped else replace(listing, standing=Standing.STARTED, presence=Presence.PRESENT)
+
+    async def heard_in(self, info: ChannelInfo) -> Listing:
+        return await self.listing(info)
+
+    async def _announce(self, listing: Listing) -> None:
+        """The channel's members would not see it here, so their own platform still has to tell them."""
+
+
+def _news(listing: Listing, info: ChannelInfo, *, present: bool) -> dict[str, str | bool]:
+    """The listing's columns that are out of date."""
+    known = listing.info
+    if info.name == info.id.partition(":")[2]:  # a failed look-up gives the id as the name
+        info = replace(known, shared=known.shared or info.shared)
+    columns: dict[str, str | bool] = {}
+    if info != known and info.id == known.id:
+        columns |= {"name": info.name, "kind": info.kind, "shared": info.shared}
+    if present and listing.presence is Presence.REMOVED:
+        columns["presence"] = Presence.PRESENT
+    return columns

@@ -5,15 +5,18 @@ import logging
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
-from adapters.platform import Page, Platform, PlatformError, Posted, ThreadHead, Unreadable
+from adapters.platform import Page, Platform, PlatformError, Posted, ThreadHead, Unreadable, owns
 from bot.alerts import Alerts
 from bot.intake import Intake
 from memory import absence, messages
 from memory.channel import Channel
 from memory.database import moment
 from memory.errors import StorageError
+from memory.masking import mask
+from memory.records import Role
 from memory.workspace import Listing, Workspace
 
 log = logging.getLogger(__name__)
@@ -30,9 +33,7 @@ IN_FLIGHT = timedelta(seconds=30)
 UNNOTICED = timedelta(minutes=10)
 STILL_WORTH_ANSWERING = timedelta(hours=1)
 
-
-def backfilling(channel: Channel) -> bool:
-    return channel.get("heard") is not None and channel.get("swept") is None
+Job = Callable[[Listing, Channel], Awaitable[None]]
 
 
 class History:
@@ -48,10 +49,14 @@ class History:
         self._caught_up: set[int] = set()
         self._resting: dict[int, datetime] = {}
         self._latest_read: dict[tuple[int, str], str | None] = {}
-        self._connection = 0
+        self._held = True
+
+    def hold(self) -> None:
+        """Read nothing more until `reconnected`."""
+        self._held = True
 
     def reconnected(self) -> None:
-        self._connection += 1
+        self._held = False
         self._caught_up.clear()
         self._resting.clear()
         self._wake.set()
@@ -62,6 +67,9 @@ class History:
         self._resting.pop(listing.number, None)
         self._wake.set()
 
+    def backfilling(self, channel: Channel) -> bool:
+        return owns(self._platform, channel.id) and channel.get("swept") is None
+
     async def run(self) -> None:
         """Gaps come first, then backfills a page at a time in turn, and the sweep when idle."""
         while True:
@@ -69,13 +77,10 @@ class History:
                 async with asyncio.timeout(PAUSE):
                     await self._wake.wait()
             except TimeoutError:
-                await self.sweep()
+                await self._each(self._sweep)
             self._wake.clear()
             await self._each(self._catch_up)
             await self._each(self._backfill)
-
-    async def sweep(self) -> None:
-        await self._each(self._sweep)
 
     async def read_thread(self, listing: Listing, thread: str, *, once: bool = False) -> Sequence[Posted]:
         if once and (listing.number, thread) in self._latest_read:
@@ -87,50 +92,65 @@ class History:
         self._latest_read[listing.number, thread] = newest.message.id if newest else None
         return posts
 
-    async def _each(self, job: Callable[[Listing, Channel], Awaitable[None]]) -> None:
-        now, listings = self._workspace.clock(), []
+    async def _each(self, job: Job) -> None:
         with suppress(StorageError):
-            listings = await to_thread(self._workspace.listings) if self._platform.alive else []
-        for listing in listings:
-            ours = listing.listening and listing.info.id.startswith(f"{self._platform.name}:")
-            if not ours or self._resting.get(listing.number, now) > now:
-                continue
-            try:
-                await job(listing, self._workspace.handle(listing))
-            except Unreadable:
-                self._resting[listing.number] = now + UNREADABLE_PAUSE
-                await self._alert("unreadable", channel=listing.info.id)
-            except Exception as error:
-                self._resting[listing.number] = now + timedelta(seconds=PAUSE)
-                expected = isinstance(error, PlatformError | StorageError)
-                log.warning(
-                    "Reading %s failed. %s", listing.info.id, error if expected else "", exc_info=not expected
-                )
+            for listing in await to_thread(self._workspace.listings):
+                if self._may_read(listing) and (rest := await self._attempt(job, listing)):
+                    self._resting[listing.number] = self._workspace.clock() + rest
+
+    def _may_read(self, listing: Listing) -> bool:
+        now = self._workspace.clock()
+        ours = listing.listening and owns(self._platform, listing.info.id)
+        return (
+            ours and self._platform.alive and not self._held and self._resting.get(listing.number, now) <= now
+        )
+
+    async def _attempt(self, job: Job, listing: Listing) -> timedelta | None:
+        """How long to leave the channel alone, if the job failed."""
+        try:
+            await job(listing, self._workspace.handle(listing))
+            return None
+        except Unreadable:
+            await self._alert("unreadable", channel=listing.info.id)
+            return UNREADABLE_PAUSE
+        except (PlatformError, StorageError) as error:
+            log.warning("Reading %s failed. %s", listing.info.id, error)
+        except Exception:
+            log.exception("Reading %s failed.", listing.info.id)
+        return timedelta(seconds=PAUSE)
 
     async def _catch_up(self, listing: Listing, channel: Channel) -> None:
         if listing.number in self._caught_up:
             return
-        connection, began = self._connection, self._workspace.clock()
-        if (last := await to_thread(channel.get, "heard")) is not None:  # or else the backfill sees to it
-            heard, cursor, until, past_the_gap = moment(last), None, began - IN_FLIGHT, 0
-            while True:
-                page, until = await self._read_page(listing, cursor, until, heard)
-                past_the_gap += until < heard
-                if not (cursor := page.older) or past_the_gap > LOOK_BACK_PAGES or until < heard - LOOK_BACK:
-                    break
-        await to_thread(channel.set, heard=began - IN_FLIGHT)
-        if connection == self._connection:
-            self._caught_up.add(listing.number)
+        self._caught_up.add(listing.number)  # first, so that a gap that opens meanwhile undoes it
+        until = self._workspace.clock() - IN_FLIGHT
+        try:
+            if (
+                heard := await to_thread(channel.get, "heard")
+            ) is not None:  # or else the backfill sees to it
+                await self._read_gap(listing, moment(heard), until)
+            await to_thread(channel.set, heard=until)
+        except Exception:
+            self._caught_up.discard(listing.number)
+            raise
+
+    async def _read_gap(self, listing: Listing, heard: datetime, until: datetime) -> None:
+        cursor, past_the_gap = None, 0
+        while past_the_gap <= LOOK_BACK_PAGES and until >= heard - LOOK_BACK:
+            page, until = await self._read_page(listing, cursor, until, heard)
+            past_the_gap += until < heard
+            if not (cursor := page.older):
+                return
 
     async def _backfill(self, listing: Listing, channel: Channel) -> None:
-        if await to_thread(backfilling, channel):
+        if listing.number in self._caught_up and await to_thread(self.backfilling, channel):
             await self._turn_page(listing, channel)
             self._wake.set()
 
     async def _sweep(self, listing: Listing, channel: Channel) -> None:
         now = self._workspace.clock()
         heard, swept = await to_thread(lambda: (channel.get("heard"), channel.get("swept")))
-        if listing.number in self._caught_up and self._platform.alive and now - moment(heard) > 2 * UNNOTICED:
+        if listing.number in self._caught_up and now - moment(heard) > 2 * UNNOTICED:
             await to_thread(channel.set, heard=now - UNNOTICED)
         if swept is not None and now - moment(swept) > SWEEP_EVERY:
             await self._turn_page(listing, channel)
@@ -151,15 +171,21 @@ class History:
         page = await self._platform.history(listing.info.id, cursor)
         channel = await self._take(listing, page.posts, None, until)
         posts = list(page.posts)
-        for head in page.threads:
-            if heard is None or await to_thread(self._may_have_changed, channel, head, heard):
-                posts += await self.read_thread(listing, head.id)
+        for thread in await to_thread(self._threads_to_read, channel, page, heard):
+            posts += await self.read_thread(listing, thread)
         if heard is not None:
             since = max(heard, self._workspace.clock() - STILL_WORTH_ANSWERING)
             for post in sorted(posts, key=lambda post: post.message.time):
                 if post.mention and post.message.time > since:
                     self.on_missed(post)
         return page, min([until, *(post.message.time for post in page.posts)])
+
+    def _threads_to_read(self, channel: Channel, page: Page, heard: datetime | None) -> list[str]:
+        if heard is not None:
+            return [head.id for head in page.threads if self._may_have_changed(channel, head, heard)]
+        # A root whose replies are all deleted no longer shows that it had any.
+        answered = absence.with_replies(channel, [post.message.id for post in page.posts])
+        return list(dict.fromkeys([*(head.id for head in page.threads), *answered]))
 
     def _may_have_changed(self, channel: Channel, head: ThreadHead, heard: datetime) -> bool:
         if latest := messages.get(channel.db, head.latest or ""):
@@ -169,9 +195,21 @@ class History:
     async def _take(
         self, listing: Listing, posts: Sequence[Posted], thread: str | None, until: datetime
     ) -> Channel:
-        channel = await self._intake.keep(listing, posts)
+        channel, lately = self._workspace.handle(listing), self._workspace.clock() - IN_FLIGHT
+        await self._intake.keep(listing, await to_thread(lambda: [_dated(channel, p, lately) for p in posts]))
         if await to_thread(absence.reconcile, channel, [post.message for post in posts], thread, until):
             await self._alert("vanished", channel=listing.info.id)
         for post in posts:
             await self._intake.read_files(listing, post)
         return channel
+
+
+def _dated(channel: Channel, post: Posted, time: datetime) -> Posted:
+    """Slack's history gives a bot's update no edit time, without which it would not count as newer."""
+    message = post.message
+    if message.author.role is not Role.BOT or message.edited:
+        return post
+    stored = messages.get(channel.db, message.id)
+    if stored and stored.version < time and stored.text != mask(message.text):
+        return replace(post, message=replace(message, edited=time))
+    return post

@@ -9,7 +9,6 @@ from adapters.files import MAX_FILE_BYTES, UnreadableFile, read_file
 from adapters.platform import PlatformError, Posted, Upload
 from bot.notices import Notices, excerpt
 from memory import files, gate
-from memory.channel import Channel
 from memory.records import Picture
 from memory.workspace import Listing, Workspace
 
@@ -25,12 +24,11 @@ class Intake:
         self._decoding = asyncio.Lock()  # a large image takes 400 MB while it is scaled
         self._reading: dict[tuple[int, str], asyncio.Task[list[str]]] = {}
 
-    async def keep(self, listing: Listing, posts: Sequence[Posted]) -> Channel:
+    async def keep(self, listing: Listing, posts: Sequence[Posted]) -> None:
         """One batch at a time for each channel, so that a busy one holds a single thread."""
         async with self._queues.setdefault(listing.number, asyncio.Lock()):
-            channel = await to_thread(self._admit, listing, posts)
+            await to_thread(self._admit, listing, posts)
         self._nudge(listing)
-        return channel
 
     async def read_files(self, listing: Listing, post: Posted) -> list[str]:
         """Returns a notice for each file that was skipped. Two copies of an event share the work."""
@@ -42,11 +40,9 @@ class Intake:
             self._reading[key].add_done_callback(lambda _: self._reading.pop(key))
         return await self._reading[key]
 
-    def _admit(self, listing: Listing, posts: Sequence[Posted]) -> Channel:
-        channel = self._workspace.handle(listing)
+    def _admit(self, listing: Listing, posts: Sequence[Posted]) -> None:
         asking = {post.message.id for post in posts if post.mention}
-        gate.admit(channel, [post.message for post in posts], asking=asking)
-        return channel
+        gate.admit(self._workspace.handle(listing), [post.message for post in posts], asking=asking)
 
     async def _read_files(self, listing: Listing, post: Posted) -> list[str]:
         channel, notices = self._workspace.handle(listing), []

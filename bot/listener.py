@@ -10,6 +10,7 @@ from adapters import platform as events
 from adapters.platform import Card, Event, Mention, Platform, PlatformError, Posted
 from bot.alerts import Alerts
 from bot.commands.desk import Desk
+from bot.deeds import Deeds
 from bot.enrolment import Enrolment
 from bot.history import History
 from bot.intake import Intake
@@ -17,14 +18,14 @@ from bot.mentions import Mentions
 from bot.notices import Notices
 from memory import messages, people
 from memory.errors import StorageError
-from memory.records import Author, Erasure, Mark
+from memory.records import Author, Erasure, Mark, Role
 from memory.workspace import Listing, Presence, Workspace
 
 log = logging.getLogger(__name__)
 
 RETRY = 10  # seconds between attempts to store what a full disk refused
 MAX_HELD = 20_000  # events; the history has whatever is beyond that
-REMEMBERED_DEEDS = 10_000
+GRACE = 60  # seconds for answers in flight, at a shutdown
 
 
 class Listener:
@@ -52,7 +53,7 @@ class Listener:
         self._say = notices
         self._tasks: set[asyncio.Task[None]] = set()
         self._held: deque[Event] = deque(maxlen=MAX_HELD)
-        self._deeds: dict[str, None] = {}
+        self._deeds = Deeds(workspace)
         self._closing = False
         history.on_missed = self._begin
 
@@ -63,7 +64,12 @@ class Listener:
         """Finish what is in flight. Mentions from now on are found and answered after the restart."""
         self._closing = True
         if self._tasks:
-            await asyncio.wait(self._tasks)
+            await asyncio.wait(self._tasks, timeout=GRACE)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def retry_held(self) -> None:
         while True:
@@ -103,7 +109,7 @@ class Listener:
             case events.FileDeleted(file):
                 await self._erase(None, Mark.FILE, (file,))
             case events.Invited(info):
-                self.history.begin(await self._enrolment.invited(info))
+                await self._enrolment.invited(info)
             case events.Removed(channel, deleted):
                 await self._removed(channel, deleted)
             case events.ChannelChanged(info, former_id):
@@ -118,16 +124,26 @@ class Listener:
                 await self._desk.press(caller, token, respond)
 
     async def _posted(self, post: Posted) -> None:
+        if post.message.author.role is Role.LORE:  # or else a warning to an admin would start their DM
+            return
         listing = await self._enrolment.heard_in(post.channel)
         try:
             if listing and (listing.listening or await self._edits_a_kept_message(listing, post)):
                 await self._intake.keep(listing, [post])
         finally:  # a full disk is no reason to stay silent
-            if post.mention and not self._closing and await self._first_time(post):
+            if post.mention and not self._closing and await self._first_time(listing, post):
                 await self._addressed(listing, post, post.mention)
         if listing and listing.listening and not post.mention:
-            for notice in await self._intake.read_files(listing, post):
-                await self.platform.announce(listing.info.id, notice)
+            await self._read_files(listing, post)
+
+    async def _read_files(self, listing: Listing, post: Posted) -> None:
+        notices = await self._intake.read_files(listing, post)
+        if (
+            notices
+            and post.message.author.role is not Role.BOT
+            and await self._first_time(listing, post, "files")
+        ):
+            await post.uploads[0].respond(Card("\n".join(notices)))
 
     async def _addressed(self, listing: Listing | None, post: Posted, mention: Mention) -> None:
         if typed := self._desk.typed_in(mention.words):
@@ -141,17 +157,11 @@ class Listener:
         db = self._workspace.handle(listing).db
         return post.message.edited is not None and await to_thread(messages.exists, db, post.message.id)
 
-    async def _first_time(self, post: Posted) -> bool:
-        """A mention comes twice, is retried, and comes again with every edit."""
-        deed = f"mention:{post.channel.id}:{post.message.id}"
-        if deed in self._deeds:
-            return False
-        self._deeds[deed] = None
-        if len(self._deeds) > REMEMBERED_DEEDS:
-            del self._deeds[next(iter(self._deeds))]
-        with suppress(StorageError):
-            return await to_thread(self._workspace.first_time, deed)
-        return True
+    async def _first_time(self, listing: Listing | None, post: Posted, deed: str = "mention") -> bool:
+        """A message comes twice, is retried, and comes again with every edit and every sync."""
+        # A channel has no number before it is started, and its id can change afterwards.
+        places = [post.channel.id, listing.number] if listing else [post.channel.id]
+        return await self._deeds.first_time([f"{deed}:{place}:{post.message.id}" for place in places])
 
     async def _erase(self, channel: str | None, mark: Mark, targets: tuple[str, ...]) -> None:
         """Marked even where nothing is stored yet, since a delete can overtake its message."""
@@ -176,10 +186,10 @@ class Listener:
 
     async def _reconnected(self) -> None:
         self.connected = True
-        self.history.reconnected()
         log.info("Connected to %s.", self.platform.name)
-        for info in await self.platform.invitations():
-            listing = await to_thread(self._workspace.listing, info.id)
-            invited = await self._enrolment.invited(info)
-            if not (listing and listing.listening):
-                self.history.begin(invited)
+        self.history.hold()  # a channel may have been shared with outsiders meanwhile
+        try:
+            for info in await self.platform.invitations():
+                await self._enrolment.heard_in(info)
+        finally:
+            self.history.reconnected()

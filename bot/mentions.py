@@ -1,7 +1,7 @@
 """Answering a member who has addressed Lore."""
 
 import re
-from asyncio import to_thread
+from asyncio import CancelledError, timeout, to_thread
 from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,11 +11,12 @@ from adapters.platform import Mention, PlatformError, Posted, Reply
 from bot.answering import Answer, Answerer
 from bot.citations import without_citations
 from bot.claude import Write
-from bot.history import History, backfilling
+from bot.history import History
 from bot.intake import Intake
 from bot.notices import Notices
 from memory import gate, messages
 from memory.channel import Channel
+from memory.errors import StorageError
 from memory.periods import periods_in
 from memory.prompt import Layer
 from memory.question import Question
@@ -23,6 +24,7 @@ from memory.records import Source
 from memory.workspace import Listing, Workspace
 
 DEFAULT_ABSENCE = timedelta(days=7)  # for a catch-up of someone who has never written
+APOLOGY_SECONDS = 5  # a shutdown waits for it
 _ASKS_TO_CATCH_UP = re.compile(
     r"\bcatch me up\b|\bwhat (?:did|have) i miss|我(?:错过|漏掉)了什么", re.IGNORECASE
 )
@@ -63,10 +65,13 @@ class Mentions:
             notices = await self._gather(listing, post)
             question = await to_thread(_question, channel, post, mention)
             answer = await self.ask(channel, question, reply.write)
-            if listing.info.kind != "dm" and await to_thread(backfilling, channel):
+            if listing.info.kind != "dm" and await to_thread(self._history.backfilling, channel):
                 notices.append(self._say("still_reading"))
+        except CancelledError:
+            await self._apologise(reply, "interrupted")
+            raise
         except Exception:
-            await self._apologise(reply)
+            await self._apologise(reply, "failed")
             raise
         for notice in notices:
             await reply.write(f"\n\n{notice}")
@@ -82,14 +87,19 @@ class Mentions:
 
     async def _gather(self, listing: Listing, post: Posted) -> list[str]:
         """Bring the question's thread and files into the store, from which alone prompts are built."""
-        if post.message.thread:
-            with suppress(PlatformError):
+        notices = []
+        with suppress(PlatformError, StorageError):
+            # Before the thread, whose reading would take these files too and drop their notices.
+            notices += await self._intake.read_files(listing, post)
+            if post.message.thread:
                 await self._history.read_thread(listing, post.message.thread, once=True)
-        return list(await self._intake.read_files(listing, post))
+        return notices
 
-    async def _apologise(self, reply: Reply) -> None:
-        await reply.write(f"\n\n{self._say('failed')}")
-        await reply.finish([])
+    async def _apologise(self, reply: Reply, notice: str) -> None:
+        with suppress(PlatformError, TimeoutError):
+            async with timeout(APOLOGY_SECONDS):
+                await reply.write(f"\n\n{self._say(notice)}")
+                await reply.finish([])
 
     def _within_limit(self, asker: str) -> bool:
         now, times = self._workspace.clock(), self._asked[asker]

@@ -5,11 +5,19 @@ from collections.abc import Mapping
 from functools import cache, reduce
 from importlib.resources import files
 from operator import getitem
+from string import Formatter
 from typing import Any
 
 from memory.script import quoted
 
 EXCERPT_CHARS = 300
+
+
+class _Counting(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec.startswith("~"):
+            return f"{value} {format_spec[1:]}{'' if value == 1 else 's'}"
+        return format(value, format_spec)
 
 
 class Notices:
@@ -20,7 +28,7 @@ class Notices:
 
     def __call__(self, key: str, **values: object) -> str:
         entry = reduce(getitem, key.split("."), catalogue())
-        return str(entry[self._language]).format(**self._commands, **values)
+        return _Counting().format(entry[self._language], **self._commands, **values)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -30,7 +30,6 @@ from memory.strategies import STRATEGIES
 
 log = logging.getLogger(__name__)
 
-GRACE = 60  # seconds for answers in flight, at a shutdown
 THREADS = 32  # most of them only wait, for a file's lock or for a model
 
 
@@ -53,6 +52,7 @@ class Service:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.alerts.close()
         await self.claude.close()
         await self.scribe.close()
 
@@ -60,9 +60,9 @@ class Service:
         """The operator, at the terminal, has no rate limit."""
         home, alerts = self.home, self.alerts
         settings, workspace, say = home.settings, home.workspace, home.notices
-        enrolment = (Visit if operator else Enrolment)(workspace, platform, say)
         intake = Intake(workspace, say, self.upkeep.nudge)
         history = History(workspace, platform, intake, alerts)
+        enrolment = (Visit if operator else Enrolment)(workspace, platform, say, history.begin)
         per_hour = None if operator else settings.lore_questions_per_hour
         mentions = Mentions(workspace, self.answerer, intake, history, say, per_hour)
         handlers: dict[str, Handler] = {
@@ -92,19 +92,19 @@ class Service:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Until told to stop, or until no platform is left."""
-        background = [worker.run() for worker in self.upkeep.workers]
-        background += [job for one in self.listeners for job in (one.history.run(), one.retry_held())]
-        serving = asyncio.create_task(self._serve_all())
-        tasks = [serving, asyncio.create_task(stop.wait()), *map(asyncio.create_task, background)]
+        jobs = [stop.wait(), *(worker.run() for worker in self.upkeep.workers)]
+        jobs += [job for one in self.listeners for job in (one.history.run(), one.retry_held())]
+        serving, background = asyncio.create_task(self._serve_all()), [*map(asyncio.create_task, jobs)]
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(asyncio.gather(*(one.drain() for one in self.listeners)), GRACE)
+            done, _ = await asyncio.wait([serving, *background], return_when=asyncio.FIRST_COMPLETED)
+            if stop.is_set():
+                log.info("Stopping, once the answers in flight are finished.")
+            # First, or else a sync could pass over a mention that would no longer be answered.
+            await _cancel(background)
+            await asyncio.gather(*(one.drain() for one in self.listeners))
             done.pop().result()
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+            await _cancel([serving, *background])
 
     def problems(self) -> list[str]:
         dead = [f"{one.platform.name} is not connected" for one in self.listeners if not one.platform.alive]
@@ -122,6 +122,12 @@ class Service:
                 else:
                     task.result()
         finally:
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            # While the platforms are still up, so that an answer that is cut short can say so.
+            await asyncio.gather(*(one.close() for one in self.listeners))
+            await _cancel(running)
+
+
+async def _cancel(tasks: Collection[asyncio.Task[object]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

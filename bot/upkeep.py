@@ -6,7 +6,7 @@ import time
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, timedelta
 
 from bot.alerts import Alerts
 from bot.claude import Claude, Unavailable
@@ -83,14 +83,15 @@ class Upkeep:
         self._workspace = workspace
         self._scribe = scribe
         self._retention = timedelta(days=retention_days) if retention_days else None
-        self._aged: dict[int, object] = {}
-        jobs = {"embedding": self.embed, "note-taking": self.take_notes, "tidying": self.tidy}
-        self.workers = [Worker(name, job, workspace, alert) for name, job in jobs.items()]
+        self._aged: dict[int, date] = {}
+        self._embedding = Worker("embedding", self.embed, workspace, alert)
+        self._noting = Worker("note-taking", self.take_notes, workspace, alert)
+        self.workers = [self._embedding, self._noting, Worker("tidying", self.tidy, workspace, alert)]
 
     def nudge(self, listing: Listing) -> None:
         """Tidying waits for its round, so that a run of erasures shares one purge."""
-        for worker in self.workers[:-1]:
-            worker.nudge(listing)
+        self._embedding.nudge(listing)
+        self._noting.nudge(listing)
 
     async def embed(self, listing: Listing) -> bool:
         db = self._workspace.handle(listing).db

@@ -12,6 +12,11 @@ from memory.records import Erasure, Mark, Message
 MAX_INFERRED = 10
 
 
+def with_replies(channel: Channel, ids: list[str]) -> list[str]:
+    """Those of the messages under which replies are stored."""
+    return channel.db.column(f"SELECT DISTINCT thread FROM messages WHERE thread {LISTED}", ids)
+
+
 def reconcile(channel: Channel, listed: Sequence[Message], thread: str | None, until: datetime) -> int:
     """Compare with a complete listing from its oldest message up to `until`. Returns how many were hidden."""
     if not listed:
@@ -29,10 +34,8 @@ def reconcile(channel: Channel, listed: Sequence[Message], thread: str | None, u
         )
         fresh = [row for row in absent if not row["hidden"]]
         if len(absent) <= MAX_INFERRED:
-            channel.ledger.record(
-                Erasure(Mark.MESSAGE, channel.id, row["id"], channel.clock()) for row in fresh
-            )
-            erasure.settle(channel)
+            now = channel.clock()
+            erasure.carry_out(channel, [Erasure(Mark.MESSAGE, channel.id, row["id"], now) for row in fresh])
             return 0
         if seqs := [row["seq"] for row in fresh]:
             erasure.drop_derived(channel, seqs)

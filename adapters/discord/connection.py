@@ -88,9 +88,6 @@ class Connection(discord.Client):
         await super().before_identify_hook(shard_id, initial=initial)
         self._sessions.append(time.monotonic())
 
-    async def on_connect(self) -> None:
-        self.alive = True
-
     async def on_resumed(self) -> None:
         self.alive = True
 

@@ -50,7 +50,6 @@ class Listener(Connection):
         await super().close()
 
     async def on_connect(self) -> None:
-        await super().on_connect()
         self.channels.reset()
         for guild in self.channels.listed - {guild.id for guild in self.guilds}:
             log.warning("%s", not_a_member(guild))
@@ -60,6 +59,7 @@ class Listener(Connection):
         """Comes for each server in each new session, and after a server's own outage."""
         if not self.channels.serves(guild.id):
             return
+        self.alive = True  # not before: a new session knows no channel and no owner until its servers come
         await self._survey(guild)
         try:
             await self._commands.register(guild.id, again=joined)

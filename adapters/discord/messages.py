@@ -55,7 +55,10 @@ class Reader:
             files=tuple(File(str(a.id), a.filename) for a in attachments),
             forwards=(quoted.id,) if quoted else (),
         )
-        uploads = tuple(Upload(str(a.id), a.filename, a.size, partial(_download, a)) for a in attachments)
+        respond = partial(respond_to_message, message, channel)
+        uploads = tuple(
+            Upload(str(a.id), a.filename, a.size, partial(_download, a), respond) for a in attachments
+        )
         return Posted(describe(channel), record, self._mention(message, channel, glossary), uploads)
 
     async def _glossary(self, message: discord.Message, guild: discord.Guild | None) -> Glossary:

@@ -5,7 +5,7 @@ from urllib.parse import urljoin, urlsplit
 
 from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout
 
-from adapters.platform import PlatformError, Upload
+from adapters.platform import PlatformError, Respond, Upload
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
 from adapters.slack.messages import file_name, standing_files
@@ -23,9 +23,9 @@ async def with_file_details(api: Api, raw: Json) -> Json:
     return raw | {"files": [await _details(api, file) for file in raw["files"]]}
 
 
-def uploads(api: Api, raw: Json) -> tuple[Upload, ...]:
+def uploads(api: Api, raw: Json, respond: Respond) -> tuple[Upload, ...]:
     return tuple(
-        Upload(file["id"], file_name(file), file.get("size") or 0, partial(_download, api, file))
+        Upload(file["id"], file_name(file), file.get("size") or 0, partial(_download, api, file), respond)
         for file in standing_files(raw)
         if _address(file) and not file.get("is_external")
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from adapters.platform import Mention, Posted, Words
+from adapters.platform import Mention, Posted, Respond, Words
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json, body
 from adapters.slack.cards import Responder
@@ -37,10 +37,11 @@ class Posts:
     def _posted(self, channel: str, raw: Json) -> Posted | None:
         if not (message := read_message(raw, channel, self.directory.workspace)):
             return None
-        mention = self._mention(channel, raw, message)
-        return Posted(self.directory.channel(channel), message, mention, uploads(self.api, raw))
+        respond = Responder(self.api, channel, raw.get("user", ""), message.thread).respond
+        mention = self._mention(channel, raw, message, respond)
+        return Posted(self.directory.channel(channel), message, mention, uploads(self.api, raw, respond))
 
-    def _mention(self, channel: str, raw: Json, message: Message) -> Mention | None:
+    def _mention(self, channel: str, raw: Json, message: Message, respond: Respond) -> Mention | None:
         """Slack has no reply to one message, and people go on talking to each other in Lore's threads."""
         workspace = self.directory.workspace
         text, mentioned = re.subn(rf" ?<@{workspace.lore_user}(\|[^<>]*)?>", "", body(raw), count=1)
@@ -50,11 +51,8 @@ class Posts:
         thread = message.thread or (None if direct else message.id)
         team = raw.get("user_team") or raw.get("team") or workspace.team
         place = Place(channel, thread, message.id, raw["user"], team)
-        return Mention(
-            read_words(text, workspace),
-            reply=partial(SlackReply.begin, self.api, place, workspace),
-            respond=Responder(self.api, channel, raw["user"], message.thread).respond,
-        )
+        reply = partial(SlackReply.begin, self.api, place, workspace)
+        return Mention(read_words(text, workspace), reply, respond)
 
 
 def read_words(mrkdwn: str, workspace: Workspace) -> Words:

@@ -54,7 +54,7 @@ class Desk:
 
     def typed_in(self, words: Words) -> tuple[str, Words] | None:
         """The command in "@Lore /remember ...", and what follows it."""
-        found = command_in(words.text, self._names)
+        found = command_in(words.text.lstrip(":,，："), self._names)
         return found and (self._names[found[0]], replace(words, text=found[1]))
 
     async def run(

@@ -8,7 +8,7 @@ from functools import partial
 from adapters.platform import PlatformError
 from bot.commands.call import Call, Choice, Response
 from bot.enrolment import Enrolment
-from bot.history import History, backfilling
+from bot.history import History
 from bot.mentions import Mentions, catch_up_since
 from bot.notices import Notices, excerpt
 from memory import facts, messages, spending
@@ -19,7 +19,7 @@ from memory.facts import Fact
 from memory.periods import periods_in
 from memory.question import Question
 from memory.records import Erasure, Mark, Source
-from memory.workspace import Standing, Workspace
+from memory.workspace import Workspace
 
 PAGE = 10  # facts
 
@@ -56,8 +56,8 @@ class LoreCommand:
             return await action(call)
         if not (report := about_memory.get(name.casefold())):
             return Response(self._say("help"))
-        listing = await to_thread(self._workspace.listing, call.channel.id)
-        if not listing or (listing.standing is Standing.STOPPED and report == self._catchup):
+        listing = await self._enrolment.listing(call.channel)
+        if not listing or (report == self._catchup and not listing.listening):
             return Response(self._say("not_started"))
         return await report(call, await to_thread(self._workspace.channel, listing))
 
@@ -71,7 +71,7 @@ class LoreCommand:
     async def _start(self, call: Call) -> Response:
         await call.require_admin()
         try:
-            self._history.begin(await self._enrolment.start(call.channel))
+            await self._enrolment.start(call.channel)
         except PlatformError:
             return Response(self._say("lore.cannot_post"))
         return Response(self._say("lore.started"))
@@ -143,14 +143,16 @@ class LoreCommand:
         return Response("\n".join([say("lore.why", tokens=account.tokens), *lines]), tuple(kept))
 
     async def _status(self, call: Call, channel: Channel) -> Response:
-        return Response("\n".join(await to_thread(self._status_lines, channel)))
+        listing = await self._enrolment.listing(call.channel)
+        lines = await to_thread(self._status_lines, channel, listening=bool(listing and listing.listening))
+        return Response("\n".join(lines))
 
-    def _status_lines(self, channel: Channel) -> list[str]:
+    def _status_lines(self, channel: Channel, *, listening: bool) -> list[str]:
         say, now, counts = self._say, channel.clock(), asdict(census(channel))
         lines = [say("lore.status", **counts, spent=spending.spent(self._workspace.db, now), cap=self._cap)]
-        if not self._workspace.find(channel.id).listening:
+        if not listening:
             lines.append(say("not_started"))
-        elif backfilling(channel):
+        elif self._history.backfilling(channel):
             reached = moment(channel.get("reached") or now.timestamp()).astimezone(now.tzinfo)
             lines.append(say("lore.reading", day=reached.date()))
         lines.append(say("lore.queues", **counts))

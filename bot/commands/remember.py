@@ -29,7 +29,7 @@ def fits(text: str) -> bool:
 
 def pin(channel: Channel, author: Author, text: str, say: Notices) -> str:
     """Pin a fact, and say what came of it."""
-    # An erasure of everything reaches as far as the newest message, which another clock stamped.
+    # An erasure of everything may bear this very time, or have been imported from a faster clock.
     time = max(channel.clock(), channel.marks.time(Mark.ALL) + timedelta(milliseconds=1))
     new = Pin(uuid.uuid4().hex, author, time, text.strip())
     with channel.db.lock:
