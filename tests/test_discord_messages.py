@@ -25,13 +25,6 @@ stage, lore = discord_recorder.stage, discord_recorder.lore
 MARCH = datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
 
 
-def forward(stage, original):
-    message = stage.server.messages[original]
-    reference = {"type": 1, "guild_id": GUILD, "channel_id": message["channel_id"], "message_id": original}
-    snapshot = {key: value for key, value in message.items() if key not in ("author", "id")}
-    return {"message_reference": reference, "message_snapshots": [{"message": snapshot}]}
-
-
 async def test_message_arrives_as_a_plain_record(stage, lore):
     said = await stage.say("general", "mei", "周五用Redis部署", time=MARCH)
     mei = Author(stage.person_id("mei"), "mei")
@@ -115,7 +108,7 @@ async def test_forward_is_traced_to_its_author_and_is_no_reply(stage, lore, priv
     if private:
         stage.make_private("ops")
     original = await stage.say("ops", "ana", "Launch is Friday", files={"plan.txt": b"steps"})
-    post = await lore.post(await stage.say("general", "mei", "", **forward(stage, original)))
+    post = await lore.post(await stage.say("general", "mei", "", **stage.forwarding("ops", original)))
     assert post.message.text == f"{heading}\n> Launch is Friday"
     assert (post.message.forwards, post.message.reply_to) == ((stage.person_id("ana"),), None)
     assert [file.name for file in post.message.files] == ["plan.txt"]
@@ -124,7 +117,7 @@ async def test_forward_is_traced_to_its_author_and_is_no_reply(stage, lore, priv
 
 async def test_forward_outlives_its_original(stage, lore):
     original = await stage.say("ops", "ana", "Launch is Friday")
-    fields = forward(stage, original)
+    fields = stage.forwarding("ops", original)
     await stage.delete("ops", original)
     post = await lore.post(await stage.say("general", "mei", "", **fields))
     assert (post.message.text, post.message.forwards) == ("Forwarded:\n> Launch is Friday", ())
@@ -201,7 +194,7 @@ async def test_channel_is_renamed_closed_and_hidden_without_its_stand_in_name_ar
     assert await lore.take(ChannelChanged) == ChannelChanged(ChannelInfo(ops, "infra"))
     stage.make_private("ops")
     assert await lore.take(ChannelChanged) == ChannelChanged(ChannelInfo(ops, "infra", "private"))
-    stage.hide("ops")
+    await stage.put_out("ops")
     assert await lore.take(Removed) == Removed(ops)
     assert not lore.all(ChannelChanged)
 

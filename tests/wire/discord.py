@@ -1,7 +1,8 @@
 """Discord on loopback, with discord.py in this process pointed at it."""
 
+import json
 import threading
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, contextmanager
 from unittest.mock import AsyncMock, patch
 
 import discord
@@ -29,6 +30,8 @@ from tests.wire.stage import until
 COMMAND, PRESS = 2, 3
 SUBCOMMAND = 1
 THREAD_POINTER = 21
+GUEST = 1 << 4
+HIDDEN = 1 << 17
 
 
 class DiscordStage:
@@ -92,7 +95,23 @@ class DiscordStage:
 
     async def invite(self, channel):
         """A bot sees every channel of its server that is not closed to it."""
-        self.server.channel(channel)
+        if self.server.channels[self.server.channel(channel)].get("flags", 0) & HIDDEN:
+            self.change_channel(channel, name=channel, flags=0, permission_overwrites=[])
+
+    async def put_out(self, channel):
+        overwrites = [_overwrite(GUILD, deny=VIEW)]
+        self.change_channel(channel, name="___hidden___", flags=HIDDEN, permission_overwrites=overwrites)
+
+    def forwarding(self, channel, message):
+        original = self.server.messages[message]
+        reference = {
+            "type": 1,
+            "guild_id": GUILD,
+            "channel_id": original["channel_id"],
+            "message_id": message,
+        }
+        snapshot = {key: value for key, value in original.items() if key not in ("author", "id")}
+        return {"message_reference": reference, "message_snapshots": [{"message": snapshot}]}
 
     async def say(self, channel, person, text, *, thread=None, time=None, files=None, live=True, **fields):
         """Further `fields` go into the message's payload."""
@@ -143,6 +162,13 @@ class DiscordStage:
     async def set_admin(self, person, admin):
         self.server.members[self.server.person(person)]["roles"] = [ADMIN_ROLE] if admin else []
 
+    def make_guest(self, person):
+        self.server.members[self.server.person(person)]["flags"] = GUEST
+
+    def make_private(self, channel):
+        overwrites = [_overwrite(GUILD, deny=VIEW), _overwrite(LORE, allow=VIEW)]
+        self.change_channel(channel, permission_overwrites=overwrites)
+
     async def delete_channel(self, channel):
         self.gateway.dispatch("CHANNEL_DELETE", self.server.channels.pop(self.server.channel(channel)))
 
@@ -151,6 +177,29 @@ class DiscordStage:
 
     async def drop_connection(self):
         self.gateway.end_session()
+
+    @contextmanager
+    def outage(self):
+        self.gateway.fall_silent()
+        try:
+            yield
+        finally:
+            self.gateway.reachable.set()
+
+    def stalled_history(self):
+        return self.rest.older_pages
+
+    def export(self, channel, folder):
+        number = self.server.channel(channel)
+        said = [message for message in self.server.messages.values() if message["channel_id"] == number]
+        contents = {
+            "guild": {"id": GUILD, "name": "Acme"},
+            "channel": {"id": number, "type": "GuildTextChat", "name": channel},
+            "messages": [_exported(message) for message in said],
+        }
+        folder.mkdir(parents=True)
+        (folder / f"{channel}.json").write_text(json.dumps(contents))
+        return folder / f"{channel}.json"
 
     # What only Discord has.
 
@@ -161,14 +210,6 @@ class DiscordStage:
             self.gateway.dispatch(
                 "THREAD_UPDATE" if "thread_metadata" in changed else "CHANNEL_UPDATE", changed
             )
-
-    def make_private(self, channel):
-        overwrites = [_overwrite(GUILD, deny=VIEW), _overwrite(LORE, allow=VIEW)]
-        self.change_channel(channel, permission_overwrites=overwrites)
-
-    def hide(self, channel):
-        overwrites = [_overwrite(GUILD, deny=VIEW)]
-        self.change_channel(channel, name="___hidden___", flags=1 << 17, permission_overwrites=overwrites)
 
     def open_private_thread(self, channel, name):
         """From then on `name` is a channel to the other methods."""
@@ -233,6 +274,19 @@ class DiscordStage:
 
 def _overwrite(target, allow=0, deny=0):
     return {"id": target, "type": int(target != GUILD), "allow": str(allow), "deny": str(deny)}
+
+
+def _exported(message):
+    author, time = message["author"], discord.utils.snowflake_time(int(message["id"]))
+    return {
+        **{
+            "id": message["id"],
+            "type": "Default",
+            "timestamp": time.isoformat(),
+            "content": message["content"],
+        },
+        "author": {"id": author["id"], "name": author["username"], "isBot": author["bot"]},
+    }
 
 
 def _invocation(commands, line):

@@ -21,6 +21,7 @@ from tests.wire.discord_server import (
     VIEW,
     now,
 )
+from tests.wire.stage import Stall
 
 REQUESTS_PER_SECOND = 50
 SECONDS_TO_ACKNOWLEDGE = 3
@@ -48,6 +49,7 @@ class Rest:
         self.commands = {}  # by server; those of DMs under None
         self.interactions = {}  # by token
         self.closed_dms = set()  # the channels of people who refuse DMs
+        self.older_pages = Stall()
         self._recent = deque(maxlen=REQUESTS_PER_SECOND)
 
     def routes(self):
@@ -86,6 +88,8 @@ class Rest:
         async def handle(request):
             given = await request.json() if request.can_read_body else request.query
             self.requests.append(f"{request.method} {request.path.removeprefix('/api/v10')}")
+            if "before" in request.query:
+                await self.older_pages.hold(request)
             try:
                 if "token" not in request.match_info:
                     self._admit(request)

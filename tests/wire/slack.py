@@ -1,6 +1,9 @@
 """A Slack on loopback, with its Web API and Socket Mode, as a `Stage`."""
 
+import asyncio
+import json
 import mimetypes
+from contextlib import contextmanager
 
 from aiohttp import WSMsgType, web
 
@@ -68,6 +71,15 @@ class SlackStage:
         events = self.workspace.add(channel, notice | {"ts": self.workspace.stamp()})
         await self.workspace.publish(channel, [joined, *events])
 
+    async def put_out(self, channel):
+        described = self.workspace.channel(channel)
+        described["is_member"] = False
+        await self.workspace.emit({"type": "channel_left", "channel": described["id"]})
+
+    def forwarding(self, channel, message):
+        original = self.workspace.messages[channel][message]
+        return {"attachments": [{"is_share": True, "author_id": original["user"], "text": original["text"]}]}
+
     async def say(self, channel, person, text, *, thread=None, time=None, files=None, live=True, **fields):
         """`fields` go into Slack's message as they are."""
         self.workspace.channel(channel)
@@ -86,7 +98,8 @@ class SlackStage:
 
     async def edit(self, channel, message, text, *, live=True):
         changed = self.workspace.messages[channel][message] | {"text": self.workspace.mrkdwn(text)}
-        changed["edited"] = {"user": changed["user"], "ts": self.workspace.stamp()}
+        if "bot_id" not in changed:
+            changed["edited"] = {"user": changed["user"], "ts": self.workspace.stamp()}
         events = self.workspace.change(channel, changed)
         await self.workspace.publish(channel, events if live else [])
 
@@ -134,6 +147,12 @@ class SlackStage:
         self.workspace.user(person)["is_admin"] = admin
         await self.workspace.emit({"type": "user_change", "user": self.workspace.user(person)})
 
+    def make_guest(self, person):
+        self.workspace.user(person)["is_restricted"] = True
+
+    def make_private(self, channel):
+        self.workspace.channel(channel)["is_private"] = True
+
     async def delete_channel(self, channel):
         described = self.workspace.channel(channel)
         described["is_member"] = False
@@ -147,6 +166,44 @@ class SlackStage:
         socket, self.workspace.socket = self.workspace.socket, None
         if socket is not None:
             await socket.close()
+
+    @contextmanager
+    def outage(self):
+        over = self.api.gates["apps.connections.open"] = asyncio.Event()
+        self.go_silent()
+        try:
+            yield
+        finally:
+            over.set()
+
+    def stalled_history(self):
+        return self.api.older_pages
+
+    def export(self, channel, folder):
+        (folder / channel).mkdir(parents=True)
+        contents = {
+            "users.json": self.workspace.users.values(),
+            "channels.json": [self.workspace.channel(channel)],
+            f"{channel}/2026-01-01.json": self.workspace.messages[channel].values(),
+        }
+        for name, items in contents.items():
+            (folder / name).write_text(json.dumps(list(items)))
+        return folder
+
+    # What only Slack has.
+
+    async def share(self, channel, *, live=True):
+        """With another organisation."""
+        described = self.workspace.channel(channel)
+        described["is_ext_shared"] = True
+        if live:
+            await self.workspace.emit({"type": "channel_shared", "channel": described["id"]})
+
+    async def change_id(self, channel):
+        described = self.workspace.channel(channel)
+        old, described["id"] = described["id"], self.workspace.new_id("C")
+        change = {"type": "channel_id_changed", "old_channel_id": old, "new_channel_id": described["id"]}
+        await self.workspace.emit(change)
 
     def go_silent(self):
         """Leave the socket open, but send nothing more on it, not even a pong."""

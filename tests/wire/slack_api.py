@@ -9,7 +9,7 @@ from aiohttp import web
 from adapters.slack.manifest import SCOPES
 from tests.wire import slack_limits as limits
 from tests.wire.slack_workspace import LORE, LORE_BOT, TEAM, URL, order
-from tests.wire.stage import Shown
+from tests.wire.stage import Shown, Stall
 
 BOT_TOKEN = "xoxb-loopback"
 APP_TOKEN = "xapp-loopback"
@@ -30,6 +30,7 @@ class WebApi:
         self.errors = defaultdict(list)  # by method: the error codes of its next calls
         self.broken = {}  # by method: the error code of every call
         self.gates = {}  # by method: an event that its calls wait for
+        self.older_pages = Stall()
         self.scopes = list(SCOPES)
         self.page_size = 100
         self.forbidden = set()
@@ -46,6 +47,8 @@ class WebApi:
         self.calls[method] += 1
         if method in self.gates:
             await self.gates[method].wait()
+        if "latest" in request.query:
+            await self.older_pages.hold(request)
         try:
             self._admit(method, request.headers.get("Authorization"))
             result = getattr(self, method.replace(".", "_"))({**request.query, **body})

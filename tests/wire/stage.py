@@ -41,6 +41,12 @@ class Stage(Protocol):
     async def invite(self, channel):
         """Let Lore see the channel."""
 
+    async def put_out(self, channel):
+        """Undo `invite`."""
+
+    def forwarding(self, channel, message):
+        """The further arguments with which `say` forwards a message."""
+
     async def say(self, channel, person, text, *, thread=None, time=None, files=None, live=True):
         """Post a message and return its id. `files` maps names to bytes.
 
@@ -63,6 +69,10 @@ class Stage(Protocol):
 
     async def set_admin(self, person, admin): ...
 
+    def make_guest(self, person): ...
+
+    def make_private(self, channel): ...
+
     async def delete_channel(self, channel): ...
 
     async def forbid_history(self, channel):
@@ -70,6 +80,36 @@ class Stage(Protocol):
 
     async def drop_connection(self):
         """End the session, so that Lore has to open a new one and nothing is replayed."""
+
+    def outage(self):
+        """A context in which the socket stays open but dead, and no other opens."""
+
+    def stalled_history(self):
+        """A context in which no page of history but the newest is served. Gives the requests that wait."""
+
+    def export(self, channel, folder):
+        """Write the channel's history as the platform's export tool does, and return its path."""
+
+
+class Stall:
+    """Holds requests back for the length of a `with` block."""
+
+    def __init__(self):
+        self._waiting = []
+        self._open = asyncio.Event()
+        self._open.set()
+
+    def __enter__(self):
+        self._open.clear()
+        return self._waiting
+
+    def __exit__(self, *_):
+        self._open.set()
+
+    async def hold(self, request):
+        if not self._open.is_set():
+            self._waiting.append(request)
+            await self._open.wait()
 
 
 async def until(condition, seconds=30):

@@ -1,0 +1,56 @@
+import logging
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from bot import alerts, history, upkeep
+from tests.scenarios.running import Lore
+from tests.wire.discord import DiscordStage
+from tests.wire.slack import SlackStage
+
+STAGES = {"slack": SlackStage, "discord": DiscordStage}
+
+
+class WallClock:
+    """The time by which the platforms stamp messages, until a test moves it on."""
+
+    def __init__(self):
+        self.ahead = timedelta()
+
+    def __call__(self):
+        return datetime.now(UTC) + self.ahead
+
+    def advance(self, **by):
+        self.ahead += timedelta(**by)
+
+
+@pytest.fixture
+def clock():
+    return WallClock()
+
+
+@pytest.fixture(autouse=True)
+def brisk(monkeypatch):
+    monkeypatch.setattr(history, "PAUSE", 0.1)
+    monkeypatch.setattr(history, "IN_FLIGHT", timedelta())
+    monkeypatch.setattr(upkeep, "ROUND", 0.3)
+    monkeypatch.setattr(alerts, "RETRY", 0.05)
+
+
+@pytest.fixture(params=STAGES)
+async def stage(request, configure):
+    async with STAGES[request.param]() as stage:
+        configure(**stage.env)
+        stage.person_id("root")  # an admin for Lore to find
+        yield stage
+    assert stage.faults == []
+
+
+@pytest.fixture
+async def lore(stage, claude, open_home, caplog):
+    """Not yet started, so that a test can first change the settings or fill the history."""
+    lore = Lore(stage, claude, open_home)
+    yield lore
+    await lore.stop()
+    errors = [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+    assert len(errors) == lore.expected_errors

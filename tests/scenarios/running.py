@@ -1,0 +1,171 @@
+"""The whole of Lore, serving a stage, with short ways to talk to it and to look into its memory."""
+
+import asyncio
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from bot import platforms
+from bot.service import Service
+from memory import messages
+from memory.census import census
+from tests.wire.claude import Request
+from tests.wire.stage import Shown, until
+
+# The tasks in which an event is read by an adapter, or handled by the bot.
+HANDLING = {"Dispatcher._listener.<locals>.deliver", "Client._run_event", "Listener._guarded", "Alerts._send"}
+
+
+def only_on(platform):
+    return pytest.mark.parametrize("stage", [platform], indirect=True)
+
+
+def ago(**span):
+    return datetime.now(UTC) - timedelta(**span)
+
+
+def citing(words):
+    """A Claude that cites the line that holds the words."""
+    return lambda request: f"It is {words} [{request.line_of(words)}]."
+
+
+@contextmanager
+def thinking(claude, words):
+    """While this lasts, Claude gives no answer to a prompt that holds the words."""
+    done, answer = threading.Event(), claude.answer
+    claude.answer = lambda request: (words not in request.text or done.wait()) and answer(request)
+    try:
+        yield
+    finally:
+        done.set()
+
+
+@dataclass
+class Reaction:
+    """What came of one action."""
+
+    message: str | None  # its id, if the action was to say something
+    shown: list[Shown]  # new or changed
+    requests: list[Request]  # for answers
+
+    @property
+    def text(self):
+        return "\n".join(shown.text for shown in self.shown)
+
+    @property
+    def card(self):
+        (only,) = self.shown
+        return only
+
+    @property
+    def prompt(self):
+        (only,) = self.requests
+        return only.text
+
+
+class Lore:
+    def __init__(self, stage, claude, open_home):
+        self.stage = stage
+        self.claude = claude
+        self.expected_errors = 0
+        self.home = self.service = self.serving = None
+        self._open_home = open_home
+
+    def launch(self):
+        self.home, self._stop = self._open_home(), asyncio.Event()
+        self.service = Service(self.home)
+        self.serving = asyncio.create_task(self._serve())
+
+    async def start(self, *channels, wait=True):
+        """Connect, catch up, and enrol the channels."""
+        began = datetime.now(UTC)
+        self.launch()
+        await until(lambda: self.serving.done() or (self.service.listeners and not self.service.problems()))
+        if self.serving.done():
+            await self.stop()
+        if wait:
+            await self.settle()
+            await self.caught_up(began)
+        for channel in channels:
+            await self.enrol(channel)
+            await self.backfilled(channel)
+
+    async def stop(self):
+        if serving := self.serving:
+            self.serving = None
+            self._stop.set()
+            await serving
+
+    async def restart(self):
+        await self.stop()
+        await self.start()
+
+    async def enrol(self, channel):
+        await self.react(self.stage.invite(channel))
+        if self.stage.name == "discord":
+            await self.command(channel, "root", f"/{self.home.typed['lore']} start")
+
+    async def backfilled(self, channel):
+        await until(lambda: self.channel(channel).get("swept"))
+
+    async def caught_up(self, since):
+        """Wait until all that was missed before a time has been fetched, and dealt with."""
+        workspace = self.home.workspace
+        heard = [workspace.handle(listing) for listing in workspace.listings() if listing.listening]
+        await until(lambda: all((channel.get("heard") or 0) >= since.timestamp() for channel in heard))
+        await until(_idle)
+
+    async def settle(self):
+        """Wait until every event so far is handled. They share a socket, so a command comes after them."""
+        shown = self.stage.shown
+        await self.stage.command("lobby", "prober", f"/{self.home.typed['lore']} help")
+        await until(lambda: any(each.only_for == "prober" for each in shown) and _idle())
+        shown[:] = [each for each in shown if each.only_for != "prober"]
+
+    async def react(self, action):
+        before, asked = {(each.id, each.text) for each in self.stage.shown}, len(self.claude.questions)
+        message = await action
+        await self.settle()
+        shown = [each for each in self.stage.shown if (each.id, each.text) not in before]
+        return Reaction(message, shown, self.claude.questions[asked:])
+
+    async def hear(self, channel, person, text, **options):
+        return await self.react(self.stage.say(channel, person, text, **options))
+
+    async def ask(self, channel, person, text, **options):
+        return await self.hear(channel, person, f"@Lore {text}", **options)
+
+    async def command(self, channel, person, line):
+        return await self.react(self.stage.command(channel, person, line))
+
+    async def press(self, card, label, person):
+        return await self.react(self.stage.press(card, label, person))
+
+    def listing(self, channel):
+        return self.home.workspace.listing(self.stage.channel_id(channel))
+
+    def channel(self, channel):
+        return self.home.workspace.channel(self.listing(channel))
+
+    def census(self, channel):
+        return census(self.channel(channel))
+
+    def kept(self, channel):
+        """The texts of people's and bots' messages, oldest first."""
+        stored = messages.every(self.channel(channel).db) if self.listing(channel) else ()
+        return [message.text for message in sorted(stored, key=lambda message: message.time)]
+
+    def told(self, person):
+        """What Lore has sent by DM."""
+        return [shown.text for shown in self.stage.shown if shown.channel == f"dm-{person}"]
+
+    async def _serve(self):
+        async with self.service:
+            await self.service.serve(platforms.configured(self.home), self._stop)
+
+
+def _idle():
+    return HANDLING.isdisjoint(getattr(task.get_coro(), "__qualname__", "") for task in asyncio.all_tasks())
