@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+from benchmarks.sets import write
 
 # Category 5 asks about things that were never said, so it has no evidence to find.
 KINDS = {1: "multi-hop", 2: "temporal", 3: "inference", 4: "single-hop"}
@@ -15,8 +17,8 @@ TURN = timedelta(seconds=30)  # the file dates only whole conversations
 def convert(source: Path, folder: Path) -> None:
     samples = json.loads(source.read_bytes())
     folder.mkdir(parents=True, exist_ok=True)
-    _write(folder / "messages.jsonl", (message for sample in samples for message in _messages(sample)))
-    _write(folder / "questions.jsonl", (question for sample in samples for question in _questions(sample)))
+    write(folder / "messages.jsonl", (message for sample in samples for message in _messages(sample)))
+    write(folder / "questions.jsonl", (question for sample in samples for question in _questions(sample)))
 
 
 def _messages(sample: dict[str, Any]) -> Iterator[dict[str, str]]:
@@ -47,7 +49,3 @@ def _questions(sample: dict[str, Any]) -> Iterator[dict[str, object]]:
                 "kind": KINDS[row["category"]],
             }
             yield {"channel": sample["sample_id"], **asked, "evidence": evidence}
-
-
-def _write(path: Path, rows: Iterable[object]) -> None:
-    path.write_text("".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows), encoding="utf-8")

@@ -130,7 +130,7 @@ def _rarity(timeline: Timeline, holding: Places) -> float:
     """BM25's inverse frequency, among the passages that `_holding` looked at."""
     among = len(timeline)
     if len(holding) == COMMON:
-        among = np.count_nonzero(timeline.id >= timeline.id[holding[-1]])
+        among = int(np.count_nonzero(timeline.id >= timeline.id[holding[-1]]))
     return float(np.log(1 + (among - len(holding) + 0.5) / (len(holding) + 0.5)))
 
 

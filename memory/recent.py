@@ -6,6 +6,7 @@ from itertools import chain, groupby
 
 from memory import importance, passages
 from memory.channel import Channel
+from memory.database import Database
 from memory.passages import Passage
 from memory.question import Question
 from memory.strategies import Strategy
@@ -15,7 +16,7 @@ STALE_AFTER = timedelta(hours=3)
 STALE_TURNS = 2
 THREAD_TURNS = 60
 PICTURE_TURNS = 3
-MESSAGES_PER_TURN = 5  # how deep to read for a given number of turns
+MESSAGES_PER_TURN = 3  # a first guess at how deep to read
 MAX_MESSAGES = 3000
 # Of what the question stands on: its own files, its thread's root and the message that it replies to.
 ANCHOR_PASSAGES = 4
@@ -35,21 +36,32 @@ class Recent:
 
 def gather(channel: Channel, question: Question, strategy: Strategy) -> Recent:
     db = channel.db
-    limit = THREAD_TURNS if question.thread and strategy.full else strategy.turns
-    latest = passages.latest(db, question.thread, limit * MESSAGES_PER_TURN if limit else MAX_MESSAGES)
-    root = passages.of_message(db, question.thread)[:ANCHOR_PASSAGES] if question.thread else []
-    talk = [passage for passage in (*latest, *root) if passage.message != question.message]
-    ongoing = bool(talk) and (question.thread is not None or channel.clock() - talk[0].time < STALE_AFTER)
-    if strategy.full and not ongoing:
-        limit = STALE_TURNS
-    turns = [list(turn) for _, turn in groupby(talk, key=lambda passage: passage.author.id)][:limit]
-    ranked = list(chain(*turns))
-    if strategy.weighs:
-        earlier = [] if limit else importance.decisions(db)
-        ranked = [*ranked[:1], *importance.by_importance(list(dict.fromkeys([*ranked, *earlier])))]
     files = [p for p in passages.of_message(db, question.message or "") if p.file_name][:ANCHOR_PASSAGES]
-    answered = passages.of_message(db, question.reply_to or "")[:ANCHOR_PASSAGES]
-    ranked = [passage for passage in ranked if passage.message != question.message]
-    return Recent(
-        list(dict.fromkeys([*files, *answered, *root, *ranked])), turns, [*answered[:1], *root[:1]], ongoing
-    )
+    answered, root = _opening(db, question.reply_to), _opening(db, question.thread)
+    wanted = THREAD_TURNS if question.thread and strategy.full else strategy.turns
+    turns = _turns(db, question, wanted) + [root] * bool(root)
+    ongoing = bool(turns) and (bool(question.thread) or channel.clock() - turns[0][0].time < STALE_AFTER)
+    if strategy.full and not ongoing:
+        turns = turns[:STALE_TURNS]
+    talk = list(chain(*turns))
+    if strategy.weighs:
+        earlier = [] if wanted else [p for p in importance.decisions(db) if p.message != question.message]
+        talk = [*talk[:1], *importance.by_importance(list(dict.fromkeys([*talk, *earlier])))]
+    ranked = list(dict.fromkeys([*files, *answered, *root, *talk]))
+    return Recent(ranked, turns, [*answered[:1], *root[:1]], ongoing)
+
+
+def _opening(db: Database, message: str | None) -> list[Passage]:
+    return passages.of_message(db, message)[:ANCHOR_PASSAGES] if message else []
+
+
+def _turns(db: Database, question: Question, wanted: int | None) -> list[list[Passage]]:
+    """Newest first, without the question itself."""
+    depth = (wanted + 1) * MESSAGES_PER_TURN if wanted else MAX_MESSAGES
+    while True:
+        latest = passages.latest(db, question.thread, depth)
+        talk = (passage for passage in latest if passage.message != question.message)
+        turns = [list(turn) for _, turn in groupby(talk, key=lambda passage: passage.author.id)]
+        if not wanted or len(turns) > wanted or len(latest) < depth or depth >= MAX_MESSAGES:
+            return turns[:wanted]
+        depth = min(depth * 4, MAX_MESSAGES)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -31,7 +31,7 @@ PASSAGES_PER_MESSAGE = 4  # so that a long file is recalled by the passage, and 
 COPIES = 3  # of one text, such as a daily alert
 SHORT = 20  # "yes" is a different answer each time
 LINE_OVERHEAD = 25  # a line's number and author cost about as much as this many bytes of text
-STRONG = 3.0  # in log-odds below the best
+WEAK = 3.0  # in log-odds below the best
 CONTEXT_TURNS, CONTEXT_CHARS = 3, 200
 FOLLOW_UP_WORDS = 5
 
@@ -45,8 +45,8 @@ _REFERS_BACK = re.compile(
 @dataclass(frozen=True)
 class Found:
     passages: list[Passage]  # best first
-    facts: list[Fact]
-    strong: frozenset[int] = frozenset()  # the ids of the passages that are about as good as the best
+    facts: list[Fact] = field(default_factory=list)
+    weak: frozenset[int] = frozenset()  # ids of passages that are worth a model's glance, but no quotation
 
 
 def search(channel: Channel, query: Query, limit: int, *, per_token: bool = False) -> Found:
@@ -60,12 +60,12 @@ def search(channel: Channel, query: Query, limit: int, *, per_token: bool = Fals
             places, scores = ranking.rank(index.timeline, match, query.text)
             ids, sizes = index.timeline.id[places], index.timeline.size[places]
             bearing = _bearing(channel, index, match)
-    strong = frozenset(ids[scores >= scores.max(initial=-np.inf) - STRONG].tolist())
+    weak = frozenset(ids[scores < scores.max(initial=-np.inf) - WEAK].tolist())
     if per_token:
         worth = scores - np.log(sizes + LINE_OVERHEAD)
         worth[:1] = np.inf
         ids = ids[np.argsort(-worth, kind="stable")]
-    return Found(list(islice(_varied(channel, ids.tolist(), limit), limit)), bearing, strong)
+    return Found(list(islice(_varied(channel, ids.tolist(), limit), limit)), bearing, weak)
 
 
 def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
@@ -84,7 +84,7 @@ def nearest(channel: Channel, question: Question, limit: int) -> Found:
     with loaded(channel) as index:
         ids = index.vectors.nearest(vector, limit)[0].tolist() if index.vectors and vector is not None else []
     hits = passages.fetch(channel.db, ids)
-    return Found([hit for hit in hits if not hit.is_note and hit.message != question.message], [])
+    return Found([hit for hit in hits if not hit.is_note and hit.message != question.message])
 
 
 def query_for(channel: Channel, question: Question, talk: Recent) -> Query:

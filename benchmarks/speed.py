@@ -1,0 +1,147 @@
+"""Speed and size. Each measurement has a process of its own, so that its memory is its own."""
+
+import multiprocessing
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, replace
+from importlib import import_module
+from importlib.resources import as_file, files
+from itertools import cycle, islice
+from pathlib import Path
+from typing import TypeVar
+
+from benchmarks import crowd, recall
+from benchmarks.sets import lore_import, question_files, rows, settings_for, write
+from bot.home import Home
+from memory import composer, gate, search
+from memory.question import Question
+from memory.records import Message
+from memory.terms import is_question
+from memory.tokens import Factors
+
+Result = TypeVar("Result")
+Row = tuple[str, str]
+
+ONE_CHANNEL = [100_000]
+THIRTY_CHANNELS = [300_000, 150_000, 100_000, 50_000, 25_000, *[15_000] * 25]
+DEMO_MESSAGES = 10_000
+LEARNED = Factors(1.1, 1.4)  # about what Claude's bills lead to
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    rate: float  # messages a second
+    question_ms: float
+
+
+@dataclass(frozen=True)
+class Asking:
+    median_ms: float
+    p95_ms: float
+    cold_ms: float
+    tokens: float
+    peak_mb: float
+
+
+def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
+    messages = folder / "messages.jsonl"
+    questions = [one.question for one in next(iter(question_files(folder).values()))]
+    _apart(_load_model, scratch)  # the export is made once, and is not what is measured
+    plain = _apart(_yardstick, messages, questions)
+    yield "Yardstick", f"{plain.rate:.0f} messages a second, {plain.question_ms:.1f} ms a question"
+
+    began = time.perf_counter()
+    lore_import(messages, scratch / "import")
+    rate = len(rows(messages)) / (time.perf_counter() - began)
+    yield (
+        "`lore import`, the whole command",
+        f"{rate:.0f} messages a second, {rate / plain.rate:.2f}× the yardstick",
+    )
+
+    seconds = {}
+    for sizes in ([10_000], ONE_CHANNEL, *([THIRTY_CHANNELS] if million else [])):
+        data, total = scratch / str(sum(sizes)), sum(sizes)
+        seconds[total] = _apart(crowd.fill, data, sizes, folder, scratch / "import")
+        asked = _apart(_ask, data, questions)
+        median, p95 = asked.median_ms / plain.question_ms, asked.p95_ms / plain.question_ms
+        yield (
+            f"Question to prompt, {total:,} messages in {len(sizes)} channel(s)",
+            f"median {asked.median_ms:.0f} ms ({median:.2f}×), p95 {asked.p95_ms:.0f} ms ({p95:.2f}×), "
+            f"first {asked.cold_ms:,.0f} ms; {asked.tokens:,.0f} tokens; peak memory {asked.peak_mb:,.0f} MB",
+        )
+    times = [f"{total:,} in {taken:.1f} s" for total, taken in seconds.items()]
+    yield (
+        "Storing and indexing, without the model",
+        f"{', '.join(times)}; {seconds[100_000] / seconds[10_000]:.1f}× for ten times as many",
+    )
+
+
+def demo_set(folder: Path) -> Path:
+    """The demo's chat, repeated to a size worth timing. Its own questions stand in for a set's."""
+    with as_file(files("bot.demo") / "fictional_team.jsonl") as path:
+        talk = rows(path)
+    repeated = islice(cycle(talk), DEMO_MESSAGES)
+    write(
+        folder / "messages.jsonl",
+        (row | {"id": str(n), "text": f"{row['text']} n{n}"} for n, row in enumerate(repeated)),
+    )
+    asked = [row for row in talk if is_question(row["text"])]
+    write(
+        folder / "questions.jsonl",
+        ({"channel": row["channel"], "question": row["text"], "evidence": []} for row in asked),
+    )
+    return folder
+
+
+def _apart(function: Callable[..., Result], *arguments: object) -> Result:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def _load_model(scratch: Path) -> None:
+    Home.of(settings_for(scratch)).embedder.embed_query("ready")
+
+
+def _yardstick(messages: Path, questions: Sequence[str]) -> Yardstick:
+    """Plain float32 sentence-transformers on all cores, not counting the time that it takes to load."""
+    from sentence_transformers import SentenceTransformer
+
+    name = settings_for(Path()).lore_embedding_model
+    model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"})
+    texts = [f"{row['author']}: {row['text']}" for row in rows(messages)]
+    rate = len(texts) / _ms(model.encode, texts) * 1000
+    return Yardstick(rate, statistics.median(_ms(model.encode, question) for question in questions))
+
+
+def _ask(data: Path, questions: Sequence[str]) -> Asking:
+    """As `lore run` does it: every library and channel loaded, and each question stored before it is asked."""
+    for module in ("bot.service", "bot.platforms"):
+        import_module(module)
+    with closing(Home.of(settings_for(data))) as home:
+        budget = replace(recall.budget_of(home.settings.lore_budget), factors=LEARNED)
+        times, tokens = [], []
+
+        def compose(question: Question) -> None:
+            tokens.append(composer.compose(home.readable("0"), question, budget).tokens)
+
+        for listing in home.workspace.listings()[1:]:
+            search.messages_for(home.workspace.channel(listing), "load", 1)
+        for number, text in enumerate(questions):
+            gate.admit(
+                home.readable("0"), [Message(f"q{number}", recall.ASKER, home.clock(), f"@Lore {text}")]
+            )
+            times.append(_ms(compose, Question(text, recall.ASKER, f"q{number}")))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    p95 = statistics.quantiles(times[1:], n=20)[-1]
+    return Asking(statistics.median(times[1:]), p95, times[0], statistics.fmean(tokens), peak / 1e6)
+
+
+def _ms(function: Callable[..., object], argument: object) -> float:
+    began = time.perf_counter()
+    function(argument)
+    return (time.perf_counter() - began) * 1000
