@@ -5,7 +5,7 @@ import logging
 from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from adapters.platform import Page, Platform, PlatformError, Posted, ThreadHead, Unreadable, owns
@@ -36,6 +36,16 @@ STILL_WORTH_ANSWERING = timedelta(hours=1)
 Job = Callable[[Listing, Channel], Awaitable[None]]
 
 
+@dataclass
+class _Gap:
+    """How far a catch-up has come."""
+
+    until: datetime
+    reached: datetime
+    cursor: str | None = None
+    pages_past: int = 0  # past the gap itself
+
+
 class History:
     """Its progress is in each channel's file: `heard` is the time up to which nothing was missed."""
 
@@ -47,6 +57,7 @@ class History:
         self._alert = alert
         self._wake = asyncio.Event()
         self._caught_up: set[int] = set()
+        self._gaps: dict[int, _Gap] = {}
         self._resting: dict[int, datetime] = {}
         self._latest_read: dict[tuple[int, str], str | None] = {}
         self._held = True
@@ -58,12 +69,14 @@ class History:
     def reconnected(self) -> None:
         self._held = False
         self._caught_up.clear()
+        self._gaps.clear()
         self._resting.clear()
         self._wake.set()
 
     def begin(self, listing: Listing) -> None:
         """See to a channel that was just started."""
         self._caught_up.discard(listing.number)
+        self._gaps.pop(listing.number, None)
         self._resting.pop(listing.number, None)
         self._wake.set()
 
@@ -71,7 +84,7 @@ class History:
         return owns(self._platform, channel.id) and channel.get("swept") is None
 
     async def run(self) -> None:
-        """Gaps come first, then backfills a page at a time in turn, and the sweep when idle."""
+        """Channels take turns, a page each, so that none waits for a long one. The sweep runs when idle."""
         while True:
             try:
                 async with asyncio.timeout(PAUSE):
@@ -122,25 +135,21 @@ class History:
     async def _catch_up(self, listing: Listing, channel: Channel) -> None:
         if listing.number in self._caught_up:
             return
-        self._caught_up.add(listing.number)  # first, so that a gap that opens meanwhile undoes it
         until = self._workspace.clock() - IN_FLIGHT
-        try:
-            if (
-                heard := await to_thread(channel.get, "heard")
-            ) is not None:  # or else the backfill sees to it
-                await self._read_gap(listing, moment(heard), until)
-            await to_thread(channel.set, heard=until)
-        except Exception:
-            self._caught_up.discard(listing.number)
-            raise
+        gap = self._gaps.setdefault(listing.number, _Gap(until, reached=until))
+        heard = await to_thread(channel.get, "heard")  # with none, the backfill sees to everything
+        if heard is None or not await self._narrow(listing, gap, moment(heard)):
+            await to_thread(channel.set, heard=gap.until)
+            if self._gaps.pop(listing.number, None):  # or else another opened meanwhile
+                self._caught_up.add(listing.number)
+        self._wake.set()
 
-    async def _read_gap(self, listing: Listing, heard: datetime, until: datetime) -> None:
-        cursor, past_the_gap = None, 0
-        while past_the_gap <= LOOK_BACK_PAGES and until >= heard - LOOK_BACK:
-            page, until = await self._read_page(listing, cursor, until, heard)
-            past_the_gap += until < heard
-            if not (cursor := page.older):
-                return
+    async def _narrow(self, listing: Listing, gap: _Gap, heard: datetime) -> bool:
+        """Read the gap's next page, and say whether to go on."""
+        page, gap.reached = await self._read_page(listing, gap.cursor, gap.reached, heard)
+        gap.cursor = page.older
+        gap.pages_past += gap.reached < heard
+        return bool(page.older) and gap.pages_past <= LOOK_BACK_PAGES and gap.reached >= heard - LOOK_BACK
 
     async def _backfill(self, listing: Listing, channel: Channel) -> None:
         if listing.number in self._caught_up and await to_thread(self.backfilling, channel):

@@ -72,6 +72,16 @@ async def test_what_happened_while_lore_was_down_is_picked_up(lore, stage, short
     assert [shown.answers for shown in stage.shown if shown.text == "Noted."] == [question]
 
 
+async def test_long_gap_in_one_channel_does_not_delay_a_missed_mention_in_another(lore, stage, short_pages):
+    await lore.start("general", "ops")
+    await lore.stop()
+    await fill(stage, 12, days=1)
+    question = await stage.say("ops", "tom", "@Lore still there?")
+    with stage.stalled_history():
+        await lore.start(wait=False)
+        await until(lambda: [shown.answers for shown in stage.shown if shown.text == "Noted."] == [question])
+
+
 async def test_sweep_finds_old_edits_deletes_and_replies(lore, stage, short_pages, monkeypatch):
     root, edited, deleted, other_root, *_ = await fill(stage, 8, days=200)
     alert = await stage.say("general", "alerts", "build running", time=ago(days=199), live=False)
