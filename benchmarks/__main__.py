@@ -1,6 +1,5 @@
 """make bench ARGS="...": prints Markdown tables, and draws charts where asked."""
 
-import asyncio
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -47,7 +46,7 @@ def measure_speed(
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         _table(["What", "Measured"], speed.table(folder, scratch, million=million))
-        _row(["Live traffic", asyncio.run(burst.measure(folder, scratch / "burst"))])
+        _row(["Live traffic", burst.measure(folder, scratch / "burst")])
         if chart_folder:
             panels = {folder.name: growth.curves(folder, scratch / "growth")}
             charts.draw(

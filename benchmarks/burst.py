@@ -19,35 +19,42 @@ MENTION_EVERY = 3  # seconds
 ANSWER = "Here is the answer."
 
 
-async def measure(folder: Path, data: Path) -> str:
+def measure(folder: Path, data: Path) -> str:
     talk = [row["text"].replace("@", "") for row in rows(folder / "messages.jsonl")]
+    data.mkdir(parents=True)  # Lore runs from there, away from any .env
+    own = {name: value for name, value in os.environ.items() if not name.startswith(("LORE_", "DISCORD_"))}
+    env = own | {"LORE_DATA_DIR": str(data)}
     with FakeClaude() as claude:
         claude.answer = lambda request: ANSWER
-        async with SlackStage() as stage:
-            env = os.environ | claude.env | stage.env | {"LORE_DATA_DIR": str(data)}
-            data.mkdir(parents=True)  # and run from there, away from any .env
-            lore = await asyncio.create_subprocess_exec(
-                LORE, "run", env=env, cwd=data, stderr=subprocess.DEVNULL
-            )
-            try:
-                await until(lambda: stage.connections)
-                await stage.invite("general")
-                await until(lambda: stage.shown)
-                waits = await _flood(stage, talk)
-                await _answered(stage, "last")
-            finally:
-                lore.terminate()
-                await lore.wait()
-    status = await asyncio.to_thread(subprocess.check_output, [LORE, "status", "--json"], env=env, cwd=data)
-    stored = json.loads(status)["channels"][0]["messages"] - len(waits) - 1
+        waits = asyncio.run(_serve(talk, env | claude.env, data))
+    status = json.loads(subprocess.check_output([LORE, "status", "--json"], env=env, cwd=data))
+    stored = status["channels"][0]["messages"] - len(waits) - 1
     return (
         f"{stored:,} of {RATE * SECONDS:,} stored; {len(waits)} mentions answered meanwhile, "
         f"median {statistics.median(waits):.2f} s, slowest {max(waits):.2f} s"
     )
 
 
+async def _serve(talk: list[str], env: dict[str, str], data: Path) -> list[float]:
+    async with SlackStage() as stage:
+        lore = await asyncio.create_subprocess_exec(
+            LORE, "run", env=env | stage.env, cwd=data, stderr=subprocess.DEVNULL
+        )
+        try:
+            await until(lambda: stage.connections)
+            await stage.invite("general")
+            await until(lambda: stage.shown)
+            waits = await _flood(stage, talk)
+            await _answered(stage, "last")  # by now all before it has arrived
+            return waits
+        finally:
+            lore.terminate()
+            await lore.wait()
+
+
 async def _flood(stage: SlackStage, talk: list[str]) -> list[float]:
-    began, mentions = time.perf_counter(), []
+    began = time.perf_counter()
+    mentions: list[asyncio.Task[float]] = []
     for number, text in enumerate(islice(cycle(talk), RATE * SECONDS)):
         await asyncio.sleep(began + number / RATE - time.perf_counter())
         await stage.say("general", f"person{number % 20}", text.strip() or "…")

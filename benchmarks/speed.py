@@ -119,7 +119,7 @@ def _yardstick(messages: Path, questions: Sequence[str]) -> Yardstick:
 
 
 def _ask(data: Path, questions: Sequence[str]) -> Asking:
-    """As `lore run` does it: every library and channel loaded, and each question stored before it is asked."""
+    """As `lore run` does it: every library and channel loaded, and each question stored first."""
     for module in ("bot.service", "bot.platforms"):
         import_module(module)
     with closing(Home.of(settings_for(data))) as home:

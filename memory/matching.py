@@ -81,6 +81,9 @@ def match(channel: Channel, index: Index, query: Query, embedding: Callable[[], 
     whole = allowed if query.only_by or query.only_in else None
     cosines = _cosines(index, embedding(), [whole, *narrow]) * trust
     meaning = cosines / np.float32(max(cosines.max(initial=0), FAINT))
+    # Until a passage has its vector, its words are the best guess at its meaning.
+    waiting = _listed(timeline, channel.db.value("SELECT group_concat(id) FROM passages WHERE NOT embedded"))
+    meaning[waiting] = words[waiting]
     strength = _scaled(meaning + familiarity * concise) ** 2
     return Match(
         *(meaning, words, strength, bits, weights, familiarity),
@@ -136,8 +139,13 @@ def _rarity(timeline: Timeline, holding: Places) -> float:
 
 def _holding(channel: Channel, timeline: Timeline, term: str) -> Places:
     newest = "SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY rowid DESC LIMIT ?"
-    listed = channel.db.value(f"SELECT group_concat(rowid) FROM ({newest})", terms.match(term), COMMON)
-    places = timeline.places(id_array(listed))
+    return _listed(
+        timeline, channel.db.value(f"SELECT group_concat(rowid) FROM ({newest})", terms.match(term), COMMON)
+    )
+
+
+def _listed(timeline: Timeline, ids: str | None) -> Places:
+    places = timeline.places(id_array(ids))
     return places[places >= 0]
 
 

@@ -38,6 +38,12 @@ def test_a_message_is_found_by_keyword_before_it_is_embedded(busy):
     assert busy.db.value("SELECT count(*) FROM vectors") == 0
 
 
+def test_a_new_message_outranks_embedded_chatter_before_it_has_a_vector(busy):
+    busy.embed()
+    said = busy.say("Mei", "The physician comes on Friday")
+    assert search.messages_for(busy.channel, "physician", 1)[0].message == said.id
+
+
 def test_other_words_for_the_same_thing_are_found(busy):
     said = busy.say("Mei", "Shellfish makes me seriously ill")
     busy.chat(20, seed=1)
