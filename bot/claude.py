@@ -106,6 +106,9 @@ class Claude:
             async with asyncio.timeout(LOOKUP_DEADLINE):
                 info = await self._keyed().with_options(max_retries=0).models.retrieve(self.model)
         except _FAILURES as error:
+            # A server without this route, such as llama.cpp's, may still know the model.
+            if isinstance(error, anthropic.NotFoundError) and await self.count("Hello"):
+                return None
             raise _explained(error) from None
         return getattr(info, "max_input_tokens", None)
 

@@ -157,13 +157,6 @@ def last_number(db: Database) -> int:
     return db.value("SELECT seq FROM sqlite_sequence WHERE name = 'facts'") or 0
 
 
-def skip_numbers(db: Database, last: int) -> None:
-    """Let no new fact take a number up to `last`."""
-    if last > last_number(db):
-        db.run("DELETE FROM sqlite_sequence WHERE name = 'facts'")
-        db.run("INSERT INTO sqlite_sequence VALUES ('facts', ?)", last)
-
-
 def quote_in(text: str, value: str) -> range | None:
     start = text.find(value)
     return range(start, start + len(value)) if value and start >= 0 else None
