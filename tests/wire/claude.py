@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -74,7 +75,7 @@ class FakeClaude:
         self.requests = []
         self.factor = 1.0  # billed tokens for each of tiktoken's
         self.counts = True  # whether it has count_tokens
-        self.window = 1_000_000
+        self.window = 1_000_000  # None if it has no route for models
         self.answer = lambda request: "Noted."
         self.notes = {
             "EpisodeNotes": lambda request: {"points": [], "facts": []},
@@ -105,7 +106,9 @@ class FakeClaude:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        if self._authorised():
+        if self.server.claude.window is None:
+            self._fail(Fails(404))
+        elif self._authorised():
             model = {"id": self.path.rpartition("/")[2], "type": "model"}
             self._json(model | {"max_input_tokens": self.server.claude.window})
 
@@ -151,8 +154,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body.encode())))
         self.send_header("retry-after-ms", str(retry_after_ms))
-        self.end_headers()
-        self.wfile.write(body.encode())
+        with suppress(ConnectionError):  # the client may have hung up
+            self.end_headers()
+            self.wfile.write(body.encode())
 
     def log_message(self, *_):
         pass

@@ -1,0 +1,46 @@
+"""Short ways to script what the loopback Claude says."""
+
+import re
+
+
+def in_turn(*replies):
+    """One for each request, and the last for all the rest. A function is given the request."""
+    waiting = list(replies)
+
+    def reply(request):
+        due = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+        return due(request) if callable(due) else due
+
+    return reply
+
+
+def fact(words, value, statement=None, subject="launch", when="none", standing=False):
+    """What a note-taker finds in the line that holds the words."""
+    found = {"subject": subject, "value": value, "statement": statement or words}
+    return words, found | {"when": when, "standing": standing}
+
+
+def finding(*found):
+    """A note-taker that reports each of these facts, and a decision for it, in whichever episode has it."""
+
+    def reply(request):
+        here = [one | {"line": request.line_of(words)} for words, one in found if words in request.content]
+        points = [{"kind": "decision", "text": one["statement"], "line": one["line"]} for one in here]
+        return {"points": points, "facts": here}
+
+    return reply
+
+
+def judging(relation):
+    """A note-taker that finds every new fact to stand in this relation to the first that is listed."""
+
+    def reply(request):
+        first, *others = re.findall(r"^([KN]\d+):", request.content, re.MULTILINE)
+        new = [name for name in others if name.startswith("N")]
+        return {"verdicts": [{"fact": name, "relation": relation, "other": first} for name in new]}
+
+    return reply
+
+
+def asked_for(claude, shape):
+    return [request for request in claude.requests if request.shape == shape]
