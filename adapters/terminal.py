@@ -4,7 +4,7 @@ import asyncio
 import re
 import threading
 import uuid
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future
 from datetime import datetime
 from typing import TextIO
@@ -32,6 +32,21 @@ def source_lines(sources: Sequence[Source]) -> str:
     )
 
 
+async def next_line(lines: Iterator[str]) -> str:
+    """Empty at the end. Read on a daemon thread, since Ctrl-C cannot cancel one that waits for a key."""
+    line: Future[str] = Future()
+
+    def read() -> None:
+        if line.set_running_or_notify_cancel():
+            try:
+                line.set_result(next(lines, ""))
+            except Exception as error:
+                line.set_exception(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    return await asyncio.wrap_future(line)
+
+
 class Terminal:
     name = "terminal"
     by_invitation = False
@@ -53,6 +68,7 @@ class Terminal:
         self._keys = keys
         self._screen = screen
         self._buttons: tuple[Button, ...] = ()
+        self._closed: OSError | None = None
 
     async def run(self, handle: Handler) -> None:
         """Returns at the end of the input."""
@@ -116,20 +132,17 @@ class Terminal:
         self._show(f"{card.text}\n{source_lines(card.sources)}{choices}\n")
 
     def _show(self, text: str) -> None:
-        print(printable(text), end="", file=self._screen, flush=True)
+        try:
+            print(printable(text), end="", file=self._screen, flush=True)
+        except OSError as error:  # the bot would log it and go on asking the model, for nobody
+            self._closed = error
 
     async def _read_line(self) -> str:
-        """On a daemon thread, since one that waits for a key cannot be cancelled."""
         if self._keys.isatty():
             self._show("> ")
-        line: Future[str] = Future()
-
-        def read() -> None:
-            if line.set_running_or_notify_cancel():
-                line.set_result(self._keys.readline())
-
-        threading.Thread(target=read, daemon=True).start()
-        return await asyncio.wrap_future(line)
+        if self._closed:
+            raise self._closed
+        return await next_line(self._keys)
 
 
 def _chosen(buttons: Sequence[Button], typed: str) -> Button | None:

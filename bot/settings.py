@@ -86,7 +86,10 @@ class Settings(BaseSettings):
     @field_validator("lore_data_dir", "lore_cache_dir", "lore_instructions_file")
     @classmethod
     def _expanded(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser()
+        try:
+            return path and path.expanduser()
+        except RuntimeError:
+            raise ValueError("its ~ leads to no home folder") from None
 
     @field_validator("anthropic_api_key", "slack_bot_token", "slack_app_token", "discord_token")
     @classmethod

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from adapters.terminal import Terminal, source_lines
+from adapters.terminal import Terminal, next_line, source_lines
 from bot.cli.console import ChannelOption, JsonOption, complain, opened, operator, show, show_json
 from memory.errors import LoreError
 from memory.records import MAX_MESSAGE_CHARS, ChannelInfo
@@ -46,7 +46,8 @@ def ask(
     async def answer_each(home: "Home") -> None:
         async with Service(home) as service:
             memory, dm = _ready(home, channel), home.workspace.find(channel).info.kind == "dm"
-            for text in _lines(question):
+            lines = _lines(question)
+            while text := await next_line(lines):
                 asked, write = Question(text, operator(), dm=dm), None if as_json else _stream
                 answer = await service.answerer.answer(home.readable(memory.id), asked, write)
                 _show_answer(answer, as_json=as_json)

@@ -1,6 +1,7 @@
 """remember, forget and notes"""
 
 import asyncio
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,10 +16,10 @@ from bot.cli.console import (
     operator,
     show,
 )
-from memory.errors import LoreError
+from memory.errors import LoreError, StorageError
 
 if TYPE_CHECKING:
-    from memory.channel import Channel
+    from memory.workspace import Listing, Workspace
 
 commands = typer.Typer()
 
@@ -66,13 +67,14 @@ def forget(
             "Say what to forget with one of: words, --message, --author, --fact, --all or --missing."
         )
     with opened() as home:
-        memory = home.workspace.channel(home.workspace.find(channel))
+        listing = home.workspace.find(channel)
+        memory = home.workspace.channel(listing)
         if phrase:
             plan = forgetting.words(memory, phrase)
         elif message:
             plan = forgetting.message(memory, [message])
         elif author:
-            plan = forgetting.author(memory, one_author([memory], author))
+            plan = forgetting.author(memory, one_author(home.workspace, [listing], author))
         elif fact:
             plan = forgetting.fact(memory, fact, with_sources=sources)
         else:
@@ -101,14 +103,17 @@ def notes(channel: OnlyChannelOption = None, yes: YesOption = False) -> None:
         asyncio.run(take_notes(home, listings, yes=yes))
 
 
-def one_author(channels: list["Channel"], name: str) -> str:
+def one_author(workspace: "Workspace", listings: list["Listing"], name: str) -> str:
     from memory import people
 
-    found = sorted({author for channel in channels for author in people.called(channel.db, name)})
+    found: set[str] = set()
+    for listing in listings:
+        with suppress(StorageError):  # one damaged channel must not hide a person in the others
+            found.update(people.called(workspace.channel(listing).db, name))
     if len(found) > 1:
-        raise LoreError(f"Several people are called {name!r}. Name one by id: {', '.join(found)}.")
+        raise LoreError(f"Several people are called {name!r}. Name one by id: {', '.join(sorted(found))}.")
     if not found:
         raise LoreError(
             f"Nothing here is by {name!r}. Give the whole name, or the id that `lore export` shows."
         )
-    return found[0]
+    return found.pop()

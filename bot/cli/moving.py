@@ -29,7 +29,7 @@ def export(
     with opened() as home:
         workspace = home.workspace
         listings = [workspace.find(channel)] if channel else workspace.listings()
-        person = one_author([workspace.channel(listing) for listing in listings], author) if author else None
+        person = one_author(workspace, listings, author) if author else None
         rows = transfer.export(workspace, listings, person)
         with output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout) as out:
             out.writelines(f"{escaped(line_of(row))}\n" for row in rows)

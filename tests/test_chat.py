@@ -1,0 +1,63 @@
+"""`lore chat`: the terminal as a platform."""
+
+import json
+import signal
+import subprocess
+
+from tests.shell import LORE, model_loaded_once  # noqa: F401
+from tests.team import on_disk
+
+
+def chat(lore, *lines, channel="general"):
+    ran = lore("chat", "--channel", channel, typed="".join(f"{line}\n" for line in lines))
+    assert ran.code == 0, ran.err
+    return ran.out
+
+
+def test_what_is_said_in_a_new_channel_is_there_in_the_next_session(lore, claude):
+    chat(lore, "The spare key is under the blue pot", channel="home")
+    claude.answer = lambda request: f"Under the pot [{request.line_of('blue pot')}]."
+    assert "Under the pot [1].\n[1] " in chat(lore, "@Lore where is the key?", channel="#home")
+
+
+def test_commands_work_and_are_not_stored(lore, room):
+    shown = chat(lore, "/remember door = 1234", "", "@Lore /remember door = 9876", "/lore facts")
+    assert "#2 door = 9876" in shown
+    assert json.loads(lore("status", "--json").out)["channels"][0]["messages"] == 0
+
+
+def test_forget_erases_only_once_confirmed(lore, room):
+    room.say("Ola", "The guest wifi is called Heron")
+    shown = chat(lore, "/forget heron", "n", "/forget heron", "/lore status", "1")
+    assert "1) Confirm  2) Cancel" in shown
+    assert "Cancelled" in shown
+    assert on_disk("data", "Heron")
+
+    chat(lore, "/forget heron", "y")
+    assert not on_disk("data", "Heron")
+
+
+def test_mistyped_command_is_neither_stored_nor_sent(lore, claude, room):
+    assert "There is no /forgte" in chat(lore, "/forgte swordfish", "/etc/hosts is where?")
+    assert ["/etc/hosts" in request.text for request in claude.questions] == [True]
+    assert not on_disk("data", "swordfish")
+
+
+def test_answer_cannot_steer_the_terminal(lore, claude, room):
+    claude.answer = lambda request: "Clear\x1b[2J it"
+    assert "Clear\ufffd[2J it" in chat(lore, "hello")
+
+
+def test_talking_in_an_imported_channel_does_not_start_it(lore, room):
+    chat(lore, "hello")
+    channel = json.loads(lore("status", "--json").out)["channels"][0]
+    assert (channel["state"], channel["messages"]) == ("imported", 1)
+
+
+def test_ctrl_c_while_waiting_for_a_line_leaves_quietly(room):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*LORE, "chat", "--channel", "general"], text=True, **pipes) as process:
+        print("/remember door = 1234", file=process.stdin, flush=True)
+        assert "door = 1234" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stderr.read()) == (130, "")
