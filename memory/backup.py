@@ -61,7 +61,7 @@ def _opened(folder: Path, like: Workspace) -> Workspace:
 
 
 def _copy(workspace: Workspace, copy: Workspace) -> list[str]:
-    """Only reads the data folder, so it works when that folder's disk is full."""
+    """The copy is purged rather than the data folder, whose disk may lack the room."""
     problems, copied = [], []
     for listing in workspace.listings():
         try:

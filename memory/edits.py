@@ -1,4 +1,4 @@
-"""A newer version of a stored message: what it adds costs nothing, and what it takes away is erased."""
+"""A newer version of a stored message: its notes are taken again, and what it takes away is erased."""
 
 import re
 from dataclasses import replace
@@ -19,8 +19,10 @@ def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
         channel.db.run("UPDATE messages SET edited = ? WHERE id = ?", new.version, new.id)
         return False
     _carry_dismissals(channel, old, new)
-    if _takes_away(old, new) or _breaks_a_quote(channel, new):
+    if _takes_away(old, new):
         erasure.supersede(channel, new)
+    else:  # one added "not" is enough to make a fact wrong
+        erasure.drop_notes(channel, channel.db.column("SELECT seq FROM messages WHERE id = ?", new.id))
     messages.write(channel.db, new, asks=asks)
     return True
 
@@ -38,10 +40,6 @@ def _takes_away(old: Message, new: Message) -> bool:
     return not (
         all(piece in pieces for piece in _PIECE.findall(old.text)) and set(old.files) <= set(new.files)
     )
-
-
-def _breaks_a_quote(channel: Channel, new: Message) -> bool:
-    return any(fact.value not in new.text for fact in facts.select(channel.db, "m.id = ?", new.id))
 
 
 def _carry_dismissals(channel: Channel, old: Message, new: Message) -> None:

@@ -62,10 +62,22 @@ def purge(channel: Channel) -> None:
 
 def drop_derived(channel: Channel, seqs: list[int]) -> None:
     """Remove the notes and replies that may have seen these messages."""
-    _drop_episodes(channel, seqs)
+    drop_notes(channel, seqs)
     seq, time = channel.db.rows(f"SELECT min(seq), min(time) FROM messages WHERE seq {LISTED}", seqs)[0]
     channel.db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND (seq > ? OR time > ?)", seq, time)
     _note_erasure(channel)
+
+
+def drop_notes(channel: Channel, seqs: list[int]) -> None:
+    """Remove the episodes that saw these messages, with their facts and the summary, to be written again."""
+    db = channel.db
+    if episodes := db.column(f"SELECT DISTINCT episode FROM inputs WHERE message {LISTED}", seqs):
+        own = f"SELECT message FROM inputs WHERE own AND episode {LISTED}"
+        db.run(f"UPDATE messages SET noted = 0 WHERE seq IN ({own})", episodes)
+        _delete_facts(db, f"episode {LISTED}", episodes)
+        db.run(f"DELETE FROM episodes WHERE number {LISTED}", episodes)
+        channel.set(summary=None, summary_tries=0)
+        _note_erasure(channel)  # a summary that is being written from them could no longer be traced
 
 
 def _report_edits(channel: Channel) -> None:
@@ -136,7 +148,7 @@ def _erase(channel: Channel, clause: str, *parameters: object) -> None:
 def _expire(channel: Channel, before: float) -> None:
     """Unlike an erasure, this leaves Lore's later replies to expire by their own age."""
     if seqs := channel.db.column("SELECT seq FROM messages WHERE time < ?", before):
-        _drop_episodes(channel, seqs)
+        drop_notes(channel, seqs)
         channel.db.run(f"DELETE FROM messages WHERE seq {LISTED}", seqs)
         _note_erasure(channel)
 
@@ -171,16 +183,6 @@ def _erase_facts(channel: Channel, clause: str, *parameters: object) -> None:
 
 def _delete_facts(db: Database, clause: str, *parameters: object) -> None:
     facts.settle(db, db.column(f"DELETE FROM facts WHERE {clause} RETURNING topic", *parameters))
-
-
-def _drop_episodes(channel: Channel, seqs: list[int]) -> None:
-    db = channel.db
-    if episodes := db.column(f"SELECT DISTINCT episode FROM inputs WHERE message {LISTED}", seqs):
-        own = f"SELECT message FROM inputs WHERE own AND episode {LISTED}"
-        db.run(f"UPDATE messages SET noted = 0 WHERE seq IN ({own})", episodes)
-        _delete_facts(db, f"episode {LISTED}", episodes)
-        db.run(f"DELETE FROM episodes WHERE number {LISTED}", episodes)
-        channel.set(summary=None, summary_tries=0)
 
 
 def _note_erasure(channel: Channel) -> None:

@@ -11,7 +11,7 @@ from memory.ledger import Marks
 from memory.masking import mask
 from memory.records import Erasure, File, Mark, Message, Pin, Role
 
-_COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+)?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
+_COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+|(?i:@lore))?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 _ASKS = re.compile(r"@lore\b", re.IGNORECASE | re.ASCII)
 # JSON can carry both. SQLite refuses half a surrogate pair, and its text functions stop at a NUL.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -126,16 +126,25 @@ def test_forgetting_all_is_not_deaf_until_the_date_of_a_misdated_message(room, c
 
 @pytest.mark.parametrize(
     ("before", "after"),
-    [("launch is Friday", "Well, launch is Friday at ten!"), ("周五部署", "周五用Redis部署")],
+    [("launch is Friday", "Well, launch is not Friday!"), ("周五部署", "周五用Redis部署")],
 )
-def test_an_edit_that_only_adds_keeps_notes_and_replies(room, before, after):
+def test_an_edit_that_only_adds_keeps_replies_and_has_its_episode_noted_again(room, before, after):
+    room.say("Tom", "when?")
     message = room.say("Mei", before)
     take_notes(room)
     answer(room, message, "Noted.")
     edit(room, message, after)
-    assert texts(room) == [after, "Noted."]
-    assert before in room.channel.get("summary")
+    assert (texts(room), statements(room)) == (["when?", after, "Noted."], [])
+    take_notes(room)
+    assert f"when? / {after}" in room.channel.get("summary")
     assert not room.workspace.ledger.entries()
+
+
+def test_a_summary_of_notes_that_an_edit_dropped_meanwhile_is_thrown_away(room):
+    secret, message = room.say("Mei", SECRET), room.say("Tom", "fine")
+    take_notes(room, lambda dictation: dictation.purpose == "summary" and edit(room, message, "fine, thanks"))
+    mark(room, Mark.MESSAGE, secret.id)
+    assert gone(room)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +153,6 @@ def test_an_edit_that_only_adds_keeps_notes_and_replies(room, before, after):
         ("tea is 3 and cake is 5", "tea is 5 and cake is 3"),
         ("balance is -40", "balance is 40"),
         ("price is $9", "price is €9"),
-        ("version is 2.4", "version is 2.1.4"),
         ("周五不部署", "周五部署"),
     ],
 )

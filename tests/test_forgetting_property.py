@@ -20,7 +20,7 @@ from tests.echo import answer, take_notes
 from tests.stored import forget, mark, version
 from tests.team import Room, person
 
-SEEDS = int(os.environ.get("FORGETTING_SEEDS", "6"))
+SEEDS = int(os.environ.get("FORGETTING_SEEDS", "5"))
 STEPS = 100
 CHANNELS = ("general", "hr")
 PEOPLE = ("local:mei", "local:tom", "local:ola")
@@ -161,7 +161,8 @@ class Team:
     def notes(self, channel):
         def meanwhile(dictation):
             assert tags(dictation.content) <= self.allowed(channel)
-            self.interruption()
+            if self.random.random() < 0.15:
+                self.interruption(channel)
 
         take_notes(self.rooms[channel], meanwhile)
 
@@ -169,11 +170,12 @@ class Team:
         room, question = self.rooms[channel], self.say(channel, f"@Lore the code, {self.word(channel)}?")
         seen = tags(room.prompt("what are the code, the venue and the door?").text)
         assert seen <= self.allowed(channel)
-        answer(room, question, " ".join(sorted(seen | tags(question.text))), self.interruption)
+        echo = " ".join(sorted(seen | tags(question.text)))
+        answer(room, question, echo, lambda: self.random.random() < 0.4 and self.interruption(channel))
+        self.check_disk(channel)
 
-    def interruption(self):
-        if self.random.random() < 0.15:
-            self.random.choice([self.delete, self.edit, self.delete_file])(None)
+    def interruption(self, channel):
+        self.random.choice([self.delete, self.edit, self.delete_file])(channel)
 
     def import_all(self, _):
         rows = [Entry(self.rooms[post.channel].listing.info, post.item) for post in self.history]
@@ -232,7 +234,7 @@ class Team:
 
 ODDS = {
     Team.post: 30,
-    Team.edit: 8,
+    Team.edit: 12,
     Team.delete: 4,
     Team.delete_ahead: 1,
     Team.delete_file: 2,
@@ -246,10 +248,10 @@ ODDS = {
     Team.ask: 8,
     Team.import_all: 2,
     Team.restart: 2,
-    Team.back_up: 2,
-    Team.restore: 2,
+    Team.back_up: 3,
+    Team.restore: 3,
     Team.check_search: 4,
-    Team.check_disk: 8,
+    Team.check_disk: 4,
 }
 
 

@@ -155,14 +155,16 @@ def test_credentials_are_masked_wherever_text_comes_in(room):
 
 
 @pytest.mark.parametrize(
-    "text", ["/forget kiwi", "@Lore /forget kiwi", " @Lore: /REMEMBER a = b\nc", "/lore"]
+    "text", ["/forget kiwi", "@Lore /forget kiwi", "@Lore/forget kiwi", " @Lore: /REMEMBER a = b\nc", "/lore"]
 )
 def test_a_command_is_not_stored(room, text):
     assert outcome(room, room.message("Mei", text)) is Outcome.COMMAND
     assert texts(room) == []
 
 
-@pytest.mark.parametrize("text", ["/etc/hosts is wrong", "/forgetful me", "try /forget kiwi", "/lore/docs"])
+@pytest.mark.parametrize(
+    "text", ["/etc/hosts is wrong", "/forgetful me", "try /forget kiwi", "/lore/docs", "@acme/lore is out"]
+)
 def test_talk_that_looks_like_a_command_is_stored(room, text):
     assert outcome(room, room.message("Mei", text)) is Outcome.ADDED
 
