@@ -189,6 +189,7 @@ class Team:
         folder = Path(f"backup{len(self.backups)}")
         assert backup.back_up(self.home.workspace, folder) == []
         self.backups.append((folder, dict(self.kept)))
+        self.edit(None)  # so that the backup is soon out of date
 
     def restore(self, _):
         """What is unchanged since the backup returns, and a sync then brings the rest."""
