@@ -15,22 +15,22 @@ from memory.vectors import Floats
 
 # Log-odds that a passage is evidence. docs/benchmarks.md says how they were fitted and confirmed.
 WEIGHTS = {
-    "meaning": 2.4,
-    "words": 1.8,
-    "subject": 1.3,  # by the first person named
-    "mentions named": 1.0,
+    "meaning": 2.2,
+    "words": 1.9,
+    "subject": 1.4,  # by the first person named
+    "mentions named": 0.5,
     "in period": 3.9,
     "length": 0.9,
     "question": -0.4,
-    "dates a when": 2.0,  # names a time, and the question asks for one
-    "opens": 1.4,  # whoever breaks a silence has something to say
-    "meaning nearby": 3.0,
-    "words nearby": 1.8,
-    "meaning in exchange": 1.0,
-    "words in exchange": 1.2,
-    "named in exchange": 2.6,
-    "follows a match": 1.0,  # within its exchange
-    "answers a match": 2.1,
+    "dates a when": 1.7,  # names a time, and the question asks for one
+    "opens": 1.2,  # whoever breaks a silence has something to say
+    "meaning nearby": 3.1,
+    "words nearby": 1.6,
+    "meaning in exchange": 1.2,
+    "words in exchange": 1.5,
+    "named in exchange": 2.5,
+    "follows a match": 0.9,  # within its exchange
+    "answers a match": 2.3,
 }
 OWN_SIGNALS = ("meaning", "words", "subject", "mentions named", "in period", "question")
 # Not fitted, since the public sets have neither Lore nor threads.
