@@ -15,6 +15,7 @@ from memory import gate, vectors
 from memory.records import Author, ChannelInfo, Message
 from memory.vectors import Floats
 
+ENDING = 20  # characters by which a text is known, since its opening name is not embedded
 JITTER = 0.005  # so that no two vectors are equal
 START = datetime(2020, 1, 1, tzinfo=UTC)
 PACE = timedelta(minutes=5)
@@ -30,11 +31,11 @@ class PooledEmbedder:
             row for one in source.workspace.listings() for row in source.workspace.channel(one).db.rows(query)
         ]
         self._vectors = vectors.matrix([vector for _, vector in found])
-        self._places = {text: place for place, (text, _) in enumerate(found)}
+        self._places = {text[-ENDING:]: place for place, (text, _) in enumerate(found)}
         self._random = np.random.default_rng(0)
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
-        said = (text.partition(": ")[2].rpartition(" ")[0] for text in texts)
+        said = (text.rpartition(" ")[0][-ENDING:] for text in texts)
         chosen = self._vectors[[self._places.get(text, len(text) % len(self._vectors)) for text in said]]
         return chosen + JITTER * self._random.standard_normal(chosen.shape, np.float32)
 

@@ -113,7 +113,7 @@ def _yardstick(messages: Path, questions: Sequence[str]) -> Yardstick:
 
     name = settings_for(Path()).lore_embedding_model
     model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"})
-    texts = [f"{row['author']}: {row['text']}" for row in rows(messages)]
+    texts = [row["text"] for row in rows(messages)]
     rate = len(texts) / _ms(model.encode, texts) * 1000
     return Yardstick(rate, statistics.median(_ms(model.encode, question) for question in questions))
 

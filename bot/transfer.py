@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -17,7 +18,8 @@ from memory.workspace import Listing, Workspace
 BATCH = 500
 # Between batches, so that a running Lore's writes get their turn.
 PAUSE = 0.02
-EMBED_BATCH = 2048
+# Texts of equal length are embedded together, so more at once is faster, and harder to interrupt.
+EMBED_BATCH = 4096
 PRIVATE = "in DMs and private channels (--include-private takes them)"
 
 
@@ -34,21 +36,30 @@ class Importer:
         self._include_private = include_private
         self._items: dict[ChannelInfo, list[Message | Pin]] = defaultdict(list)
         self._erasures: list[Erasure] = []
+        self._ahead: Future[int] | None = None
 
     def take(self, rows: Iterable[Row]) -> None:
         """Whatever came before a broken row is kept."""
         committed = 0
-        try:
-            for count, row in enumerate(rows, 1):
-                self._sort(row)
-                # Never among erasures: an opt-out without its opt-in would erase too much.
-                if count - committed >= BATCH and not isinstance(row, Erasure):
-                    committed = count
-                    self._commit()
-                    time.sleep(PAUSE)
-        finally:
-            self._commit()
-            self._purge()
+        with ThreadPoolExecutor(1) as spare_core:
+            try:
+                for count, row in enumerate(rows, 1):
+                    self._sort(row)
+                    # Never among erasures: an opt-out without its opt-in would erase too much.
+                    if count - committed >= BATCH and not isinstance(row, Erasure):
+                        committed = count
+                        self._commit()
+                        self._embed_ahead(spare_core)
+                        time.sleep(PAUSE)
+            finally:
+                self._commit()
+                self._purge()
+
+    def _embed_ahead(self, spare_core: ThreadPoolExecutor) -> None:
+        """Reading uses one core. What fails here fails again in `embed_all`, which reports it."""
+        if self.report.channels and (self._ahead is None or self._ahead.done()):
+            channel = self._workspace.handle(next(reversed(self.report.channels.values())))
+            self._ahead = spare_core.submit(vectors.embed_pending, channel.db, channel.embedder, BATCH)
 
     def _purge(self) -> None:
         for listing in self._workspace.listings():

@@ -57,8 +57,7 @@ class Match:
     term_weights: list[float]
     familiarity: float  # low when the query's words are not the channel's, as in another language
     subject: Flags  # by the first person named
-    by_named: Floats  # by a person named, as far as that person is rare
-    mentions_named: Floats
+    named: Floats  # by or about a person named, as far as that person is rare
     in_period: Flags
     allowed: Flags
 
@@ -67,7 +66,7 @@ def match(channel: Channel, index: Index, query: Query, embedding: Callable[[], 
     """`embedding` is asked for last, so that it can be worked out meanwhile."""
     timeline = index.timeline
     named = people.named_in(channel.db, query.text)
-    subject, by_named, mentions_named = _people(channel, timeline, query, named)
+    subject, involved = _people(channel, timeline, query, named)
     in_period = _within(timeline, _periods(channel, query.text))
     allowed = _allowed(timeline, query)
     trust = timeline.trust * allowed
@@ -87,7 +86,7 @@ def match(channel: Channel, index: Index, query: Query, embedding: Callable[[], 
     strength = _scaled(meaning + familiarity * concise) ** 2
     return Match(
         *(meaning, words, strength, bits, weights, familiarity),
-        *(subject, by_named, mentions_named, in_period, allowed),
+        *(subject, involved, in_period, allowed),
     )
 
 
@@ -151,11 +150,11 @@ def _listed(timeline: Timeline, ids: str | None) -> Places:
 
 def _people(
     channel: Channel, timeline: Timeline, query: Query, named: dict[str, str]
-) -> tuple[Flags, Floats, Floats]:
+) -> tuple[Flags, Floats]:
     if query.asker and _ABOUT_THE_ASKER.search(query.text):
         named = named | {query.asker: named.get(query.asker, "")}
     subject = np.zeros(len(timeline), np.bool_)
-    by_named, mentions = np.zeros((2, len(timeline)), np.float32)
+    involved = np.zeros(len(timeline), np.float32)
     for author, form in named.items():
         wrote = np.flatnonzero(timeline.author == timeline.code(author))
         mentioned = np.concatenate(
@@ -163,10 +162,10 @@ def _people(
         )
         # A name that is also a common word of the channel says little.
         rarity = np.log(max(1, len(timeline)) / max(1, len(wrote), len(mentioned))) / RARITY_SCALE
-        by_named[wrote] = rarity
-        mentions[mentioned] = rarity
+        for places in (wrote, mentioned):
+            involved[places] = np.maximum(involved[places], rarity)
         subject[wrote] = form == next(iter(named.values()))
-    return subject, by_named, mentions
+    return subject, involved
 
 
 def _periods(channel: Channel, text: str) -> list[Period]:

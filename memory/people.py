@@ -10,6 +10,8 @@ from memory import terms
 from memory.database import Database
 from memory.records import Author
 
+_OPENING = re.compile(r"(?:@([^\s:,：，]+)[\s:,：，]+|([^\s:,：，]+)[:,：，]\s*)(?=\S)")
+
 
 def meet(db: Database, author: Author, time: datetime) -> None:
     """A name that is only the id, as when a platform could not look it up, replaces no other."""
@@ -56,6 +58,16 @@ def named_in(db: Database, text: str) -> dict[str, str]:
     # "Mei Lin" does not also name Mei Chen.
     longest = {start: length for start, length, _, _ in sorted(found, reverse=True)}
     return {author: form for start, length, author, form in sorted(found) if length == longest[start]}
+
+
+def unaddressed(db: Database, texts: list[str]) -> list[str]:
+    """Without an opening "Mei:" or "@Mei". Ranking knows who is addressed, and a name only blurs a vector."""
+    known = {"lore", *map(first_name, names(db).values())}
+    openings = (_OPENING.match(text) for text in texts)
+    return [
+        text[found.end() :] if found and terms.fold(found[1] or found[2]) in known else text
+        for text, found in zip(texts, openings, strict=True)
+    ]
 
 
 @lru_cache(maxsize=4096)

@@ -15,24 +15,22 @@ from memory.vectors import Floats
 
 # Log-odds that a passage is evidence. docs/benchmarks.md says how they were fitted and confirmed.
 WEIGHTS = {
-    "meaning": 2.2,
-    "words": 1.9,
-    "subject": 1.4,  # by the first person named
-    "mentions named": 0.5,
-    "in period": 3.9,
-    "length": 0.9,
-    "question": -0.4,
+    "meaning": 3.0,
+    "words": 2.0,
+    "subject": 1.9,  # by the first person named
+    "in period": 4.1,
+    "length": 0.8,
+    "question": -0.6,
     "dates a when": 1.7,  # names a time, and the question asks for one
-    "opens": 1.2,  # whoever breaks a silence has something to say
-    "meaning nearby": 3.1,
-    "words nearby": 1.6,
-    "meaning in exchange": 1.2,
-    "words in exchange": 1.5,
-    "named in exchange": 2.5,
-    "follows a match": 0.9,  # within its exchange
-    "answers a match": 2.3,
+    "opens": 0.9,  # whoever breaks a silence has something to say
+    "meaning nearby": 1.7,
+    "words nearby": 2.0,
+    "words in exchange": 1.8,
+    "named in exchange": 4.7,
+    "follows a match": 1.0,  # within its exchange
+    "answers a match": 2.1,
 }
-OWN_SIGNALS = ("meaning", "words", "subject", "mentions named", "in period", "question")
+OWN_SIGNALS = ("meaning", "words", "subject", "in period", "question")
 # Not fitted, since the public sets have neither Lore nor threads.
 DISTRUST = 3.0
 ROOT_DISCOUNT = 1.5  # a reply is hard to read without what it replies to
@@ -93,7 +91,6 @@ def signals(timeline: Timeline, match: Match, text: str) -> tuple[Places, dict[s
         "meaning": match.meaning[pool],
         "words": match.words[pool],
         "subject": match.subject[pool],
-        "mentions named": match.mentions_named[pool],
         "in period": match.in_period[pool],
         "length": np.log(timeline.size[pool].clip(5, 600) / timeline.typical_size),
         "question": timeline.question[pool],
@@ -101,10 +98,9 @@ def signals(timeline: Timeline, match: Match, text: str) -> tuple[Places, dict[s
         "opens": timeline.opens[pool],
         "meaning nearby": np.maximum(match.meaning[pool], _best(meaning * around.nearby)),
         "words nearby": words_nearby,
-        "meaning in exchange": np.maximum(match.meaning[pool], _best(meaning * around.exchange)),
         "words in exchange": words_in_exchange,
         "named in exchange": np.maximum(
-            match.by_named[pool], _best(match.by_named[around.places] * around.exchange)
+            match.named[pool], _best(match.named[around.places] * around.exchange)
         ),
         "follows a match": _best(strength * around.tied * _EARLIER),
         "answers a match": _best(strength * around.answered * invites_reply),
@@ -120,9 +116,7 @@ def _pool(timeline: Timeline, match: Match) -> Places:
     np.maximum.at(lent, around.places.ravel(), (reach * match.strength[seeds, None]).ravel())
     replies = np.flatnonzero(timeline.parent >= 0)
     lent[replies] = np.maximum(lent[replies], 0.5 * match.strength[timeline.parent[replies]])
-    steered = 0.3 * match.in_period.astype(np.float32) + 0.4 * np.maximum(
-        match.by_named, match.mentions_named
-    )
+    steered = 0.3 * match.in_period.astype(np.float32) + 0.4 * match.named
     promise = match.strength + lent[:-1] + steered
     if not match.allowed.all() and not promise[match.allowed].any():
         promise += timeline.size  # a search by person or time alone

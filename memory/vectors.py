@@ -7,6 +7,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from memory import people
 from memory.database import Database
 
 Floats = NDArray[np.float32]
@@ -35,20 +36,15 @@ def made_by(db: Database, embedder: Embedder) -> bool:
 
 
 def pending(db: Database, embedder: Embedder) -> int:
-    return int(db.value(f"SELECT count(*) FROM passages {'WHERE NOT embedded' * made_by(db, embedder)}"))
+    return int(db.value(f"SELECT count(*) FROM passages {_lacking(db, embedder)}"))
 
 
 def embed_pending(db: Database, embedder: Embedder, limit: int) -> int:
     """Embed the newest passages that lack a vector from this model, and say how many there were."""
-    rows = db.rows(
-        "SELECT p.id, iif(p.kind = 'message', a.name || ': ', '') || p.text FROM passages p "
-        "LEFT JOIN messages m ON m.seq = p.message LEFT JOIN people a ON a.id = m.author "
-        f"{'WHERE NOT embedded' * made_by(db, embedder)} ORDER BY p.id DESC LIMIT ?",
-        limit,
-    )
+    rows = db.rows(f"SELECT id, text FROM passages {_lacking(db, embedder)} ORDER BY id DESC LIMIT ?", limit)
     if not rows:
         return 0
-    vectors = embedder.embed_passages([text for _, text in rows]).astype("<f2")
+    vectors = embedder.embed_passages(people.unaddressed(db, [text for _, text in rows])).astype("<f2")
     with db.transaction():
         if not made_by(db, embedder):  # only now, when the new model has proved that it loads
             db.run("DELETE FROM vectors")
@@ -61,6 +57,10 @@ def embed_pending(db: Database, embedder: Embedder, limit: int) -> int:
             ):
                 db.run("INSERT INTO vectors (passage, vector) VALUES (?, ?)", passage, vector.tobytes())
     return len(rows)
+
+
+def _lacking(db: Database, embedder: Embedder) -> str:
+    return "WHERE NOT embedded" if made_by(db, embedder) else ""
 
 
 def matrix(blobs: Sequence[bytes]) -> Floats:

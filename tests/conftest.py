@@ -1,6 +1,7 @@
 """Fixtures that every test may use: real storage and the real embedding model, in a folder of its own."""
 
 import io
+import logging
 import os
 import sys
 from contextlib import closing
@@ -15,6 +16,8 @@ from bot.settings import load_settings
 from memory.embedding import DEFAULT_MODEL, LocalEmbedder
 from tests.team import Clock, Room
 from tests.wire.claude import FakeClaude
+
+pytest_plugins = ["tests.office"]
 
 
 @pytest.fixture(autouse=True)
@@ -85,8 +88,13 @@ class Ran:
 
 
 @pytest.fixture
-def lore(monkeypatch, capsys):
-    """Runs the `lore` command in this process, which saves loading the libraries each time."""
+def lore(monkeypatch, capsys, embedder):
+    """Runs the `lore` command in this process, which saves loading the libraries and the model each time."""
+    monkeypatch.setattr(
+        "bot.home.LocalEmbedder",
+        lambda name, cache: embedder if name == embedder.name else LocalEmbedder(name, cache),
+    )
+    monkeypatch.setattr(logging.root, "handlers", [])  # the command's own would outlive its stderr
 
     def lore(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", ["lore", *map(str, arguments)])

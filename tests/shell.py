@@ -4,17 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parent.parent
 # For what only a process of its own can show: pipes, signals, terminals and what it imports.
 LORE = [sys.executable, "-c", "from bot.cli import main; main()"]
-
-
-@pytest.fixture(autouse=True)
-def model_loaded_once(monkeypatch, embedder):
-    """Each command would load the same model again, which takes a second."""
-    monkeypatch.setattr("bot.home.LocalEmbedder", lambda *_: embedder)
 
 
 def line(number, text, **fields):

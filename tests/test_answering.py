@@ -9,8 +9,6 @@ from memory.errors import LoreError
 from tests.scripted import in_turn
 from tests.wire.claude import Fails, Raw, Says
 
-pytest_plugins = ["tests.office"]
-
 QUESTION = "What is the wifi password?"
 TOO_LONG = Fails(400, "prompt is too long: 208310 tokens > 200000 maximum")
 

@@ -4,7 +4,7 @@ import json
 import signal
 import subprocess
 
-from tests.shell import LORE, model_loaded_once  # noqa: F401
+from tests.shell import LORE
 from tests.team import on_disk
 
 

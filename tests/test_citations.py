@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 from bot.citations import MAX_SOURCES, Rewriter, without_citations
 from tests.scripted import in_turn
 
-pytest_plugins = ["tests.office"]
-
 PARTS = [*"[]【】,，- \n`a0127", "```", "[1]", " [99]", "[2, 7]", "1, " * 30, "好"]
 
 

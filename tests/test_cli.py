@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memory.records import MAX_MESSAGE_CHARS, ChannelInfo
-from tests.shell import LORE, exported, line, model_loaded_once, refusal  # noqa: F401
+from tests.shell import LORE, exported, line, refusal
 from tests.team import Room, on_disk
 
 HERE = ("--channel", "general")

@@ -3,8 +3,6 @@
 import tempfile
 from pathlib import Path
 
-from tests.shell import model_loaded_once  # noqa: F401
-
 
 def verdicts(ran):
     assert (ran.code, ran.err) == (0, "")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.shell import model_loaded_once  # noqa: F401
 from tests.wire.discord import DiscordStage
 from tests.wire.slack import SlackStage
 

@@ -10,8 +10,6 @@ from memory.records import Role
 from tests.scripted import asked_for, fact, finding, in_turn, judging
 from tests.team import person
 
-pytest_plugins = ["tests.office"]
-
 FRIDAY = fact("Launch is Friday", "Friday", when="future")
 MONDAY = fact("Launch moved to Monday", "Monday", when="future")
 

@@ -7,8 +7,6 @@ import pytest
 
 from bot.settings import load_settings
 
-pytest_plugins = ["tests.office"]
-
 pytestmark = pytest.mark.live
 
 NO_ANSWER = re.compile(r"\b(?:no|not|nothing|cannot)\b|n['’]t\b", re.IGNORECASE)

@@ -9,8 +9,6 @@ from memory.workspace import Standing
 from tests.scripted import fact, finding
 from tests.team import chatter, person
 
-pytest_plugins = ["tests.office"]
-
 TURNS = 500
 BUDGET = 8000
 ALLERGY, ORDER = "I am allergic to peanuts", "My order number is A20240517"
@@ -26,7 +24,7 @@ class Keys:
     def isatty(self):
         return False
 
-    def readline(self):
+    def __next__(self):
         self._clock.advance(minutes=1)
         return next(self._lines, "")
 

@@ -15,8 +15,6 @@ from memory.spending import Total, Usage
 from tests.scripted import in_turn
 from tests.wire.claude import Fails, Says
 
-pytest_plugins = ["tests.office"]
-
 CAPPED = "spending cap is reached"
 # Four cents at the default model's prices, and nearly the most that a reply can cost.
 DEAR = Says("Noted.", usage={"input_tokens": 0, "output_tokens": 4000})

@@ -17,8 +17,6 @@ from tests.scripted import asked_for, fact, finding, in_turn
 from tests.team import on_disk
 from tests.wire.claude import Fails, Says
 
-pytest_plugins = ["tests.office"]
-
 VENUE = fact("The venue is Quillon Hall", "Quillon Hall", subject="venue")
 CATERER = fact("The caterer is Brisket Bros", "Brisket Bros", subject="caterer")
 

@@ -10,8 +10,6 @@ from tests.scripted import asked_for, in_turn
 from tests.team import on_disk
 from tests.wire.claude import Says
 
-pytest_plugins = ["tests.office"]
-
 PICTURE = Picture(b"pixels of a chart", 1000, 1000)
 DESCRIBED = {"description": "A chart of zeppelin sales, peaking at 4,180"}
 

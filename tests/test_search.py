@@ -116,6 +116,19 @@ def test_a_named_person_steers_the_search_under_their_new_name(busy, clock):
     assert (best.message, best.author.name) == (said["Bo"].id, "Robert")
 
 
+def test_what_others_said_about_a_named_person_is_found(busy):
+    for seed, name in enumerate(("Ola", "Tom", "Ines")):
+        told = busy.say("Bo", f"{name}'s birthday is on the {seed + 11}th of May")
+        busy.chat(35, seed)
+    assert busy.find("When is Ines's birthday?")[0] == told.id
+
+
+def test_only_a_members_name_is_left_out_of_what_is_embedded(room):
+    room.say("Mei Lin", "hello")
+    texts = ["Mei: use marp", "@Lore 周五部署", "Error: disk full", "Mei is away", "@Mei"]
+    assert people.unaddressed(room.db, texts) == ["use marp", "周五部署", *texts[2:]]
+
+
 def test_what_did_i_promise_is_about_the_asker(busy):
     promises = {}
     for name, thing in (("Ada", "the budget"), ("Bo", "the slides"), ("Cy", "the contract")):

@@ -9,8 +9,6 @@ from tests.scripted import in_turn
 from tests.team import Room, chatter, person
 from tests.wire.claude import Says
 
-pytest_plugins = ["tests.office"]
-
 QUESTION = "Who borrowed the stapler?"
 
 

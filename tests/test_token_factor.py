@@ -5,8 +5,6 @@ import pytest
 from memory.tokens import Factors, raw_count
 from tests.team import chatter
 
-pytest_plugins = ["tests.office"]
-
 BUDGET = 2000
 ENGLISH, CHINESE = " ".join(chatter(20)), "周五下午把新版本部署到测试环境" * 10
 
