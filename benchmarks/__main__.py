@@ -10,6 +10,7 @@ import typer
 
 from benchmarks import burst, charts, fit, growth, locomo, recall, speed
 from benchmarks.sets import imported, question_files
+from bot.home import Home
 from memory import ranking
 from memory.strategies import STRATEGIES
 
@@ -98,12 +99,22 @@ def fit_weights(folders: Folders) -> None:
         for folder, home in homes.items() if len(homes) > 1 else ():
             others = (one for other, sets in examples.items() if other != folder for one in sets)
             ranking.WEIGHTS.update(fit.named(fit.fitted(others)))
-            for name, questions in question_files(folder).items():
-                found = (
-                    recall.in_prompt(home, questions, recall.budget_of(BUDGET)),
-                    recall.in_top_ten(home, questions),
-                )
-                _row([name, *(f"{share:.3f}" for share in found)])
+            _score(home, folder)
+
+
+@app.command("rounding")
+def measure_rounding(folders: Folders) -> None:
+    """Recall with float32 vectors, to compare with the fast path's."""
+    from benchmarks.rounding import in_float32  # loads torch
+
+    _table(["Set, in float32", "In the prompt", "Top 10"], [])
+    for folder in folders:
+        with (
+            imported(folder, WORK) as home,
+            tempfile.TemporaryDirectory() as scratch,
+            in_float32(home, Path(scratch, "copy")) as exact,
+        ):
+            _score(exact, folder)
 
 
 @app.command("locomo")
@@ -113,6 +124,15 @@ def convert_locomo(
 ) -> None:
     """Turn LoCoMo's public file into a recall set."""
     locomo.convert(source, folder)
+
+
+def _score(home: Home, folder: Path) -> None:
+    for name, questions in question_files(folder).items():
+        found = (
+            recall.in_prompt(home, questions, recall.budget_of(BUDGET)),
+            recall.in_top_ten(home, questions),
+        )
+        _row([name, *(f"{share:.3f}" for share in found)])
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
