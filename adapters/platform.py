@@ -144,6 +144,8 @@ class ChannelChanged:
 
 @dataclass(frozen=True)
 class Renamed:
+    """Someone has a new name in every channel."""
+
     author: Author
 
 

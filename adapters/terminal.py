@@ -113,7 +113,7 @@ class Terminal:
         if len(text) > MAX_MESSAGE_CHARS:
             return f"That line is over the limit of {MAX_MESSAGE_CHARS:,} characters; send a shorter one."
         # Or else the words of a mistyped /forget would be stored, and sent to the model.
-        if (command := _COMMAND.match(text)) and command[1].casefold() not in self._commands:
+        if (command := _COMMAND.match(_unmentioned(text))) and command[1].casefold() not in self._commands:
             return f"There is no /{command[1]}; the commands are /{', /'.join(self._commands)}."
         return None
 
@@ -121,8 +121,7 @@ class Terminal:
         async def reply() -> "Terminal":
             return self
 
-        mentioned = _MENTION.match(text)
-        words = Words(text[mentioned.end() :] if mentioned else text)
+        words = Words(_unmentioned(text))
         message = Message(uuid.uuid4().hex, self._user, self._clock(), text)
         return Posted(self._channel, message, Mention(words, reply, self._respond))
 
@@ -143,6 +142,11 @@ class Terminal:
         if self._closed:
             raise self._closed
         return await next_line(self._keys)
+
+
+def _unmentioned(text: str) -> str:
+    mentioned = _MENTION.match(text)
+    return text[mentioned.end() :] if mentioned else text
 
 
 def _chosen(buttons: Sequence[Button], typed: str) -> Button | None:

@@ -59,6 +59,7 @@ class Answerer:
     async def _ask(self, brief: Brief, page: Page) -> str | None:
         """Returns why Claude gave no answer, if it gave none."""
         for _ in range(ATTEMPTS):
+            await to_thread(brief.refresh)  # composing takes seconds where the index must first be loaded
             try:
                 reason = await self._converse(brief, page)
             except Unavailable as error:

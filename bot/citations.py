@@ -17,6 +17,8 @@ _PIECE = re.compile(
 # "3", "3, 7" or "3-5", but not a date.
 _NUMBER = r" *[0-9]+ *(?:[–-] *[1-9][0-9]* *)?"
 _NUMBERS = re.compile(rf"{_NUMBER}(?:[,，、]{_NUMBER})*")
+# An index, a year or a range of ports, which no model would invent as a line's number.
+_A_VALUE = re.compile(r"0|(?:19|20)[0-9]{2}|[0-9]{4,}[–-][0-9]{4,}")
 # What may still become a citation. Whether a backtick opens code shows only at the end of its line.
 _UNFINISHED = re.compile(rf"(?: ?[\[【]{_BRACKETED}| |`[^\n]*)\Z")
 
@@ -48,7 +50,9 @@ class Rewriter:
             self._fence = "" if self._fence else fence
         elif not self._fence and _NUMBERS.fullmatch(piece["numbers"] or ""):
             marks = dict.fromkeys(self._mark(int(number)) for number in re.findall(r"\d+", piece["numbers"]))
-            return piece["space"] + "".join(marks) if any(marks) else ""
+            if any(marks):
+                return piece["space"] + "".join(marks)
+            return piece[0] if _A_VALUE.fullmatch(piece["numbers"]) else ""
         return piece[0]
 
 

@@ -21,7 +21,10 @@ SPARE_BYTES = 50_000_000
 _NO_KEY = "No key is set, so Lore answers by quoting; set ANTHROPIC_API_KEY in .env."
 _CLAUDE_FIXES = {
     "key_refused": "Claude refused the key; check ANTHROPIC_API_KEY and the account's credit.",
-    "rejected": "The server does not know this model; correct LORE_MODEL or LORE_NOTES_MODEL.",
+    "rejected": (
+        "The server does not know this model; correct LORE_MODEL or LORE_NOTES_MODEL, "
+        "or try `lore ask` if it is a server that cannot be asked about its models."
+    ),
 }
 _UNREACHABLE = "Claude cannot be reached; check the network and ANTHROPIC_BASE_URL."
 

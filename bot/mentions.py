@@ -20,7 +20,7 @@ from memory.errors import StorageError
 from memory.periods import periods_in
 from memory.prompt import Layer
 from memory.question import Question
-from memory.records import Source
+from memory.records import Mark, Source
 from memory.workspace import Listing, Workspace
 
 DEFAULT_ABSENCE = timedelta(days=7)  # for a catch-up of someone who has never written
@@ -76,7 +76,8 @@ class Mentions:
         for notice in notices:
             await reply.write(f"\n\n{notice}")
         posted = replace(await reply.finish(answer.sources), text=without_citations(answer.text))
-        await to_thread(gate.admit_reply, channel, posted, post.message.id, answer.erasures)
+        if question.text == await to_thread(_as_it_stands, channel, post, mention):
+            await to_thread(gate.admit_reply, channel, posted, post.message.id, answer.erasures)
 
     async def ask(self, channel: Channel, question: Question, write: Write | None) -> Answer:
         withheld = None if self._within_limit(question.asker.id) else "rate_limited"
@@ -119,7 +120,15 @@ def catch_up_since(channel: Channel, asker: str, text: str) -> datetime:
 
 
 def _question(channel: Channel, post: Posted, mention: Mention) -> Question:
-    message, text = post.message, mention.words.text
+    message, text = post.message, _as_it_stands(channel, post, mention)
     since = catch_up_since(channel, message.author.id, text) if _ASKS_TO_CATCH_UP.search(text) else None
     dm = post.channel.kind == "dm"
     return Question(text, message.author, message.id, message.thread, message.reply_to, dm, since)
+
+
+def _as_it_stands(channel: Channel, post: Posted, mention: Mention) -> str:
+    """The question may have been edited or deleted since its event, and then its old words are erased."""
+    if channel.marks.has(Mark.MESSAGE, post.message.id):
+        return ""
+    stored = messages.get(channel.db, post.message.id)
+    return stored.text if stored and stored.version > post.message.version else mention.words.text

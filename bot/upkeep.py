@@ -84,6 +84,7 @@ class Upkeep:
         self._scribe = scribe
         self._retention = timedelta(days=retention_days) if retention_days else None
         self._aged: dict[int, date] = {}
+        self._embedded: set[int] = set()
         self._embedding = Worker("embedding", self.embed, workspace, alert)
         self._noting = Worker("note-taking", self.take_notes, workspace, alert)
         self.workers = [self._embedding, self._noting, Worker("tidying", self.tidy, workspace, alert)]
@@ -94,8 +95,13 @@ class Upkeep:
         self._noting.nudge(listing)
 
     async def embed(self, listing: Listing) -> bool:
-        db = self._workspace.handle(listing).db
-        return await to_thread(vectors.embed_pending, db, self._workspace.embedder, EMBED_BATCH) > 0
+        db, embedder = self._workspace.handle(listing).db, self._workspace.embedder
+        # Taking the vectors back from a command with a newer setting would undo its work without end.
+        if listing.number in self._embedded and await to_thread(vectors.made_by_another, db, embedder):
+            raise LoreError("A command was run with another LORE_EMBEDDING_MODEL; restart Lore.")
+        done = await to_thread(vectors.embed_pending, db, embedder, EMBED_BATCH)
+        self._embedded.add(listing.number)
+        return done > 0
 
     async def take_notes(self, listing: Listing) -> bool:
         if not (listing.listening and self._scribe.has_key):

@@ -29,7 +29,7 @@ def reconcile(channel: Channel, listed: Sequence[Message], thread: str | None, u
             messages.index(db, seq)
         absent = db.rows(
             "SELECT seq, id, hidden FROM messages WHERE thread IS ? AND time > ? AND time < ? "
-            "AND author LIKE ? AND id NOT IN (SELECT value FROM json_each(?))",
+            f"AND author LIKE ? AND id NOT {LISTED}",
             *(thread, min(message.time for message in listed), until, f"{platform}:%", ids),
         )
         fresh = [row for row in absent if not row["hidden"]]

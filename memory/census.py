@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memory import episodes, facts, files, vectors
+from memory import episodes, facts, files, people, vectors
 from memory.channel import Channel
 
 
@@ -19,9 +19,7 @@ class Census:
 
 def census(channel: Channel) -> Census:
     db = channel.db
-    replies = db.value(
-        "SELECT count(*) FROM messages WHERE author IN (SELECT id FROM people WHERE role = 'lore')"
-    )
+    replies = db.value(f"SELECT count(*) FROM messages WHERE {people.BY_LORE}")
     backlog = episodes.backlog(db)
     return Census(
         messages=db.value("SELECT count(*) FROM messages") - replies,

@@ -5,11 +5,11 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from memory import facts, files, importance, prompts, recent, search
+from memory import catch_up, facts, files, follow_up, passages, prompts, recent, search
 from memory.channel import Channel
 from memory.errors import LoreError
 from memory.facts import Fact
-from memory.masking import mask
+from memory.gate import safe
 from memory.packing import PATIENCE, Packer
 from memory.passages import Passage
 from memory.prompt import Budget, Layer, Prompt
@@ -20,8 +20,9 @@ from memory.tokens import picture_tokens
 
 MIN_ROOM = 120  # tiktoken's tokens for the time, the asker and the start of a question
 ENVELOPE = 12  # tokens for roles and the seams between blocks
-ASKER_TOKENS = 20
-MAX_KEY_FACTS = 100
+ASKER_TOKENS = 20  # so that no name can crowd out its question
+MAX_KEY_FACTS = 100  # more than their cap holds at any usual budget
+MAX_FILE_NAME = 80
 SHORT_LINE = 17  # tokens; enough hits are fetched to fill the room with such lines
 QUOTES = 5
 
@@ -38,16 +39,16 @@ class Place:
 KEY_FACTS = Place("key facts", 0.15, "# Key facts\n", "whole, from the back")
 SUMMARY = Place("summary", 0.08, "# Summary\n  ", "its end")
 PICTURES = Place("pictures", 0.4, "", "descriptions stand in")
-RECALL = Place("recall", 1.0, "# Recalled\n", "lowest scores")
+RECALL = Place("recall", 1.0, "# Recalled\n", "least worth per token")
 RECENT = Place("recent talk", 1.0, "# Recent talk\n", "oldest, least important")  # its strategy narrows it
-BEARING = Place("bearing facts", 0.3, "# Facts that bear on the question\n", "least relevant")
+BEARING = Place("bearing facts", 0.6, "# Facts that bear on the question\n", "least relevant")
 QUESTION = Place("question", 0.7, "# Question\n", "its end")
 
 
 def compose(channel: Channel, question: Question, budget: Budget) -> Prompt:
-    draft = _Draft(channel, replace(question, text=mask(question.text)), budget)
+    draft = _Draft(channel, replace(question, text=safe(question.text)), budget)
     while (prompt := draft.written()).tokens > budget.tokens:  # the lines' counts add up only roughly
-        draft.trim()
+        draft.trim(prompt.tokens - budget.tokens)
     return prompt
 
 
@@ -133,9 +134,11 @@ class _Draft:
             best=[*self.bearing, *self._quotable(script)[:QUOTES]],
         )
 
-    def trim(self) -> None:
+    def trim(self, excess: int) -> None:
         layers: list[list[Any]] = [self.recall, self.recent, self.bearing, self.pictures, self.key_facts]
-        next(filter(None, layers)).pop()
+        if not any(layers):
+            raise LoreError("The budget is too small for this question. Raise LORE_BUDGET or --budget.")
+        del next(filter(None, layers))[-math.ceil(excess / SHORT_LINE / self.factors.other) :]
 
     def _open(self, place: Place, offered: int, share: float = 1.0) -> float:
         """The room for a layer's content, under its heading."""
@@ -169,13 +172,13 @@ class _Draft:
         script, since = self.packer.script, self.question.since
         task = prompts.load("catchup.txt").format(since=script.minute(since)) + "\n" if since else ""
         asker = self.factors.clip(script.name(self.question.asker), ASKER_TOKENS * self.factors.other)
-        return f"It is {script.minute(script.now)}.\n{task}{asker}: "
+        return f"It is {script.minute(script.now)}.\n{task}Asked by {asker}: "
 
     def _pictures(self, messages: list[str]) -> list[tuple[str, Picture]]:
         found = files.pictures(self.channel.db, messages)
         room, chosen = self._open(PICTURES, len(found)), []
         for author, name, picture in found:
-            caption = f"# Image from {self.packer.script.name(author)}\n  {quoted(name[:80])}\n"
+            caption = f"# Image from {self.packer.script.name(author)}\n  {quoted(name[:MAX_FILE_NAME])}\n"
             cost = picture_tokens(picture) + self.factors.count(caption)
             if cost <= room:
                 chosen.append((caption, picture))
@@ -187,11 +190,11 @@ class _Draft:
         channel, question = self.channel, self.question
         limit = 1 + max(0, int(self.left / self.factors.other / SHORT_LINE))
         if question.since:
-            return search.Found(importance.catch_up(channel.db, question.asker, question.since))
+            return search.Found(catch_up.gather(channel.db, question.asker, question.since))
         match self.strategy.recall:
             case "hybrid":
                 return search.search(
-                    channel, search.query_for(channel, question, talk), limit, per_token=True
+                    channel, follow_up.query_for(channel, question, talk), limit, per_token=True
                 )
             case "nearest":
                 return search.nearest(channel, question, limit)
@@ -201,7 +204,8 @@ class _Draft:
     def _quotable(self, script: Script) -> list[Passage]:
         found = self.found
         ranked = [p for p in found.passages if p.id not in found.weak] if found.passages else self.recent
-        return [p for p in ranked if script.has(p) and p.author.role is not Role.LORE and not p.asks_lore]
+        evidence = [p for p in ranked if script.has(p) and p.author.role is not Role.LORE and not p.asks_lore]
+        return passages.distinct(evidence)
 
     def _layers(self, counts: dict[Place, float]) -> list[Layer]:
         kept = {

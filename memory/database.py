@@ -13,6 +13,7 @@ from typing import Any
 import sqlite_utils
 
 from memory.errors import StorageError
+from memory.terms import as_typed
 
 # Long enough to wait out another process's VACUUM of a very large channel.
 BUSY_SECONDS = 60
@@ -144,6 +145,7 @@ class Database:
             raise
         connection.row_factory = sqlite3.Row
         connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        connection.create_function("as_typed", 1, as_typed, deterministic=True)
         return connection
 
     def _migrate(self, db: sqlite_utils.Database) -> None:

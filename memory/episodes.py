@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Row
 
+from memory import people
 from memory.database import LISTED, Database
 
 QUIET = timedelta(minutes=30)
@@ -108,7 +109,7 @@ def _queue(db: Database, stretch: list[Row]) -> None:
     db.run("INSERT INTO inputs SELECT ?, value, 1 FROM json_each(?)", episode, seqs)
     db.run(
         "INSERT OR IGNORE INTO inputs SELECT ?, seq, 0 FROM messages WHERE id = ? "
-        "AND NOT hidden AND author NOT IN (SELECT id FROM people WHERE role = 'lore')",
+        f"AND NOT hidden AND NOT {people.BY_LORE}",
         episode,
         stretch[0]["thread"],
     )

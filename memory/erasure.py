@@ -8,7 +8,6 @@ from memory.channel import Channel
 from memory.database import LISTED, Database, moment
 from memory.records import Erasure, Mark, Message
 
-_BY_LORE = "author IN (SELECT id FROM people WHERE role = 'lore')"
 _EDITED = "edited:"  # begins the state key of an edit that the ledger has yet to hear of
 
 
@@ -64,7 +63,7 @@ def drop_derived(channel: Channel, seqs: list[int]) -> None:
     """Remove the notes and replies that may have seen these messages."""
     drop_notes(channel, seqs)
     seq, time = channel.db.rows(f"SELECT min(seq), min(time) FROM messages WHERE seq {LISTED}", seqs)[0]
-    channel.db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND (seq > ? OR time > ?)", seq, time)
+    channel.db.run(f"DELETE FROM messages WHERE {people.BY_LORE} AND (seq > ? OR time > ?)", seq, time)
     _note_erasure(channel)
 
 
@@ -167,6 +166,10 @@ def _dismiss(channel: Channel, message: str) -> None:
     for fact in facts.select(channel.db, "m.id = ?", message):
         if (quote := facts.quote_in(text, fact.value)) and channel.marks.dismisses(message, quote):
             _erase_facts(channel, "number = ?", fact.number)
+            # The notes on that message would go on saying the same.
+            seq = channel.db.value("SELECT seq FROM messages WHERE id = ?", message)
+            channel.db.run("DELETE FROM passages WHERE episode IS NOT NULL AND message = ?", seq)
+            channel.set(summary=None, summary_tries=0)
 
 
 def _erase_facts(channel: Channel, clause: str, *parameters: object) -> None:
@@ -176,7 +179,7 @@ def _erase_facts(channel: Channel, clause: str, *parameters: object) -> None:
     time, passage = db.rows(f"{earliest} WHERE {clause}", *parameters)[0]
     if time is not None:
         since = "time > ? OR EXISTS (SELECT 1 FROM passages WHERE message = seq AND passages.id > ?)"
-        db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND ({since})", time, passage)
+        db.run(f"DELETE FROM messages WHERE {people.BY_LORE} AND ({since})", time, passage)
         _delete_facts(db, clause, *parameters)
         _note_erasure(channel)
 

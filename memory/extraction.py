@@ -19,6 +19,7 @@ from memory.periods import Period, periods_in
 from memory.records import Message, Role
 from memory.scribe import FoundFact, Scribe, Verdicts, ask
 from memory.script import quoted
+from memory.terms import CJK
 
 MAX_FACTS = 30  # from one episode
 MAX_CHARS = 400  # of a statement or a value: anything longer is a passage, not a fact
@@ -26,8 +27,9 @@ SIMILAR = 5  # known facts shown for each new one
 FRESH_VECTORS = 128
 DAY = timedelta(days=1)
 
-# The rest of a clause that ends in a question mark.
-_ASKED = re.compile(r"[^.,;!\n。，；！]*(?:？|\?(?!\w))")
+# The rest of a clause that ends in a question mark. A dash, a "so" or a space in Chinese ends one too.
+_CLAUSE_END = rf"[.,;!\n。，；！]| (?:[-–—]|so|but|and) |(?<=[{CJK}]) "
+_ASKED = re.compile(rf"(?:(?!{_CLAUSE_END}).)*(?:？|\?(?!\w))")
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,8 @@ def _similar(channel: Channel, candidates: list[Candidate]) -> list[Fact]:
 
 
 def _nearest(channel: Channel, statements: list[str]) -> list[int]:
+    if vectors.made_by_another(channel.db, channel.embedder):
+        return []
     vectors.embed_pending(channel.db, channel.embedder, FRESH_VECTORS)
     rows = channel.db.rows(
         "SELECT f.number, v.vector FROM facts f CROSS JOIN passages p ON p.fact = f.number "

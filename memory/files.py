@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from memory import erasure, passages
 from memory.channel import Channel
 from memory.database import Database
-from memory.masking import mask
+from memory.gate import safe
 from memory.passages import Kind
 from memory.records import Author, Picture, Role
 
@@ -29,7 +29,7 @@ def unread(db: Database, message: str) -> list[str]:
 
 def attach(channel: Channel, message: str, file: str, content: str | Picture) -> None:
     """Does nothing if the file was erased while it was being read. An unreadable one has no text."""
-    db, text = channel.db, mask(content) if isinstance(content, str) else ""
+    db, text = channel.db, safe(content) if isinstance(content, str) else ""
     with erasure.settled(channel):
         seq = db.value(
             "UPDATE files SET read = 1, text = ? WHERE id = ? AND text = '' "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import takewhile
 
-from memory import facts, ledger, messages
+from memory import facts, ledger, messages, people, terms
 from memory.channel import Channel
 from memory.database import LISTED, moment
 from memory.facts import Fact
@@ -26,8 +26,8 @@ class Plan:
 
 
 def words(channel: Channel, text: str) -> Plan:
-    """Matches literally, whatever the case, in messages, files and facts."""
-    holds = "instr(casefold({}), ?1)".format
+    """Matches literally in messages, files and facts, whatever the case, spacing or style of quote."""
+    holds = "instr(as_typed({}), ?1)".format
     in_files = f"SELECT message FROM files WHERE {holds('text')} OR {holds('name')}"
     said = f"SELECT seq FROM messages WHERE {holds('text')}"
     # A note that has the words where its messages do not would only be written again.
@@ -35,7 +35,7 @@ def words(channel: Channel, text: str) -> Plan:
         f"SELECT message FROM passages WHERE episode IS NOT NULL AND {holds('text')} "
         f"AND episode NOT IN (SELECT episode FROM inputs WHERE message IN ({said}))"
     )
-    needle, clause = text.casefold(), f"m.seq IN ({said} UNION {in_files} UNION {in_notes})"
+    needle, clause = terms.as_typed(text), f"m.seq IN ({said} UNION {in_files} UNION {in_notes})"
     named = facts.select(channel.db, f"{holds('f.statement')} OR {holds('f.subject')}", needle)
     return _plan(channel, clause, [needle], named)
 
@@ -96,7 +96,8 @@ def _plan(
     erasures += [Erasure(Mark.MESSAGE, channel.id, message, now) for message in singly]
     erasures += [_entry_for(channel, fact) for fact in named if fact.number not in sourced]
     revived = [heir for fact in doomed.values() if fact.current and (heir := _heir(channel, fact, doomed))]
-    return Plan(erasures, len(times), samples, list(doomed.values()), revived)
+    replies = db.value(f"SELECT count(*) FROM messages m WHERE {clause} AND {people.BY_LORE}", *parameters)
+    return Plan(erasures, len(times) - replies, samples, list(doomed.values()), revived)
 
 
 def _entry_for(channel: Channel, fact: Fact) -> Erasure:

@@ -85,7 +85,7 @@ def _admit_pin(channel: Channel, pin: Pin) -> Outcome:
     if facts.pinned(channel.db, pin.id):
         return Outcome.KNOWN
     number = pin.number if pin.number and pin.number <= MAX_FACT_NUMBER else None
-    facts.write_pin(channel.db, replace(pin, text=_safe(pin.text), number=number))
+    facts.write_pin(channel.db, replace(pin, text=safe(pin.text), number=number))
     return Outcome.ADDED
 
 
@@ -111,12 +111,13 @@ def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
 
 def _cleaned(message: Message, marks: Marks) -> Message:
     files = (file for file in message.files if not marks.has(Mark.FILE, file.id))
-    safe_files = tuple(File(file.id, _safe(file.name), _safe(file.text)) for file in files)
+    safe_files = tuple(File(file.id, safe(file.name), safe(file.text)) for file in files)
     author = replace(message.author, name=_storable(message.author.name))
-    return replace(message, author=author, text=_safe(message.text), files=safe_files)
+    return replace(message, author=author, text=safe(message.text), files=safe_files)
 
 
-def _safe(text: str) -> str:
+def safe(text: str) -> str:
+    """Fit to be stored or sent."""
     return mask(_storable(text))
 
 

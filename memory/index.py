@@ -1,11 +1,12 @@
-"""What a search needs in RAM. It is loaded on demand and never saved, so it cannot fall out of step."""
+"""What a search needs in RAM. It is loaded on demand, never saved, and brought up to date before each use."""
 
 import threading
 from datetime import datetime
 
 from memory.database import Database
+from memory.neighbours import Neighbours
 from memory.timeline import Timeline
-from memory.vectors import Embedder, Vectors, made_by
+from memory.vectors import Embedder, made_by
 
 
 class Index:
@@ -13,7 +14,7 @@ class Index:
         self.lock = threading.Lock()  # not the file's, so that a search keeps no writer waiting
         self.used = now
         self.timeline = Timeline()
-        self.vectors: Vectors | None = None
+        self.vectors: Neighbours | None = None
         self._removals: int | None = None
 
     def refresh(self, db: Database, embedder: Embedder, now: datetime) -> None:
@@ -26,11 +27,11 @@ class Index:
                 self.vectors.remove(gone)
         self._removals = removals
         self.timeline.extend(db)
-        if not (made_by(db, embedder) and db.value("SELECT 1 FROM vectors LIMIT 1")):
+        if not made_by(db, embedder):
             self.vectors = None  # keywords serve alone meanwhile
             return
         if self.vectors:
             self.vectors.extend(db)
         if not self.vectors or self.vectors.outgrown:
             self.vectors = None  # free the old one first
-            self.vectors = Vectors(db)
+            self.vectors = Neighbours.of(db)

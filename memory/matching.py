@@ -18,7 +18,8 @@ from memory.vectors import Floats
 Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-NEAREST = 1000
+MAX_QUERY_CHARS = 2000
+NEAREST = 1000  # vectors; the cosines beyond are close to noise
 # Where even the best cosine is below this, nothing counts as a full match in meaning.
 FAINT = 0.3
 MAX_TERMS = 32  # a bit each
@@ -30,6 +31,7 @@ CONTEXT_WEIGHT = 0.6
 NARROW = 0.1
 # Rarity is the log of one in how many passages; this brings it to about 1 for a passer-by.
 RARITY_SCALE = 5
+LENGTH_EFFECT = 0.3  # low, since a long chat message is seldom padded
 
 _ABOUT_THE_ASKER = re.compile(
     r"\b(?:did|have|had|was|am) i\b|\bi (?:said|told|promised|asked)\b|\bmy\b|我(?!们)", re.I
@@ -60,6 +62,7 @@ class Match:
     named: Floats  # by or about a person named, as far as that person is rare
     in_period: Flags
     allowed: Flags
+    narrowed: bool  # to a person or a time
 
 
 def match(channel: Channel, index: Index, query: Query, embedding: Callable[[], Floats | None]) -> Match:
@@ -74,19 +77,28 @@ def match(channel: Channel, index: Index, query: Query, embedding: Callable[[], 
     words, bits, weights, familiarity = _words(channel, timeline, query, named, allowed)
     words *= trust
     # BM25's correction for length. A chat message seldom repeats a term, so presence is enough.
-    concise = _scaled(words / (0.7 + 0.3 / timeline.typical_size * timeline.size))
+    concise = _scaled(words / (1 - LENGTH_EFFECT + LENGTH_EFFECT / timeline.typical_size * timeline.size))
 
     narrow = [part for part in (in_period, subject) if 0 < np.count_nonzero(part) < NARROW * len(timeline)]
-    whole = allowed if query.only_by or query.only_in else None
-    cosines = _cosines(index, embedding(), [whole, *narrow]) * trust
+    narrowed = bool(query.only_by or query.only_in)
+    cosines = _cosines(index, embedding(), [allowed if narrowed else None, *narrow]) * trust
     meaning = cosines / np.float32(max(cosines.max(initial=0), FAINT))
     # Until a passage has its vector, its words are the best guess at its meaning.
     waiting = _listed(timeline, channel.db.value("SELECT group_concat(id) FROM passages WHERE NOT embedded"))
     meaning[waiting] = words[waiting]
-    strength = _scaled(meaning + familiarity * concise) ** 2
+    strength = _scaled(meaning + familiarity * concise) ** 2  # squared, so that weak matches lend little
     return Match(
-        *(meaning, words, strength, bits, weights, familiarity),
-        *(subject, involved, in_period, allowed),
+        meaning=meaning,
+        words=words,
+        strength=strength,
+        term_bits=bits,
+        term_weights=weights,
+        familiarity=familiarity,
+        subject=subject,
+        named=involved,
+        in_period=in_period,
+        allowed=allowed,
+        narrowed=narrowed,
     )
 
 
@@ -120,12 +132,8 @@ def _words(
             bits[places] |= np.uint32(1 << len(weights))
             weights.append(weight)
     total = sum(weights) or 1.0
-    return (
-        words / total,
-        bits,
-        [weight / total for weight in weights],
-        (len(weights) / max(1, len(asked))) ** 2,
-    )
+    familiarity = (len(weights) / max(1, len(asked))) ** 2  # half of the words is far from half as good
+    return words / total, bits, [weight / total for weight in weights], familiarity
 
 
 def _rarity(timeline: Timeline, holding: Places) -> float:

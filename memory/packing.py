@@ -8,7 +8,7 @@ from memory.passages import Passage
 from memory.script import Script
 from memory.tokens import Factors
 
-# Stands in for line numbers, which are given only once the lines are in order. No real one costs more.
+# Stands in for line numbers, which are given only once the lines are in order.
 _ANY_NUMBER = 999
 # After this many lines in a row that did not fit, what room is left is not worth the counting.
 PATIENCE = 6

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from itertools import chain, zip_longest
 from sqlite3 import Row
 
 from memory import terms
@@ -16,6 +17,7 @@ from memory.records import Author, Role
 # A longer passage blurs its vector and wastes the prompt; a shorter one loses its context.
 PASSAGE_BYTES = 1200
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？；]", r"[\s，]")]
+MATCHING = "p.id IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)"
 # A message's words, with those of its files that are short, as an image's description is.
 _SAID = f"(p.kind = 'message' OR length(CAST(f.text AS BLOB)) <= {PASSAGE_BYTES})"
 
@@ -140,8 +142,18 @@ def around(db: Database, passage: Passage, reach: int) -> list[Passage]:
     after = select(db, f"{near} >= ?2 ORDER BY m.time LIMIT ?3", thread, passage.time, reach + 1)
     replies = select(db, f"{near} >= ?2 ORDER BY m.time LIMIT ?3", passage.message, passage.time, reach)
     root = of_message(db, thread) if thread else []
-    ranked = [pair for side in (root, after, replies, before) for pair in enumerate(side)]
-    return [found for _, found in sorted(ranked, key=lambda pair: pair[0])]
+    return in_turn(root, after, replies, before)
+
+
+def in_turn(*rankings: list[Passage]) -> list[Passage]:
+    """The first of each, then the second of each, and so on, with no passage twice."""
+    return list(dict.fromkeys(filter(None, chain(*zip_longest(*rankings)))))
+
+
+def distinct(ranked: list[Passage]) -> list[Passage]:
+    """The first with each text."""
+    firsts: dict[str, Passage] = {}
+    return [passage for passage in ranked if firsts.setdefault(passage.text, passage) is passage]
 
 
 def _passage(row: Row) -> Passage:

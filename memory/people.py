@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
@@ -10,6 +11,7 @@ from memory import terms
 from memory.database import Database
 from memory.records import Author
 
+BY_LORE = "author IN (SELECT id FROM people WHERE role = 'lore')"
 _OPENING = re.compile(r"(?:@([^\s:,：，]+)[\s:,：，]+|([^\s:,：，]+)[:,：，]\s*)(?=\S)")
 
 
@@ -48,12 +50,13 @@ def called(db: Database, name: str) -> list[str]:
 
 
 def named_in(db: Database, text: str) -> dict[str, str]:
-    """Those whom a text names in full or by first name, in its order, each with the words that did."""
-    folded, found = terms.fold(text), []
+    """Those whom a text names, in its order, each with the words that did."""
+    plain, found = _unaccented(text), []
+    lowered = plain.lower()
     for author, name in names(db).items():
         for form in _forms(name):
-            if form in folded and (at := re.search(rf"(?<![a-z0-9]){re.escape(form)}(?![a-z0-9])", folded)):
-                found.append((at.start(), -len(form), author, form))
+            if form.lower() in lowered and (at := _pattern(form).search(plain)):
+                found.append((at.start(), -len(form), author, form.lower()))
                 break
     # "Mei Lin" does not also name Mei Chen.
     longest = {start: length for start, length, _, _ in sorted(found, reverse=True)}
@@ -84,8 +87,21 @@ def forget_the_silent(db: Database) -> None:
 
 @lru_cache(maxsize=4096)
 def _forms(name: str) -> tuple[str, ...]:
-    forms = dict.fromkeys([terms.fold(name).strip(), first_name(name)])
-    return tuple(form for form in forms if len(form) > 1 and form not in terms.STOP_WORDS)
+    """The whole name, the first and the last. Those that are likely to be words too keep their capital."""
+    whole = _unaccented(name).lower().split()
+    forms = [" ".join(whole), *whole[:1], *(last.title() for last in whole[1:][-1:])]
+    return tuple(form.title() if form in terms.STOP_WORDS else form for form in forms if len(form) > 1)
+
+
+def _pattern(form: str) -> re.Pattern[str]:
+    """Nobody is meant by "the bill", by "in May", or by the "Will" that begins a question."""
+    cased = f"(?i:{re.escape(form)})" if form == form.lower() else f"(?<!^){re.escape(form)}"
+    not_a_month = r"(?<!\b[Ii]n )" if form.lower() in ("april", "may", "june", "august") else ""
+    return re.compile(rf"(?<![A-Za-z0-9])(?<!\b[Tt]he ){not_a_month}{cased}(?![A-Za-z0-9])")
+
+
+def _unaccented(text: str) -> str:
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
 def _bare(author: str) -> str:

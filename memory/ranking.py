@@ -41,6 +41,10 @@ REACH = 30  # messages on either side
 FADE = 22  # the distance in messages at which a neighbour counts for 1/e
 ADJACENT = 2  # this near, a message belongs to the exchange whoever wrote it
 SECOND_HAND = 0.8  # what the exchange holds counts for less than what the passage itself does
+STATEMENT = 0.5  # how much less likely than a question it is to be replied to
+TELLING_BYTES = 5, 600  # outside this range, length says no more
+# Rough stand-ins for the weights, against a best match of 1. They only choose the pool.
+PROMISE_NEARBY, PROMISE_REPLY, PROMISE_PERIOD, PROMISE_NAMED = 0.3, 0.5, 0.3, 0.4
 
 _ASKS_WHEN = re.compile(
     r"\bwhen\b|how long|(?:what|which) (?:year|month|date|day)|什么时候|何时|哪天|几号|多久", re.I
@@ -63,9 +67,9 @@ class Surroundings:
     answered: Flags  # what the passage may be the reply to
 
 
-def rank(timeline: Timeline, match: Match, text: str) -> tuple[Places, Floats]:
-    """Places and their scores, best first."""
-    pool, found = signals(timeline, match, text)
+def rank(timeline: Timeline, match: Match, text: str, wanted: int) -> tuple[Places, Floats]:
+    """Places and their scores, best first. Of equals, such as a daily alert, the newest comes first."""
+    pool, found = signals(timeline, match, text, max(POOL, wanted))
     if not len(pool):
         return pool, np.empty(0, np.float32)
     distrust = DISTRUST * (1 - timeline.trust[pool])
@@ -75,24 +79,26 @@ def rank(timeline: Timeline, match: Match, text: str) -> tuple[Places, Floats]:
     np.maximum.at(scores, row_of[replies], scores[replies] - ROOT_DISCOUNT - distrust[row_of[replies]])
     # Whoever searches expects the best match itself first, and not the talk around it.
     own = sum(WEIGHTS[name] * found[name] for name in OWN_SIGNALS) - distrust
-    scores[own.argmax()] = scores.max() + 1e-3
-    order = np.argsort(-scores, kind="stable")
+    scores[np.lexsort((timeline.time[pool], own))[-1]] = np.nextafter(scores.max(), np.inf)
+    order = np.lexsort((timeline.time[pool], scores))[::-1]
     return pool[order], scores[order]
 
 
-def signals(timeline: Timeline, match: Match, text: str) -> tuple[Places, dict[str, Floats]]:
+def signals(
+    timeline: Timeline, match: Match, text: str, size: int = POOL
+) -> tuple[Places, dict[str, Floats]]:
     """The passages worth weighing, in the timeline's order, and each signal's value for them."""
-    pool = _pool(timeline, match)
+    pool = _pool(timeline, match, size)
     around = _surroundings(timeline, pool)
     meaning, strength = match.meaning[around.places], match.strength[around.places]
     words_nearby, words_in_exchange = _words_around(timeline, match, pool, around)
-    invites_reply = 0.5 + 0.5 * timeline.question[around.places].astype(np.float32)
+    invites_reply = np.where(timeline.question[around.places], np.float32(1), np.float32(STATEMENT))
     found = {
         "meaning": match.meaning[pool],
         "words": match.words[pool],
         "subject": match.subject[pool],
         "in period": match.in_period[pool],
-        "length": np.log(timeline.size[pool].clip(5, 600) / timeline.typical_size),
+        "length": np.log(timeline.size[pool].clip(*TELLING_BYTES) / timeline.typical_size),
         "question": timeline.question[pool],
         "dates a when": timeline.dated[pool] & bool(_ASKS_WHEN.search(text)),
         "opens": timeline.opens[pool],
@@ -108,19 +114,19 @@ def signals(timeline: Timeline, match: Match, text: str) -> tuple[Places, dict[s
     return pool, {name: values.astype(np.float32) for name, values in found.items()}
 
 
-def _pool(timeline: Timeline, match: Match) -> Places:
+def _pool(timeline: Timeline, match: Match, size: int) -> Places:
     seeds = _top(match.strength, SEEDS)
     around = _surroundings(timeline, seeds)
     lent = np.zeros(len(timeline) + 1, np.float32)  # the last stands for "no parent"
-    reach = np.maximum(around.exchange, 0.3 * around.nearby)
+    reach = np.maximum(around.exchange, PROMISE_NEARBY * around.nearby)
     np.maximum.at(lent, around.places.ravel(), (reach * match.strength[seeds, None]).ravel())
     replies = np.flatnonzero(timeline.parent >= 0)
-    lent[replies] = np.maximum(lent[replies], 0.5 * match.strength[timeline.parent[replies]])
-    steered = 0.3 * match.in_period.astype(np.float32) + 0.4 * match.named
+    lent[replies] = np.maximum(lent[replies], PROMISE_REPLY * match.strength[timeline.parent[replies]])
+    steered = PROMISE_PERIOD * match.in_period.astype(np.float32) + PROMISE_NAMED * match.named
     promise = match.strength + lent[:-1] + steered
-    if not match.allowed.all() and not promise[match.allowed].any():
+    if match.narrowed and not promise[match.allowed].any():
         promise += timeline.size  # a search by person or time alone
-    return np.sort(_top(promise * (match.allowed & ~timeline.fact), POOL))
+    return np.sort(_top(promise * (match.allowed & ~timeline.fact), size))
 
 
 def _surroundings(timeline: Timeline, places: Places) -> Surroundings:

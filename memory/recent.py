@@ -14,10 +14,10 @@ from memory.strategies import Strategy
 # After this much quiet a question is unlikely to go on from the last talk, and recall needs the room more.
 STALE_AFTER = timedelta(hours=3)
 STALE_TURNS = 2
-THREAD_TURNS = 60
+THREAD_TURNS = 60  # a thread is all about one thing, so more of it is offered than of the channel
 PICTURE_TURNS = 3
 MESSAGES_PER_TURN = 3  # a first guess at how deep to read
-MAX_MESSAGES = 3000
+MAX_MESSAGES = 3000  # more than any usual budget holds
 # Of what the question stands on: its own files, its thread's root and the message that it replies to.
 ANCHOR_PASSAGES = 4
 

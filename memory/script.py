@@ -6,6 +6,7 @@ So no text can pose as a heading, a fact, a speaker or a source number.
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -21,15 +22,16 @@ MAX_NAME = 60
 # The hour costs tokens, and is rarely asked about for older talk.
 CLOCK_WITHIN = timedelta(days=7)
 
-_LIKE_A_CITATION = re.compile(r"(?<![A-Za-z_\])])\[(\d+)\]")
-_LIKE_MARKUP = re.compile(r"[\s:：\[\]()（）]+")
+# But not an index into a name, as in code.
+_LIKE_A_CITATION = re.compile(r"(?<![A-Za-z_])[\[【]( *\d[\d ,，、–-]*)[\]】]")
+_LIKE_MARKUP = re.compile(r"[\s:#\[\]()【】]+")
 _ROLE_LABELS = {Role.BOT: " (bot)", Role.OUTSIDER: " (outsider)", Role.LORE: " (you)", Role.MEMBER: ""}
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def quoted(text: str) -> str:
-    lines = (line.rstrip() for line in _LIKE_A_CITATION.sub(r"(\1)", text).splitlines())
-    return "\n  ".join(line for line in lines if line)
+    """Bracketed numbers get full-width brackets, which read the same and cite nothing."""
+    return _indented(_LIKE_A_CITATION.sub(r"［\1］", text))
 
 
 class Script:
@@ -40,7 +42,7 @@ class Script:
         self.cited: list[Passage | Fact] = []  # number 1 comes first
         self._numbers: dict[Passage | Fact, int] = {}
         self._by_message: dict[str, int] = {}
-        self._namesakes = _namesakes(people.roster(channel.db))
+        self._namesakes, self._bearers = _namesakes(people.roster(channel.db))
 
     def source(self, number: int) -> Source | None:
         if not 1 <= number <= len(self.cited):
@@ -91,7 +93,8 @@ class Script:
             f"(that is, {fact.resolved})" if fact.resolved else "",
             f"(before that: {fact.earlier})" if fact.earlier and not fact.pin else "",
         ]
-        return f"[{number}] ({origin}) {quoted(' '.join(filter(None, details)))}\n"
+        written = _indented if fact.pin else quoted  # an admin's pin goes word for word
+        return f"[{number}] ({origin}) {written(' '.join(filter(None, details)))}\n"
 
     def date_line(self, time: datetime) -> str:
         hour = f" {time.astimezone(self.now.tzinfo).hour:02}h" if self.now - time < CLOCK_WITHIN else ""
@@ -105,21 +108,28 @@ class Script:
         return f"{self.day(time)} {time.astimezone(self.now.tzinfo):%H:%M}"
 
     def name(self, author: Author) -> str:
-        namesake = "" if author.role is Role.LORE else self._namesakes.get(author.id, "")
-        return f"{_plain(author.name)}{namesake}{_ROLE_LABELS[author.role]}"
+        """The second Alex is "Alex (no. 2)". So is an Alex who asks, and of whom nothing is stored."""
+        name = _plain(author.name)
+        place = self._namesakes.get(author.id) or self._bearers[name.casefold()] + 1
+        namesake = f" (no. {place})" if place > 1 and author.role is not Role.LORE else ""
+        return f"{name}{namesake}{_ROLE_LABELS[author.role]}"
+
+
+def _indented(text: str) -> str:
+    return "\n  ".join(filter(None, map(str.rstrip, text.splitlines())))
 
 
 @lru_cache(maxsize=4096)
 def _plain(name: str) -> str:
-    return _LIKE_MARKUP.sub(" ", name).strip()[:MAX_NAME] or "?"
+    visible = "".join(c for c in unicodedata.normalize("NFKC", name) if unicodedata.category(c) != "Cf")
+    return _LIKE_MARKUP.sub(" ", visible).strip()[:MAX_NAME] or "?"
 
 
 @lru_cache(maxsize=32)
-def _namesakes(roster: str) -> dict[str, str]:
-    """The second Alex is "Alex (no. 2)", and a member called Lore is never the first."""
-    seen, labels = Counter({"lore": 1}), {}
+def _namesakes(roster: str) -> tuple[dict[str, int], Counter[str]]:
+    """Each person's place among those of their name, and how many bear each name. Lore is the first Lore."""
+    bearers, places = Counter({"lore": 1}), {}
     for author, name in json.loads(roster).items():
-        seen[key := _plain(name).casefold()] += 1
-        if seen[key] > 1:
-            labels[author] = f" (no. {seen[key]})"
-    return labels
+        bearers[key := _plain(name).casefold()] += 1
+        places[author] = bearers[key]
+    return places, bearers

@@ -1,7 +1,6 @@
 """Searching a channel: match, rank, then read the hits from SQLite, which has the last word."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,35 +10,26 @@ from itertools import islice
 
 import numpy as np
 
-from memory import facts, matching, passages, ranking, terms
+from memory import facts, matching, passages, ranking
 from memory.channel import Channel
 from memory.errors import LoreError
 from memory.facts import Fact
 from memory.index import Index
-from memory.matching import CONTEXT_WEIGHT, Match, Query
+from memory.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Match, Query
 from memory.passages import Passage
 from memory.question import Question
-from memory.recent import Recent
 from memory.vectors import Embedder, Floats, made_by
 
 log = logging.getLogger(__name__)
 
-MAX_QUERY_CHARS = 2000
-MAX_FACTS = 6
+MAX_FACTS = 6  # at the prompt's end, where more would dilute each other
+FACT_HITS = 18  # several may be earlier values of one fact
 FACT_THRESHOLD = 0.4  # of the best match in meaning, or of the query's words
 PASSAGES_PER_MESSAGE = 4  # so that a long file is recalled by the passage, and never whole
 COPIES = 3  # of one text, such as a daily alert
 SHORT = 20  # "yes" is a different answer each time
 LINE_OVERHEAD = 25  # a line's number and author cost about as much as this many bytes of text
 WEAK = 3.0  # in log-odds below the best
-CONTEXT_TURNS, CONTEXT_CHARS = 3, 200
-FOLLOW_UP_WORDS = 5
-
-_REFERS_BACK = re.compile(
-    r"^\W*(?:and|but|so|what about|how about)\b|\b(?:it|its|that|this|those|these|they|them|he|she|him|her)\b"
-    r"|^那|[这那][个些件边里事]|[它他她]|呢[?？]?$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -57,7 +47,7 @@ def search(channel: Channel, query: Query, limit: int, *, per_token: bool = Fals
         )
         with loaded(channel) as index:
             match = matching.match(channel, index, query, embedding.result)
-            places, scores = ranking.rank(index.timeline, match, query.text)
+            places, scores = ranking.rank(index.timeline, match, query.text, limit)
             ids, sizes = index.timeline.id[places], index.timeline.size[places]
             bearing = _bearing(channel, index, match)
     weak = frozenset(ids[scores < scores.max(initial=-np.inf) - WEAK].tolist())
@@ -87,33 +77,13 @@ def nearest(channel: Channel, question: Question, limit: int) -> Found:
     return Found([hit for hit in hits if not hit.is_note and hit.message != question.message])
 
 
-def query_for(channel: Channel, question: Question, talk: Recent) -> Query:
-    """A follow-up, such as "And who owns that?", is searched together with the turns before it."""
-    text, context = question.text[:MAX_QUERY_CHARS], ""
-    if question.reply_to or _is_follow_up(text, talk):
-        before = dict.fromkeys([*talk.anchors, *(turn[0] for turn in talk.turns[:CONTEXT_TURNS])])
-        context = " ".join(passage.text[:CONTEXT_CHARS] for passage in before)
-    own = tuple(p.id for p in passages.of_message(channel.db, question.message or "") if not p.file_name)
-    return Query(text, question.asker.id, context, own)
-
-
 @contextmanager
 def loaded(channel: Channel) -> Iterator[Index]:
     with channel.db.lock:
         index = channel.index = channel.index or Index(channel.clock())
     with index.lock:
-        with channel.db.lock:
-            index.refresh(channel.db, channel.embedder, channel.clock())
+        index.refresh(channel.db, channel.embedder, channel.clock())
         yield index
-
-
-def _is_follow_up(text: str, talk: Recent) -> bool:
-    """It says too little to stand alone, or points back while the talk is still going on."""
-    words = len(terms.query_terms(text)) / (2 if terms.CJK_RUN.search(text) else 1)
-    refers_back = bool(_REFERS_BACK.search(text))
-    if talk.ongoing:
-        return words <= 1 or (refers_back and words <= FOLLOW_UP_WORDS)
-    return refers_back and words <= 1
 
 
 def _embedded(embedder: Embedder, query: Query, worthwhile: bool) -> Floats | None:
@@ -148,6 +118,6 @@ def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:
 def _bearing(channel: Channel, index: Index, match: Match) -> list[Fact]:
     places = np.flatnonzero(index.timeline.fact)
     meaning, words = match.meaning[places], match.words[places]
-    order = np.argsort(-(meaning + words))[: MAX_FACTS * 3]
+    order = np.argsort(-(meaning + words))
     bearing = places[order[np.maximum(meaning, words)[order] >= FACT_THRESHOLD]]
-    return facts.behind(channel.db, index.timeline.id[bearing].tolist())[:MAX_FACTS]
+    return facts.behind(channel.db, index.timeline.id[bearing[:FACT_HITS]].tolist())[:MAX_FACTS]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from memory import passages, people, search
 from memory.channel import Channel
-from memory.matching import Query
+from memory.matching import MAX_QUERY_CHARS, Query
 from memory.packing import Packer
 from memory.passages import Passage
 from memory.periods import periods_in
@@ -78,8 +78,7 @@ class SecondLook:
 
     def _search(self, call: ToolCall) -> search.Found:
         query, person, when = (
-            str(call.arguments.get(name) or "")[: search.MAX_QUERY_CHARS]
-            for name in ("query", "person", "when")
+            str(call.arguments.get(name) or "")[:MAX_QUERY_CHARS] for name in ("query", "person", "when")
         )
         if call.tool != "search" or not (query or person or when):
             raise _Mistake("Call search with a query, a person or a time, or read with a line.")

@@ -12,6 +12,8 @@ CJK_RUN = re.compile(f"[{CJK}]+")
 _WORD = rf"[^\W_{CJK}]+"
 # Digits that punctuation joins are one term: a date, a version, an address.
 _TERM = re.compile(rf"[{CJK}]+|\d+(?:[-./:]\d+)+|{_WORD}")
+_CODE = re.compile(r"(?<![a-z0-9])(?=[a-z]{1,8}\d|\d{1,3},\d{3})([a-z]*)(\d+(?:\.\d+|,\d{3})*)")
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _LEADING_NAME = re.compile(r"@?([^\s:,：，]{1,32})[:,：，]|(?:.*?\s)??@([^\s:,：，]{1,32})")
 _QUESTION = re.compile(
     r"[?？]|^(?:@\S+\s+)?(?:who|what|when|where|which|why|how|is|are|do|does|did|can|could)\b|[吗呢谁哪]|什么|怎么|多少",
@@ -43,9 +45,21 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+def as_typed(text: str) -> str:
+    """The text as somebody who has read it would type it again."""
+    return " ".join(fold(text).translate(_STRAIGHT_QUOTES).split())
+
+
 def indexed(text: str) -> str:
-    """The last character of a run also stands alone, so that every character begins a term."""
-    return CJK_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", fold(text))
+    """The last character of a run also stands alone, so that every character begins a term.
+
+    "A2024", "v2.14" and "12,500" go in a second time, as "a 2024", "v 2.14" and "12500".
+    """
+    folded = fold(text)
+    paired = CJK_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", folded)
+    return " ".join(
+        [paired, *(f"{letters} {digits.replace(',', '')}" for letters, digits in _CODE.findall(folded))]
+    )
 
 
 def query_terms(text: str) -> list[str]:

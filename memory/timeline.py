@@ -1,5 +1,6 @@
 """The shape of a channel's conversation, as arrays: who spoke when, to whom and in which thread. No text."""
 
+import json
 from sqlite3 import Row
 
 import numpy as np
@@ -12,7 +13,7 @@ from memory.vectors import Ids
 LOAD_BATCH = 20_000
 # After this much quiet, the next message outside a thread starts a new conversation.
 SILENCE = 3 * 3600
-NOBODY = 0
+NOBODY, NAMELESS = 0, -1
 ALONE = -1  # the stream of files, notes and facts, which have no neighbours
 # Lore's replies and the questions put to it echo every later question, and are no evidence.
 LORE_TRUST, ASKING_TRUST = 0.4, 0.5
@@ -23,9 +24,10 @@ _COLUMNS = np.dtype(
         ("stream", "i4"),  # 0 for the channel itself, or a thread's code
         ("time", "f8"),
         ("author", "i4"),
-        ("name", "i4"),  # the author's first name, coded as addressees are
         ("addressee", "i4"),
         ("parent", "i8"),  # the passage that it replies to, or its thread's root, or 0
+        ("key", "i8"),  # the hash of its message's id
+        ("parent_key", "i8"),
         ("size", "f4"),
         ("trust", "f4"),
         ("question", "?"),
@@ -34,7 +36,8 @@ _COLUMNS = np.dtype(
     ]
 )
 _QUERY = """
-    SELECT p.id, p.kind, m.thread, coalesce(m.time, 0), m.author, a.name, a.role, p.addressee,
+    SELECT p.id, p.kind, m.thread, coalesce(m.time, 0), m.author, a.role, p.addressee,
+        m.id, coalesce(m.reply_to, m.thread),
         (SELECT min(q.id) FROM messages r JOIN passages q ON q.message = r.seq
          WHERE r.id = coalesce(m.reply_to, m.thread) AND p.kind = 'message'),
         length(CAST(p.text AS BLOB)), m.asks, p.question, p.dated
@@ -49,6 +52,7 @@ class Timeline:
     def __init__(self) -> None:
         self._codes: dict[str | None, int] = {None: NOBODY}
         self._loaded = 0
+        self._roster = ""
         self._arrange(np.empty(0, _COLUMNS))
 
     def __len__(self) -> int:
@@ -62,13 +66,17 @@ class Timeline:
         return self._places[np.minimum(ids, len(self._places) - 1)]
 
     def extend(self, db: Database) -> None:
-        batches = [self._rows]
-        while rows := db.rows(_QUERY, self._loaded, LOAD_BATCH):
+        batches, loaded = [], self._loaded
+        while rows := db.rows(_QUERY, loaded, LOAD_BATCH):
             batches.append(np.array([self._row(row) for row in rows], _COLUMNS))
-            self._loaded = rows[-1][0]
-        if len(batches) > 1:
+            loaded = rows[-1][0]
+        if batches:
             # As raw bytes, since numpy copies records a field at a time.
-            self._arrange(np.concatenate([batch.view(np.uint8) for batch in batches]).view(_COLUMNS))
+            joined = np.concatenate([batch.view(np.uint8) for batch in (self._rows, *batches)]).view(_COLUMNS)
+            _adopt(joined[: len(self)], joined[len(self) :])
+            self._loaded = loaded
+            self._arrange(joined)
+        self._name(people.roster(db))
 
     def prune(self, db: Database) -> Ids:
         """Drop the passages that have been deleted, and return their ids."""
@@ -78,12 +86,47 @@ class Timeline:
         return gone
 
     def _row(self, row: Row) -> tuple[object, ...]:
-        number, kind, thread, time, author, name, role, addressee, parent, size, asks, question, dated = row
+        (
+            number,
+            kind,
+            thread,
+            time,
+            author,
+            role,
+            addressee,
+            own,
+            answers,
+            parent,
+            size,
+            asks,
+            question,
+            dated,
+        ) = row
         spoken = kind == "message"
         trust = LORE_TRUST if role == "lore" else ASKING_TRUST if spoken and asks and question else 1.0
-        stream = self.code(thread) if spoken else ALONE
-        speaker = self.code(author), self.code(name and people.first_name(name)), self.code(addressee)
-        return number, stream, time, *speaker, parent or 0, size, trust, question, dated, kind == "fact"
+        where = number, self.code(thread) if spoken else ALONE, time
+        links = parent or 0, hash(own) if spoken else 0, hash(answers) if spoken and answers else 0
+        return (
+            *where,
+            self.code(author),
+            self.code(addressee),
+            *links,
+            size,
+            trust,
+            question,
+            dated,
+            kind == "fact",
+        )
+
+    def _name(self, roster: str) -> None:
+        """Each author's first name, coded as addressees are. Apart from the rows, since it can change."""
+        if roster != self._roster:
+            named = {
+                self.code(who): self.code(people.first_name(name)) for who, name in json.loads(roster).items()
+            }
+            self._roster, self._names = roster, np.full(len(self._codes) + 1, NAMELESS, np.int32)
+            self._names[list(named)] = list(named.values())
+        self.name = self._names.take(self.author, mode="clip")
 
     def _arrange(self, rows: NDArray[np.void]) -> None:
         # Complex numbers sort by one part and then the other, and fast when nearly in order.
@@ -91,7 +134,7 @@ class Timeline:
         self._rows = rows = rows.view(f"V{_COLUMNS.itemsize}").take(order).view(_COLUMNS)
         self.id, self.time, self.size = (np.ascontiguousarray(rows[name]) for name in ("id", "time", "size"))
         self.author, self.trust = np.ascontiguousarray(rows["author"]), np.ascontiguousarray(rows["trust"])
-        self.name, self.addressee = rows["name"], rows["addressee"]
+        self.addressee = rows["addressee"]
         self.question, self.dated, self.fact = rows["question"], rows["dated"], rows["fact"]
         self._places = np.full(self._loaded + 2, -1, np.intp)
         self._places[self.id] = np.arange(len(rows))
@@ -102,6 +145,15 @@ class Timeline:
         self.conversation = np.cumsum(breaks, dtype=np.int32)
         self.opens = breaks & (stream == 0)
         self.typical_size = float(self.size.mean()) if len(rows) else 1.0
+
+
+def _adopt(old: NDArray[np.void], new: NDArray[np.void]) -> None:
+    """A root can come after its replies: in a backfill, or as a new passage once it is edited."""
+    replies = np.flatnonzero(old["parent_key"])
+    keys, firsts = np.unique(new["key"], return_index=True)
+    nearest = np.searchsorted(keys, old["parent_key"][replies]).clip(max=len(keys) - 1)
+    found = keys[nearest] == old["parent_key"][replies]
+    old["parent"][replies[found]] = new["id"][firsts[nearest[found]]]
 
 
 def id_array(listed: str | None) -> Ids:

@@ -93,7 +93,7 @@ class Workspace:
             return [exact]
         bare = name.removeprefix("#")
         return self._select("name = ?1 OR substr(id, instr(id, ':') + 1) = ?1", bare) or self._select(
-            "casefold(name) = ?", bare.casefold()
+            "casefold(ltrim(name, '#')) = ?", bare.casefold()
         )
 
     def register(self, info: ChannelInfo) -> Listing:

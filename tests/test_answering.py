@@ -181,3 +181,22 @@ async def test_server_that_lists_no_models_is_believed_if_it_counts_for_this_one
     claude.counts = False
     with pytest.raises(Unavailable, match="rejected"):
         await office.service.claude.window()
+
+
+async def test_text_erased_while_the_prompt_is_composed_is_not_sent(office, claude, monkeypatch):
+    secret = office.say("Tom", "the code is kiwi42")
+    office.embed()
+    embed_query = office.workspace.embedder.embed_query
+    monkeypatch.setattr(
+        office.workspace.embedder, "embed_query", lambda text: (office.erase(secret), embed_query(text))[1]
+    )
+    await office.ask("What is the code?")
+    assert "kiwi42" not in claude.questions[0].text
+
+
+async def test_running_lore_does_not_take_back_vectors_from_a_newer_setting(office):
+    office.chat(3)
+    assert await office.service.upkeep.embed(office.listing)
+    office.channel.set(embedder="another model")
+    with pytest.raises(LoreError, match="restart"):
+        await office.service.upkeep.embed(office.listing)

@@ -38,7 +38,9 @@ def test_forget_erases_only_once_confirmed(lore, room):
 
 
 def test_mistyped_command_is_neither_stored_nor_sent(lore, claude, room):
-    assert "There is no /forgte" in chat(lore, "/forgte swordfish", "/etc/hosts is where?")
+    assert "There is no /forgte" in chat(
+        lore, "/forgte swordfish", "@Lore /forgte swordfish", "/etc/hosts is where?"
+    )
     assert ["/etc/hosts" in request.text for request in claude.questions] == [True]
     assert not on_disk("data", "swordfish")
 

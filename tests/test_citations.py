@@ -47,6 +47,7 @@ def test_numbers_of_the_prompt_become_marks_and_invented_ones_go(text, expected)
         "Use `rows[1]` or ``a`[99]``",
         "```py\nx = [1, 2]\ny = `[99]\n```",
         "````\n```\n[1]\n```\n````",
+        "In [2024], items[0] used ports [8000-8080]",
         "Due [2026-03-04], - [ ] unticked, [] and [x]",
         "Cut off at [1",
     ],

@@ -271,3 +271,11 @@ def test_closed_pipe_ends_a_command_quietly(room, command):
     )
     os.close(writer)
     assert (ran.returncode, ran.stderr) == (1, b"")
+
+
+def test_export_overwrites_no_file_and_backup_refuses_an_empty_data_folder(lore):
+    assert "no channel to back up" in refusal(lore("backup", "copy"))
+    path = exported(line(1, "hello", channel="#dev"))
+    lore("import", path)
+    assert "already exists" in refusal(lore("export", "--channel", "dev", "--output", path))
+    assert "hello" in lore("export", "--channel", "dev").out

@@ -10,7 +10,6 @@ from adapters.platform import (
     Deleted,
     Posted,
     Removed,
-    Renamed,
     ThreadDeleted,
     Words,
 )
@@ -183,8 +182,8 @@ async def test_change_to_a_role_can_remove_lore_from_a_channel(stage, lore):
 async def test_new_name_is_noticed_when_its_bearer_speaks(stage, lore):
     await lore.post(await stage.say("general", "mei", "hi"))
     await stage.rename("mei", "Mei Lin")
-    await stage.say("general", "mei", "hi again")
-    assert await lore.take(Renamed) == Renamed(Author(stage.person_id("mei"), "Mei Lin"))
+    post = await lore.post(await stage.say("general", "mei", "hi again"))
+    assert post.message.author == Author(stage.person_id("mei"), "Mei Lin")
 
 
 async def test_channel_is_renamed_closed_and_hidden_without_its_stand_in_name_arriving(stage, lore):

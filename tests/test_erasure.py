@@ -288,6 +288,23 @@ def test_a_dismissed_fact_stays_dismissed_when_notes_are_redone(room, open_home,
     assert "launch is Friday" in texts(restarted)[0]
 
 
+def test_a_dismissed_fact_leaves_the_notes_and_the_summary(room):
+    room.say("Mei", "launch is Friday")
+    take_notes(room)
+    assert room.prompt("When is the launch?").text.count("launch is Friday") > 3
+    dismiss(room, "launch is Friday")
+    assert room.prompt("When is the launch?").text.count("launch is Friday") == 1
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"), [("12 Elm\nStreet", "12 elm street"), ("Dana’s", "Dana's"), ("Ｂ２０２４", "B2024")]
+)
+def test_words_are_forgotten_as_they_read(room, stored, typed):
+    room.say("Mei", f"it is {stored}")
+    room.workspace.erase(forgetting.words(room.channel, typed).erasures)
+    assert texts(room) == []
+
+
 def test_dismissing_a_fact_dismisses_its_repetitions(room):
     for _ in range(2):
         room.say("Mei", "launch is Friday")

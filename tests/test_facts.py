@@ -225,3 +225,18 @@ def test_pin_replaces_the_earlier_value_of_its_name(room):
         ("see https://example/?a=1", None),
         ("order ＝ A2", "A1"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("I'm allergic to peanuts so can we skip the Thai place?", "peanuts"),
+        ("我对花生过敏 换一家好吗？", "花生"),
+        ("The budget is $40k - any objections?", "$40k"),
+    ],
+)
+async def test_statement_that_runs_on_into_a_question_is_a_fact(office, claude, text, value):
+    claude.notes["EpisodeNotes"] = finding(fact(text, value, f"It is {value}"))
+    office.say("Mei", text)
+    await office.take_notes()
+    assert [found.value for found in office.facts] == [value]

@@ -18,6 +18,7 @@ from adapters.rows import Entry
 from bot.transfer import Importer
 from memory import erasure, gate, messages
 from memory.records import ChannelInfo, Erasure, Mark, Message
+from memory.terms import indexed
 from memory.workspace import Workspace
 from tests.team import START, Clock, Room, on_disk, person
 
@@ -52,7 +53,7 @@ def sound_messages(room):
         assert not db.rows("PRAGMA foreign_key_check")
     room.db.run("INSERT INTO keywords (keywords) VALUES ('integrity-check')")
     found = list(messages.every(room.db))
-    assert room.db.column("SELECT terms FROM keywords ORDER BY 1") == sorted(m.text.lower() for m in found)
+    assert room.db.column("SELECT terms FROM keywords ORDER BY 1") == sorted(indexed(m.text) for m in found)
     return found
 
 

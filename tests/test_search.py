@@ -1,17 +1,26 @@
 """Finding messages, with the real embedding model."""
 
-from datetime import UTC, datetime, timedelta
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory import files, gate, matching, passages, people, search
-from memory.records import Author, File, Role
-from tests.team import person
+from memory import files, follow_up, gate, matching, passages, people, search
+from memory.embedding import LocalEmbedder
+from memory.embedding.cache import GRAPH, exported
+from memory.errors import LoreError
+from memory.question import Question
+from memory.recent import Recent
+from memory.records import Author, Erasure, File, Mark, Role
+from tests.team import Room, person
 
 LORE = Author("slack:ULORE", "Lore", Role.LORE)
+NO_TALK = Recent([], [], [], ongoing=False)
 
 
 @pytest.fixture
@@ -57,6 +66,31 @@ def test_an_order_number_is_told_from_its_look_alikes(room):
     assert "Order A20240517 has shipped to locker 119" in room.prompt("Where is A20240517?", tokens=600).body
 
 
+@pytest.mark.parametrize(
+    ("query", "stored"),
+    [("20240517", "A20240517"), ("OPS-1234", "OPS1234"), ("12500", "$12,500"), ("2.14.3", "v2.14.3")],
+)
+def test_a_code_is_found_as_people_retype_it(busy, query, stored):
+    said = busy.say("Mei", f"it is {stored}, I think")
+    busy.say("Tom", "host 10.0.3.14")
+    assert search.messages_for(busy.channel, query, 1)[0].message == said.id
+
+
+@pytest.mark.parametrize(
+    ("question", "meant"),
+    [
+        ("what did Will say?", ["Will"]),
+        ("what did jose tell Nair?", ["José", "Priya Nair"]),
+        ("@May 和张伟说了什么", ["May", "张伟"]),
+        ("Will the bill come in May?", []),
+    ],
+)
+def test_people_are_named_in_many_ways_and_words_are_nobody(room, question, meant):
+    for name in ("Will", "José", "Priya Nair", "May", "Bill", "张伟"):
+        room.say(name, "hello")
+    assert list(people.named_in(room.db, question)) == [person(name).id for name in meant]
+
+
 def test_a_date_and_an_apostrophe_are_plain_text(busy):
     date = busy.say("Mei", "The audit is on 2026-03-14")
     busy.chat(5, seed=1)
@@ -80,7 +114,7 @@ def test_no_query_is_syntax(room, pieces):
 
 @pytest.mark.parametrize("query", ['"', "🎉🎉", " ", "?"])
 def test_a_query_with_no_words_is_no_error(busy, query):
-    assert busy.prompt(query).body.splitlines()[-1].startswith("Mei: ")
+    assert busy.prompt(query).body.splitlines()[-1].startswith("Asked by Mei: ")
 
 
 def test_an_empty_channel_finds_nothing(room):
@@ -228,12 +262,131 @@ def test_history_that_arrives_out_of_order_joins_its_conversation(room, clock):
     assert set(room.find("What is our accountant called?", 2)) == {asked.id, reply.id}
 
 
-def test_an_idle_index_is_dropped_and_loads_again(busy, clock):
+def test_replies_find_a_root_that_comes_late_or_is_edited(room, clock):
+    root = room.message("Ada", "Where shall we hold the winter retreat?")
+    reply = room.say("Bo", "Zermatt, booked", thread=root.id)
+    room.chat(70)
+    room.find("loaded")
+    for version in (root, replace(root, text="Where is the winter retreat held?", edited=clock())):
+        gate.admit(room.channel, [version])
+        assert reply.id in room.find("Where is the winter retreat?", 3)
+
+
+def test_a_loaded_index_learns_whom_a_new_name_addresses(busy, clock):
+    busy.say("Ada", "Which tool turns our markdown into slides?")
+    busy.chat(12, seed=1)
+    busy.find("loaded")
+    people.rename(busy.db, Author(person("Ada").id, "Countess"), clock())
+    reply = busy.say("Bo", "Countess: marp, if I recall")
+    assert reply.id in busy.find("What did people use for making slides from markdown?", 3)
+
+
+def test_of_a_daily_alert_the_newest_few_are_found(room, clock):
+    alerts = []
+    for _ in range(10):
+        clock.advance(days=1)
+        alerts.append(room.say(person("ci", Role.BOT), "The nightly backup job has failed").id)
+    assert room.find("When did the backup last fail?") == alerts[:-4:-1]
+
+
+def test_a_question_that_matches_nothing_quotes_nothing(busy, clock):
+    clock.advance(days=1)
+    asked = busy.say("Mei", "@Lore zebra?")
+    query = follow_up.query_for(busy.channel, Question("zebra?", person("Mei"), asked.id), NO_TALK)
+    assert search.search(busy.channel, query, 10).passages == []
+
+
+def test_weak_hits_are_sent_to_the_model_and_not_quoted(busy):
     said = busy.say("Ada", "The spare key is with Noor")
-    assert busy.find("spare key")[0] == said.id
-    busy.workspace.release(busy.channel)
-    assert busy.channel.index
-    clock.now += timedelta(hours=1)
-    busy.workspace.release(busy.channel)
-    assert busy.channel.index is None
-    assert busy.find("spare key")[0] == said.id
+    prompt = busy.prompt("Who has the spare key?")
+    assert [item.message for item in prompt.best] == [said.id]
+    assert len(prompt.context) > 10
+
+
+def test_a_prompt_takes_the_shorter_of_two_like_hits_first(room, clock):
+    ids = []
+    for text in ("kiln " + "hot " * 280, "kiln " + "hot " * 25, "kiln"):
+        clock.advance(days=1)
+        ids.append(room.say("Ada", text).id)
+    long, short, best = ids
+    for per_token, order in ((False, [best, long, short]), (True, [best, short, long])):
+        found = search.search(room.channel, matching.Query("kiln"), 3, per_token=per_token)
+        assert [hit.message for hit in found.passages] == order
+
+
+def test_a_question_that_replies_to_a_message_has_it_in_the_prompt_and_the_search(busy, clock):
+    owner = busy.say("Ada", "Priya looks after the billing service")
+    busy.chat(35, seed=1)
+    answered = busy.say("Bo", "The billing service is down again")
+    busy.chat(35, seed=2)
+    prompt = busy.prompt(
+        "Whom should we wake up at this hour of the night?", tokens=700, reply_to=answered.id
+    )
+    assert {answered.id, owner.id} <= set(prompt.context)
+
+
+def test_a_month_without_a_year_is_that_month_in_any_year(room, clock, monkeypatch):
+    monkeypatch.setattr(matching, "NEAREST", 5)  # so that only the period's own search can reach it
+    clock.now = datetime(2023, 3, 10, tzinfo=UTC)
+    wanted = room.say("Ada", "My automobile would not start")
+    clock.advance(days=1)
+    room.say("Tom", "The soup is lovely")
+    clock.now = datetime(2025, 8, 1, tzinfo=UTC)
+    for number in range(40):
+        room.say("Bo", f"My vehicle broke down, number {number}")
+    assert room.find("Who had car trouble in March?")[0] == wanted.id
+
+
+def test_keywords_serve_while_the_model_cannot_be_loaded(busy, tmp_path):
+    said = busy.say("Ada", "The spare key is with Noor")
+    busy.embed()
+    folder = exported(busy.workspace.embedder.name, Path.home() / ".cache" / "lore")
+    (tmp_path / folder.name).mkdir()
+    (tmp_path / folder.name / GRAPH).write_text("damaged")
+    busy.channel.embedder = LocalEmbedder(busy.workspace.embedder.name, tmp_path)
+    with pytest.raises(LoreError):
+        busy.channel.embedder.embed_query("spare key")
+    assert search.messages_for(busy.channel, "spare key", 1)[0].message == said.id
+
+
+def test_the_index_sheds_erased_vectors_and_is_rebuilt_as_the_channel_grows(room, embedder):
+    said = room.say("Ada", "The spare key is with Noor")
+    room.chat(9)
+    room.find("loaded")
+    first = room.channel.index.vectors
+    room.workspace.erase([Erasure(Mark.MESSAGE, room.channel.id, said.id, said.time)])
+    room.find("loaded")
+    assert len(first.nearest(embedder.embed_query("key"), 100)[0]) == 9
+    room.chat(20, seed=1)
+    room.find("loaded")
+    assert room.channel.index.vectors is not first
+
+
+def test_the_least_lately_searched_index_goes_when_too_much_is_loaded(busy, monkeypatch):
+    monkeypatch.setattr("memory.workspace.MAX_LOADED_PASSAGES", 10)
+    other = Room(busy.workspace, "other")
+    other.chat(20)
+    busy.find("loaded")
+    busy.workspace.clock.advance(minutes=1)
+    other.find("loaded")
+    for one in (busy, other):
+        busy.workspace.release(one.channel)
+    assert (bool(busy.channel.index), bool(other.channel.index)) == (False, True)
+
+
+def test_a_search_beside_writes_and_erasures_never_misses_a_kept_message(busy):
+    kept = busy.say("Ada", "The spare key is with Noor")
+    busy.embed()
+
+    def churn():
+        for number in range(40):
+            said = busy.say("Bo", f"passing remark {number}")
+            busy.embed()
+            busy.workspace.erase([Erasure(Mark.MESSAGE, busy.channel.id, said.id, said.time)])
+
+    with ThreadPoolExecutor(1) as pool:
+        churning, firsts = pool.submit(churn), set()
+        while not churning.done() or not firsts:
+            firsts.add(search.messages_for(busy.channel, "spare key", 1)[0].message)
+        churning.result()
+    assert firsts == {kept.id}

@@ -115,8 +115,8 @@ class Listener(Connection):
 
     async def on_message(self, message: discord.Message) -> None:
         if await self._is_heard(message, message.guild.id if message.guild else None):
-            renamed = None if message.webhook_id else self.people.renamed(message.author)
-            await self._deliver(renamed, await self._read(message))
+            self.people.heard(message.author)
+            await self._deliver(await self._read(message))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         if await self._is_heard(event.message, event.guild_id):
@@ -130,7 +130,7 @@ class Listener(Connection):
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if event := await self._commands.accept(interaction):
-            await self._deliver(self.people.renamed(interaction.user), event)
+            await self._deliver(event)
 
     async def _is_heard(self, message: discord.Message, guild: int | None) -> bool:
         if not (is_spoken(message) and self.channels.serves(guild)):

@@ -6,7 +6,7 @@ import discord
 
 from adapters.discord.errors import trying
 from adapters.discord.ids import qualified
-from adapters.platform import PlatformError, Renamed, Rights
+from adapters.platform import PlatformError, Rights
 from memory.records import Author, Role
 
 User = discord.User | discord.Member
@@ -26,12 +26,10 @@ class People:
             return Author(qualified(user.id), LORE, Role.LORE)
         return Author(qualified(user.id), user.display_name, Role.BOT if user.bot else Role.MEMBER)
 
-    def renamed(self, user: User) -> Renamed | None:
-        """Notice a new name when its bearer speaks. Only a privileged intent would tell sooner."""
-        key = (user.guild.id if isinstance(user, discord.Member) else None, user.id)
-        author = self.author(user)
-        before, self._authors[key] = self._authors.get(key, author), author
-        return Renamed(author) if before != author else None
+    def heard(self, user: User) -> None:
+        """A nickname belongs to one server, so it is no `Renamed`: it comes with its bearer's messages."""
+        if isinstance(user, discord.Member):
+            self._authors[user.guild.id, user.id] = self.author(user)
 
     async def named(self, user: User, guild: discord.Guild | None) -> Author:
         """History comes without nicknames, so each person's is asked for once."""

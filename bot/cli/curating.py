@@ -69,16 +69,19 @@ def forget(
     with opened() as home:
         listing = home.workspace.find(channel)
         memory = home.workspace.channel(listing)
-        if phrase:
-            plan = forgetting.words(memory, phrase)
-        elif message:
-            plan = forgetting.message(memory, [message])
-        elif author:
-            plan = forgetting.author(memory, one_author(home.workspace, [listing], author))
-        elif fact:
-            plan = forgetting.fact(memory, fact, with_sources=sources)
-        else:
-            plan = forgetting.everything(memory) if everything else forgetting.missing(memory)
+
+        def planned() -> forgetting.Plan:
+            if phrase:
+                return forgetting.words(memory, phrase)
+            if message:
+                return forgetting.message(memory, [message])
+            if author:
+                return forgetting.author(memory, one_author(home.workspace, [listing], author))
+            if fact:
+                return forgetting.fact(memory, fact, with_sources=sources)
+            return forgetting.everything(memory) if everything else forgetting.missing(memory)
+
+        plan = planned()
         if not plan.erasures:
             erasure.purge(memory)  # an earlier attempt may have been cut short
             if message or fact:
@@ -89,7 +92,8 @@ def forget(
             return
         if not yes:
             complain(preview(memory, plan, home.notices))
-        confirm(yes)
+            confirm(yes)
+            plan = planned()  # with what was said while the preview stood
         show(carry_out(home.workspace, memory, plan, home.notices))
 
 

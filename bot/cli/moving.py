@@ -19,19 +19,21 @@ def export(
     channel: OnlyChannelOption = None,
     author: Annotated[str | None, typer.Option(metavar="A", help="Only what this name or id wrote.")] = None,
     output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write to this file, not to stdout.")
+        Path | None, typer.Option(metavar="FILE", help="Write to this new file, not to stdout.")
     ] = None,
 ) -> None:
     """Write messages, pinned facts and erasures as JSON Lines."""
     from adapters.jsonl import line_of
     from bot import transfer
 
+    if output and output.exists():
+        raise LoreError(f"{output} already exists. Name a new file for the export.")
     with opened() as home:
         workspace = home.workspace
         listings = [workspace.find(channel)] if channel else workspace.listings()
         person = one_author(workspace, listings, author) if author else None
         rows = transfer.export(workspace, listings, person)
-        with output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout) as out:
+        with output.open("x", encoding="utf-8") if output else nullcontext(sys.stdout) as out:
             out.writelines(f"{escaped(line_of(row))}\n" for row in rows)
             out.flush()  # while a closed pipe or a full disk can still be handled
 
@@ -44,6 +46,10 @@ def backup(
     from memory.backup import back_up
 
     with opened() as home:
+        if not home.workspace.listings():
+            raise LoreError(
+                f"{home.workspace.folder.resolve()} holds no channel to back up; check LORE_DATA_DIR."
+            )
         problems = back_up(home.workspace, folder)
     if problems:
         raise LoreError(

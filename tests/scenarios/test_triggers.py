@@ -96,3 +96,24 @@ async def test_slow_answer_shows_life_and_holds_up_nothing(lore, stage, claude):
         await until(lambda: answers(quick) == ["Noted."] and "meanwhile" in lore.kept("general"))
         assert answers(slow) in ([""], ["…"])
     await until(lambda: answers(slow) == ["Noted."])
+
+
+async def test_asking_what_was_missed_is_a_catch_up(lore):
+    await lore.start("general")
+    await lore.hear("general", "mei", "off for lunch")
+    await lore.hear("general", "tom", "we decided on blue")
+    prompt = (await lore.ask("general", "mei", "what did I miss?")).prompt
+    assert "Catch the asker up" in prompt and "decided on blue" in prompt
+
+
+@only_on("slack")
+async def test_words_edited_out_of_a_question_while_it_waits_are_not_sent(lore, stage):
+    await lore.start("general")
+    lore.claude.answer = lambda request: request.content.splitlines()[-1]
+    root = (await lore.hear("general", "tom", "a thread")).message
+    # The event has the old words, and the thread, which is read before answering, has the new ones.
+    asked = await stage.say("general", "mei", "@Lore is kiwi42 right?", thread=root)
+    await stage.edit("general", asked, "@Lore is that right?", live=False)
+    await until(lambda: any("right?" in shown.text for shown in stage.shown))
+    await lore.settle()
+    assert "kiwi42" not in lore.claude.questions[-1].text

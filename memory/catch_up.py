@@ -1,0 +1,38 @@
+"""What someone who was away should be told, best first."""
+
+from datetime import datetime
+
+from memory import importance, passages, terms
+from memory.database import Database
+from memory.importance import BETWEEN_MEMBERS, NEWEST
+from memory.passages import Kind, Passage
+from memory.records import Author
+
+EXPLAINED = 40  # of the best, which come with what they respond to
+
+
+def gather(db: Database, asker: Author, since: datetime) -> list[Passage]:
+    """What names or answers the asker, in turn with the notes and with the weightiest other talk."""
+    within = f"m.time >= ? AND {BETWEEN_MEMBERS}"
+    name = terms.match(next(iter(terms.query_terms(asker.name)), ""))
+    answers = "coalesce(m.reply_to, m.thread) IN (SELECT id FROM messages WHERE author = ?)"
+    concerning = f"{within} AND m.author != ? AND ({passages.MATCHING} OR {answers}) {NEWEST}"
+    concerns = passages.select(db, concerning, since, asker.id, name, asker.id)
+    notes = passages.select(db, f"m.time >= ? AND p.episode IS NOT NULL {NEWEST}", since)
+    notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.QUESTION))
+    said = passages.select(db, f"{within} AND p.kind = 'message' {NEWEST}", since)
+    talk = importance.by_importance(
+        list(dict.fromkeys([*said, *importance.decisions(db, since.timestamp())]))
+    )
+    ranked = passages.in_turn(concerns, notes, passages.distinct(talk))
+    # "Agreed" tells nobody what was agreed.
+    explained = [
+        one for best in ranked[:EXPLAINED] for one in (best, *_lead_up(db, best)) if one.time >= since
+    ]
+    return list(dict.fromkeys([*explained, *ranked]))
+
+
+def _lead_up(db: Database, passage: Passage) -> list[Passage]:
+    if passage.is_note or not (passage.parent or importance.decides(passage)):
+        return []
+    return [near for near in passages.around(db, passage, 1) if near.order < passage.order]
