@@ -21,14 +21,17 @@ class Intake:
         self._say = notices
         self._nudge = nudge
         self._queues: dict[int, asyncio.Lock] = {}
+        self._forming: dict[int, tuple[list[Posted], asyncio.Task[None]]] = {}
         self._decoding = asyncio.Lock()  # a large image takes 400 MB while it is scaled
         self._reading: dict[tuple[int, str], asyncio.Task[list[str]]] = {}
 
     async def keep(self, listing: Listing, posts: Sequence[Posted]) -> None:
-        """One batch at a time for each channel, so that a busy one holds a single thread."""
-        async with self._queues.setdefault(listing.number, asyncio.Lock()):
-            await to_thread(self._admit, listing, posts)
-        self._nudge(listing)
+        """Posts that arrive during one commit share the next, so that a flood builds up no queue."""
+        if listing.number not in self._forming:
+            self._forming[listing.number] = [], asyncio.create_task(self._commit(listing))
+        batch, commit = self._forming[listing.number]
+        batch += posts
+        await asyncio.shield(commit)
 
     async def read_files(self, listing: Listing, post: Posted) -> list[str]:
         """Returns a notice for each file that was skipped. Two copies of an event share the work."""
@@ -39,6 +42,13 @@ class Intake:
             self._reading[key] = asyncio.create_task(self._read_files(listing, post))
             self._reading[key].add_done_callback(lambda _: self._reading.pop(key))
         return await self._reading[key]
+
+    async def _commit(self, listing: Listing) -> None:
+        """One at a time for each channel, so that a busy one holds a single thread."""
+        async with self._queues.setdefault(listing.number, asyncio.Lock()):
+            batch, _ = self._forming.pop(listing.number)
+            await to_thread(self._admit, listing, batch)
+        self._nudge(listing)
 
     def _admit(self, listing: Listing, posts: Sequence[Posted]) -> None:
         asking = {post.message.id for post in posts if post.mention}
