@@ -22,8 +22,8 @@ MAX_NAME = 60
 # The hour costs tokens, and is rarely asked about for older talk.
 CLOCK_WITHIN = timedelta(days=7)
 
-# But not an index into a name, as in code.
-_LIKE_A_CITATION = re.compile(r"(?<![A-Za-z_])[\[【]( *\d[\d ,，、–-]*)[\]】]")
+# But not an index into a name, as in code. With the bracket first, the search skips ahead quickly.
+_LIKE_A_CITATION = re.compile(r"[\[【](?<![A-Za-z_].)( *\d[\d ,，、–-]*)[\]】]")
 _LIKE_MARKUP = re.compile(r"[\s:#\[\]()【】]+")
 _ROLE_LABELS = {Role.BOT: " (bot)", Role.OUTSIDER: " (outsider)", Role.LORE: " (you)", Role.MEMBER: ""}
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
