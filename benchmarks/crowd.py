@@ -1,6 +1,5 @@
 """Large channels, made by repeating a set's talk through the real gate, with its real vectors reused."""
 
-import time
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -43,12 +42,11 @@ class PooledEmbedder:
         raise NotImplementedError("questions are embedded by the real model")
 
 
-def fill(data: Path, sizes: Sequence[int], folder: Path, source: Path) -> float:
+def fill(data: Path, sizes: Sequence[int], folder: Path, source: Path) -> None:
     """Make channels "0", "1", ... of these sizes from the set in `folder`, whose import is `source`."""
     talk = rows(folder / "messages.jsonl")
     with closing(Home.of(settings_for(source))) as pool, closing(Home.of(settings_for(data))) as home:
         home.embedder = PooledEmbedder(pool)
-        began = time.perf_counter()
         for number, size in enumerate(sizes):
             channel = home.workspace.channel(
                 home.workspace.register(ChannelInfo(f"local:{number}", str(number)))
@@ -59,7 +57,6 @@ def fill(data: Path, sizes: Sequence[int], folder: Path, source: Path) -> float:
                     [_message(talk[n % len(talk)], n) for n in range(start, min(size, start + BATCH))],
                 )
             embed_all([channel], lambda _: None)
-        return time.perf_counter() - began
 
 
 def _message(row: dict[str, str], number: int) -> Message:

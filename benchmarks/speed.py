@@ -55,18 +55,21 @@ def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
     plain = _apart(_yardstick, messages, questions)
     yield "Yardstick", f"{plain.rate:.0f} messages a second, {plain.question_ms:.1f} ms a question"
 
-    began = time.perf_counter()
-    lore_import(messages, scratch / "import")
-    rate = len(rows(messages)) / (time.perf_counter() - began)
+    once = _seconds(lore_import, messages, scratch / "import")
+    rate = len(rows(messages)) / once
     yield (
         "`lore import`, the whole command",
         f"{rate:.0f} messages a second, {rate / plain.rate:.2f}× the yardstick",
     )
 
-    seconds = {}
+    tenfold = (row | {"id": f"{copy}-{row['id']}"} for copy in range(10) for row in rows(messages))
+    write(scratch / "tenfold.jsonl", tenfold)
+    longer = _seconds(lore_import, scratch / "tenfold.jsonl", scratch / "tenfold")
+    yield "The same, ten times the messages", f"{longer:.0f} s against {once:.0f} s, {longer / once:.1f}×"
+
     for sizes in ([10_000], ONE_CHANNEL, *([THIRTY_CHANNELS] if million else [])):
         data, total = scratch / str(sum(sizes)), sum(sizes)
-        seconds[total] = _apart(crowd.fill, data, sizes, folder, scratch / "import")
+        _apart(crowd.fill, data, sizes, folder, scratch / "import")
         asked = _apart(_ask, data, questions)
         median, p95 = asked.median_ms / plain.question_ms, asked.p95_ms / plain.question_ms
         yield (
@@ -74,11 +77,6 @@ def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
             f"median {asked.median_ms:.0f} ms ({median:.2f}×), p95 {asked.p95_ms:.0f} ms ({p95:.2f}×), "
             f"first {asked.cold_ms:,.0f} ms; {asked.tokens:,.0f} tokens; peak memory {asked.peak_mb:,.0f} MB",
         )
-    times = [f"{total:,} in {taken:.1f} s" for total, taken in seconds.items()]
-    yield (
-        "Storing and indexing, without the model",
-        f"{', '.join(times)}; {seconds[100_000] / seconds[10_000]:.1f}× for ten times as many",
-    )
 
 
 def demo_set(folder: Path) -> Path:
@@ -114,8 +112,8 @@ def _yardstick(messages: Path, questions: Sequence[str]) -> Yardstick:
     name = settings_for(Path()).lore_embedding_model
     model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"})
     texts = [row["text"] for row in rows(messages)]
-    rate = len(texts) / _ms(model.encode, texts) * 1000
-    return Yardstick(rate, statistics.median(_ms(model.encode, question) for question in questions))
+    rate = len(texts) / _seconds(model.encode, texts)
+    return Yardstick(rate, 1000 * statistics.median(_seconds(model.encode, text) for text in questions))
 
 
 def _ask(data: Path, questions: Sequence[str]) -> Asking:
@@ -135,13 +133,13 @@ def _ask(data: Path, questions: Sequence[str]) -> Asking:
             gate.admit(
                 home.readable("0"), [Message(f"q{number}", recall.ASKER, home.clock(), f"@Lore {text}")]
             )
-            times.append(_ms(compose, Question(text, recall.ASKER, f"q{number}")))
+            times.append(1000 * _seconds(compose, Question(text, recall.ASKER, f"q{number}")))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     p95 = statistics.quantiles(times[1:], n=20)[-1]
     return Asking(statistics.median(times[1:]), p95, times[0], statistics.fmean(tokens), peak / 1e6)
 
 
-def _ms(function: Callable[..., object], argument: object) -> float:
+def _seconds(function: Callable[..., object], *arguments: object) -> float:
     began = time.perf_counter()
-    function(argument)
-    return (time.perf_counter() - began) * 1000
+    function(*arguments)
+    return time.perf_counter() - began
