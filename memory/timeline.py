@@ -2,6 +2,7 @@
 
 import json
 from sqlite3 import Row
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from memory import people
 from memory.database import Database
 from memory.vectors import Ids
+
+Columns = dict[str, NDArray[Any]]
 
 LOAD_BATCH = 20_000
 # After this much quiet, the next message outside a thread starts a new conversation.
@@ -53,10 +56,10 @@ class Timeline:
         self._codes: dict[str | None, int] = {None: NOBODY}
         self._loaded = 0
         self._roster = ""
-        self._arrange(np.empty(0, _COLUMNS))
+        self._hold(_columns(np.empty(0, _COLUMNS)))
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.id)
 
     def code(self, name: str | None) -> int:
         return self._codes.setdefault(name, len(self._codes))
@@ -71,18 +74,15 @@ class Timeline:
             batches.append(np.array([self._row(row) for row in rows], _COLUMNS))
             loaded = rows[-1][0]
         if batches:
-            # As raw bytes, since numpy copies records a field at a time.
-            joined = np.concatenate([batch.view(np.uint8) for batch in (self._rows, *batches)]).view(_COLUMNS)
-            _adopt(joined[: len(self)], joined[len(self) :])
             self._loaded = loaded
-            self._arrange(joined)
+            self._insert(_columns(np.concatenate(batches)))
         self._name(people.roster(db))
 
     def prune(self, db: Database) -> Ids:
         """Drop the passages that have been deleted, and return their ids."""
         alive = np.isin(self.id, id_array(db.value("SELECT group_concat(id) FROM passages")))
         gone = self.id[~alive]
-        self._arrange(self._rows[alive])
+        self._hold({name: column[alive] for name, column in self._columns.items()})
         return gone
 
     def _row(self, row: Row) -> tuple[object, ...]:
@@ -128,26 +128,40 @@ class Timeline:
             self._names[list(named)] = list(named.values())
         self.name = self._names.take(self.author, mode="clip")
 
-    def _arrange(self, rows: NDArray[np.void]) -> None:
-        # Complex numbers sort by one part and then the other, and fast when nearly in order.
-        order = np.argsort(rows["stream"] + 1j * rows["time"], kind="stable")
-        self._rows = rows = rows.view(f"V{_COLUMNS.itemsize}").take(order).view(_COLUMNS)
-        self.id, self.time, self.size = (np.ascontiguousarray(rows[name]) for name in ("id", "time", "size"))
-        self.author, self.trust = np.ascontiguousarray(rows["author"]), np.ascontiguousarray(rows["trust"])
-        self.addressee = rows["addressee"]
-        self.question, self.dated, self.fact = rows["question"], rows["dated"], rows["fact"]
+    def _insert(self, new: Columns) -> None:
+        """Every question brings a row, so those already held are not sorted again."""
+        old = self._columns
+        _adopt(old, new)
+        order = np.argsort(_order(new), kind="stable")
+        places = np.searchsorted(_order(old), _order(new)[order], side="right")
+        self._hold({name: np.insert(old[name], places, new[name][order]) for name in old})
+
+    def _hold(self, columns: Columns) -> None:
+        self._columns = columns
+        self.id, self.time, self.size = columns["id"], columns["time"], columns["size"]
+        self.author, self.addressee, self.trust = columns["author"], columns["addressee"], columns["trust"]
+        self.question, self.dated, self.fact = columns["question"], columns["dated"], columns["fact"]
         self._places = np.full(self._loaded + 2, -1, np.intp)
-        self._places[self.id] = np.arange(len(rows))
-        self.parent = self.places(rows["parent"])
-        stream = rows["stream"]
+        self._places[self.id] = np.arange(len(self))
+        self.parent = self.places(columns["parent"])
+        stream = columns["stream"]
         quiet = (stream == 0) & (np.diff(self.time, prepend=-np.inf) > SILENCE)
         breaks = quiet | (stream == ALONE) | (np.diff(stream, prepend=ALONE) != 0)
         self.conversation = np.cumsum(breaks, dtype=np.int32)
         self.opens = breaks & (stream == 0)
-        self.typical_size = float(self.size.mean()) if len(rows) else 1.0
+        self.typical_size = float(self.size.mean()) if len(self) else 1.0
 
 
-def _adopt(old: NDArray[np.void], new: NDArray[np.void]) -> None:
+def _columns(rows: NDArray[np.void]) -> Columns:
+    return {name: rows[name] for name in _COLUMNS.names or ()}
+
+
+def _order(columns: Columns) -> NDArray[np.complex128]:
+    """Complex numbers sort by one part and then the other."""
+    return columns["stream"] + 1j * columns["time"]
+
+
+def _adopt(old: Columns, new: Columns) -> None:
     """A root can come after its replies: in a backfill, or as a new passage once it is edited."""
     replies = np.flatnonzero(old["parent_key"])
     keys, firsts = np.unique(new["key"], return_index=True)
