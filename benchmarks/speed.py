@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from importlib.resources import as_file, files
 from itertools import cycle, islice
@@ -30,17 +31,13 @@ Row = tuple[str, str]
 ONE_CHANNEL = [100_000]
 THIRTY_CHANNELS = [300_000, 150_000, 100_000, 50_000, 25_000, *[15_000] * 25]
 DEMO_MESSAGES = 10_000
+TURN = 10  # questions for Lore, then for the yardstick, so that both meet the machine in the same state
 LEARNED = Factors(1.1, 1.4)  # about what Claude's bills lead to
 
 
 @dataclass(frozen=True)
-class Yardstick:
-    rate: float  # messages a second
-    question_ms: float
-
-
-@dataclass(frozen=True)
 class Asking:
+    yardstick_ms: float
     median_ms: float
     p95_ms: float
     cold_ms: float
@@ -52,14 +49,14 @@ def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
     messages = folder / "messages.jsonl"
     questions = [one.question for one in next(iter(question_files(folder).values()))]
     _apart(_load_model, scratch)  # the export is made once, and is not what is measured
-    plain = _apart(_yardstick, messages, questions)
-    yield "Yardstick", f"{plain.rate:.0f} messages a second, {plain.question_ms:.1f} ms a question"
+    plain = _apart(_yardstick_rate, messages)
+    yield "Yardstick", f"{plain:.0f} messages a second"
 
     once = _seconds(lore_import, messages, scratch / "import")
     rate = len(rows(messages)) / once
     yield (
         "`lore import`, the whole command",
-        f"{rate:.0f} messages a second, {rate / plain.rate:.2f}× the yardstick",
+        f"{rate:.0f} messages a second, {rate / plain:.2f}× the yardstick",
     )
 
     tenfold = (row | {"id": f"{copy}-{row['id']}"} for copy in range(10) for row in rows(messages))
@@ -71,9 +68,10 @@ def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
         data, total = scratch / str(sum(sizes)), sum(sizes)
         _apart(crowd.fill, data, sizes, folder, scratch / "import")
         asked = _apart(_ask, data, questions)
-        median, p95 = asked.median_ms / plain.question_ms, asked.p95_ms / plain.question_ms
+        median, p95 = asked.median_ms / asked.yardstick_ms, asked.p95_ms / asked.yardstick_ms
         yield (
             f"Question to prompt, {total:,} messages in {len(sizes)} channel(s)",
+            f"yardstick {asked.yardstick_ms:.0f} ms; "
             f"median {asked.median_ms:.0f} ms ({median:.2f}×), p95 {asked.p95_ms:.0f} ms ({p95:.2f}×), "
             f"first {asked.cold_ms:,.0f} ms; {asked.tokens:,.0f} tokens; peak memory {asked.peak_mb:,.0f} MB",
         )
@@ -96,8 +94,12 @@ def demo_set(folder: Path) -> Path:
     return folder
 
 
+def _process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
 def _apart(function: Callable[..., Result], *arguments: object) -> Result:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    with _process() as process:
         return process.submit(function, *arguments).result()
 
 
@@ -105,24 +107,31 @@ def _load_model(scratch: Path) -> None:
     Home.of(settings_for(scratch)).embedder.embed_query("ready")
 
 
-def _yardstick(messages: Path, questions: Sequence[str]) -> Yardstick:
-    """Plain float32 sentence-transformers on all cores, not counting the time that it takes to load."""
+@cache
+def _yardstick() -> Callable[..., object]:
+    """Plain float32 sentence-transformers on all cores. The time that it takes to load is not counted."""
     from sentence_transformers import SentenceTransformer
 
     name = settings_for(Path()).lore_embedding_model
-    model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"})
+    return SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"}).encode
+
+
+def _yardstick_rate(messages: Path) -> float:
     texts = [row["text"] for row in rows(messages)]
-    rate = len(texts) / _seconds(model.encode, texts)
-    return Yardstick(rate, 1000 * statistics.median(_seconds(model.encode, text) for text in questions))
+    return len(texts) / _seconds(_yardstick(), texts)
+
+
+def _yardstick_ms(questions: Sequence[str]) -> list[float]:
+    return [1000 * _seconds(_yardstick(), text) for text in questions]
 
 
 def _ask(data: Path, questions: Sequence[str]) -> Asking:
     """As `lore run` does it: every library and channel loaded, and each question stored first."""
     for module in ("bot.service", "bot.platforms"):
         import_module(module)
-    with closing(Home.of(settings_for(data))) as home:
+    with closing(Home.of(settings_for(data))) as home, _process() as beside:
         budget = replace(recall.budget_of(home.settings.lore_budget), factors=LEARNED)
-        times, tokens = [], []
+        times, plain, tokens = [], [], []
 
         def compose(question: Question) -> None:
             tokens.append(composer.compose(home.readable("0"), question, budget).tokens)
@@ -130,13 +139,16 @@ def _ask(data: Path, questions: Sequence[str]) -> Asking:
         for listing in home.workspace.listings()[1:]:
             search.messages_for(home.workspace.channel(listing), "load", 1)
         for number, text in enumerate(questions):
+            if number % TURN == 0:
+                plain += beside.submit(_yardstick_ms, questions[number : number + TURN]).result()
             gate.admit(
                 home.readable("0"), [Message(f"q{number}", recall.ASKER, home.clock(), f"@Lore {text}")]
             )
             times.append(1000 * _seconds(compose, Question(text, recall.ASKER, f"q{number}")))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     p95 = statistics.quantiles(times[1:], n=20)[-1]
-    return Asking(statistics.median(times[1:]), p95, times[0], statistics.fmean(tokens), peak / 1e6)
+    median = statistics.median(times[1:])
+    return Asking(statistics.median(plain), median, p95, times[0], statistics.fmean(tokens), peak / 1e6)
 
 
 def _seconds(function: Callable[..., object], *arguments: object) -> float:
