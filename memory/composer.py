@@ -10,6 +10,7 @@ from memory.channel import Channel
 from memory.errors import LoreError
 from memory.facts import Fact
 from memory.gate import safe
+from memory.matching import Embedding
 from memory.packing import PATIENCE, Packer
 from memory.passages import Passage
 from memory.prompt import Budget, Layer, Prompt
@@ -84,6 +85,8 @@ class _Draft:
         check(budget)
         self.channel, self.question, self.factors = channel, question, budget.factors
         self.strategy = strategy = budget.strategy
+        searches = strategy.recall and not question.since
+        embedding = search.begin_embedding(channel, question.text if searches else "")
         self.tools, self.instructions, self.fixed = _fixed_part(budget, dm=question.dm)
         self.room = self.left = budget.tokens - self.fixed
         self.packer = Packer(Script(channel), self.factors)
@@ -97,7 +100,7 @@ class _Draft:
         self.asked = self._clipped(QUESTION, question.text or "(only a mention)", self._frame())
         talk = recent.gather(channel, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
-        self.found = self._search(talk)
+        self.found = self._search(talk, embedding)
         self.bearing = self._facts(BEARING, self.found.facts)
         self.recent = self._recent(talk.ranked)
         shown = set(self.recent)
@@ -186,18 +189,17 @@ class _Draft:
                 self.left -= cost
         return chosen
 
-    def _search(self, talk: recent.Recent) -> search.Found:
+    def _search(self, talk: recent.Recent, embedding: Embedding) -> search.Found:
         channel, question = self.channel, self.question
         limit = 1 + max(0, int(self.left / self.factors.other / SHORT_LINE))
         if question.since:
             return search.Found(catch_up.gather(channel.db, question.asker, question.since))
         match self.strategy.recall:
             case "hybrid":
-                return search.search(
-                    channel, follow_up.query_for(channel, question, talk), limit, per_token=True
-                )
+                query = follow_up.query_for(channel, question, talk)
+                return search.search(channel, query, limit, per_token=True, begun=embedding)
             case "nearest":
-                return search.nearest(channel, question, limit)
+                return search.nearest(channel, question, limit, embedding)
             case None:
                 return search.Found([])
 

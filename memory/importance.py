@@ -8,10 +8,8 @@ from memory.database import Database
 from memory.passages import Passage
 from memory.records import Role
 
-DECISION_WORDS = (
-    *("must", "decide", "decided", "decision", "agreed", "deadline", "never", "always", "important"),
-    *("必须", "结论", "决定", "确定", "截止", "不能", "重要"),
-)
+ENGLISH_DECISIONS = "must|decide|decided|decision|agreed|deadline|never|always|important"
+CHINESE_DECISIONS = "必须|结论|决定|确定|截止|不能|重要"
 # After this many newer passages, being recent is worth half as much.
 HALF_LIFE = 12
 # Against recency, which is 1 for the newest passage.
@@ -21,8 +19,8 @@ SUBSTANTIAL_BYTES = 200
 NEWEST = "ORDER BY m.time DESC LIMIT 600"
 BETWEEN_MEMBERS = "a.role != 'lore' AND NOT m.asks"
 
-_DECIDES = re.compile("|".join(rf"\b{word}\b" if word.isascii() else word for word in DECISION_WORDS), re.I)
-_ANY_DECISION = " OR ".join(map(terms.match, DECISION_WORDS))
+_DECIDES = re.compile(rf"\b(?:{ENGLISH_DECISIONS})\b|{CHINESE_DECISIONS}", re.I)
+_ANY_DECISION = " OR ".join(map(terms.match, f"{ENGLISH_DECISIONS}|{CHINESE_DECISIONS}".split("|")))
 
 
 def by_importance(newest_first: list[Passage]) -> list[Passage]:

@@ -17,6 +17,7 @@ from memory.vectors import Floats
 
 Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+Embedding = Callable[[], Floats | None]  # waits for a text's vector
 
 MAX_QUERY_CHARS = 2000
 NEAREST = 1000  # vectors; the cosines beyond are close to noise
@@ -65,7 +66,7 @@ class Match:
     narrowed: bool  # to a person or a time
 
 
-def match(channel: Channel, index: Index, query: Query, embedding: Callable[[], Floats | None]) -> Match:
+def match(channel: Channel, index: Index, query: Query, embedding: Embedding) -> Match:
     """`embedding` is asked for last, so that it can be worked out meanwhile."""
     timeline = index.timeline
     named = people.named_in(channel.db, query.text)
@@ -77,7 +78,8 @@ def match(channel: Channel, index: Index, query: Query, embedding: Callable[[], 
     words, bits, weights, familiarity = _words(channel, timeline, query, named, allowed)
     words *= trust
     # BM25's correction for length. A chat message seldom repeats a term, so presence is enough.
-    concise = _scaled(words / (1 - LENGTH_EFFECT + LENGTH_EFFECT / timeline.typical_size * timeline.size))
+    length = 1 - LENGTH_EFFECT + LENGTH_EFFECT / timeline.typical_size * timeline.size
+    concise = _scaled(np.divide(words, length))
 
     narrow = [part for part in (in_period, subject) if 0 < np.count_nonzero(part) < NARROW * len(timeline)]
     narrowed = bool(query.only_by or query.only_in)

@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from itertools import chain, zip_longest
 from sqlite3 import Row
+from typing import NamedTuple
 
 from memory import terms
 from memory.database import LISTED, Database, moment
@@ -33,8 +33,9 @@ class Kind(StrEnum):
     QUESTION = "question"
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
+    """A tuple, which is quick to make: each question reads hundreds."""
+
     id: int
     kind: Kind
     text: str

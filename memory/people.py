@@ -51,16 +51,16 @@ def called(db: Database, name: str) -> list[str]:
 
 def named_in(db: Database, text: str) -> dict[str, str]:
     """Those whom a text names, in its order, each with the words that did."""
-    plain, found = _unaccented(text), []
+    plain = _unaccented(text)
     lowered = plain.lower()
-    for author, name in names(db).items():
-        for form in _forms(name):
-            if form.lower() in lowered and (at := _pattern(form).search(plain)):
-                found.append((at.start(), -len(form), author, form.lower()))
-                break
+    found: dict[str, tuple[int, int, str, str]] = {}
+    for word, form, author in _every_form(roster(db)):
+        if word in lowered and author not in found and (at := _pattern(form).search(plain)):
+            found[author] = at.start(), -len(form), author, word
+    hits = sorted(found.values())
     # "Mei Lin" does not also name Mei Chen.
-    longest = {start: length for start, length, _, _ in sorted(found, reverse=True)}
-    return {author: form for start, length, author, form in sorted(found) if length == longest[start]}
+    longest = {start: length for start, length, _, _ in reversed(hits)}
+    return {author: word for start, length, author, word in hits if length == longest[start]}
 
 
 def unaddressed(db: Database, texts: list[str]) -> list[str]:
@@ -83,6 +83,13 @@ def forget_the_silent(db: Database) -> None:
         "DELETE FROM people WHERE NOT EXISTS (SELECT 1 FROM messages WHERE author = people.id) "
         "AND NOT EXISTS (SELECT 1 FROM facts WHERE author = people.id)"
     )
+
+
+@lru_cache(maxsize=32)
+def _every_form(roster: str) -> list[tuple[str, str, str]]:
+    return [
+        (form.lower(), form, author) for author, name in json.loads(roster).items() for form in _forms(name)
+    ]
 
 
 @lru_cache(maxsize=4096)

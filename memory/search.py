@@ -15,7 +15,7 @@ from memory.channel import Channel
 from memory.errors import LoreError
 from memory.facts import Fact
 from memory.index import Index
-from memory.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Match, Query
+from memory.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Match, Query
 from memory.passages import Passage
 from memory.question import Question
 from memory.vectors import Embedder, Floats, made_by
@@ -39,17 +39,26 @@ class Found:
     weak: frozenset[int] = frozenset()  # ids of passages that are worth a model's glance, but no quotation
 
 
-def search(channel: Channel, query: Query, limit: int, *, per_token: bool = False) -> Found:
+def begin_embedding(channel: Channel, text: str) -> Embedding:
+    """On another core, since it takes as long as all that can be done without it."""
+    if not (text.strip() and made_by(channel.db, channel.embedder)):
+        return lambda: None
+    other_core = ThreadPoolExecutor(1)
+    vector = other_core.submit(_embedded, channel.embedder, text[:MAX_QUERY_CHARS])
+    other_core.shutdown(wait=False)
+    return vector.result
+
+
+def search(
+    channel: Channel, query: Query, limit: int, *, per_token: bool = False, begun: Embedding | None = None
+) -> Found:
     """With `per_token`, the order is by what each hit is worth for its room in a prompt."""
-    with ThreadPoolExecutor(1) as second_core:
-        embedding = second_core.submit(
-            _embedded, channel.embedder, query, made_by(channel.db, channel.embedder)
-        )
-        with loaded(channel) as index:
-            match = matching.match(channel, index, query, embedding.result)
-            places, scores = ranking.rank(index.timeline, match, query.text, limit)
-            ids, sizes = index.timeline.id[places], index.timeline.size[places]
-            bearing = _bearing(channel, index, match)
+    own, context = begun or begin_embedding(channel, query.text), begin_embedding(channel, query.context)
+    with loaded(channel) as index:
+        match = matching.match(channel, index, query, lambda: _mixed(own(), context()))
+        places, scores = ranking.rank(index.timeline, match, query.text, limit)
+        ids, sizes = index.timeline.id[places], index.timeline.size[places]
+        bearing = _bearing(channel, index, match)
     weak = frozenset(ids[scores < scores.max(initial=-np.inf) - WEAK].tolist())
     if per_token:
         worth = scores - np.log(sizes + LINE_OVERHEAD)
@@ -67,10 +76,9 @@ def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
     return list(best.values())[:limit]
 
 
-def nearest(channel: Channel, question: Question, limit: int) -> Found:
+def nearest(channel: Channel, question: Question, limit: int, begun: Embedding) -> Found:
     """By vectors alone."""
-    query = Query(question.text[:MAX_QUERY_CHARS])
-    vector = _embedded(channel.embedder, query, made_by(channel.db, channel.embedder))
+    vector = begun()
     with loaded(channel) as index:
         ids = index.vectors.nearest(vector, limit)[0].tolist() if index.vectors and vector is not None else []
     hits = passages.fetch(channel.db, ids)
@@ -86,19 +94,18 @@ def loaded(channel: Channel) -> Iterator[Index]:
         yield index
 
 
-def _embedded(embedder: Embedder, query: Query, worthwhile: bool) -> Floats | None:
-    parts = {
-        text: weight for text, weight in ((query.context, CONTEXT_WEIGHT), (query.text, 1.0)) if text.strip()
-    }
-    if not (worthwhile and parts):
-        return None
+def _embedded(embedder: Embedder, text: str) -> Floats | None:
     try:
-        vectors = [embedder.embed_query(text) for text in parts]
+        return embedder.embed_query(text)
     except LoreError as error:
         log.warning("Searching by keywords alone. %s", error)
         return None
-    mixed: Floats = np.average(vectors, axis=0, weights=list(parts.values())).astype(np.float32)
-    return mixed
+
+
+def _mixed(own: Floats | None, context: Floats | None) -> Floats | None:
+    if own is None or context is None:
+        return context if own is None else own
+    return ((own + CONTEXT_WEIGHT * context) / (1 + CONTEXT_WEIGHT)).astype(np.float32)
 
 
 def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:

@@ -1,5 +1,6 @@
 """Finding messages, with the real embedding model."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,7 +18,8 @@ from memory.errors import LoreError
 from memory.question import Question
 from memory.recent import Recent
 from memory.records import Author, Erasure, File, Mark, Role
-from tests.team import Room, person
+from memory.timeline import Timeline
+from tests.team import Room, chatter, person
 
 LORE = Author("slack:ULORE", "Lore", Role.LORE)
 NO_TALK = Recent([], [], [], ongoing=False)
@@ -270,6 +272,25 @@ def test_replies_find_a_root_that_comes_late_or_is_edited(room, clock):
     for version in (root, replace(root, text="Where is the winter retreat held?", edited=clock())):
         gate.admit(room.channel, [version])
         assert reply.id in room.find("Where is the winter retreat?", 3)
+
+
+def test_a_timeline_that_grew_in_any_order_equals_one_loaded_at_once(room, clock):
+    dice, said = random.Random(0), []
+    for text in chatter(120):
+        clock.advance(hours=dice.choice([0, 0, 0, 4]))
+        thread = dice.choice([None, *(message.id for message in said[:1])])
+        time = dice.choice([clock(), *(message.time for message in said[-1:])])  # some share an instant
+        said.append(room.message(dice.choice(["Ada", "Bo"]), text, thread=thread, time=time))
+    dice.shuffle(said)
+    grown, whole = Timeline(), Timeline()
+    while batch := [said.pop() for _ in said[: dice.randint(1, 6)]]:
+        gate.admit(room.channel, batch)
+        grown.extend(room.db)
+    whole.extend(room.db)
+    in_order = "SELECT p.id FROM passages p JOIN messages m ON seq = message ORDER BY thread, time, p.id"
+    assert grown.id.tolist() == room.db.column(in_order)
+    for column in ("id", "time", "size", "parent", "conversation", "opens"):
+        assert getattr(grown, column).tolist() == getattr(whole, column).tolist(), column
 
 
 def test_a_loaded_index_learns_whom_a_new_name_addresses(busy, clock):
