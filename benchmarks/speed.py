@@ -70,7 +70,7 @@ def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
         asked = _apart(_ask, data, questions)
         median, p95 = asked.median_ms / asked.yardstick_ms, asked.p95_ms / asked.yardstick_ms
         yield (
-            f"Question to prompt, {total:,} messages in {len(sizes)} channel(s)",
+            f"Question to prompt, {sizes[0]:,} messages in the channel and {total:,} in all",
             f"yardstick {asked.yardstick_ms:.0f} ms; "
             f"median {asked.median_ms:.0f} ms ({median:.2f}×), p95 {asked.p95_ms:.0f} ms ({p95:.2f}×), "
             f"first {asked.cold_ms:,.0f} ms; {asked.tokens:,.0f} tokens; peak memory {asked.peak_mb:,.0f} MB",
@@ -110,10 +110,9 @@ def _load_model(scratch: Path) -> None:
 @cache
 def _yardstick() -> Callable[..., object]:
     """Plain float32 sentence-transformers on all cores. The time that it takes to load is not counted."""
-    from sentence_transformers import SentenceTransformer
+    from memory.embedding import reference  # loads torch
 
-    name = settings_for(Path()).lore_embedding_model
-    return SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"}).encode
+    return reference.load(settings_for(Path()).lore_embedding_model).encode
 
 
 def _yardstick_rate(messages: Path) -> float:
