@@ -53,9 +53,9 @@ def search(
     channel: Channel, query: Query, limit: int, *, per_token: bool = False, begun: Embedding | None = None
 ) -> Found:
     """With `per_token`, the order is by what each hit is worth for its room in a prompt."""
-    own, context = begun or begin_embedding(channel, query.text), begin_embedding(channel, query.context)
+    own = begun or begin_embedding(channel, query.text)
     with loaded(channel) as index:
-        match = matching.match(channel, index, query, lambda: _mixed(own(), context()))
+        match = matching.match(channel, index, query, lambda: _with_context(channel, query, own()))
         places, scores = ranking.rank(index.timeline, match, query.text, limit)
         ids, sizes = index.timeline.id[places], index.timeline.size[places]
         bearing = _bearing(channel, index, match)
@@ -102,9 +102,12 @@ def _embedded(embedder: Embedder, text: str) -> Floats | None:
         return None
 
 
-def _mixed(own: Floats | None, context: Floats | None) -> Floats | None:
-    if own is None or context is None:
-        return context if own is None else own
+def _with_context(channel: Channel, query: Query, own: Floats | None) -> Floats | None:
+    """A model that has just failed on the question is not tried again for the turns before it."""
+    if not query.text.strip():
+        return begin_embedding(channel, query.context)()
+    if own is None or (context := begin_embedding(channel, query.context)()) is None:
+        return own
     return ((own + CONTEXT_WEIGHT * context) / (1 + CONTEXT_WEIGHT)).astype(np.float32)
 
 

@@ -358,7 +358,7 @@ def test_a_month_without_a_year_is_that_month_in_any_year(room, clock, monkeypat
     assert room.find("Who had car trouble in March?")[0] == wanted.id
 
 
-def test_keywords_serve_while_the_model_cannot_be_loaded(busy, tmp_path):
+def test_keywords_serve_while_the_model_cannot_be_loaded(busy, tmp_path, caplog):
     said = busy.say("Ada", "The spare key is with Noor")
     busy.embed()
     folder = exported(busy.workspace.embedder.name, Path.home() / ".cache" / "lore")
@@ -368,6 +368,22 @@ def test_keywords_serve_while_the_model_cannot_be_loaded(busy, tmp_path):
     with pytest.raises(LoreError):
         busy.channel.embedder.embed_query("spare key")
     assert search.messages_for(busy.channel, "spare key", 1)[0].message == said.id
+    caplog.clear()
+    following = matching.Query("And who has that?", context="the spare key")
+    assert search.search(busy.channel, following, 1).passages[0].message == said.id
+    assert caplog.text.count("keywords alone") == 1  # each attempt to load can take seconds
+
+
+@pytest.mark.parametrize("text", ["And when?", ""])
+def test_the_turns_before_a_follow_up_count_by_meaning_too(busy, text):
+    deploy = busy.say("Wei", "周五把新版本部署到生产服务器")
+    busy.chat(40, seed=1)
+    dinner = busy.say("Wei", "周五晚上大家一起去餐厅吃火锅")
+    busy.chat(40, seed=2)
+    busy.embed()
+    for said, context in ((deploy, "We deploy to production"), (dinner, "We have hotpot for dinner")):
+        found = search.search(busy.channel, matching.Query(text, context=context), 1)
+        assert found.passages[0].message == said.id
 
 
 def test_the_index_sheds_erased_vectors_and_is_rebuilt_as_the_channel_grows(room, embedder):
