@@ -47,19 +47,20 @@ class Asking:
 
 def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
     messages = folder / "messages.jsonl"
+    talk = rows(messages)
     questions = [one.question for one in next(iter(question_files(folder).values()))]
     _apart(_load_model, scratch)  # the export is made once, and is not what is measured
-    plain = _apart(_yardstick_rate, messages)
+    plain = _apart(_yardstick_rate, [row["text"] for row in talk])
     yield "Yardstick", f"{plain:.0f} messages a second"
 
     once = _seconds(lore_import, messages, scratch / "import")
-    rate = len(rows(messages)) / once
+    rate = len(talk) / once
     yield (
         "`lore import`, the whole command",
         f"{rate:.0f} messages a second, {rate / plain:.2f}× the yardstick",
     )
 
-    tenfold = (row | {"id": f"{copy}-{row['id']}"} for copy in range(10) for row in rows(messages))
+    tenfold = (row | {"id": f"{copy}-{row['id']}"} for copy in range(10) for row in talk)
     write(scratch / "tenfold.jsonl", tenfold)
     longer = _seconds(lore_import, scratch / "tenfold.jsonl", scratch / "tenfold")
     yield "The same, ten times the messages", f"{longer:.0f} s against {once:.0f} s, {longer / once:.1f}×"
@@ -115,8 +116,7 @@ def _yardstick() -> Callable[..., object]:
     return reference.load(settings_for(Path()).lore_embedding_model).encode
 
 
-def _yardstick_rate(messages: Path) -> float:
-    texts = [row["text"] for row in rows(messages)]
+def _yardstick_rate(texts: Sequence[str]) -> float:
     return len(texts) / _seconds(_yardstick(), texts)
 
 
