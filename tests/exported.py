@@ -1,6 +1,7 @@
 """Writes small exports to disk, and reads them back."""
 
 import json
+import tracemalloc
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -34,3 +35,12 @@ def refusal_of(path: Path) -> str:
     with pytest.raises(LoreError) as refusal:
         rows_of(path)
     return str(refusal.value)
+
+
+def rows_and_peak(path: Path) -> tuple[int, int]:
+    """How many rows there are, and the most bytes that reading them held."""
+    tracemalloc.start()
+    try:
+        return sum(1 for _ in read_export(path, ZONE, lambda _: None)), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

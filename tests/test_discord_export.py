@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-import tracemalloc
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from adapters.exports import read_export
 from adapters.rows import Entry, Skipped
 from memory.errors import LoreError
 from memory.records import Author, ChannelInfo, File, Message, Role
-from tests.exported import ZONE, messages_of, refusal_of, rows_of, write_tree
+from tests.exported import ZONE, messages_of, refusal_of, rows_and_peak, rows_of, write_tree
 
 GENERAL = {"id": "10", "type": "GuildTextChat", "categoryId": "5", "category": "Text", "name": "闲聊"}
 THREAD = {"id": "100", "type": "GuildPublicThread", "categoryId": "10", "category": "闲聊", "name": "Launch"}
@@ -162,12 +161,9 @@ def test_a_huge_entry_is_refused(tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 
 def test_memory_does_not_grow_with_the_file(tmp_path: Path) -> None:
     file = export(tmp_path, *(said(number, "x" * 20_000) for number in range(400)))
-    tracemalloc.start()
-    try:
-        assert sum(1 for _ in read_export(file, ZONE, lambda _: None)) == 400
-        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 4
-    finally:
-        tracemalloc.stop()
+    rows, peak = rows_and_peak(file)
+    assert rows == 400
+    assert peak < file.stat().st_size / 4
 
 
 def test_the_readers_load_no_platform_or_media_library() -> None:

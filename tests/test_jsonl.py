@@ -12,7 +12,7 @@ from adapters.jsonl import line_of
 from adapters.rows import Entry
 from memory.errors import LoreError
 from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Erasure, File, Mark, Message, Pin, Role
-from tests.exported import ZONE, messages_of, refusal_of, rows_of
+from tests.exported import ZONE, messages_of, refusal_of, rows_and_peak, rows_of
 
 TIME = datetime(2025, 3, 14, 1, 30, tzinfo=UTC)
 PLAIN = {"channel": "发布", "id": "7", "author": "Mei", "time": "2025-03-14T01:30:00+00:00", "text": "kiwi42"}
@@ -149,3 +149,10 @@ def test_every_row_comes_back_from_its_line(
     file.write_text(line_of(row), encoding="utf-8")
     assert len(line_of(row).splitlines()) == 1
     assert rows_of(file) == [row]
+
+
+def test_memory_does_not_grow_with_the_file(file: Path) -> None:
+    file.write_bytes(b"".join(line(id=number, text="x" * 20_000) for number in range(400)))
+    rows, peak = rows_and_peak(file)
+    assert rows == 400
+    assert peak < file.stat().st_size / 4

@@ -9,7 +9,7 @@ import pytest
 from adapters.exports import read_export
 from adapters.rows import Entry, Skipped
 from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Erasure, File, Mark, Message, Role
-from tests.exported import ZONE, messages_of, refusal_of, rows_of, write_tree
+from tests.exported import ZONE, messages_of, refusal_of, rows_and_peak, rows_of, write_tree
 
 ROOT, REPLY, CHANGE = "1700000000.000100", "1700090000.000200", "1700099000.000000"
 MEI = Author("slack:U1", "梅")
@@ -212,3 +212,10 @@ def test_progress_rises_to_one(tmp_path: Path) -> None:
     list(read_export(zipped(export(tmp_path, said("hello"))), ZONE, shares.append))
     assert shares == sorted(shares)
     assert 0 < shares[0] < shares[-1] == 1
+
+
+def test_memory_does_not_grow_with_a_days_file(tmp_path: Path) -> None:
+    folder = export(tmp_path, *(said("x" * 20_000, f"1700000000.{number:06}") for number in range(400)))
+    rows, peak = rows_and_peak(folder)
+    assert rows == 400
+    assert peak < (folder / "发布/2023-11-14.json").stat().st_size / 4
