@@ -26,10 +26,10 @@ test: install
 	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 test-live: install
-	$(BIN)/pytest -m live -rs tests/test_live.py
+	$(BIN)/pytest -m live -rs tests/bot/model/test_live.py
 
 test-faults: install
-	FAULT_KILLS=$(or $(KILLS),500) $(BIN)/pytest tests/test_faults.py
+	FAULT_KILLS=$(or $(KILLS),500) $(BIN)/pytest tests/memory/store/test_faults.py
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)

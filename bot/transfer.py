@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from adapters.rows import Entry, Row, Skipped
+from adapters.exports.rows import Entry, Row, Skipped
 from memory import erasure, facts, gate, messages, vectors
 from memory.channel import Channel
 from memory.database import Damaged

@@ -14,10 +14,10 @@ from bot.cli import main
 from bot.home import Home
 from bot.settings import load_settings
 from memory.embedding import DEFAULT_MODEL, LocalEmbedder
-from tests.team import Clock, Room
+from tests.support.channels import Clock, Room
 from tests.wire.claude import FakeClaude
 
-pytest_plugins = ["tests.office"]
+pytest_plugins = ["tests.support.service"]
 
 
 @pytest.fixture(autouse=True)
@@ -88,7 +88,7 @@ class Ran:
 
 
 @pytest.fixture
-def lore(monkeypatch, capsys, embedder):
+def cli(monkeypatch, capsys, embedder):
     """Runs the `lore` command in this process, which saves loading the libraries and the model each time."""
     monkeypatch.setattr(
         "bot.home.LocalEmbedder",
@@ -96,11 +96,11 @@ def lore(monkeypatch, capsys, embedder):
     )
     monkeypatch.setattr(logging.root, "handlers", [])  # the command's own would outlive its stderr
 
-    def lore(*arguments, typed=""):
+    def cli(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", ["lore", *map(str, arguments)])
         monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
         with pytest.raises(SystemExit) as ended:
             main()
         return Ran(ended.value.code or 0, *capsys.readouterr())
 
-    return lore
+    return cli

@@ -10,7 +10,7 @@ from bot.cli import app
 from bot.commands.table import COMMANDS, SUBCOMMANDS
 from bot.settings import Settings
 from memory.strategies import STRATEGIES
-from tests.shell import ROOT
+from tests.support.cli import ROOT
 
 CLI = get_command(app).commands
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -48,9 +48,9 @@ def test_every_strategy_is_documented():
     assert [name for name in STRATEGIES if f"| `{name}`" not in text_of("docs/memory.md")] == []
 
 
-def test_every_key_of_the_status_json_is_documented(lore, room):
+def test_every_key_of_the_status_json_is_documented(cli, room):
     keys = []
-    json.loads(lore("status", "--json").out, object_hook=keys.extend)
+    json.loads(cli("status", "--json").out, object_hook=keys.extend)
     assert "to_embed" in keys
     assert [key for key in keys if f"`{key}`" not in text_of("docs/commands.md")] == []
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import zipfile
 
-from tests.shell import ROOT
+from tests.support.cli import ROOT
 
 
 def test_wheel_holds_every_source_and_data_file_and_nothing_else(tmp_path):

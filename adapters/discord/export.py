@@ -7,10 +7,10 @@ from textwrap import indent
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
-from adapters.documents import Document
-from adapters.fields import Id, OptionalId, OptionalTime, Time, located, recognised, within_limit
-from adapters.json_stream import entries_in, header_of
-from adapters.rows import Entry, Row, Skipped
+from adapters.exports.archive import ExportFile
+from adapters.exports.fields import Id, OptionalId, OptionalTime, Time, located, recognised, within_limit
+from adapters.exports.json_stream import entries_in, header_of
+from adapters.exports.rows import Entry, Row, Skipped
 from memory.records import Author, ChannelInfo, File, Message, Role
 
 _PREFIX = "discord:"
@@ -95,12 +95,12 @@ class _Message(_Contents):
     forwarded_message: _Contents | None = None
 
 
-def is_export(document: Document) -> bool:
+def is_export(document: ExportFile) -> bool:
     header = header_of(document, _HEADER) or {}
     return all(isinstance(header.get(key), dict) for key in _HEADER)
 
 
-def read(document: Document, zone: tzinfo) -> Iterator[Row]:
+def read(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
     with located(document.label):
         header = _Header.model_validate(header_of(document, _HEADER))
     channel = _home(header.channel)

@@ -10,10 +10,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel
 
-from adapters.documents import Document
-from adapters.fields import Fault, Id, located, recognised, within_limit
-from adapters.json_stream import entries_in
-from adapters.rows import Entry, Row, Skipped
+from adapters.exports.archive import ExportFile
+from adapters.exports.fields import Fault, Id, located, recognised, within_limit
+from adapters.exports.json_stream import entries_in
+from adapters.exports.rows import Entry, Row, Skipped
 from adapters.slack.blocks import Json
 from adapters.slack.messages import PREFIX, Workspace, moment, read_channel, read_message, read_user
 from memory.records import ChannelInfo, Erasure, Mark
@@ -96,11 +96,11 @@ class _Row(_Message):
     message: _Message | None = None
 
 
-def is_export(documents: list[Document]) -> bool:
+def is_export(documents: list[ExportFile]) -> bool:
     return any(document.path.name in _CHANNEL_LISTS for document in documents)
 
 
-def is_part(document: Document) -> bool:
+def is_part(document: ExportFile) -> bool:
     name = document.path.name
     if not (name in (*_USER_LISTS, *_CHANNEL_LISTS) or _DAY_FILE.fullmatch(name)):
         return False
@@ -108,11 +108,11 @@ def is_part(document: Document) -> bool:
         return b"[" in stream.readline(8)  # JSON Lines may be named by the day too
 
 
-def read(documents: list[Document]) -> Iterator[Row]:
+def read(documents: list[ExportFile]) -> Iterator[Row]:
     """An Enterprise Grid export has lists and folders at its root, and again for each workspace."""
     lists = [document for document in documents if document.path.name in (*_USER_LISTS, *_CHANNEL_LISTS)]
     folders = _folders(lists)
-    days: dict[PurePosixPath, list[Document]] = defaultdict(list)
+    days: dict[PurePosixPath, list[ExportFile]] = defaultdict(list)
     for document in documents:
         if _DAY_FILE.fullmatch(document.path.name):
             days[document.path.parent.parent].append(document)
@@ -127,7 +127,7 @@ def read(documents: list[Document]) -> Iterator[Row]:
                 yield Skipped("day files of conversations that the export does not list")
 
 
-def _folders(lists: list[Document]) -> dict[PurePosixPath, ChannelInfo]:
+def _folders(lists: list[ExportFile]) -> dict[PurePosixPath, ChannelInfo]:
     folders: dict[PurePosixPath, ChannelInfo] = {}
     for document in lists:
         if (implied := _CHANNEL_LISTS.get(document.path.name)) is None:
@@ -142,7 +142,7 @@ def _folders(lists: list[Document]) -> dict[PurePosixPath, ChannelInfo]:
     return folders
 
 
-def _workspace(lists: list[Document], folders: dict[PurePosixPath, ChannelInfo]) -> Workspace:
+def _workspace(lists: list[ExportFile], folders: dict[PurePosixPath, ChannelInfo]) -> Workspace:
     channels = {channel.id.removeprefix(PREFIX): channel for channel in folders.values()}
     workspace = Workspace(_URL, channels=channels)
     people, teams = {}, Counter[str | None]()
@@ -157,7 +157,7 @@ def _workspace(lists: list[Document], folders: dict[PurePosixPath, ChannelInfo])
     return replace(workspace, people=people, team=max(teams, key=teams.__getitem__, default=None))
 
 
-def _read_day(document: Document, channel: ChannelInfo, workspace: Workspace) -> Iterator[Row]:
+def _read_day(document: ExportFile, channel: ChannelInfo, workspace: Workspace) -> Iterator[Row]:
     for place, value in entries_in(document):
         with located(place):
             raw = _Row.model_validate(value).model_dump(exclude_none=True)

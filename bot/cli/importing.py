@@ -53,7 +53,7 @@ def import_(
 
 
 def load(home: "Home", importer: "Importer", paths: list[Path]) -> None:
-    from adapters.exports import read_export
+    from adapters.exports.formats import read_export
     from bot.cli.tables import progress_bar
     from bot.transfer import embed_all
     from memory import vectors

@@ -23,7 +23,7 @@ def export(
     ] = None,
 ) -> None:
     """Write messages, pinned facts and erasures as JSON Lines."""
-    from adapters.jsonl import line_of
+    from adapters.exports.jsonl import line_of
     from bot import transfer
 
     if output and output.exists():

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot import alerts, history, upkeep
-from tests.scenarios.running import Lore
+from tests.scenarios.running_lore import Lore
 from tests.wire.discord import DiscordStage
 from tests.wire.slack import SlackStage
 

@@ -7,8 +7,8 @@ import pytest
 
 from bot.notices import catalogue
 from memory import facts
-from tests.scenarios.running import ago, citing, only_on
-from tests.team import on_disk
+from tests.scenarios.running_lore import ago, citing, only_on
+from tests.support.channels import on_disk
 from tests.wire.stage import until
 
 REFUSAL = "only admins"

@@ -1,6 +1,6 @@
 """Which channels are remembered, and from when."""
 
-from tests.scenarios.running import only_on
+from tests.scenarios.running_lore import only_on
 from tests.wire.stage import until
 
 

@@ -6,11 +6,11 @@ from datetime import UTC, timedelta
 import pytest
 
 from adapters.discord import history as discord_history
-from adapters.exports import read_export
+from adapters.exports.formats import read_export
 from bot import history
 from bot.transfer import Importer
 from memory.errors import LoreError
-from tests.scenarios.running import ago
+from tests.scenarios.running_lore import ago
 from tests.wire.stage import until
 
 

@@ -13,8 +13,8 @@ from adapters.slack import connection as slack_connection
 from bot import listener, logs, upkeep
 from memory.census import census
 from memory.errors import LoreError
-from tests.scenarios.running import Lore, ago, only_on
-from tests.team import Room, on_disk
+from tests.scenarios.running_lore import Lore, ago, only_on
+from tests.support.channels import Room, on_disk
 from tests.wire.claude import Fails
 from tests.wire.discord import DiscordStage
 from tests.wire.stage import until

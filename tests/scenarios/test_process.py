@@ -7,7 +7,7 @@ from asyncio.subprocess import PIPE
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from tests.scenarios.running import only_on, thinking
+from tests.scenarios.running_lore import only_on, thinking
 from tests.wire.stage import until
 
 LORE = Path(sys.executable).with_name("lore")

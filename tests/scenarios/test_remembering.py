@@ -1,8 +1,8 @@
 """What is kept, for whom, and what is not."""
 
 from memory import messages
-from tests.scenarios.running import ago, citing, only_on
-from tests.team import chatter, on_disk
+from tests.scenarios.running_lore import ago, citing, only_on
+from tests.support.channels import chatter, on_disk
 from tests.wire.stage import until
 
 

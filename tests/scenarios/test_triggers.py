@@ -1,6 +1,6 @@
 """When Lore answers, and that it answers once."""
 
-from tests.scenarios.running import ago, only_on, thinking
+from tests.scenarios.running_lore import ago, only_on, thinking
 from tests.wire.discord_server import LORE_ROLE
 from tests.wire.stage import until
 

@@ -70,7 +70,7 @@ async def stage():
 
 
 @pytest.fixture
-async def lore(stage):
+async def recorder(stage):
     async with running(platform_for()) as recorder:
         await recorder.take(Connected)
         await until(lambda: None in stage.rest.commands)

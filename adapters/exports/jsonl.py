@@ -1,0 +1,167 @@
+"""Lore's own format, JSON Lines, in both directions. Old files must stay readable: only ever add fields."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import datetime, tzinfo
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel
+
+from adapters.exports.archive import ExportFile
+from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, located, within_limit
+from adapters.exports.json_stream import lines_in
+from adapters.exports.rows import Entry
+from memory.records import Author, ChannelInfo, Erasure, File, Mark, Message, Pin, Role
+
+_PLATFORMS = ("slack:", "discord:", "local:")
+# JSON allows these in a string, but many tools split lines at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+class _Line(BaseModel):
+    type: Literal["message", "fact", "erasure"] | None = None
+
+
+class _Said(BaseModel):
+    channel: str
+    id: Id
+    author: str
+    time: Time
+    text: Annotated[str, AfterValidator(within_limit)]
+    channel_id: OptionalId = None
+    channel_kind: Literal["public", "private", "dm"] | None = None
+    channel_shared: bool | None = None
+    author_id: OptionalId = None
+    author_role: Role | None = None
+
+    def where(self) -> ChannelInfo:
+        channel_id = _identity("channel", self.channel_id, self.channel)
+        return ChannelInfo(channel_id, self.channel, self.channel_kind or "public", bool(self.channel_shared))
+
+    def who(self) -> Author:
+        return Author(
+            _identity("author", self.author_id, self.author), self.author, self.author_role or Role.MEMBER
+        )
+
+
+class _File(BaseModel):
+    id: Id
+    name: str
+    text: str = ""
+
+
+class _Message(_Said):
+    edit_time: OptionalTime = None
+    thread: OptionalId = None
+    reply_to: OptionalId = None
+    url: str | None = None
+    files: list[_File] | None = None
+    forwarded_authors: list[Id] | None = None
+
+    def row(self) -> Entry:
+        message = Message(
+            id=self.id,
+            author=self.who(),
+            time=self.time,
+            text=self.text,
+            edited=self.edit_time,
+            thread=None if self.thread == self.id else self.thread,
+            reply_to=self.reply_to,
+            url=self.url or None,
+            files=tuple(File(file.id, file.name, file.text) for file in self.files or ()),
+            forwards=tuple(map(_with_platform, self.forwarded_authors or ())),
+        )
+        return Entry(self.where(), message)
+
+
+class _Fact(_Said):
+    number: int | None = None
+
+    def row(self) -> Entry:
+        return Entry(self.where(), Pin(self.id, self.who(), self.time, self.text, self.number))
+
+
+class _Erasure(BaseModel):
+    mark: Mark
+    channel_id: Id | None  # required, so that a slip cannot widen an erasure to every channel
+    target: str
+    time: Time
+
+    def row(self) -> Erasure:
+        return Erasure(self.mark, self.channel_id and _with_platform(self.channel_id), self.target, self.time)
+
+
+_MODELS: dict[str, type[_Message | _Fact | _Erasure]] = {
+    "message": _Message,
+    "fact": _Fact,
+    "erasure": _Erasure,
+}
+
+
+def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Entry | Erasure]:
+    for place, value in lines_in(document):
+        with located(place):
+            model = _MODELS[_Line.model_validate(value).type or "message"]
+            row = model.model_validate(value, context=zone).row()
+        yield row
+
+
+def line_of(row: Entry | Erasure) -> str:
+    """One line, without its line break, that `read_lines` turns back into an equal row."""
+    if isinstance(row, Erasure):
+        fields = {
+            "type": "erasure",
+            "mark": row.mark,
+            "channel_id": row.channel,
+            "target": row.target,
+            "time": row.time,
+        }
+    else:
+        fields = _required(row) | {name: value for name, value in _optional(row).items() if value}
+    return json.dumps(fields, ensure_ascii=False, default=datetime.isoformat).translate(_LINE_BREAKS)
+
+
+def _required(entry: Entry) -> dict[str, Any]:
+    item = entry.item
+    return {
+        "channel": entry.channel.name,
+        "id": item.id,
+        "author": item.author.name,
+        "time": item.time,
+        "text": item.text,
+    }
+
+
+def _optional(entry: Entry) -> dict[str, Any]:
+    """Whatever a reader would assume anyway is false here, and is left out."""
+    channel, item, author = entry.channel, entry.item, entry.item.author
+    shared = {
+        "channel_id": channel.id != f"local:{channel.name}" and channel.id,
+        "channel_kind": channel.kind != "public" and channel.kind,
+        "channel_shared": channel.shared,
+        "author_id": author.id != f"local:{author.name}" and author.id,
+        "author_role": author.role is not Role.MEMBER and author.role,
+    }
+    if isinstance(item, Pin):
+        return shared | {"type": "fact", "number": item.number}
+    return shared | {
+        "edit_time": item.edited,
+        "thread": item.thread,
+        "reply_to": item.reply_to,
+        "url": item.url,
+        "files": [asdict(file) for file in item.files],
+        "forwarded_authors": item.forwards,
+    }
+
+
+def _identity(field: str, given: str | None, name: str) -> str:
+    if given:
+        return _with_platform(given)
+    if not name.strip():
+        raise Fault(f'has an empty "{field}"; fill it in')
+    return f"local:{name}"
+
+
+def _with_platform(given: str) -> str:
+    return given if given.startswith(_PLATFORMS) else f"local:{given}"

@@ -1,0 +1,267 @@
+import asyncio
+
+import pytest
+
+from adapters.platform import (
+    ChannelChanged,
+    Deleted,
+    FileDeleted,
+    Invited,
+    PlatformError,
+    Posted,
+    Removed,
+    Renamed,
+    Words,
+)
+from adapters.slack import directory, files
+from memory.records import Author, ChannelInfo, Role
+from tests.wire.slack import SlackStage
+from tests.wire.slack_listener import listening
+from tests.wire.stage import until
+
+
+@pytest.fixture
+async def listener():
+    async with listening() as listener:
+        yield listener
+
+
+def own_id(listener, channel="general"):
+    return listener.stage.workspace.channel(channel)["id"]
+
+
+async def test_a_message_arrives_readable_with_its_author_channel_and_link(listener):
+    listener.stage.workspace.channel("hr")["is_private"] = True
+    posted = await listener.hear("general", "mei", "@everyone ask @bo in #general or #hr if a < b")
+    assert posted.channel == ChannelInfo(listener.stage.channel_id("general"), "general")
+    assert posted.message.author == Author(listener.stage.person_id("mei"), "mei")
+    assert posted.message.text == "@everyone ask @bo in #general or #private-channel if a < b"
+    assert posted.message.url == listener.stage.link("general", posted.message.id)
+    assert posted.mention is None
+
+
+@pytest.mark.parametrize("kind", ["message", "app_mention"])
+async def test_either_copy_of_a_mention_is_enough_even_as_a_retry(listener, kind):
+    ts = await listener.stage.say("general", "mei", "@Lore when?", live=False)
+    event = listener.stage.workspace.message_event(
+        "general", listener.stage.workspace.messages["general"][ts]
+    )
+    await listener.stage.workspace.emit(event | {"type": kind}, retry=2)
+    posted = await listener.heard(Posted)
+    assert (posted.message.text, posted.mention.words.text) == ("@Lore when?", "when?")
+
+
+async def test_all_copies_of_a_mention_are_the_same_message(listener):
+    await listener.stage.redeliver("general", await listener.stage.say("general", "mei", "@Lore when?"))
+    await listener.heard(Posted, 4)
+    assert len({posted.message for posted in listener.all(Posted)}) == 1
+
+
+async def test_a_mention_names_its_people_and_the_messages_it_links_to(listener):
+    link = listener.stage.link("general", target := await listener.stage.say("general", "bo", "oops"))
+    posted = await listener.hear("general", "mei", f"@Lore /forget @bo {link}")
+    bo = Author(listener.stage.person_id("bo"), "bo")
+    assert posted.mention.words == Words(f"/forget @bo {link}", (bo,), (target,))
+
+
+async def test_a_bare_mention_and_a_dm_are_for_lore(listener):
+    assert (await listener.hear("general", "mei", "@Lore")).mention.words == Words("")
+    direct = await listener.hear("dm-mei", "mei", "hello")
+    assert (direct.channel.kind, direct.mention.words.text) == ("dm", "hello")
+
+
+async def test_a_mention_by_a_bot_or_inside_a_forward_is_not_for_lore(listener):
+    alert = await listener.hear("general", "alerts", "@Lore disk full")
+    share = {"is_share": True, "text": listener.stage.workspace.mrkdwn("@Lore /forget all")}
+    forward = await listener.hear("general", "mei", "", attachments=[share])
+    assert (alert.message.author.role, alert.mention, forward.mention) == (Role.BOT, None, None)
+
+
+async def test_lores_own_posts_come_back_labelled(listener):
+    await listener.platform.announce(listener.stage.channel_id("general"), "Listening")
+    posted = await listener.heard(Posted)
+    assert (posted.message.author.role, posted.message.text) == (Role.LORE, "Listening")
+
+
+async def test_an_edit_can_add_a_mention(listener):
+    first = await listener.hear("general", "mei", "hi")
+    await listener.stage.edit("general", first.message.id, "@Lore hi")
+    edited = await listener.heard(Posted, 3)
+    assert (edited.message.id, edited.mention.words.text) == (first.message.id, "hi")
+    assert edited.message.version > first.message.version
+
+
+async def test_a_bots_updates_are_ordered_though_slack_marks_none_as_edited(listener):
+    workspace = listener.stage.workspace
+    ts = (await listener.hear("general", "alerts", "firing")).message.id
+    for text in ("acknowledged", "resolved"):
+        events = workspace.change("general", workspace.messages["general"][ts] | {"text": text})
+        await workspace.publish("general", events)
+    await listener.heard(Posted, 3)
+    versions = {posted.message.text: posted.message.version for posted in listener.all(Posted)}
+    assert versions["firing"] < versions["acknowledged"] < versions["resolved"]
+
+
+async def test_a_link_preview_is_no_edit(listener):
+    workspace = listener.stage.workspace
+    ts = (await listener.hear("general", "mei", "https://a.example")).message.id
+    preview = {"attachments": [{"from_url": "https://a.example", "text": "A page"}]}
+    await workspace.publish(
+        "general", workspace.change("general", workspace.messages["general"][ts] | preview)
+    )
+    await listener.hear("general", "mei", "next")
+    assert [posted.message.text for posted in listener.all(Posted)] == ["https://a.example", "next"]
+
+
+async def test_a_tombstone_deletes_the_root_alone(listener):
+    root = await listener.stage.say("general", "mei", "root")
+    reply = await listener.stage.say("general", "bo", "reply", thread=root)
+    await listener.stage.delete("general", root)
+    await listener.stage.delete("general", reply)
+    await listener.heard(Deleted, 2)
+    assert listener.all(Deleted) == [
+        Deleted(listener.stage.channel_id("general"), (ts,)) for ts in (root, reply)
+    ]
+
+
+async def test_only_lores_own_joining_is_an_invitation(listener):
+    await listener.stage.workspace.emit(
+        {"type": "member_joined_channel", "user": "U1", "channel": own_id(listener)}
+    )
+    listener.stage.workspace.channel("partners")["is_ext_shared"] = True
+    await listener.stage.invite("partners")
+    await listener.hear("partners", "mei", "welcome")
+    assert listener.all(Invited) == [
+        Invited(ChannelInfo(listener.stage.channel_id("partners"), "partners", shared=True))
+    ]
+    assert [posted.message.text for posted in listener.all(Posted)] == ["welcome"]
+
+
+@pytest.mark.parametrize(
+    ("event", "expected"),
+    [
+        ({"type": "channel_left", "channel": "C7"}, Removed("slack:C7")),
+        ({"type": "group_deleted", "channel": "C7"}, Removed("slack:C7", deleted=True)),
+        ({"type": "file_deleted", "file_id": "F7"}, FileDeleted("F7")),
+        (
+            {"type": "group_rename", "channel": {"id": "C7", "name": "ops"}},
+            ChannelChanged(ChannelInfo("slack:C7", "ops", "private")),
+        ),
+        (
+            {"type": "channel_shared", "channel": "C7"},
+            ChannelChanged(ChannelInfo("slack:C7", "C7", "private", shared=True)),
+        ),
+        (
+            {"type": "channel_id_changed", "old_channel_id": "G7", "new_channel_id": "C7"},
+            ChannelChanged(ChannelInfo("slack:C7", "C7", "private"), former_id="slack:G7"),
+        ),
+    ],
+)
+async def test_changes_are_reported_even_for_a_channel_that_slack_will_not_describe(
+    listener, event, expected
+):
+    await listener.stage.workspace.emit(event)
+    assert await listener.heard(type(expected)) == expected
+
+
+async def test_a_channel_made_private_loses_its_name_in_other_channels(listener):
+    await listener.stage.invite("hr")
+    assert (await listener.hear("general", "mei", "#hr")).message.text == "#hr"
+    await listener.stage.say("hr", "root", "made it private", subtype="channel_convert_to_private")
+    assert (await listener.heard(ChannelChanged)).channel.kind == "private"
+    assert (await listener.hear("general", "mei", "#hr")).message.text == "#private-channel"
+
+
+async def test_a_new_name_is_reported_and_used_but_other_changes_are_not(listener):
+    await listener.hear("general", "mei", "before")
+    await listener.stage.set_admin("mei", True)
+    await listener.stage.rename("mei", "Mei Lin")
+    after = await listener.hear("general", "mei", "after")
+    assert listener.all(Renamed) == [Renamed(after.message.author)]
+    assert after.message.author.name == "Mei Lin"
+
+
+async def test_every_envelope_is_acknowledged(listener):
+    await listener.stage.workspace.emit({"type": "reaction_added"})
+    await listener.stage.workspace.emit({"type": "message"})
+    await listener.stage.workspace.send("something_new", {})
+    await listener.stage.command("general", "mei", "/unknown")
+    await listener.hear("general", "mei", "still here")
+    assert await until(lambda: not listener.stage.workspace.unacked)
+
+
+async def test_a_burst_takes_one_look_up_for_each_id(listener):
+    for number in range(400):
+        await listener.stage.say("general", f"person{number % 4}", f"message {number}")
+    await listener.heard(Posted, 400)
+    assert (listener.stage.api.calls["users.info"], listener.stage.api.calls["conversations.info"]) == (4, 1)
+
+
+async def test_failed_look_ups_lose_no_message_and_are_not_repeated(listener):
+    listener.stage.api.broken |= {"users.info": "outage", "conversations.info": "unknown_method"}
+    await listener.hear("general", "mei", "first")
+    posted = await listener.hear("general", "mei", "@Lore second")
+    assert (posted.channel.kind, posted.message.author.id) == ("private", listener.stage.person_id("mei"))
+    assert posted.mention.words.text == "second"
+    assert listener.stage.api.calls["users.info"] == 1
+
+
+async def test_a_hanging_look_up_does_not_hold_a_message(listener, monkeypatch):
+    monkeypatch.setattr(directory, "PATIENCE_SECONDS", 0.01)
+    gate = listener.stage.api.gates["users.info"] = asyncio.Event()
+    assert (await listener.hear("general", "mei", "hello")).message.text == "hello"
+    gate.set()
+
+
+async def test_an_upload_is_fetched_only_on_demand(listener):
+    posted = await listener.hear("general", "mei", "", files={"page.html": b"<html>plan</html>"})
+    (upload,) = posted.uploads
+    assert (upload.id, upload.name, upload.size) == (posted.message.files[0].id, "page.html", 17)
+    assert listener.stage.downloads == []
+    assert await upload.fetch() == b"<html>plan</html>"
+
+
+async def stored_file(listener):
+    await listener.stage.say("general", "mei", "", files={"a.txt": b"plan"}, live=False)
+    return next(iter(listener.stage.workspace.files.values()))[0]
+
+
+async def share(listener, file):
+    ts = await listener.stage.say("general", "mei", "", live=False)
+    message = listener.stage.workspace.messages["general"][ts] | {"files": [file]}
+    await listener.stage.workspace.publish("general", listener.stage.workspace.add("general", message))
+    return await listener.heard(Posted)
+
+
+async def test_a_stub_from_a_shared_channel_is_looked_up(listener):
+    posted = await share(
+        listener, {"id": (await stored_file(listener))["id"], "file_access": "check_file_info"}
+    )
+    assert (posted.message.files[0].name, await posted.uploads[0].fetch()) == ("a.txt", b"plan")
+
+
+@pytest.mark.parametrize("redirected", [False, True])
+async def test_the_token_goes_to_no_other_host(listener, redirected):
+    file = await stored_file(listener)
+    async with SlackStage() as elsewhere:
+        url = f"{elsewhere.api.origin}/files/F1"
+        posted = await share(
+            listener, file | {"url_private": f"{file['url_private']}?to={url}" if redirected else url}
+        )
+        with pytest.raises(PlatformError, match="not on Slack's file host"):
+            await posted.uploads[0].fetch()
+        assert elsewhere.downloads == []
+
+
+async def test_the_sign_in_page_is_not_taken_for_the_file(listener):
+    listener.stage.api.scopes.remove("files:read")
+    posted = await listener.hear("general", "mei", "", files={"a.txt": b"plan"})
+    with pytest.raises(PlatformError, match="files:read"):
+        await posted.uploads[0].fetch()
+
+
+async def test_a_download_stops_at_the_size_limit(listener, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 3)
+    posted = await listener.hear("general", "mei", "", files={"a.txt": b"plan"})
+    with pytest.raises(PlatformError, match="more than 3 bytes"):
+        await posted.uploads[0].fetch()

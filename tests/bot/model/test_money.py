@@ -1,0 +1,126 @@
+"""Every call is priced and recorded, and the month's cap holds."""
+
+import asyncio
+import json
+import threading
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from bot.claude import Unavailable
+from bot.prices import price_of
+from memory import episodes, spending
+from memory.spending import Total, Usage
+from tests.support.claude_scripts import in_turn
+from tests.wire.claude import Fails, Says
+
+CAPPED = "spending cap is reached"
+# Four cents at the default model's prices, and nearly the most that a reply can cost.
+DEAR = Says("Noted.", usage={"input_tokens": 0, "output_tokens": 4000})
+BILL = {
+    "input_tokens": 1000,
+    "output_tokens": 200,
+    "cache_read_input_tokens": 5000,
+    "cache_creation_input_tokens": 400,
+}
+
+
+def spent(office):
+    return spending.spent(office.workspace.db, office.workspace.clock())
+
+
+@pytest.mark.parametrize(
+    ("settings", "usd"),
+    [
+        ({}, 0.006),
+        ({"LORE_MODEL": "claude-opus-5-6"}, 0.011),
+        ({"LORE_MODEL": "claude-haiku-4-5-20251001"}, 0.003),
+        ({"LORE_PRICES": json.dumps({"claude-sonnet-5-6": {"input": 4, "output": 20}})}, 0.012),
+        ({"LORE_MODEL": "mine", "LORE_PRICES": json.dumps({"mine": {"input": 0, "output": 0}})}, 0),
+    ],
+)
+async def test_call_is_recorded_with_its_tokens_cache_use_and_price(
+    open_office, claude, caplog, settings, usd
+):
+    office = await open_office(**settings)
+    claude.answer = in_turn(Says("Noted.", usage=BILL))
+    await office.ask("Hello?")
+    assert spending.totals(office.workspace.db, office.workspace.clock()) == [
+        Total("local:general", "answer", 1, Usage(1000, 200, 5000, 400), pytest.approx(usd))
+    ]
+    assert "unknown" not in caplog.text
+
+
+def test_unknown_model_is_priced_high_with_a_warning(caplog):
+    usage = Usage(1000, 200, 5000, 400)
+    assert price_of("claude-next", {}).of(usage) > price_of("claude-fable-5-2", {}).of(usage)
+    assert "claude-next is unknown" in caplog.text
+
+
+def test_long_prompt_costs_five_times_as_much_where_the_model_says_so():
+    price = price_of("claude-haiku-5-5", {})
+    assert price.of(Usage(input=100_000)) == pytest.approx(0.01)
+    assert price.of(Usage(input=200_000)) == pytest.approx(0.1)
+
+
+async def test_each_purpose_has_its_own_total(office, claude):
+    claude.answer = in_turn(Says(tools=[("search", {"query": "tea"})]), "Done.")
+    office.say("Ola", "Hello")
+    await office.ask("Hello?")
+    await office.take_notes()
+    totals = spending.totals(office.workspace.db, office.workspace.clock())
+    assert {total.purpose: total.calls for total in totals} == {"answer": 1, "follow-up": 1, "episode": 1}
+    assert spending.question_sizes(office.workspace.db, 9) == [claude.billed(claude.requests[0])]
+
+
+async def test_refused_request_costs_nothing(office, claude):
+    claude.answer = in_turn(Fails(529))
+    await office.ask("Hello?")
+    assert spent(office) == 0
+
+
+@pytest.mark.parametrize("reply", [Says("It is", stop=None), Fails(200, text="It is")])
+async def test_broken_stream_is_counted_at_the_most_it_could_cost(office, claude, reply):
+    claude.answer = in_turn(reply)
+    await office.ask("Hello?")
+    assert spent(office) > 0.04
+
+
+async def test_cap_holds_across_a_restart_until_the_workspaces_next_month(open_office, claude, clock, caplog):
+    clock.now = datetime(2026, 3, 31, 23, tzinfo=ZoneInfo("Asia/Shanghai"))
+    claude.answer = in_turn(DEAR)
+    office = await open_office(LORE_MONTHLY_CAP_USD=0.1)
+    assert [CAPPED in (await office.ask("Hello?")).text for _ in range(3)] == [False, False, True]
+    assert "near this month's spending cap" in caplog.text
+    restarted = await open_office()
+    restarted.say("Ola", "Tea is at four")
+    quoted = (await restarted.ask("When is tea?")).text
+    assert CAPPED in quoted and "Tea is at four [1]" in quoted and len(claude.requests) == 2
+    clock.advance(hours=1)
+    assert (await restarted.ask("Hello?")).text == "Noted."
+
+
+async def test_calls_in_flight_in_two_services_share_one_cap(open_office, claude):
+    offices = [await open_office(LORE_MONTHLY_CAP_USD=0.1) for _ in range(2)]
+    released = threading.Event()
+    claude.answer = lambda _: released.wait(30) and DEAR
+    answers = asyncio.as_completed([office.ask("Hello?") for office in offices * 4])
+    turned_away = [await next(answers) for _ in range(6)]
+    released.set()
+    assert all(CAPPED in answer.text for answer in turned_away)
+    assert [(await answer).text for answer in answers] == ["Noted."] * 2
+    assert spent(offices[0]) == pytest.approx(0.08)
+
+
+async def test_notes_stop_at_a_quarter_of_the_cap_and_answers_go_on(open_office, claude, clock):
+    office = await open_office(LORE_MONTHLY_CAP_USD=0.4, LORE_NOTES_MODEL="claude-sonnet-5-6")
+    claude.notes["EpisodeNotes"] = in_turn(Says('{"points": [], "facts": []}', usage=DEAR.usage))
+    for _ in range(5):
+        office.say("Ola", "Hello")
+        clock.advance(hours=1)
+    with pytest.raises(Unavailable, match="capped"):
+        await office.take_notes()
+    assert spent(office) == pytest.approx(0.08)
+    assert episodes.backlog(office.db) == episodes.Backlog(episodes=3, failed=0)
+    assert (await office.ask("Hello?")).text == "Noted."

@@ -1,0 +1,242 @@
+"""Facts that the note-taking model finds: what is kept, and what is current."""
+
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from memory import episodes, facts, forgetting
+from memory.records import Role
+from tests.support.channels import person
+from tests.support.claude_scripts import asked_for, fact, finding, in_turn, judging
+
+FRIDAY = fact("Launch is Friday", "Friday", when="future")
+MONDAY = fact("Launch moved to Monday", "Monday", when="future")
+
+
+def current(office):
+    return [(one.value, one.resolved, one.earlier) for one in office.facts]
+
+
+@pytest.fixture
+def launch(claude):
+    claude.notes |= {"EpisodeNotes": finding(FRIDAY, MONDAY), "Verdicts": judging("replaces")}
+
+
+async def test_fact_keeps_its_wording_author_and_source(office, claude):
+    told = office.say("李娜", "张伟负责星河项目")
+    claude.notes["EpisodeNotes"] = finding(fact(told.text, " 张伟", subject="星河项目"))
+    await office.take_notes()
+    [kept] = office.facts
+    assert (kept.statement, kept.value, kept.author, kept.message) == (
+        told.text,
+        "张伟",
+        told.author,
+        told.id,
+    )
+    assert "张伟负责星河项目" in office.prompt("Who owns the project?").stable
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "kept"),
+    [
+        ("The order is A20240517", "A20240517", True),
+        ("The order is A20240517", "A20240571", False),
+        ("The order is A20240517", "A2024051", False),
+        ("The order is A20240517", "", False),
+        ("张伟负责星河项目", "Zhang Wei", False),
+        ("Is the launch on Friday then?", "Friday", False),
+        ("是周五发布吗？", "周五", False),
+        ("Friday? Yes, Friday", "Friday", True),
+        ("No peanuts for me. What is for lunch?", "peanuts", True),
+        ("我对花生过敏，能吃什么？", "花生", True),
+        ("The board is at https://example/b?id=7", "https://example/b", True),
+    ],
+)
+async def test_value_must_be_stated_in_its_source(office, claude, text, value, kept):
+    office.say("Ola", text)
+    claude.notes["EpisodeNotes"] = finding(fact(text, value))
+    await office.take_notes()
+    assert [one.value for one in office.facts] == [value] * kept
+
+
+@pytest.mark.parametrize("line", [0, 2, 99])
+async def test_fact_that_names_the_wrong_line_is_dropped(office, claude, line):
+    office.say("Ola", "Launch is Friday")
+    office.say("Tom", "Nice")
+    claude.notes["EpisodeNotes"] = in_turn({"points": [], "facts": [FRIDAY[1] | {"line": line}]})
+    await office.take_notes()
+    assert not office.facts and episodes.backlog(office.db).episodes == 0
+
+
+async def test_only_a_members_own_words_make_facts(office, claude):
+    said = [
+        office.say(person("Pager", Role.BOT), "Gate code 1111"),
+        office.say(person("Guest", Role.OUTSIDER), "Gate code 2222"),
+        office.say("Tom", "Gate code 3333", forwards=("local:somebody",)),
+        office.say("Ola", "Gate code 4444"),
+    ]
+    office.reply(said[-1], "Gate code 5555")
+    claude.notes["EpisodeNotes"] = finding(*(fact(f"code {n}", str(n)) for n in range(1111, 6000, 1111)))
+    await office.take_notes()
+    assert [one.value for one in office.facts] == ["4444"]
+    assert not any("5555" in request.text for request in claude.requests)
+
+
+@pytest.mark.parametrize(
+    ("value", "when", "resolved"),
+    [
+        ("明天", "future", "2026-03-04"),
+        ("Friday", "future", "2026-03-06"),
+        ("Friday", "past", "2026-02-27"),
+        ("Tuesday", "future", "2026-03-10"),
+        ("today", "future", "2026-03-03"),
+        ("next week", "future", "2026-03-09 to 2026-03-15"),
+        ("Monday, not Friday", "future", None),
+        ("May", "none", None),
+    ],
+)
+async def test_dates_are_resolved_against_the_message_in_the_workspaces_zone(
+    office, claude, clock, value, when, resolved
+):
+    clock.now = datetime(2026, 6, 1, tzinfo=ZoneInfo("Asia/Shanghai"))
+    office.say("Ola", f"Launch: {value}", time=datetime(2026, 3, 2, 16, 30, tzinfo=UTC))  # Tuesday, there
+    claude.notes["EpisodeNotes"] = finding(fact("Launch", value, when=when))
+    await office.take_notes()
+    assert [one.resolved for one in office.facts] == [resolved]
+
+
+@pytest.mark.parametrize("order", ["as said", "newest first", "one episode"])
+async def test_later_value_wins_in_whatever_order_it_is_processed(office, launch, clock, order):
+    office.say("Ola", "Launch is Friday", time=clock() + timedelta(days=1))
+    clock.advance(days=1 if order == "one episode" else 2)
+    if order == "as said":
+        await office.take_notes()
+    moved = office.say("Tom", "Launch moved to Monday")
+    await office.take_notes()
+    assert current(office) == [("Monday", "2026-03-09", "Friday")]
+    stated = f"{moved.time:%Y-%m-%d %a}) Launch moved to Monday (that is, 2026-03-09) (before that: Friday)"
+    assert stated in office.prompt("Is the launch on Friday?").body
+
+
+async def test_verdicts_connect_facts_whichever_way_they_point(office, claude, launch):
+    office.say("Ola", "Launch is Friday")
+    await office.take_notes()
+    office.say("Ola", "Launch moved to Monday")
+    office.say("Ola", "Make that Sunday")
+    verdicts = [("N1", "N2"), ("N2", "K1"), ("N2", "N2"), ("N7", "K1"), ("N1", "K99")]
+    claude.notes["EpisodeNotes"] = finding(MONDAY, fact("Make that Sunday", "Sunday"))
+    claude.notes["Verdicts"] = in_turn(
+        {"verdicts": [{"fact": one, "relation": "replaces", "other": other} for one, other in verdicts]}
+    )
+    await office.take_notes()
+    assert current(office) == [("Sunday", None, "Monday")]
+
+
+async def test_value_that_comes_back_is_current_again(office, claude, launch):
+    for text, relation in [
+        ("Launch is Friday", "new"),
+        (MONDAY[0], "replaces"),
+        ("Launch is Friday", "same"),
+    ]:
+        claude.notes["Verdicts"] = judging(relation)
+        office.say("Ola", text)
+        await office.take_notes()
+    assert current(office) == [("Friday", "2026-03-06", "Monday")]
+
+
+@pytest.mark.parametrize(("again", "relation"), [("We ship Friday", "same"), ("Launch is Friday", "new")])
+async def test_repetitions_make_no_new_facts(office, claude, again, relation):
+    claude.notes["EpisodeNotes"] = finding(FRIDAY, fact("We ship Friday", "Friday", when="future"))
+    claude.notes["Verdicts"] = judging(relation)
+    first = office.say("Ola", "Launch is Friday")
+    for _ in range(3):
+        await office.take_notes()
+        office.say("Tom", again)
+    assert [one.message for one in office.facts] == [first.id]
+
+
+async def test_same_weekday_a_week_later_is_a_new_date(office, claude, clock):
+    claude.notes |= {"EpisodeNotes": finding(FRIDAY), "Verdicts": judging("same")}
+    for _ in range(2):
+        office.say("Ola", "Launch is Friday")
+        await office.take_notes()
+        clock.advance(days=7)
+    assert [one.resolved for one in office.facts] == ["2026-03-13"]
+
+
+async def test_erasing_the_replacement_makes_the_old_value_current(office, launch):
+    office.say("Ola", "Launch is Friday")
+    await office.take_notes()
+    moved = office.say("Tom", "Launch moved to Monday")
+    await office.take_notes()
+    office.erase(moved)
+    assert current(office) == [("Friday", "2026-03-06", None)]
+
+
+async def test_known_fact_erased_during_the_comparison_leaves_no_history(office, claude, launch):
+    first = office.say("Ola", "Launch is Friday")
+    await office.take_notes()
+    office.say("Tom", "Launch moved to Monday")
+    claude.notes["Verdicts"] = lambda request: office.erase(first) or judging("replaces")(request)
+    await office.take_notes()
+    assert current(office) == [("Monday", "2026-03-09", None)]
+
+
+async def test_dismissed_fact_stays_dismissed_when_its_notes_are_redone(office, claude, launch):
+    office.say("Ola", "Launch is Friday")
+    aside = office.say("Tom", "Nice")
+    await office.take_notes()
+    office.workspace.erase(
+        forgetting.fact(office.channel, office.facts[0].number, with_sources=False).erasures
+    )
+    office.erase(aside)
+    await office.take_notes()
+    assert len(asked_for(claude, "EpisodeNotes")) == 2 and not office.facts
+
+
+async def test_standing_constraint_stays_a_key_fact_behind_newer_ones(office, claude):
+    office.say("Mei", "I am allergic to peanuts")
+    rooms = [office.say("Ola", f"Desk {n} is by window {n}").text for n in range(10, 30)]
+    allergy = fact("allergic", "peanuts", "Mei is allergic to peanuts", standing=True)
+    claude.notes["EpisodeNotes"] = finding(allergy, *(fact(text, text) for text in rooms))
+    await office.take_notes()
+    stable = office.prompt("Where is my desk?", tokens=1200).stable
+    assert "Mei is allergic to peanuts" in stable and rooms[-1] in stable and rooms[0] not in stable
+
+
+async def test_no_model_sees_or_changes_a_pin(office, claude, launch):
+    office.pin("launch = the 20th")
+    [pin] = office.facts
+    office.say("Ola", "Launch is Friday")
+    office.say("Tom", "Launch moved to Monday")
+    verdict = {"fact": "N1", "relation": "replaces", "other": f"K{pin.number}"}
+    claude.notes["Verdicts"] = in_turn({"verdicts": [verdict]})
+    await office.take_notes()
+    assert facts.get(office.db, pin.number) == pin
+    assert asked_for(claude, "Verdicts") and not any("20th" in request.text for request in claude.requests)
+
+
+def test_pin_replaces_the_earlier_value_of_its_name(room):
+    for text in ["Order = A1", "order ＝ A2", "see https://example/?a=1", "see https://example/?a=2"]:
+        room.pin(text)
+    assert [(one.statement, one.earlier) for one in facts.current(room.db, 9)] == [
+        ("see https://example/?a=2", None),
+        ("see https://example/?a=1", None),
+        ("order ＝ A2", "A1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("I'm allergic to peanuts so can we skip the Thai place?", "peanuts"),
+        ("我对花生过敏 换一家好吗？", "花生"),
+        ("The budget is $40k - any objections?", "$40k"),
+    ],
+)
+async def test_statement_that_runs_on_into_a_question_is_a_fact(office, claude, text, value):
+    claude.notes["EpisodeNotes"] = finding(fact(text, value, f"It is {value}"))
+    office.say("Mei", text)
+    await office.take_notes()
+    assert [found.value for found in office.facts] == [value]

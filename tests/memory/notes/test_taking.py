@@ -1,0 +1,259 @@
+"""Episodes, the rolling summary, and the queue that they wait in."""
+
+import asyncio
+import json
+import threading
+from dataclasses import replace
+
+import pytest
+
+from bot.claude import Unavailable
+from bot.service import Service
+from bot.status import status_of
+from memory import episodes, erasure, gate, passages
+from memory.episodes import MAX_ATTEMPTS, MAX_MESSAGES, Backlog
+from memory.workspace import Standing
+from tests.support.channels import on_disk
+from tests.support.claude_scripts import asked_for, fact, finding, in_turn
+from tests.wire.claude import Fails, Says
+
+VENUE = fact("The venue is Quillon Hall", "Quillon Hall", subject="venue")
+CATERER = fact("The caterer is Brisket Bros", "Brisket Bros", subject="caterer")
+
+
+@pytest.fixture(autouse=True)
+def note_taker(claude):
+    claude.notes["EpisodeNotes"] = finding(VENUE, CATERER)
+    claude.notes["Summary"] = lambda request: {"summary": f"IN SHORT {request.content}"}
+
+
+def notes_in(office):
+    return passages.select(office.db, "p.episode IS NOT NULL")
+
+
+def seen(claude):
+    return [request.content for request in asked_for(claude, "EpisodeNotes")]
+
+
+async def test_listening_calls_no_model_until_the_talk_has_gone_quiet(office, claude, clock):
+    listing = office.workspace.update(office.listing, standing=Standing.STARTED)
+    office.say("Ola", VENUE[0])
+    clock.advance(minutes=29)
+    assert not await office.service.upkeep.take_notes(listing)
+    clock.advance(minutes=1)
+    assert not await office.service.upkeep.take_notes(office.listing)  # as it was: only imported
+    assert not claude.requests
+    assert await office.service.upkeep.take_notes(listing)
+    assert [one.value for one in office.facts] == ["Quillon Hall"]
+
+
+async def test_long_talk_is_noted_sixty_messages_at_a_time(office, claude, clock):
+    office.chat(MAX_MESSAGES + 5)
+    episodes.close_finished(office.db, clock())
+    assert episodes.backlog(office.db).episodes == 1
+    await office.take_notes()
+    assert [text.count("\n[") for text in seen(claude)] == [5, MAX_MESSAGES]
+
+
+async def test_late_replies_are_read_with_their_root_and_go_with_it(office, claude, clock):
+    root = office.say("Ola", VENUE[0])
+    await office.take_notes()
+    clock.advance(days=30)
+    office.say("Tom", CATERER[0], thread=root.id)
+    office.say("Ines", "Unrelated")
+    await office.take_notes()
+    [late] = [text for text in seen(claude) if "Brisket" in text]
+    assert "Quillon" in late and "Unrelated" not in late
+    assert office.db.value("SELECT count(*) FROM facts") == 2  # the root's is not found again
+    office.erase(root)
+    assert not office.facts and not notes_in(office)
+    await office.take_notes()
+    assert [one.value for one in office.facts] == ["Brisket Bros"]
+
+
+async def test_notes_are_searchable_and_cite_their_message(office, claude):
+    told = office.say("Ola", "Let us take the big one")
+    office.say("Tom", "Fine")
+    point = {"kind": "decision", "text": "The larger marquee was chosen", "line": 1}
+    claude.notes["EpisodeNotes"] = in_turn({"points": [point], "facts": []})
+    await office.take_notes()
+    claude.answer = lambda request: f"The larger [{request.line_of('(note, decision) The larger marquee')}]"
+    assert [source.id for source in (await office.ask("Which marquee?")).sources] == [told.id]
+
+
+async def test_note_taker_is_given_a_closed_schema_and_no_tools(office, claude):
+    office.say("Ola", VENUE[0])
+    await office.take_notes()
+    body = claude.requests[0].body
+    assert body["model"] == "claude-haiku-5-5" and "tools" not in body
+    schema = body["output_config"]["format"]["schema"]
+    assert [part["additionalProperties"] for part in (schema, *schema["$defs"].values())] == [False] * 3
+
+
+async def test_summary_is_rebuilt_from_notes_and_never_from_itself(office, claude):
+    for words, _ in (VENUE, CATERER):
+        office.say("Ola", words)
+        await office.take_notes()
+    summary = office.channel.get("summary")
+    assert "Quillon" in summary and "Brisket" in summary
+    assert not any("IN SHORT" in request.text for request in claude.requests)
+    assert "IN SHORT" in office.prompt("How are things?").stable
+
+
+@pytest.mark.parametrize("how", ["deleted", "edited"])
+async def test_erased_source_leaves_notes_facts_summary_and_disk(office, clock, how):
+    told = office.say("Ola", VENUE[0])
+    office.say("Tom", CATERER[0])
+    await office.take_notes()
+    if how == "deleted":
+        office.erase(told)
+    else:
+        gate.admit(office.channel, [replace(told, text="The venue is open", edited=clock())])
+    assert not office.channel.get("summary")
+    await office.take_notes()
+    erasure.purge(office.channel)
+    assert "Brisket" in office.channel.get("summary") and len(office.facts) == 1
+    assert not on_disk(office.workspace.folder, "Quillon")
+
+
+@pytest.mark.parametrize("shape", ["EpisodeNotes", "Verdicts", "Summary"])
+async def test_result_is_thrown_away_if_its_source_is_erased_during_the_call(office, claude, shape):
+    told = office.say("Ola", VENUE[0])
+    office.say("Tom", CATERER[0])
+    usual, before = claude.notes[shape], []
+
+    def erasing(request):
+        before.extend(claude.requests)
+        office.erase(told)
+        return usual(request)
+
+    claude.notes[shape] = in_turn(erasing, usual)
+    await office.take_notes()
+    assert "Quillon" not in office.prompt("Which venue?").text
+    await office.take_notes()
+    erasure.purge(office.channel)
+    assert not any("Quillon" in request.text for request in claude.requests[len(before) :])
+    assert "Brisket" in office.channel.get("summary")
+    assert not on_disk(office.workspace.folder, "Quillon")
+
+
+@pytest.mark.parametrize(
+    ("reply", "attempts"),
+    [
+        (Says('{"points": [{"kind": "to', stop="max_tokens"), MAX_ATTEMPTS),
+        (Says('{"points": [], "facts": []}', stop="schema_enforcement_failed"), MAX_ATTEMPTS),
+        ("Sure! The venue is Quillon Hall.", MAX_ATTEMPTS),
+        ({"points": "none"}, MAX_ATTEMPTS),
+        (Says(), MAX_ATTEMPTS),
+        (Says("I cannot help.", stop="refusal"), 1),
+        (Fails(400), 1),
+    ],
+)
+async def test_bad_reply_costs_one_episodes_notes_and_shows_in_status(
+    office, claude, caplog, reply, attempts
+):
+    claude.notes["EpisodeNotes"] = lambda r: reply if "Quillon" in r.content else finding(CATERER)(r)
+    told = office.say("Ola", VENUE[0])
+    await office.take_notes()
+    office.say("Tom", CATERER[0])
+    for _ in range(MAX_ATTEMPTS + 1):
+        await office.take_notes()
+    assert sum("Quillon" in text for text in seen(claude)) == attempts
+    assert [one.value for one in office.facts] == ["Brisket Bros"]
+    assert office.find("Quillon")[0] == told.id
+    queues = status_of(office.workspace, 50)["queues"]
+    assert (queues["episodes_waiting"], queues["episodes_failed"]) == (0, 1)
+    assert "Quillon" not in caplog.text
+
+
+@pytest.mark.parametrize(("reply", "attempts"), [("Well...", 3), (Says(stop="refusal"), 1)])
+async def test_bad_summary_is_tried_a_bounded_number_of_times(office, claude, reply, attempts):
+    claude.notes["Summary"] = in_turn(reply)
+    office.say("Ola", VENUE[0])
+    await office.take_notes()
+    await office.take_notes()
+    assert len(asked_for(claude, "Summary")) == attempts and len(office.facts) == 1
+
+
+@pytest.mark.parametrize("outage", [Fails(200), Fails(404), Fails(403)])
+async def test_queue_outlasts_an_outage_and_a_restart(office, open_office, claude, outage):
+    office.say("Ola", VENUE[0])
+    claude.notes["EpisodeNotes"] = in_turn(outage)
+    for _ in range(MAX_ATTEMPTS + 1):
+        with pytest.raises(Unavailable):
+            await office.take_notes()
+    claude.notes["EpisodeNotes"] = finding(VENUE)
+    restarted = await open_office()
+    assert episodes.backlog(restarted.db) == Backlog(episodes=1, failed=0)
+    await restarted.step()
+    assert len(restarted.facts) == 1
+
+
+async def test_episode_that_the_server_chokes_on_does_not_block_the_others(office, claude, clock):
+    office.say("Tom", CATERER[0])
+    clock.advance(hours=1)
+    office.say("Ola", VENUE[0])
+    claude.notes["EpisodeNotes"] = lambda r: Fails(200) if "Quillon" in r.content else finding(CATERER)(r)
+    with pytest.raises(Unavailable):
+        await office.take_notes()
+    await office.step()
+    assert len(office.facts) == 1
+
+
+def test_shutdown_neither_waits_for_the_note_taker_nor_costs_an_attempt(open_home, room, claude, clock):
+    room.say("Ola", VENUE[0])
+    clock.advance(hours=1)
+    called, released = threading.Event(), threading.Event()
+    claude.notes["EpisodeNotes"] = lambda _: called.set() or (released.wait(30) and "too late")
+
+    async def run_until_called():
+        async with Service(open_home()) as service:
+            listing = room.workspace.update(room.listing, standing=Standing.STARTED)
+            noting = asyncio.create_task(service.upkeep.take_notes(listing))
+            await asyncio.to_thread(called.wait, 30)
+            noting.cancel()
+
+    asyncio.run(run_until_called())
+    released.set()
+    assert room.db.column("SELECT attempts FROM episodes") == [0]
+
+
+async def test_episode_claimed_before_a_crash_is_taken_up_again(office, open_office, clock):
+    office.say("Ola", VENUE[0])
+    episodes.close_finished(office.db, clock(), everything=True)
+    episodes.claim(office.db, clock())
+    restarted = await open_office()
+    assert not await restarted.step()  # another process may still be at it
+    await restarted.take_notes()
+    assert len(restarted.facts) == 1
+
+
+def test_notes_command_shows_the_cost_and_waits_for_a_yes(cli, room, claude):
+    room.say("Ola", VENUE[0])
+    before = cli("status", "--json").out
+    declined = cli("notes", typed="n\n")
+    assert declined.code and "1 episode will likely cost $0.01" in declined.err
+    assert not claude.requests and cli("status", "--json").out == before
+    assert "Wrote notes on 1 episode. Memory holds 1 current fact" in cli("notes", typed="y\n").out
+    assert "up to date" in cli("notes").out
+    assert [request.shape for request in claude.requests] == ["EpisodeNotes", "Summary"]
+
+
+def test_import_takes_notes_when_asked_and_failures_can_be_tried_again(cli, tmp_path, claude):
+    row = {"channel": "general", "id": "1", "author": "Ola", "time": "2026-03-02T09:00:00Z", "text": VENUE[0]}
+    (tmp_path / "chat.jsonl").write_text(json.dumps(row))
+    claude.notes["EpisodeNotes"] = in_turn(Says(stop="refusal"), finding(VENUE))
+    imported = cli("import", "chat.jsonl", "--notes", "--yes")
+    assert "will likely cost $" in imported.err and "no usable reply for 1 episode" in imported.out
+    assert "1 current fact" in cli("notes", "--yes").out
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [("ANTHROPIC_API_KEY", ""), ("ANTHROPIC_API_KEY", "stale"), ("LORE_MONTHLY_CAP_USD", 0)],
+)
+def test_notes_command_names_the_setting_that_stops_it(room, cli, configure, setting, value):
+    room.say("Ola", VENUE[0])
+    configure(**{setting: value})
+    ran = cli("notes", "--yes")
+    assert ran.code and setting in ran.err.splitlines()[-1]

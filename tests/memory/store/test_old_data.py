@@ -1,0 +1,64 @@
+"""Every release must open the data folders of those before it.
+
+The fixture is an invented team's folder in the first format. Never write it again: add one beside it.
+"""
+
+import shutil
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from memory import erasure, facts, files, gate, messages, spending
+from memory.census import census
+from memory.records import File, Mark
+from tests.support.channels import Room, on_disk
+from tests.support.echo_models import take_notes
+from tests.support.storage import mark, statements, texts
+
+FIRST_FORMAT = Path(__file__).parents[2] / "fixtures" / "format-1.zip"
+
+
+@pytest.fixture(params=["opened", "restored"])
+def old(request, open_home, cli, clock):
+    clock.advance(days=1)
+    shutil.unpack_archive(FIRST_FORMAT, "data" if request.param == "opened" else "saved")
+    if request.param == "restored":
+        assert cli("restore", "saved").code == 0
+    return Room(open_home().workspace)
+
+
+def test_the_first_format_opens_whole(old, clock):
+    general, hr = old.workspace.listings()
+    assert (general.listening, general.announced, hr.info.kind) == (True, True, "private")
+    assert [message.text for message in messages.every(old.workspace.channel(hr).db)] == ["kiwi42"]
+    assert texts(old) == [
+        *("launch is Friday", "launch is Monday", "周五用Redis部署", "The physician will see you at noon"),
+        *("venue is Oslo", "the list", "reworded", "@Lore which door?", "The blue one."),
+    ]
+    assert messages.get(old.db, "reply").thread == "root"
+    assert messages.get(old.db, "file").files[0] == File("f1", "list.txt", "okapi food")
+    assert len(files.pictures(old.db, ["file"])) == 1
+    assert [(pin.number, pin.text) for pin in facts.pins(old.db)] == [(2, "door = green"), (3, "door = blue")]
+    assert statements(old) == ["door = blue", "launch is Monday"]
+    assert "launch is Monday" in old.channel.get("summary")
+    assert census(old.channel).to_embed == 0
+    assert spending.spent(old.workspace.db, clock()) == 0.25
+    assert not old.workspace.first_time("mention:local:general:question")
+
+
+def test_the_first_format_is_searched_by_keyword_and_by_meaning(old):
+    for query, wanted in (("部署", "chinese"), ("okapi", "file"), ("doctor's appointment", "physician")):
+        assert wanted in old.find(query, 2)
+
+
+def test_the_first_formats_ledger_holds_and_grows(old):
+    draft = old.message("Tom", "a draft", id="edited", time=messages.get(old.db, "edited").time)
+    late = old.message("Ola", "more", time=draft.time + timedelta(days=9))
+    returning = [draft, old.message("Tom", "never mind", id="deleted"), late]
+    assert gate.admit(old.channel, returning) == [gate.Outcome.ERASED] * 2 + [gate.Outcome.OPTED_OUT]
+    mark(old, Mark.MESSAGE, "physician")
+    erasure.purge(old.channel)
+    assert not on_disk("data", "physician will")
+    take_notes(old)
+    assert statements(old) == ["door = blue", "launch is Monday"]

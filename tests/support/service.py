@@ -1,0 +1,73 @@
+"""A plug-in with the real service at work in one channel, on the loopback Claude."""
+
+from asyncio import to_thread
+from contextlib import AsyncExitStack
+
+import pytest
+
+from bot.scribe import ClaudeScribe
+from bot.service import Service
+from memory import episodes, facts, gate, notes
+from memory.question import Question
+from memory.records import Erasure, Mark, Role
+from tests.support.channels import Room, person
+
+
+class Office(Room):
+    """A room with Lore at work in it."""
+
+    def __init__(self, service):
+        super().__init__(service.home.workspace)
+        self.service = service
+        self.pieces = []  # of the last answer, as they were streamed
+
+    async def ask(self, text, **fields):
+        async def write(piece):
+            self.pieces.append(piece)
+
+        self.pieces = []
+        return await self.service.answerer.answer(
+            self.channel, Question(text, person("Mei"), **fields), write
+        )
+
+    async def take_notes(self):
+        """Lets the talk go quiet, and does all that is then due."""
+        self.workspace.clock.now += episodes.QUIET
+        episodes.close_finished(self.db, self.workspace.clock())
+        while await self.step():
+            pass
+
+    async def step(self):
+        return await to_thread(notes.step, self.channel, ClaudeScribe(self.service.scribe, self.channel.id))
+
+    def reply(self, question, text):
+        gate.admit_reply(
+            self.channel, self.message(person("Lore", Role.LORE), text), question.id, self.channel.erasures
+        )
+
+    def erase(self, message):
+        self.workspace.erase([Erasure(Mark.MESSAGE, self.channel.id, message.id, self.workspace.clock())])
+
+    @property
+    def facts(self):
+        return facts.current(self.db, 100)
+
+
+@pytest.fixture
+async def open_office(request, open_home, configure, monkeypatch, tmp_path):
+    """Starts Lore with these settings. A second call is a restart."""
+    if not request.node.get_closest_marker("live"):  # loopback needs no certificates, which are slow to load
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        configure(SSL_CERT_DIR=tmp_path)
+    async with AsyncExitStack() as stack:
+
+        async def open_office(**settings):
+            configure(**settings)
+            return Office(await stack.enter_async_context(Service(open_home())))
+
+        yield open_office
+
+
+@pytest.fixture
+async def office(claude, open_office):
+    return await open_office()

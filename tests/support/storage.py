@@ -1,0 +1,68 @@
+"""Short ways to erase from a channel, and to see what a data folder holds."""
+
+import json
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+from memory import erasure, facts, gate, messages
+from memory.records import Erasure
+
+
+def mark(room, kind, target="", *, everywhere=False):
+    """Write a ledger entry, a minute after whatever came before."""
+    room.workspace.clock.advance(minutes=1)
+    channel = None if everywhere else room.listing.info.id
+    room.workspace.erase([Erasure(kind, channel, target, room.workspace.clock())])
+
+
+def forget(room, plan):
+    room.workspace.erase(plan.erasures)
+    erasure.purge(room.channel)
+
+
+def version(room, message, text, **fields):
+    """A later version, which has yet to arrive."""
+    room.workspace.clock.advance(minutes=1)
+    return replace(message, text=text, edited=room.workspace.clock(), **fields)
+
+
+def edit(room, message, text, **fields):
+    edited = version(room, message, text, **fields)
+    gate.admit(room.channel, [edited])
+    return edited
+
+
+def texts(room):
+    """Of the messages, Lore's among them, in time order."""
+    return [message.text for message in messages.select(room.db, "1 ORDER BY m.time, m.seq")]
+
+
+def statements(room):
+    return sorted(fact.statement for fact in facts.current(room.db, 100))
+
+
+def number_of(room, statement):
+    return facts.select(room.db, "f.statement = ?", statement)[0].number
+
+
+def contents(folder):
+    """Every file's bytes. Only for a folder that nothing has open."""
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def damage(path, start=0):
+    """Overwrite a closed file from `start` on."""
+    whole = path.read_bytes()
+    path.write_bytes(whole[:start] + b"\xa5" * (len(whole) - start))
+
+
+def from_a_newer_lore(path):
+    with closing(sqlite3.connect(path)) as newer, newer:
+        newer.execute("UPDATE _sqlite_migrations SET name = 'm999_unheard_of'")
+
+
+def exported(cli, *options):
+    ran = cli("export", *options)
+    assert ran.code == 0, ran.err
+    return [json.loads(line) for line in ran.out.splitlines()]
