@@ -10,7 +10,7 @@ import typer
 
 from benchmarks import burst, charts, fit, growth, locomo, recall, speed
 from benchmarks.sets import imported, question_files
-from bot.home import Home
+from bot.home import AppContext
 from memory import ranking
 from memory.strategies import STRATEGIES
 
@@ -61,23 +61,23 @@ def measure_recall(folders: Folders, chart_folder: Charts = None) -> None:
     _table(["Set", "Questions", *STRATEGIES, "Top 10"], [])
     panels = {}
     for folder in folders:
-        with imported(folder, WORK) as home:
+        with imported(folder, WORK) as app:
             for name, questions in (asked := question_files(folder)).items():
                 shares = [
-                    recall.in_prompt(home, questions, recall.budget_of(BUDGET, one)) for one in STRATEGIES
+                    recall.in_prompt(app, questions, recall.budget_of(BUDGET, one)) for one in STRATEGIES
                 ]
                 _row(
                     [
                         name,
                         len(questions),
-                        *(f"{share:.3f}" for share in (*shares, recall.in_top_ten(home, questions))),
+                        *(f"{share:.3f}" for share in (*shares, recall.in_top_ten(app, questions))),
                     ]
                 )
             if chart_folder:
                 sample = asked[folder.name][:: -(-len(asked[folder.name]) // CURVE_QUESTIONS)]
                 panels[folder.name] = {
                     str(one): {
-                        size: recall.in_prompt(home, sample, recall.budget_of(size, one)) for size in BUDGETS
+                        size: recall.in_prompt(app, sample, recall.budget_of(size, one)) for size in BUDGETS
                     }
                     for one in reversed(STRATEGIES)
                 }
@@ -89,17 +89,17 @@ def measure_recall(folders: Folders, chart_folder: Charts = None) -> None:
 def fit_weights(folders: Folders) -> None:
     """Fit the ranking's weights on all the sets, and score each set with weights fitted on the others."""
     with ExitStack() as stack:
-        homes = {folder: stack.enter_context(imported(folder, WORK)) for folder in folders}
+        apps = {folder: stack.enter_context(imported(folder, WORK)) for folder in folders}
         examples = {
-            folder: [list(fit.examples(home, questions)) for questions in question_files(folder).values()]
-            for folder, home in homes.items()
+            folder: [list(fit.examples(app, questions)) for questions in question_files(folder).values()]
+            for folder, app in apps.items()
         }
         print(fit.named(fit.fitted(one for sets in examples.values() for one in sets)), end="\n\n")
         _table(["Held-out set", "In the prompt", "Top 10"], [])
-        for folder, home in homes.items() if len(homes) > 1 else ():
+        for folder, app in apps.items() if len(apps) > 1 else ():
             others = (one for other, sets in examples.items() if other != folder for one in sets)
             ranking.WEIGHTS.update(fit.named(fit.fitted(others)))
-            _score(home, folder)
+            _score(app, folder)
 
 
 @app.command("rounding")
@@ -110,9 +110,9 @@ def measure_rounding(folders: Folders) -> None:
     _table(["Set, in float32", "In the prompt", "Top 10"], [])
     for folder in folders:
         with (
-            imported(folder, WORK) as home,
+            imported(folder, WORK) as app,
             tempfile.TemporaryDirectory() as scratch,
-            in_float32(home, Path(scratch, "copy")) as exact,
+            in_float32(app, Path(scratch, "copy")) as exact,
         ):
             _score(exact, folder)
 
@@ -126,11 +126,11 @@ def convert_locomo(
     locomo.convert(source, folder)
 
 
-def _score(home: Home, folder: Path) -> None:
+def _score(app: AppContext, folder: Path) -> None:
     for name, questions in question_files(folder).items():
         found = (
-            recall.in_prompt(home, questions, recall.budget_of(BUDGET)),
-            recall.in_top_ten(home, questions),
+            recall.in_prompt(app, questions, recall.budget_of(BUDGET)),
+            recall.in_top_ten(app, questions),
         )
         _row([name, *(f"{share:.3f}" for share in found)])
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.sets import rows, settings_for
-from bot.home import Home
+from benchmarks.sets import rows, settings_for, workspace_of
+from bot.home import AppContext
 from bot.transfer import BATCH, embed_all
-from memory import gate, vectors
 from memory.records import Author, ChannelInfo, Message
 from memory.vectors import Floats
 
@@ -23,19 +22,23 @@ PACE = timedelta(minutes=5)
 class PooledEmbedder:
     """Hands out vectors that the real model made, since embedding a million messages takes over an hour."""
 
-    def __init__(self, source: Home) -> None:
+    def __init__(self, source: AppContext) -> None:
         self.name = source.embedder.name
         query = "SELECT p.text, v.vector FROM passages p JOIN vectors v ON v.passage = p.id"
         found = [
-            row for one in source.workspace.listings() for row in source.workspace.channel(one).db.rows(query)
+            row
+            for one in source.memory.channels.all()
+            for row in workspace_of(source).channel(one).db.rows(query)
         ]
-        self._vectors = vectors.matrix([vector for _, vector in found])
+        self._vectors = np.stack([np.frombuffer(vector, "<f2") for _, vector in found]).astype(np.float32)
         self._places = {text[-ENDING:]: place for place, (text, _) in enumerate(found)}
         self._random = np.random.default_rng(0)
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
         said = (text.rpartition(" ")[0][-ENDING:] for text in texts)
-        chosen = self._vectors[[self._places.get(text, len(text) % len(self._vectors)) for text in said]]
+        chosen: Floats = self._vectors[
+            [self._places.get(text, len(text) % len(self._vectors)) for text in said]
+        ]
         return chosen + JITTER * self._random.standard_normal(chosen.shape, np.float32)
 
     def embed_query(self, text: str) -> Floats:
@@ -45,15 +48,17 @@ class PooledEmbedder:
 def fill(data: Path, sizes: Sequence[int], folder: Path, source: Path) -> None:
     """Make channels "0", "1", ... of these sizes from the set in `folder`, whose import is `source`."""
     talk = rows(folder / "messages.jsonl")
-    with closing(Home.of(settings_for(source))) as pool, closing(Home.of(settings_for(data))) as home:
-        home.embedder = PooledEmbedder(pool)
+    with (
+        closing(AppContext.of(settings_for(source))) as pool,
+        closing(AppContext.of(settings_for(data))) as app,
+    ):
+        app.embedder = PooledEmbedder(pool)
         for number, size in enumerate(sizes):
-            channel = home.workspace.channel(
-                home.workspace.register(ChannelInfo(f"local:{number}", str(number)))
+            channel = app.memory.channel(
+                app.memory.channels.register(ChannelInfo(f"local:{number}", str(number)))
             )
             for start in range(0, size, BATCH):
-                gate.admit(
-                    channel,
+                channel.admit(
                     [_message(talk[n % len(talk)], n) for n in range(start, min(size, start + BATCH))],
                 )
             embed_all([channel], lambda _: None)

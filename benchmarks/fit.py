@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.sets import Labelled
-from bot.home import Home
+from benchmarks.sets import Labelled, workspace_of
+from bot.home import AppContext
 from memory import matching, passages, ranking, search
 from memory.matching import Query
 
@@ -24,9 +24,12 @@ class Example:
     evidence: Array  # each passage's share of the question's evidence
 
 
-def examples(home: Home, questions: list[Labelled]) -> Iterator[Example]:
+def examples(app: AppContext, questions: list[Labelled]) -> Iterator[Example]:
     for labelled in questions:
-        channel, text = home.readable(labelled.channel), labelled.question
+        channel, text = (
+            workspace_of(app).channel(app.memory.channels.find(labelled.channel)),
+            labelled.question,
+        )
         with search.loaded(channel) as index:
             match = matching.match(channel, index, Query(text), partial(channel.embedder.embed_query, text))
             pool, signals = ranking.signals(index.timeline, match, text)

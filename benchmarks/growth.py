@@ -5,9 +5,8 @@ from pathlib import Path
 
 from benchmarks import recall
 from benchmarks.sets import question_files, rows, settings_for
-from bot.home import Home
+from bot.home import AppContext
 from bot.transfer import embed_all
-from memory import composer, gate
 from memory.question import Question
 from memory.records import Author, ChannelInfo, Message
 from memory.tokens import raw_count
@@ -18,19 +17,17 @@ LENGTHS = (10, 30, 100, 300, 1000, 3000)
 def curves(folder: Path, data: Path) -> dict[str, dict[int, float]]:
     talk, question = rows(folder / "messages.jsonl"), next(iter(question_files(folder).values()))[0].question
     whole, composed = {}, {}
-    with closing(Home.of(settings_for(data))) as home:
-        channel = home.workspace.channel(home.workspace.register(ChannelInfo("local:growth", "growth")))
-        budget = recall.budget_of(home.settings.lore_budget)
+    with closing(AppContext.of(settings_for(data))) as app:
+        channel = app.memory.channel(app.memory.channels.register(ChannelInfo("local:growth", "growth")))
+        budget = recall.budget_of(app.settings.lore_budget)
         for length in (length for length in LENGTHS if length <= len(talk)):
             said = [(row["author"], row["text"]) for row in talk[:length]]
             messages = [
-                Message(str(n), Author(f"local:{who}", who), home.clock(), text)
+                Message(str(n), Author(f"local:{who}", who), app.clock(), text)
                 for n, (who, text) in enumerate(said)
             ]
-            gate.admit(channel, messages)
+            channel.admit(messages)
             embed_all([channel], lambda _: None)
             whole[length] = float(raw_count("\n".join(f"{who}: {text}" for who, text in said)))
-            composed[length] = float(
-                composer.compose(channel, Question(question, recall.ASKER), budget).tokens
-            )
+            composed[length] = float(channel.prompt(Question(question, recall.ASKER), budget).prompt.tokens)
     return {"the whole history": whole, "Lore": composed}

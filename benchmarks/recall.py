@@ -3,13 +3,12 @@
 from statistics import fmean
 
 from benchmarks.sets import Labelled
-from bot.home import Home
-from memory import composer, search
+from bot.home import AppContext
 from memory.passages import Passage
 from memory.prompt import Budget
 from memory.question import Question
-from memory.records import Author
-from memory.strategies import STRATEGIES, StrategyName
+from memory.records import Author, StrategyName
+from memory.strategies import STRATEGIES
 from memory.tokens import Factors, raw_count
 
 ASKER = Author("bench:asker", "asker")
@@ -20,24 +19,22 @@ def budget_of(tokens: int, strategy: StrategyName = "full") -> Budget:
     return Budget(tokens, STRATEGIES[strategy], Factors(1, 1))
 
 
-def in_prompt(home: Home, questions: list[Labelled], budget: Budget) -> float:
+def in_prompt(app: AppContext, questions: list[Labelled], budget: Budget) -> float:
     """A request over the budget scores nothing."""
 
     def score(labelled: Labelled) -> float:
-        prompt = composer.compose(home.readable(labelled.channel), Question(labelled.question, ASKER), budget)
+        prompt = app.readable(labelled.channel).prompt(Question(labelled.question, ASKER), budget).prompt
         sent = {
-            line.message for line in prompt.script.cited if isinstance(line, Passage) and not line.is_note
+            line.message for line in prompt.renderer.cited if isinstance(line, Passage) and not line.is_note
         }
         return _share(labelled, sent) if raw_count(prompt.text) <= budget.tokens else 0.0
 
     return fmean(map(score, questions))
 
 
-def in_top_ten(home: Home, questions: list[Labelled]) -> float:
+def in_top_ten(app: AppContext, questions: list[Labelled]) -> float:
     return fmean(
-        _share(
-            one, {hit.message for hit in search.messages_for(home.readable(one.channel), one.question, 10)}
-        )
+        _share(one, {hit.message for hit in app.readable(one.channel).search(one.question, 10)})
         for one in questions
     )
 

@@ -5,9 +5,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from benchmarks.sets import settings_for
-from bot.home import Home
+from bot.home import AppContext
 from bot.transfer import embed_all
-from memory.backup import back_up
 from memory.embedding import reference
 
 
@@ -16,9 +15,9 @@ class Float32(reference.ReferenceEncoder):
 
 
 @contextmanager
-def in_float32(home: Home, copy: Path) -> Iterator[Home]:
-    back_up(home.workspace, copy)
-    embedder = Float32(reference.load(home.embedder.name))
-    with closing(Home(settings_for(copy), home.clock, embedder)) as exact:
-        embed_all(map(exact.workspace.channel, exact.workspace.listings()), lambda _: None)
+def in_float32(app: AppContext, copy: Path) -> Iterator[AppContext]:
+    app.memory.back_up(copy)
+    embedder = Float32(reference.load(app.embedder.name))
+    with closing(AppContext(settings_for(copy), app.clock, embedder)) as exact:
+        embed_all(map(exact.memory.channel, exact.memory.channels.all()), lambda _: None)
         yield exact

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bot.home import Home
+from bot.home import AppContext
 from bot.settings import Settings, load_settings
+from memory.workspace import Workspace
 
 LORE = Path(sys.executable).with_name("lore")
 
@@ -50,16 +51,21 @@ def settings_for(data: Path, **changes: object) -> Settings:
 
 
 @contextmanager
-def imported(folder: Path, work: Path) -> Iterator[Home]:
+def imported(folder: Path, work: Path) -> Iterator[AppContext]:
     """Embedding is the slow part, so the data folder is kept in `work` for the next run."""
     messages = folder / "messages.jsonl"
     data = work / f"{folder.name}-{hashlib.sha256(messages.read_bytes()).hexdigest()[:8]}"
     lore_import(messages, data)
-    with closing(Home.of(settings_for(data))) as home:
-        yield home
+    with closing(AppContext.of(settings_for(data))) as app:
+        yield app
 
 
 def lore_import(messages: Path, data: Path) -> None:
     subprocess.run(
         ["env", f"LORE_DATA_DIR={data}", LORE, "import", messages], check=True, stdout=subprocess.DEVNULL
     )
+
+
+def workspace_of(app: AppContext) -> Workspace:
+    """What stands behind memory's front door, for measuring its parts."""
+    return app.memory._workspace

@@ -18,8 +18,7 @@ from typing import TypeVar
 
 from benchmarks import crowd, recall
 from benchmarks.sets import lore_import, question_files, rows, settings_for, write
-from bot.home import Home
-from memory import composer, gate, search
+from bot.home import AppContext
 from memory.question import Question
 from memory.records import Message
 from memory.terms import is_question
@@ -105,7 +104,7 @@ def _apart(function: Callable[..., Result], *arguments: object) -> Result:
 
 
 def _load_model(scratch: Path) -> None:
-    Home.of(settings_for(scratch)).embedder.embed_query("ready")
+    AppContext.of(settings_for(scratch)).embedder.embed_query("ready")
 
 
 @cache
@@ -128,21 +127,19 @@ def _ask(data: Path, questions: Sequence[str]) -> Asking:
     """As `lore run` does it: every library and channel loaded, and each question stored first."""
     for module in ("bot.service", "bot.platforms"):
         import_module(module)
-    with closing(Home.of(settings_for(data))) as home, _process() as beside:
-        budget = replace(recall.budget_of(home.settings.lore_budget), factors=LEARNED)
+    with closing(AppContext.of(settings_for(data))) as app, _process() as beside:
+        budget = replace(recall.budget_of(app.settings.lore_budget), factors=LEARNED)
         times, plain, tokens = [], [], []
 
         def compose(question: Question) -> None:
-            tokens.append(composer.compose(home.readable("0"), question, budget).tokens)
+            tokens.append(app.readable("0").prompt(question, budget).prompt.tokens)
 
-        for listing in home.workspace.listings()[1:]:
-            search.messages_for(home.workspace.channel(listing), "load", 1)
+        for record in app.memory.channels.all()[1:]:
+            app.memory.channel(record).search("load", 1)
         for number, text in enumerate(questions):
             if number % TURN == 0:
                 plain += beside.submit(_yardstick_ms, questions[number : number + TURN]).result()
-            gate.admit(
-                home.readable("0"), [Message(f"q{number}", recall.ASKER, home.clock(), f"@Lore {text}")]
-            )
+            app.readable("0").admit([Message(f"q{number}", recall.ASKER, app.clock(), f"@Lore {text}")])
             times.append(1000 * _seconds(compose, Question(text, recall.ASKER, f"q{number}")))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     p95 = statistics.quantiles(times[1:], n=20)[-1]

@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from adapters.platform import Platform, PlatformError, owns
 from bot.notices import Notices
+from memory.api import Memory
 from memory.errors import StorageError
-from memory.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -16,27 +16,36 @@ RETRY = 5  # seconds between looks at a platform that is not connected
 
 
 class Alerts:
-    def __init__(self, workspace: Workspace, notices: Notices, listed: Collection[str]) -> None:
-        self.platforms: list[Platform] = []
-        self._workspace = workspace
+    def __init__(
+        self, memory: Memory, notices: Notices, listed: Collection[str], platforms: Sequence[Platform]
+    ) -> None:
+        self._platforms = platforms
+        self._memory = memory
         self._say = notices
         self._listed = [qualified(admin) for admin in listed]
         self._raised: set[str] = set()
         self._sending: set[asyncio.Task[None]] = set()
 
     async def __call__(self, cause: str, detail: str = "", *, channel: str | None = None) -> None:
-        """Returns at once. What concerns a channel goes to its own platform only, and names it by id."""
-        deed = f"alert:{cause}:{channel or ''}:{self._workspace.clock():%Y-%m}"
+        """Tell the admins in the background.
+
+        What concerns a channel goes to its own platform only, and names it by id.
+        """
+        deed = f"alert:{cause}:{channel or ''}:{self._memory.clock():%Y-%m}"
         if deed in self._raised:
             return
         self._raised.add(deed)
         text = self._say(f"alert.{cause}", detail=channel or detail)
         log.warning("%s", text)
-        for platform in self.platforms:
+        for platform in self._platforms:
             if channel is None or owns(platform, channel):
                 task = asyncio.create_task(self._send(platform, f"{deed}:{platform.name}", text))
                 self._sending.add(task)
                 task.add_done_callback(self._sending.discard)
+
+    @property
+    def idle(self) -> bool:
+        return not self._sending
 
     async def close(self) -> None:
         for task in self._sending:
@@ -50,7 +59,7 @@ class Alerts:
         with suppress(PlatformError):
             admins += await platform.admins()
         with suppress(StorageError):  # a full disk is one of the causes
-            if not admins or not await asyncio.to_thread(self._workspace.first_time, deed):
+            if not admins or not await asyncio.to_thread(self._memory.first_time, deed):
                 return
         for admin in dict.fromkeys(admins):
             try:
@@ -60,5 +69,8 @@ class Alerts:
 
 
 def qualified(admin: str) -> str:
-    """LORE_ADMINS may leave out the platform: Discord's ids are numbers, and Slack's are not."""
+    """An admin's id with its platform.
+
+    LORE_ADMINS may leave that out: Discord's ids are numbers, and Slack's are not.
+    """
     return admin if ":" in admin else f"{'discord' if admin.isdigit() else 'slack'}:{admin}"

@@ -4,110 +4,132 @@ from asyncio import to_thread
 from dataclasses import dataclass, replace
 from typing import Any
 
-from anthropic.types import Message
-
-from bot.brief import Brief
-from bot.claude import REPLY_TOKENS, Claude, Request, Unavailable, Write, usage_of
-from bot.gauge import Gauge
+from bot.claude import REPLY_TOKENS, Claude, Request
+from bot.endings import Ending, Unavailable
+from bot.gauge import TokenCalibrator
 from bot.notices import Notices
-from bot.page import Page
-from bot.requests import NO_MORE_TOOLS, parameters_for, tool_calls, with_results
-from memory import composer
-from memory.channel import Channel
+from bot.page import AnswerText
+from bot.replies import ModelReply, Write
+from bot.requests import NO_MORE_TOOLS, parameters_for, with_results
+from memory.api import (
+    ANSWER,
+    FOLLOW_UP,
+    TOOL_ALLOWANCE,
+    Budget,
+    ChannelMemory,
+    LivePrompt,
+    Prompt,
+    Question,
+    ToolRunner,
+    check_budget,
+)
 from memory.errors import LoreError
-from memory.prompt import Budget, Prompt
-from memory.question import Question
 from memory.records import Source
-from memory.second_look import ALLOWANCE, SecondLook
-from memory.spending import ANSWER, FOLLOW_UP
 
 ATTEMPTS = 4  # at a prompt that the server finds too long, or that an erasure overtakes
-_ENDINGS = {"refusal": "refused", "max_tokens": "cut_off", "model_context_window_exceeded": "cut_off"}
+_BY_STOP_REASON = {
+    "end_turn": Ending.COMPLETE,
+    "refusal": Ending.REFUSED_MIDWAY,
+    "max_tokens": Ending.CUT_OFF,
+    "model_context_window_exceeded": Ending.CUT_OFF,
+}
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
     sources: list[Source]
-    prompt: Prompt
-    erasures: int  # the channel's count before any of it was written
+    ending: Ending
+    live: LivePrompt
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.live.prompt
 
 
 class Answerer:
-    def __init__(self, claude: Claude, gauge: Gauge, budget: Budget, notices: Notices) -> None:
+    def __init__(self, claude: Claude, calibrator: TokenCalibrator, budget: Budget, notices: Notices) -> None:
         self._claude = claude
-        self._gauge = gauge
+        self._calibrator = calibrator
         self._budget = budget
         self._notices = notices
-        composer.check(budget)
+        check_budget(budget)
         check_window(budget, claude.model, claude.price.window)
 
     async def answer(
-        self, channel: Channel, question: Question, write: Write | None, *, withheld: str | None = None
+        self,
+        channel: ChannelMemory,
+        question: Question,
+        write: Write | None,
+        *,
+        withheld: Ending | None = None,
     ) -> Answer:
-        """`withheld` names the notice that says why Claude is not to be asked."""
-        budget = replace(self._budget, factors=await self._gauge.prepared())
-        brief = await to_thread(Brief, channel, question, budget)
-        page = Page(self._notices, write)
-        if reason := withheld or await self._ask(brief, page):
-            await to_thread(brief.refresh)
-            await page.quote(brief.prompt, reason)
-        if brief.prompt.clipped:
-            await page.notice("clipped")
-        return Answer(page.text, page.citations.sources, brief.prompt, brief.first_erasures)
+        """Answer with Claude's words, or else by quoting. `withheld` is a reason not to ask Claude."""
+        budget = replace(self._budget, factors=await self._calibrator.prepared())
+        live = await to_thread(channel.prompt, question, budget)
+        text = AnswerText(self._notices, write)
+        ending = withheld or await self._ask(channel, live, text)
+        if not ending.answered:
+            await to_thread(live.refresh)
+        await text.conclude(live.prompt, ending)
+        return Answer(text.text, text.citations.sources, ending, live)
 
-    async def _ask(self, brief: Brief, page: Page) -> str | None:
-        """Returns why Claude gave no answer, if it gave none."""
+    async def _ask(self, channel: ChannelMemory, live: LivePrompt, text: AnswerText) -> Ending:
+        """Converse, and start again where a smaller or a newer prompt may do better."""
         for _ in range(ATTEMPTS):
-            await to_thread(brief.refresh)  # composing takes seconds where the index must first be loaded
+            await to_thread(live.refresh)  # composing takes seconds where the index must first be loaded
             try:
-                reason = await self._converse(brief, page)
+                ending = await self._converse(channel, live, text)
             except Unavailable as error:
-                reason = error.reason
-            if not (reason == "overtaken" or (reason == "too_long" and await to_thread(brief.shrink))):
+                ending = error.reason
+            if not (
+                ending is Ending.OVERTAKEN or (ending is Ending.TOO_LONG and await to_thread(live.shrink))
+            ):
                 break
-        return reason
+        return ending
 
-    async def _converse(self, brief: Brief, page: Page) -> str | None:
+    async def _converse(self, channel: ChannelMemory, live: LivePrompt, text: AnswerText) -> Ending:
         """One request, and another for each round of tools that the model asks for."""
-        prompt, parameters = brief.prompt, parameters_for(brief.prompt)
-        look = SecondLook(brief.channel, brief.question, prompt.script, brief.budget.factors)
+        parameters, tools = parameters_for(live.prompt), await to_thread(live.tools)
         while True:
-            written = len(page.text)
-            message = await self._request(brief, look, parameters, page)
-            if message.stop_reason != "tool_use":
-                return await _conclude(message, page, wrote=len(page.text) > written)
-            results = await to_thread(look.round, tool_calls(message), usage_of(message).output)
-            if await to_thread(brief.refresh):
-                return "overtaken"  # the old prompt must not be sent again
+            written = len(text.text)
+            reply = await self._request(channel, live.prompt, tools, parameters, text)
+            if reply.stop_reason != "tool_use":
+                return _ending(reply, wrote=len(text.text) > written)
+            results = await to_thread(tools.round, reply.tool_calls, reply.usage.output)
+            if await to_thread(live.refresh):
+                return Ending.OVERTAKEN  # the old prompt must not be sent again
             if not results:
-                return "empty"
-            parameters = with_results(parameters, message, results) | (NO_MORE_TOOLS if look.over else {})
+                return Ending.EMPTY
+            parameters = with_results(parameters, reply, results) | (NO_MORE_TOOLS if tools.over else {})
 
     async def _request(
-        self, brief: Brief, look: SecondLook, parameters: dict[str, Any], page: Page
-    ) -> Message:
-        prompt, purpose = brief.prompt, FOLLOW_UP if look.rounds else ANSWER
-        request = Request(purpose, brief.channel.id, prompt.tokens + look.spent, parameters)
-        async with page.streaming(prompt.script) as write:
-            message = await self._claude.call(request, write)
+        self,
+        channel: ChannelMemory,
+        prompt: Prompt,
+        tools: ToolRunner,
+        parameters: dict[str, Any],
+        text: AnswerText,
+    ) -> ModelReply:
+        purpose = FOLLOW_UP if tools.rounds else ANSWER
+        request = Request(purpose, channel.id, prompt.tokens + tools.spent, parameters)
+        async with text.streaming(prompt.renderer) as write:
+            reply = await self._claude.call(request, write)
         if purpose == ANSWER:
-            await self._gauge.follow(prompt, usage_of(message).prompt, self._budget.tokens)
-        return message
+            await self._calibrator.follow(prompt, reply.usage.prompt, self._budget.tokens)
+        return reply
 
 
 def check_window(budget: Budget, model: str, window: int | None) -> None:
-    if window and budget.tokens + REPLY_TOKENS + ALLOWANCE > window:
+    if window and budget.tokens + REPLY_TOKENS + TOOL_ALLOWANCE > window:
         raise LoreError(
             f"{model} takes {window:,} tokens, of which the reply and further searches need "
-            f"{REPLY_TOKENS + ALLOWANCE:,}. Set LORE_BUDGET or --budget to what is left, or less."
+            f"{REPLY_TOKENS + TOOL_ALLOWANCE:,}. Set LORE_BUDGET or --budget to what is left, or less."
         )
 
 
-async def _conclude(message: Message, page: Page, *, wrote: bool) -> str | None:
-    """Only a reply that ended of its own accord passes for a whole answer."""
+def _ending(reply: ModelReply, *, wrote: bool) -> Ending:
+    """How a last reply ended. Only one that did so of its own accord passes for a whole answer."""
     if not wrote:
-        return "refused" if message.stop_reason == "refusal" else "empty"
-    if message.stop_reason != "end_turn":
-        await page.notice(f"ending.{_ENDINGS.get(message.stop_reason or '', 'broken')}")
-    return None
+        return Ending.REFUSED if reply.stop_reason == "refusal" else Ending.EMPTY
+    return _BY_STOP_REASON.get(reply.stop_reason, Ending.BROKEN_OFF)

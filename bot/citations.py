@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from memory.api import PromptRenderer
 from memory.records import Source
-from memory.script import Script
 
 MAX_SOURCES = 12
 
@@ -39,7 +39,10 @@ class Rewriter:
         return _PIECE.sub(self._rewritten, text[:ready])
 
     def end(self) -> str:
-        """What was held back. A code block that is still open is closed, or a notice would read as code."""
+        """Return what was held back.
+
+        A code block that is still open is closed, or a notice would read as code.
+        """
         rest = _PIECE.sub(self._rewritten, self._held)
         closing = self._fence and f"\n{self._fence}"
         self._held = self._fence = ""
@@ -57,13 +60,16 @@ class Rewriter:
 
 
 class Citations:
-    """Sources are numbered anew as they are cited. Numbers that were not in the prompt get no mark."""
+    """The sources of one answer, numbered anew as they are cited.
+
+    A number that was not in the prompt gets no mark.
+    """
 
     def __init__(self) -> None:
         self.sources: list[Source] = []
 
-    def mark(self, script: Script, number: int) -> str:
-        source = script.source(number)
+    def mark(self, renderer: PromptRenderer, number: int) -> str:
+        source = renderer.source(number)
         if source and source not in self.sources and len(self.sources) < MAX_SOURCES:
             self.sources.append(source)
         return f"[{self.sources.index(source) + 1}]" if source and source in self.sources else ""

@@ -8,8 +8,9 @@ from collections.abc import AsyncIterator, Callable
 from adapters.platform import Finding
 from bot import platforms
 from bot.answering import check_window
-from bot.claude import Claude, Unavailable
-from bot.home import Home
+from bot.claude import Claude
+from bot.endings import Ending, Unavailable
+from bot.home import AppContext
 from bot.service import Service
 from bot.settings import misspelt
 from memory.errors import LoreError
@@ -20,8 +21,8 @@ SPARE_BYTES = 50_000_000
 
 _NO_KEY = "No key is set, so Lore answers by quoting; set ANTHROPIC_API_KEY in .env."
 _CLAUDE_FIXES = {
-    "key_refused": "Claude refused the key; check ANTHROPIC_API_KEY and the account's credit.",
-    "rejected": (
+    Ending.KEY_REFUSED: "Claude refused the key; check ANTHROPIC_API_KEY and the account's credit.",
+    Ending.REJECTED: (
         "The server does not know this model; correct LORE_MODEL or LORE_NOTES_MODEL, "
         "or try `lore ask` if it is a server that cannot be asked about its models."
     ),
@@ -29,40 +30,40 @@ _CLAUDE_FIXES = {
 _UNREACHABLE = "Claude cannot be reached; check the network and ANTHROPIC_BASE_URL."
 
 
-async def findings(home: Home) -> AsyncIterator[Finding]:
+async def findings(app: AppContext) -> AsyncIterator[Finding]:
     for name, meant in misspelt().items():
         fix = f"write {meant}" if meant else "remove it, or look its name up in .env.example"
         yield Finding(name, f"Lore has no such setting, and ignores it; {fix}.")
-    yield (names := _tried("Command names", lambda: home.commands))
+    yield (names := _tried("Command names", lambda: app.commands))
     if names.problem:
         return  # the data folder and the platforms are opened with them
-    yield (folder := await to_thread(_tried, "Data folder", lambda: _check_folder(home)))
-    embedding = f"Embedding model {home.embedder.name}"
-    yield await to_thread(_tried, embedding, lambda: home.embedder.embed_query("ready"))
-    for finding in await _answering(home):
+    yield (folder := await to_thread(_tried, "Data folder", lambda: _check_folder(app)))
+    embedding = f"Embedding model {app.embedder.name}"
+    yield await to_thread(_tried, embedding, lambda: app.embedder.embed_query("ready"))
+    for finding in await _answering(app):
         if not folder.problem or finding.problem != folder.problem:
             yield finding
-    for finding in await _platforms(home):
+    for finding in await _platforms(app):
         yield finding
 
 
-async def _answering(home: Home) -> list[Finding]:
+async def _answering(app: AppContext) -> list[Finding]:
     subject = "Budget and instructions"
     try:
-        async with Service(home) as service:
+        async with Service(app) as service:
             if not service.claude.has_key:
                 return [Finding(subject), Finding("Claude", _NO_KEY)]
             return [Finding(subject)] + [
                 Finding(f"Claude model {claude.model}", await _problem_with(claude, service))
-                for claude in (service.claude, service.scribe)
+                for claude in (service.claude, service.note_taker)
             ]
     except LoreError as error:
         return [Finding(subject, str(error))]
 
 
-async def _platforms(home: Home) -> list[Finding]:
+async def _platforms(app: AppContext) -> list[Finding]:
     try:
-        return [finding for platform in platforms.configured(home) for finding in await platform.check()]
+        return [finding for platform in platforms.configured(app) for finding in await platform.check()]
     except LoreError as error:
         return [Finding("Platforms", str(error))]
 
@@ -75,19 +76,19 @@ def _tried(subject: str, check: Callable[[], object]) -> Finding:
     return Finding(subject)
 
 
-def _check_folder(home: Home) -> None:
-    workspace = home.workspace
+def _check_folder(app: AppContext) -> None:
+    memory = app.memory
     try:
-        tempfile.TemporaryFile(dir=workspace.folder).close()
+        tempfile.TemporaryFile(dir=memory.folder).close()
     except OSError as error:
         raise LoreError(
-            f"Lore cannot write to {workspace.folder} ({error.strerror}); let its user do so."
+            f"Lore cannot write to {memory.folder} ({error.strerror}); let its user do so."
         ) from error
-    files = [workspace.db, *(workspace.handle(listing).db for listing in workspace.listings())]
-    if damaged := [str(db.path) for db in files if not db.is_sound()]:
+    files = memory.files()
+    if damaged := [str(path) for path, sound in files.items() if not sound]:
         raise LoreError(f"Damaged: {', '.join(damaged)}. Run `lore restore` with a backup.")
-    needed = SPARE_BYTES + PURGE_ROOM * max(db.path.stat().st_size for db in files)
-    if shutil.disk_usage(workspace.folder).free < needed:
+    needed = SPARE_BYTES + PURGE_ROOM * max(path.stat().st_size for path in files)
+    if shutil.disk_usage(memory.folder).free < needed:
         raise LoreError(f"The disk is nearly full; keep {needed // 10**6} MB free, which a purge needs.")
 
 

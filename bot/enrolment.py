@@ -8,120 +8,134 @@ from dataclasses import replace
 
 from adapters.platform import Platform, PlatformError
 from bot.notices import Notices
-from memory.records import ChannelInfo, Erasure, Mark
-from memory.workspace import Listing, Presence, Standing, Workspace
+from memory.api import ChannelRecord, EnrolmentState, Memory, Presence
+from memory.records import ChannelInfo
 
 log = logging.getLogger(__name__)
 
 
 class Enrolment:
     def __init__(
-        self, workspace: Workspace, platform: Platform, notices: Notices, begin: Callable[[Listing], None]
+        self,
+        memory: Memory,
+        platform: Platform,
+        notices: Notices,
+        begin: Callable[[ChannelRecord], None],
     ) -> None:
         """`begin` hears of each channel in which Lore starts to listen, or listens again."""
-        self._workspace = workspace
+        self._memory = memory
         self._platform = platform
         self._say = notices
         self._begin = begin
         self._announcing: dict[int, Lock] = defaultdict(Lock)
 
-    async def listing(self, info: ChannelInfo) -> Listing | None:
-        return await to_thread(self._workspace.listing, info.id)
+    async def record(self, info: ChannelInfo) -> ChannelRecord | None:
+        return await to_thread(self._memory.channels.get, info.id)
 
-    async def heard_in(self, info: ChannelInfo) -> Listing | None:
-        """Where Lore hears only by invitation, hearing is proof of one. A DM needs none."""
+    async def heard_in(self, info: ChannelInfo) -> ChannelRecord | None:
+        """Update the record of a channel that an event came from.
+
+        Where Lore hears only by invitation, hearing is proof of one. A DM needs none.
+        """
         return await self._revise(
             info, present=True, invited=self._platform.by_invitation or info.kind == "dm"
         )
 
     async def invited(self, info: ChannelInfo) -> None:
-        # Lore may have been put out unnoticed, and then its listing shows no change.
-        if listing := await self.heard_in(info):
-            self._begin(listing)
+        # Lore may have been put out unnoticed, and then its record shows no change.
+        if record := await self.heard_in(info):
+            self._begin(record)
 
     async def changed(self, info: ChannelInfo, former_id: str | None) -> None:
-        if former_id and (moved := await to_thread(self._workspace.listing, former_id)):
-            self._begin(await to_thread(self._workspace.move, moved, info.id))
+        if former_id and (moved := await to_thread(self._memory.channels.get, former_id)):
+            self._begin(await to_thread(self._memory.move, moved, info.id))
         await self._revise(info, present=False, invited=False)
 
     async def start(self, info: ChannelInfo) -> None:
-        """Raises `PlatformError`, and does not start, if the channel cannot be told."""
-        listing = await to_thread(self._workspace.register, info)
-        if listing.presence is Presence.REMOVED:  # only a post can show that Lore is back in
-            await to_thread(self._workspace.update, listing, announced=False)
-        await self._announce(listing)
-        await to_thread(self._workspace.update, listing, presence=Presence.PRESENT)
-        self._begin(await to_thread(self._switch, listing, Mark.START, Standing.STARTED))
+        """Tell the channel and start to listen.
+
+        Raises `PlatformError`, and does not start, if it cannot be told.
+        """
+        record = await to_thread(self._memory.channels.register, info)
+        if record.presence is Presence.REMOVED:  # only a post can show that Lore is back in
+            await to_thread(self._memory.channels.update, record, announced=False)
+        await self._announce(record)
+        await to_thread(self._memory.channels.update, record, presence=Presence.PRESENT)
+        self._begin(await to_thread(self._memory.switch, record, on=True))
 
     async def stop(self, info: ChannelInfo) -> None:
-        await to_thread(lambda: self._switch(self._workspace.register(info), Mark.STOP, Standing.STOPPED))
+        await to_thread(lambda: self._memory.switch(self._memory.channels.register(info), on=False))
 
-    async def _revise(self, info: ChannelInfo, *, present: bool, invited: bool) -> Listing | None:
-        before = await self.listing(info) or (
-            await to_thread(self._workspace.register, info) if invited else None
+    async def _revise(self, info: ChannelInfo, *, present: bool, invited: bool) -> ChannelRecord | None:
+        before = await self.record(info) or (
+            await to_thread(self._memory.channels.register, info) if invited else None
         )
         if not before:
             return None
-        listing = before
-        if _news(before, info, present=present) or (invited and before.standing is Standing.IMPORTED):
-            listing = await to_thread(self._update, before, info, present=present, invited=invited)
-        if listing.listening and not before.listening:
-            self._begin(listing)
-        if listing.listening and not listing.announced:
+        record = before
+        if _with_news(before, info, present=present) != before or (
+            invited and before.enrolment is EnrolmentState.IMPORTED
+        ):
+            record = await to_thread(self._update, before, info, present=present, invited=invited)
+        if record.listening and not before.listening:
+            self._begin(record)
+        if record.listening and not record.announced:
             try:
-                await self._announce(listing)
+                await self._announce(record)
             except PlatformError as error:
                 log.warning("Lore could not announce itself in %s: %s", info.id, error)
-        return listing
+        return record
 
-    def _update(self, listing: Listing, info: ChannelInfo, *, present: bool, invited: bool) -> Listing:
-        workspace = self._workspace
-        stopped = workspace.channel(listing).marks.stopped_at(workspace.clock())  # as an import can say
-        with workspace.db.transaction():
-            listing = workspace.find(listing.info.id)
-            columns = _news(listing, info, present=present)
-            # Only from this standing, so that a stop outlasts a new invitation.
-            if invited and listing.standing is Standing.IMPORTED:
-                columns["standing"] = Standing.STOPPED if stopped else Standing.INVITED
-            return workspace.update(listing, **columns) if columns else listing
+    def _update(
+        self, record: ChannelRecord, info: ChannelInfo, *, present: bool, invited: bool
+    ) -> ChannelRecord:
+        stopped = self._memory.channel(record).stopped()
 
-    def _switch(self, listing: Listing, mark: Mark, standing: Standing) -> Listing:
-        workspace = self._workspace
-        with workspace.db.transaction():
-            workspace.ledger.record([Erasure(mark, listing.info.id, "", workspace.clock())])
-            return workspace.update(listing, standing=standing)
+        def revised(latest: ChannelRecord) -> ChannelRecord:
+            # Only from this state, so that a stop outlasts a new invitation.
+            if invited and latest.enrolment is EnrolmentState.IMPORTED:
+                latest = replace(
+                    latest, enrolment=EnrolmentState.STOPPED if stopped else EnrolmentState.INVITED
+                )
+            return _with_news(latest, info, present=present)
 
-    async def _announce(self, listing: Listing) -> None:
-        async with self._announcing[listing.number]:
-            if not (await to_thread(self._workspace.find, listing.info.id)).announced:
-                hello = "hello_dm" if listing.info.kind == "dm" else "hello"
-                await self._platform.announce(listing.info.id, self._say(hello))
-                await to_thread(self._workspace.update, listing, announced=True)
+        return self._memory.channels.revise(record, revised)
+
+    async def _announce(self, record: ChannelRecord) -> None:
+        async with self._announcing[record.number]:
+            if not (await to_thread(self._memory.channels.find, record.info.id)).announced:
+                hello = "hello_dm" if record.info.kind == "dm" else "hello"
+                await self._platform.announce(record.info.id, self._say(hello))
+                await to_thread(self._memory.channels.update, record, announced=True)
 
 
-class Visit(Enrolment):
+class TerminalEnrolment(Enrolment):
     """The terminal talks in any channel that is not stopped, without starting it on its own platform."""
 
-    async def listing(self, info: ChannelInfo) -> Listing:
-        listing = await to_thread(self._workspace.find, info.id)
-        stopped = listing.standing is Standing.STOPPED
-        return listing if stopped else replace(listing, standing=Standing.STARTED, presence=Presence.PRESENT)
+    async def record(self, info: ChannelInfo) -> ChannelRecord:
+        record = await to_thread(self._memory.channels.find, info.id)
+        stopped = record.enrolment is EnrolmentState.STOPPED
+        return (
+            record
+            if stopped
+            else replace(record, enrolment=EnrolmentState.STARTED, presence=Presence.PRESENT)
+        )
 
-    async def heard_in(self, info: ChannelInfo) -> Listing:
-        return await self.listing(info)
+    async def heard_in(self, info: ChannelInfo) -> ChannelRecord:
+        return await self.record(info)
 
-    async def _announce(self, listing: Listing) -> None:
-        """The channel's members would not see it here, so their own platform still has to tell them."""
+    async def _announce(self, record: ChannelRecord) -> None:
+        """Tell nobody: the channel's members would not see it here, so their own platform still has to."""
 
 
-def _news(listing: Listing, info: ChannelInfo, *, present: bool) -> dict[str, str | bool]:
-    """The listing's columns that are out of date."""
-    known = listing.info
+def _with_news(record: ChannelRecord, info: ChannelInfo, *, present: bool) -> ChannelRecord:
+    """The record, with what an event says about its channel."""
+    known = record.info
     if info.name == info.id.partition(":")[2]:  # a failed look-up gives the id as the name
         info = replace(known, shared=known.shared or info.shared)
-    columns: dict[str, str | bool] = {}
-    if info != known and info.id == known.id:
-        columns |= {"name": info.name, "kind": info.kind, "shared": info.shared}
-    if present and listing.presence is Presence.REMOVED:
-        columns["presence"] = Presence.PRESENT
-    return columns
+    back = present and record.presence is Presence.REMOVED
+    return replace(
+        record,
+        info=info if info.id == known.id else known,
+        presence=Presence.PRESENT if back else record.presence,
+    )

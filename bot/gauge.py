@@ -4,10 +4,8 @@ from asyncio import to_thread
 from contextlib import suppress
 
 from bot.claude import Claude
-from memory import prompts, spending
-from memory.database import Database
+from memory.api import Prompt, Spending, tool_definitions
 from memory.errors import StorageError
-from memory.prompt import Prompt
 from memory.tokens import Factors, picture_tokens
 
 # The next prompt's text is not the last one's.
@@ -18,10 +16,10 @@ UNSEEN_TOKENS = 500
 _CJK_SAMPLE = "我们下周五之前要把新版本部署到测试环境然后请张伟确认订单和预算是否还有问题" * 8
 
 
-class Gauge:
-    def __init__(self, claude: Claude, db: Database, fixed: float | None) -> None:
+class TokenCalibrator:
+    def __init__(self, claude: Claude, spending: Spending, fixed: float | None) -> None:
         self._claude = claude
-        self._db = db
+        self._spending = spending
         self._fixed = Factors(fixed, fixed) if fixed else None
         self._learned: Factors | None = None
 
@@ -32,7 +30,7 @@ class Gauge:
     async def prepared(self) -> Factors:
         """The factors, started from earlier bills or else from the server's own counts."""
         if not self._fixed and not self._learned and self._claude.has_key:
-            kept = await to_thread(spending.factors, self._db, self._claude.model)
+            kept = await to_thread(self._spending.factors, self._claude.model)
             self._learned = kept or await self._seeded()
         return self.factors
 
@@ -43,12 +41,15 @@ class Gauge:
         if self._learned and for_text > 0:
             self._learned = await to_thread(self._learned.following, prompt.text, for_text, doubt=doubt)
             with suppress(StorageError):
-                await to_thread(spending.keep_factors, self._db, self._claude.model, self._learned)
+                await to_thread(self._spending.keep_factors, self._claude.model, self._learned)
 
     async def _seeded(self) -> Factors:
-        """From JSON, which costs more than chat or prose, so that a first prompt of code fits too."""
+        """Factors from the server's counts of samples.
+
+        One is JSON, which costs more than chat or prose, so that a first prompt of code fits too.
+        """
         factors = Factors()
-        for sample in (" ".join(prompts.load("tools.json").split() * 3), _CJK_SAMPLE):
+        for sample in (" ".join(tool_definitions().split() * 3), _CJK_SAMPLE):
             if not (counted := await self._claude.count(sample)):
                 break
             factors = await to_thread(factors.following, sample, counted, fall=1.0)

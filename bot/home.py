@@ -12,21 +12,19 @@ from adapters.platform import CommandSpec
 from bot.commands import table
 from bot.notices import Notices
 from bot.settings import Settings
-from memory.channel import Channel, Clock
+from memory.api import ChannelMemory, Clock, Embedder, Memory, Presence
 from memory.embedding import LocalEmbedder
 from memory.errors import LoreError
-from memory.vectors import Embedder
-from memory.workspace import Presence, Workspace
 
 
 @dataclass
-class Home:
+class AppContext:
     settings: Settings
     clock: Clock
     embedder: Embedder
 
     @classmethod
-    def of(cls, settings: Settings) -> "Home":
+    def of(cls, settings: Settings) -> "AppContext":
         embedder = LocalEmbedder(settings.lore_embedding_model, settings.lore_cache_dir)
         return cls(settings, lambda: datetime.now(settings.lore_timezone), embedder)
 
@@ -43,25 +41,25 @@ class Home:
         return table.specs(self.typed, self.notices)
 
     @cached_property
-    def workspace(self) -> Workspace:
-        return Workspace(
+    def memory(self) -> Memory:
+        return Memory.open(
             self.settings.lore_data_dir, self.embedder, self.clock, [*self.typed, *self.typed.values()]
         )
 
-    def readable(self, name: str) -> Channel:
+    def readable(self, name: str) -> ChannelMemory:
         """The channel that an operator names, unless it is hidden from answers."""
-        listing = self.workspace.find(name)
-        if listing.presence is Presence.DELETED:
+        record = self.memory.channels.find(name)
+        if record.presence is Presence.DELETED:
             raise LoreError(
-                f"{listing.info.id} was deleted on its platform, so its memory is hidden. "
+                f"{record.info.id} was deleted on its platform, so its memory is hidden. "
                 "`lore export` saves it, and `lore forget --all` erases it."
             )
-        return self.workspace.channel(listing)
+        return self.memory.channel(record)
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """For what cannot share the data folder with a running Lore."""
-        folder = self.workspace.folder
+        """Hold the data folder's lock, for what cannot share it with a running Lore."""
+        folder = self.memory.folder
         lock = FileLock(folder / "run.lock", timeout=0)
         try:
             lock.acquire()
@@ -75,5 +73,5 @@ class Home:
             lock.release()
 
     def close(self) -> None:
-        if "workspace" in vars(self):
-            self.workspace.close()
+        if "memory" in vars(self):
+            self.memory.close()

@@ -8,16 +8,15 @@ from collections.abc import Callable, Sequence
 from adapters.files import MAX_FILE_BYTES, UnreadableFile, read_file
 from adapters.platform import PlatformError, Posted, Upload
 from bot.notices import Notices, excerpt
-from memory import files, gate
+from memory.api import ChannelRecord, Memory
 from memory.records import Picture
-from memory.workspace import Listing, Workspace
 
 _READABLE_BY_NAME = ("text/", "image/", "application/pdf")
 
 
 class Intake:
-    def __init__(self, workspace: Workspace, notices: Notices, nudge: Callable[[Listing], None]) -> None:
-        self._workspace = workspace
+    def __init__(self, memory: Memory, notices: Notices, nudge: Callable[[ChannelRecord], None]) -> None:
+        self._memory = memory
         self._say = notices
         self._nudge = nudge
         self._queues: dict[int, asyncio.Lock] = {}
@@ -25,48 +24,57 @@ class Intake:
         self._decoding = asyncio.Lock()  # a large image takes 400 MB while it is scaled
         self._reading: dict[tuple[int, str], asyncio.Task[list[str]]] = {}
 
-    async def keep(self, listing: Listing, posts: Sequence[Posted]) -> None:
-        """Posts that arrive during one commit share the next, so that a flood builds up no queue."""
-        if listing.number not in self._forming:
-            self._forming[listing.number] = [], asyncio.create_task(self._commit(listing))
-        batch, commit = self._forming[listing.number]
+    async def keep(self, record: ChannelRecord, posts: Sequence[Posted]) -> None:
+        """Commit posts.
+
+        Those that arrive during one commit share the next, so that a flood builds up no queue.
+        """
+        if record.number not in self._forming:
+            self._forming[record.number] = [], asyncio.create_task(self._commit(record))
+        batch, commit = self._forming[record.number]
         batch += posts
         await asyncio.shield(commit)
 
-    async def read_files(self, listing: Listing, post: Posted) -> list[str]:
-        """Returns a notice for each file that was skipped. Two copies of an event share the work."""
+    async def read_files(self, record: ChannelRecord, post: Posted) -> list[str]:
+        """Read a post's files, and return a notice for each skipped one.
+
+        Two copies of an event share the work.
+        """
         if not post.uploads:
             return []
-        key = listing.number, post.message.id
+        key = record.number, post.message.id
         if key not in self._reading:
-            self._reading[key] = asyncio.create_task(self._read_files(listing, post))
+            self._reading[key] = asyncio.create_task(self._read_files(record, post))
             self._reading[key].add_done_callback(lambda _: self._reading.pop(key))
         return await self._reading[key]
 
-    async def _commit(self, listing: Listing) -> None:
-        """One at a time for each channel, so that a busy one holds a single thread."""
-        async with self._queues.setdefault(listing.number, asyncio.Lock()):
-            batch, _ = self._forming.pop(listing.number)
-            await to_thread(self._admit, listing, batch)
-        self._nudge(listing)
+    async def _commit(self, record: ChannelRecord) -> None:
+        """Store the batch that has formed.
 
-    def _admit(self, listing: Listing, posts: Sequence[Posted]) -> None:
+        One at a time for each channel, so that a busy one holds a single thread.
+        """
+        async with self._queues.setdefault(record.number, asyncio.Lock()):
+            batch, _ = self._forming.pop(record.number)
+            await to_thread(self._admit, record, batch)
+        self._nudge(record)
+
+    def _admit(self, record: ChannelRecord, posts: Sequence[Posted]) -> None:
         asking = {post.message.id for post in posts if post.mention}
-        gate.admit(self._workspace.handle(listing), [post.message for post in posts], asking=asking)
+        self._memory.channel(record).admit([post.message for post in posts], asking=asking)
 
-    async def _read_files(self, listing: Listing, post: Posted) -> list[str]:
-        channel, notices = self._workspace.handle(listing), []
-        unread = await to_thread(files.unread, channel.db, post.message.id)
+    async def _read_files(self, record: ChannelRecord, post: Posted) -> list[str]:
+        channel, notices = self._memory.channel(record), []
+        unread = await to_thread(channel.unread_files, post.message.id)
         for upload in (upload for upload in post.uploads if upload.id in unread):
             content, trouble = await self._content(upload)
             if trouble != "unfetched":  # a later sync tries again
-                await to_thread(files.attach, channel, post.message.id, upload.id, content)
+                await to_thread(channel.admit_file, post.message.id, upload.id, content)
             # Nobody expects a video or an archive to be read, unless they put it to Lore.
             if trouble and (
                 post.mention or (mimetypes.guess_type(upload.name)[0] or "").startswith(_READABLE_BY_NAME)
             ):
                 notices.append(self._say(f"file.{trouble}", name=excerpt(upload.name, 80).replace("`", "'")))
-        self._nudge(listing)
+        self._nudge(record)
         return notices
 
     async def _content(self, upload: Upload) -> tuple[str | Picture, str | None]:

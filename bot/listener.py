@@ -4,22 +4,20 @@ import asyncio
 import logging
 from asyncio import to_thread
 from collections import deque
-from contextlib import suppress
 
 from adapters import platform as events
 from adapters.platform import Card, Event, Mention, Platform, PlatformError, Posted
 from bot.alerts import Alerts
-from bot.commands.desk import Desk
-from bot.deeds import Deeds
+from bot.commands.desk import CommandRouter
+from bot.deeds import OnceOnly
 from bot.enrolment import Enrolment
-from bot.history import History
+from bot.history import HistorySync
 from bot.intake import Intake
 from bot.mentions import Mentions
 from bot.notices import Notices
-from memory import messages, people
+from memory.api import ChannelRecord, Memory, Presence
 from memory.errors import StorageError
-from memory.records import Author, Erasure, Mark, Role
-from memory.workspace import Listing, Presence, Workspace
+from memory.records import LedgerEntry, Mark, Role
 
 log = logging.getLogger(__name__)
 
@@ -31,31 +29,37 @@ GRACE = 60  # seconds for answers in flight, at a shutdown
 class Listener:
     def __init__(
         self,
-        workspace: Workspace,
+        memory: Memory,
         platform: Platform,
         enrolment: Enrolment,
         intake: Intake,
-        history: History,
+        history: HistorySync,
         mentions: Mentions,
-        desk: Desk,
+        router: CommandRouter,
         alert: Alerts,
         notices: Notices,
+        missed: asyncio.Queue[Posted],
     ) -> None:
         self.platform = platform
         self.history = history
         self.connected = False  # ever
-        self._workspace = workspace
+        self._memory = memory
         self._enrolment = enrolment
         self._intake = intake
         self._mentions = mentions
-        self._desk = desk
+        self._router = router
         self._alert = alert
         self._say = notices
         self._tasks: set[asyncio.Task[None]] = set()
         self._held: deque[Event] = deque(maxlen=MAX_HELD)
-        self._deeds = Deeds(workspace)
+        self._once = OnceOnly(memory)
         self._closing = False
-        history.on_missed = self._begin
+        self._missed = missed
+
+    @property
+    def idle(self) -> bool:
+        """Whether every event that the platform has received so far is dealt with."""
+        return self._missed.empty() and not self._tasks
 
     async def handle(self, event: Event) -> None:
         await asyncio.shield(self._begin(event))
@@ -70,6 +74,11 @@ class Listener:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def answer_missed(self) -> None:
+        """Handle the mentions that the sync finds, as if they had just come."""
+        while True:
+            self._begin(await self._missed.get())
 
     async def retry_held(self) -> None:
         while True:
@@ -115,74 +124,71 @@ class Listener:
             case events.ChannelChanged(info, former_id):
                 await self._enrolment.changed(info, former_id)
             case events.Renamed(author):
-                await to_thread(self._rename, author)
+                await to_thread(self._memory.rename, author)
             case events.Connected():
                 await self._reconnected()
             case events.Command(info, caller, name, words, respond):
-                await self._desk.run(info, caller, name, words, respond)
+                await self._router.run(info, caller, name, words, respond)
             case events.Pressed(caller, token, respond):
-                await self._desk.press(caller, token, respond)
+                await self._router.press(caller, token, respond)
 
     async def _posted(self, post: Posted) -> None:
         if post.message.author.role is Role.LORE:  # or else a warning to an admin would start their DM
             return
-        listing = await self._enrolment.heard_in(post.channel)
+        record = await self._enrolment.heard_in(post.channel)
         try:
-            if listing and (listing.listening or await self._edits_a_kept_message(listing, post)):
-                await self._intake.keep(listing, [post])
+            if record and (record.listening or await self._edits_a_kept_message(record, post)):
+                await self._intake.keep(record, [post])
         finally:  # a full disk is no reason to stay silent
-            if post.mention and not self._closing and await self._first_time(listing, post):
-                await self._addressed(listing, post, post.mention)
-        if listing and listing.listening and not post.mention:
-            await self._read_files(listing, post)
+            if post.mention and not self._closing and await self._first_time(record, post):
+                await self._addressed(record, post, post.mention)
+        if record and record.listening and not post.mention:
+            await self._read_files(record, post)
 
-    async def _read_files(self, listing: Listing, post: Posted) -> None:
-        notices = await self._intake.read_files(listing, post)
+    async def _read_files(self, record: ChannelRecord, post: Posted) -> None:
+        notices = await self._intake.read_files(record, post)
         if (
             notices
             and post.message.author.role is not Role.BOT
-            and await self._first_time(listing, post, "files")
+            and await self._first_time(record, post, "files")
         ):
             await post.uploads[0].respond(Card("\n".join(notices)))
 
-    async def _addressed(self, listing: Listing | None, post: Posted, mention: Mention) -> None:
-        if typed := self._desk.typed_in(mention.words):
-            await self._desk.run(post.channel, post.message.author, *typed, mention.respond)
-        elif not listing or not listing.listening:
+    async def _addressed(self, record: ChannelRecord | None, post: Posted, mention: Mention) -> None:
+        if typed := self._router.typed_in(mention.words):
+            await self._router.run(post.channel, post.message.author, *typed, mention.respond)
+        elif not record or not record.listening:
             await mention.respond(Card(self._say("not_started")))
-        elif not self._workspace.handle(listing).marks.has(Mark.MESSAGE, post.message.id):
-            await self._mentions.answer(listing, post, mention)
+        elif not await to_thread(self._memory.channel(record).was_deleted, post.message.id):
+            await self._mentions.answer(record, post, mention)
 
-    async def _edits_a_kept_message(self, listing: Listing, post: Posted) -> bool:
-        db = self._workspace.handle(listing).db
-        return post.message.edited is not None and await to_thread(messages.exists, db, post.message.id)
+    async def _edits_a_kept_message(self, record: ChannelRecord, post: Posted) -> bool:
+        channel = self._memory.channel(record)
+        return bool(post.message.edited and await to_thread(channel.message, post.message.id))
 
-    async def _first_time(self, listing: Listing | None, post: Posted, deed: str = "mention") -> bool:
-        """A message comes twice, is retried, and comes again with every edit and every sync."""
+    async def _first_time(self, record: ChannelRecord | None, post: Posted, deed: str = "mention") -> bool:
+        """True once for a message, though it comes again with each retry, edit and sync."""
         # A channel has no number before it is started, and its id can change afterwards.
-        places = [post.channel.id, listing.number] if listing else [post.channel.id]
-        return await self._deeds.first_time([f"{deed}:{place}:{post.message.id}" for place in places])
+        places = [post.channel.id, record.number] if record else [post.channel.id]
+        return await self._once.first_time([f"{deed}:{place}:{post.message.id}" for place in places])
 
     async def _erase(self, channel: str | None, mark: Mark, targets: tuple[str, ...]) -> None:
-        """Marked even where nothing is stored yet, since a delete can overtake its message."""
-        now = self._workspace.clock()
-        known = await to_thread(self._workspace.listing, channel or "")
+        """Record deletes, even where nothing is stored yet, since one can overtake its message."""
+        now = self._memory.clock()
+        known = await to_thread(self._memory.channels.get, channel or "")
         if known or channel is None or self.platform.by_invitation:
-            await to_thread(self._workspace.erase, [Erasure(mark, channel, one, now) for one in targets])
+            await to_thread(self._memory.erase, [LedgerEntry(mark, channel, one, now) for one in targets])
 
     async def _removed(self, channel: str, deleted: bool) -> None:
-        listing = await to_thread(self._workspace.listing, channel)
-        if listing and listing.presence is not Presence.DELETED:
+        record = await to_thread(self._memory.channels.get, channel)
+        if record and record.presence is not Presence.DELETED:
             await to_thread(
-                self._workspace.update, listing, presence=Presence.DELETED if deleted else Presence.REMOVED
+                self._memory.channels.update,
+                record,
+                presence=Presence.DELETED if deleted else Presence.REMOVED,
             )
             if deleted:
                 await self._alert("deleted", channel=channel)
-
-    def _rename(self, author: Author) -> None:
-        for listing in self._workspace.listings():
-            with suppress(StorageError):
-                people.rename(self._workspace.handle(listing).db, author, self._workspace.clock())
 
     async def _reconnected(self) -> None:
         self.connected = True

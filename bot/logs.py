@@ -9,7 +9,7 @@ _OURS = ("bot", "memory", "adapters")
 
 
 class Discreet(logging.Formatter):
-    """Libraries and exceptions quote what they were given, so only where they spoke from is kept."""
+    """Logs only where a library or an exception spoke from, since they quote what they were given."""
 
     def format(self, record: logging.LogRecord) -> str:
         ours = record.name.partition(".")[0] in _OURS

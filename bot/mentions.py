@@ -10,18 +10,15 @@ from datetime import datetime, timedelta
 from adapters.platform import Mention, PlatformError, Posted, Reply
 from bot.answering import Answer, Answerer
 from bot.citations import without_citations
-from bot.claude import Write
-from bot.history import History
+from bot.endings import Ending
+from bot.history import HistorySync
 from bot.intake import Intake
 from bot.notices import Notices
-from memory import gate, messages
-from memory.channel import Channel
+from bot.replies import Write
+from memory.api import ChannelMemory, ChannelRecord, Layer, Memory, Question
 from memory.errors import StorageError
 from memory.periods import periods_in
-from memory.prompt import Layer
-from memory.question import Question
-from memory.records import Mark, Source
-from memory.workspace import Listing, Workspace
+from memory.records import Source
 
 DEFAULT_ABSENCE = timedelta(days=7)  # for a catch-up of someone who has never written
 APOLOGY_SECONDS = 5  # a shutdown waits for it
@@ -42,15 +39,15 @@ class Account:
 class Mentions:
     def __init__(
         self,
-        workspace: Workspace,
+        memory: Memory,
         answerer: Answerer,
         intake: Intake,
-        history: History,
+        history: HistorySync,
         notices: Notices,
         per_hour: int | None,
     ) -> None:
         self.accounts: dict[tuple[int, str], Account] = {}  # by channel and asker
-        self._workspace = workspace
+        self._memory = memory
         self._answerer = answerer
         self._intake = intake
         self._history = history
@@ -58,14 +55,14 @@ class Mentions:
         self._per_hour = per_hour
         self._asked: dict[str, deque[datetime]] = defaultdict(deque)
 
-    async def answer(self, listing: Listing, post: Posted, mention: Mention) -> None:
+    async def answer(self, record: ChannelRecord, post: Posted, mention: Mention) -> None:
         reply = await mention.reply()
         try:
-            channel = await to_thread(self._workspace.channel, listing)
-            notices = await self._gather(listing, post)
+            channel = self._memory.channel(record)
+            notices = await self._gather(record, post)
             question = await to_thread(_question, channel, post, mention)
             answer = await self.ask(channel, question, reply.write)
-            if listing.info.kind != "dm" and await to_thread(self._history.backfilling, channel):
+            if record.info.kind != "dm" and await to_thread(self._history.backfilling, channel):
                 notices.append(self._say("still_reading"))
         except CancelledError:
             await self._apologise(reply, "interrupted")
@@ -77,23 +74,23 @@ class Mentions:
             await reply.write(f"\n\n{notice}")
         posted = replace(await reply.finish(answer.sources), text=without_citations(answer.text))
         if question.text == await to_thread(_as_it_stands, channel, post, mention):
-            await to_thread(gate.admit_reply, channel, posted, post.message.id, answer.erasures)
+            await to_thread(channel.admit_reply, posted, post.message.id, answer.live)
 
-    async def ask(self, channel: Channel, question: Question, write: Write | None) -> Answer:
-        withheld = None if self._within_limit(question.asker.id) else "rate_limited"
+    async def ask(self, channel: ChannelMemory, question: Question, write: Write | None) -> Answer:
+        withheld = None if self._within_limit(question.asker.id) else Ending.RATE_LIMITED
         answer = await self._answerer.answer(channel, question, write, withheld=withheld)
         account = Account(answer.prompt.tokens, answer.prompt.layers, answer.sources)
-        self.accounts[channel.number, question.asker.id] = account
+        self.accounts[channel.record.number, question.asker.id] = account
         return answer
 
-    async def _gather(self, listing: Listing, post: Posted) -> list[str]:
+    async def _gather(self, record: ChannelRecord, post: Posted) -> list[str]:
         """Bring the question's thread and files into the store, from which alone prompts are built."""
         notices = []
         with suppress(PlatformError, StorageError):
             # Before the thread, whose reading would take these files too and drop their notices.
-            notices += await self._intake.read_files(listing, post)
+            notices += await self._intake.read_files(record, post)
             if post.message.thread:
-                await self._history.read_thread(listing, post.message.thread, once=True)
+                await self._history.read_thread(record, post.message.thread, once=True)
         return notices
 
     async def _apologise(self, reply: Reply, notice: str) -> None:
@@ -103,7 +100,7 @@ class Mentions:
                 await reply.finish([])
 
     def _within_limit(self, asker: str) -> bool:
-        now, times = self._workspace.clock(), self._asked[asker]
+        now, times = self._memory.clock(), self._asked[asker]
         while times and now - times[0] >= timedelta(hours=1):
             times.popleft()
         if self._per_hour and len(times) >= self._per_hour:
@@ -112,23 +109,26 @@ class Mentions:
         return True
 
 
-def catch_up_since(channel: Channel, asker: str, text: str) -> datetime:
+def catch_up_since(channel: ChannelMemory, asker: str, text: str) -> datetime:
     """The time that the text names, or else when the asker last wrote."""
     now = channel.clock()
     named = [period.start for period in periods_in(text, now)]
-    return min(named, default=messages.last_spoke(channel.db, asker) or now - DEFAULT_ABSENCE)
+    return min(named, default=channel.last_spoke(asker) or now - DEFAULT_ABSENCE)
 
 
-def _question(channel: Channel, post: Posted, mention: Mention) -> Question:
+def _question(channel: ChannelMemory, post: Posted, mention: Mention) -> Question:
     message, text = post.message, _as_it_stands(channel, post, mention)
     since = catch_up_since(channel, message.author.id, text) if _ASKS_TO_CATCH_UP.search(text) else None
     dm = post.channel.kind == "dm"
     return Question(text, message.author, message.id, message.thread, message.reply_to, dm, since)
 
 
-def _as_it_stands(channel: Channel, post: Posted, mention: Mention) -> str:
-    """The question may have been edited or deleted since its event, and then its old words are erased."""
-    if channel.marks.has(Mark.MESSAGE, post.message.id):
+def _as_it_stands(channel: ChannelMemory, post: Posted, mention: Mention) -> str:
+    """The question's present words.
+
+    It may have been edited or deleted since its event, and then the old ones are erased.
+    """
+    if channel.was_deleted(post.message.id):
         return ""
-    stored = messages.get(channel.db, post.message.id)
+    stored = channel.message(post.message.id)
     return stored.text if stored and stored.version > post.message.version else mention.words.text

@@ -8,7 +8,7 @@ from operator import getitem
 from string import Formatter
 from typing import Any
 
-from memory.script import quoted
+from memory.quoting import quoted
 
 EXCERPT_CHARS = 300
 

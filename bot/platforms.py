@@ -5,7 +5,7 @@ from typing import Protocol
 from adapters.discord.platform import DiscordPlatform
 from adapters.platform import Finding, Platform
 from adapters.slack.platform import SlackPlatform
-from bot.home import Home
+from bot.home import AppContext
 from memory.errors import LoreError
 
 
@@ -13,23 +13,23 @@ class ChatService(Platform, Protocol):
     async def check(self) -> list[Finding]: ...
 
 
-def configured(home: Home) -> list[ChatService]:
-    settings = home.settings
-    bot, app, discord = settings.slack_bot_token, settings.slack_app_token, settings.discord_token
+def configured(app: AppContext) -> list[ChatService]:
+    settings = app.settings
+    bot, socket, discord = settings.slack_bot_token, settings.slack_app_token, settings.discord_token
     platforms: list[ChatService] = []
-    if bot and app:
+    if bot and socket:
         api_url = settings.lore_slack_api_url.rstrip("/") + "/"
         platforms.append(
-            SlackPlatform(bot.get_secret_value(), app.get_secret_value(), home.commands, api_url)
+            SlackPlatform(bot.get_secret_value(), socket.get_secret_value(), app.commands, api_url)
         )
-    elif bot or app:
+    elif bot or socket:
         missing = "SLACK_APP_TOKEN" if bot else "SLACK_BOT_TOKEN"
         raise LoreError(f"Slack needs both of its tokens; set {missing} in .env, as docs/slack.md describes.")
     if discord and not settings.lore_discord_guilds:
         raise LoreError("Discord needs the ids of the servers to serve; set LORE_DISCORD_GUILDS in .env.")
     if discord:
         guilds, dms = settings.lore_discord_guilds, settings.lore_discord_dms
-        platforms.append(DiscordPlatform(discord.get_secret_value(), guilds, home.commands, dms))
+        platforms.append(DiscordPlatform(discord.get_secret_value(), guilds, app.commands, dms))
     if not platforms:
         raise LoreError(
             "No platform has a token; set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN, in .env "

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 
-from memory.spending import Usage
+from memory.api import Usage
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ UNKNOWN = Price(input=15, output=75)
 
 
 def price_of(model: str, overrides: Mapping[str, Price]) -> Price:
-    """A model's dated id costs what its name does."""
+    """A model's price from the table and the overrides. A dated id costs what its name does."""
     table = tomllib.loads((files("bot") / "prices.toml").read_text("utf-8"))
     listed = table.get(re.sub(r"-\d{8}$", "", model), {})
     given = overrides[model].model_dump(exclude_unset=True) if model in overrides else {}

@@ -3,11 +3,9 @@
 import base64
 from typing import Any
 
-from anthropic.types import Message
-
-from memory.prompt import Prompt
+from bot.replies import ModelReply
+from memory.api import Prompt
 from memory.records import Picture
-from memory.second_look import ToolCall
 
 # The tools themselves must stay, or the thinking blocks that follow them are refused.
 NO_MORE_TOOLS = {"tool_choice": {"type": "none"}}
@@ -15,7 +13,7 @@ _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 
 
 def parameters_for(prompt: Prompt) -> dict[str, Any]:
-    """Facts and the summary come from members, so they stay out of the system prompt."""
+    """The first request. Facts and the summary come from members, so they stay out of the system prompt."""
     system = _text(prompt.instructions) | ({} if prompt.stable else _BREAKPOINT)
     content = [_text(prompt.stable) | _BREAKPOINT] if prompt.stable else []
     for caption, picture in prompt.pictures:
@@ -24,17 +22,10 @@ def parameters_for(prompt: Prompt) -> dict[str, Any]:
     return {"system": [system], "messages": messages} | ({"tools": prompt.tools} if prompt.tools else {})
 
 
-def tool_calls(message: Message) -> list[ToolCall]:
-    return [
-        ToolCall(block.id, block.name, block.input) for block in message.content if block.type == "tool_use"
-    ]
-
-
-def with_results(parameters: dict[str, Any], message: Message, results: dict[str, str]) -> dict[str, Any]:
-    """Only appends, since thinking blocks are bound to what came before them. Blank text is refused."""
-    said = [block for block in message.content if block.type != "text" or block.text.strip()]
+def with_results(parameters: dict[str, Any], reply: ModelReply, results: dict[str, str]) -> dict[str, Any]:
+    """The request with a round of tools appended. Thinking is bound to all that came before it."""
     found = [{"type": "tool_result", "tool_use_id": call, "content": text} for call, text in results.items()]
-    turns = [{"role": "assistant", "content": said}, {"role": "user", "content": found}]
+    turns = [{"role": "assistant", "content": reply.blocks}, {"role": "user", "content": found}]
     return parameters | {"messages": [*parameters["messages"], *turns]}
 
 

@@ -3,48 +3,44 @@
 import asyncio
 from concurrent.futures import CancelledError
 
-import anthropic
-
-from bot.claude import Claude, Rejected, Request, Unavailable
+from bot.claude import Claude, Request
+from bot.endings import Ending, Rejected, Unavailable
 from bot.requests import image_block
+from memory.api import BadReply, Declined, NoteRequest
 from memory.records import Picture
-from memory.scribe import BadReply, Dictation, Refusal
 from memory.tokens import Factors, picture_tokens
 
 SCHEMA_TOKENS = 600  # generous, since it only sizes the booking
 
 
-class ClaudeScribe:
+class ClaudeNoteModel:
     def __init__(self, claude: Claude, channel: str) -> None:
         self._claude = claude
         self._channel = channel
         self._loop = asyncio.get_running_loop()
 
-    def __call__(self, dictation: Dictation) -> str:
-        call = self._claude.call(self._request(dictation))
+    def __call__(self, request: NoteRequest) -> str:
+        call = self._claude.call(self._request(request))
         try:
-            message = asyncio.run_coroutine_threadsafe(call, self._loop).result()
+            reply = asyncio.run_coroutine_threadsafe(call, self._loop).result()
         except Rejected as error:
-            raise Refusal(f"the request was {error.reason.replace('_', ' ')}") from None
+            raise Declined(f"the request was {error}") from None
         except CancelledError:  # Lore is shutting down
-            raise Unavailable("down") from None
-        if message.stop_reason == "refusal":
-            raise Refusal("the model declined")
-        if message.stop_reason != "end_turn":
-            raise BadReply(f"the reply ended with {message.stop_reason}")
-        return "".join(block.text for block in message.content if block.type == "text")
+            raise Unavailable(Ending.DOWN) from None
+        if reply.stop_reason == "refusal":
+            raise Declined("the model declined")
+        if reply.stop_reason != "end_turn":
+            raise BadReply(f"the reply ended with {reply.stop_reason}")
+        return reply.text
 
-    def _request(self, dictation: Dictation) -> Request:
-        given, count = dictation.content, Factors().count
+    def _request(self, request: NoteRequest) -> Request:
+        given, count = request.content, Factors().count
         size = picture_tokens(given) if isinstance(given, Picture) else count(given)
         parameters = {
-            "system": dictation.instructions,
+            "system": request.instructions,
             "messages": [
                 {"role": "user", "content": [image_block(given)] if isinstance(given, Picture) else given}
             ],
-            "output_config": {
-                "format": {"type": "json_schema", "schema": anthropic.transform_schema(dictation.shape)}
-            },
         }
-        tokens = int(size + count(dictation.instructions)) + SCHEMA_TOKENS
-        return Request(dictation.purpose, self._channel, tokens, parameters)
+        tokens = int(size + count(request.instructions)) + SCHEMA_TOKENS
+        return Request(request.purpose, self._channel, tokens, parameters, request.shape)

@@ -7,26 +7,27 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
-from adapters.platform import Platform
+from adapters.platform import Platform, Posted
+from adapters.terminal import Terminal
 from bot.alerts import Alerts
 from bot.answering import Answerer, check_window
-from bot.claude import Claude, Unavailable
-from bot.commands.desk import Desk, Handler
+from bot.claude import Claude
+from bot.commands.desk import CommandRouter, Handler
 from bot.commands.forget import Forget
 from bot.commands.lore import LoreCommand
 from bot.commands.remember import remember
-from bot.enrolment import Enrolment, Visit
-from bot.gauge import Gauge
+from bot.endings import Unavailable
+from bot.enrolment import Enrolment, TerminalEnrolment
+from bot.gauge import TokenCalibrator
 from bot.health import serving_health
-from bot.history import History
-from bot.home import Home
+from bot.history import HistorySync
+from bot.home import AppContext
 from bot.intake import Intake
 from bot.listener import Listener
 from bot.mentions import Mentions
 from bot.upkeep import Upkeep
+from memory.api import STRATEGIES, Budget
 from memory.errors import LoreError
-from memory.prompt import Budget
-from memory.strategies import STRATEGIES
 
 log = logging.getLogger(__name__)
 
@@ -34,18 +35,24 @@ THREADS = 32  # most of them only wait, for a file's lock or for a model
 
 
 class Service:
-    def __init__(self, home: Home) -> None:
-        settings, workspace = home.settings, home.workspace
-        self.home = home
-        self.alerts = Alerts(workspace, home.notices, settings.lore_admins)
-        self.claude = Claude(settings.lore_model, settings, workspace, self.alerts)
-        self.scribe = Claude(settings.lore_notes_model, settings, workspace, self.alerts)
-        gauge = Gauge(self.claude, workspace.db, settings.lore_token_factor)
+    def __init__(self, app: AppContext, platforms: Sequence[Platform] = ()) -> None:
+        """Build everything that serves the platforms. With none, it can still answer and take notes."""
+        settings, memory = app.settings, app.memory
+        self.app = app
+        self.alerts = Alerts(
+            memory,
+            app.notices,
+            settings.lore_admins,
+            [one for one in platforms if not isinstance(one, Terminal)],
+        )
+        self.claude = Claude(settings.lore_model, settings, memory, self.alerts)
+        self.note_taker = Claude(settings.lore_notes_model, settings, memory, self.alerts)
+        calibrator = TokenCalibrator(self.claude, memory.spending, settings.lore_token_factor)
         strategy = STRATEGIES[settings.lore_strategy]
-        self.budget = Budget(settings.lore_budget, strategy, gauge.factors, settings.instructions())
-        self.answerer = Answerer(self.claude, gauge, self.budget, home.notices)
-        self.upkeep = Upkeep(workspace, self.scribe, self.alerts, settings.lore_retention_days)
-        self.listeners: list[Listener] = []
+        self.budget = Budget(settings.lore_budget, strategy, calibrator.factors, settings.instructions())
+        self.answerer = Answerer(self.claude, calibrator, self.budget, app.notices)
+        self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings.lore_retention_days)
+        self.listeners = [self._listener(platform) for platform in platforms]
 
     async def __aenter__(self) -> "Service":
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
@@ -54,35 +61,36 @@ class Service:
     async def __aexit__(self, *_: object) -> None:
         await self.alerts.close()
         await self.claude.close()
-        await self.scribe.close()
+        await self.note_taker.close()
 
-    def listen_to(self, platform: Platform, *, operator: bool = False) -> None:
-        """The operator, at the terminal, has no rate limit."""
-        home, alerts = self.home, self.alerts
-        settings, workspace, say = home.settings, home.workspace, home.notices
-        intake = Intake(workspace, say, self.upkeep.nudge)
-        history = History(workspace, platform, intake, alerts)
-        enrolment = (Visit if operator else Enrolment)(workspace, platform, say, history.begin)
+    @property
+    def idle(self) -> bool:
+        """Whether no event is being handled and no alert is being sent. Background work may go on."""
+        return self.alerts.idle and all(listener.idle for listener in self.listeners)
+
+    def _listener(self, platform: Platform) -> Listener:
+        operator = isinstance(platform, Terminal)  # who has no rate limit, and enrols no channel
+        missed: asyncio.Queue[Posted] = asyncio.Queue()
+        app, alerts = self.app, self.alerts
+        settings, memory, say = app.settings, app.memory, app.notices
+        intake = Intake(memory, say, self.upkeep.nudge)
+        history = HistorySync(memory, platform, intake, alerts, missed)
+        enrolment = (TerminalEnrolment if operator else Enrolment)(memory, platform, say, history.begin)
         per_hour = None if operator else settings.lore_questions_per_hour
-        mentions = Mentions(workspace, self.answerer, intake, history, say, per_hour)
+        mentions = Mentions(memory, self.answerer, intake, history, say, per_hour)
         handlers: dict[str, Handler] = {
-            "remember": partial(remember, workspace, say),
-            "forget": Forget(workspace, say),
-            "lore": LoreCommand(workspace, enrolment, history, mentions, settings.lore_monthly_cap_usd, say),
+            "remember": partial(remember, memory, say),
+            "forget": Forget(memory, say),
+            "lore": LoreCommand(memory, enrolment, history, mentions, settings.lore_monthly_cap_usd, say),
         }
-        desk = Desk(platform, handlers, home.typed, settings.lore_admins, home.clock, alerts, say)
-        self.listeners.append(
-            Listener(workspace, platform, enrolment, intake, history, mentions, desk, alerts, say)
-        )
+        router = CommandRouter(platform, handlers, app.typed, settings.lore_admins, app.clock, alerts, say)
+        return Listener(memory, platform, enrolment, intake, history, mentions, router, alerts, say, missed)
 
-    async def serve(self, platforms: Sequence[Platform], stop: asyncio.Event) -> None:
-        """What `lore run` does."""
-        settings = self.home.settings
+    async def serve(self, stop: asyncio.Event) -> None:
+        """Check the model's window, serve `/healthz`, and run."""
+        settings = self.app.settings
         with suppress(Unavailable):
             check_window(self.budget, self.claude.model, await self.claude.window())
-        self.alerts.platforms += platforms
-        for platform in platforms:
-            self.listen_to(platform)
         async with AsyncExitStack() as stack:
             if port := settings.lore_health_port:
                 await stack.enter_async_context(
@@ -91,9 +99,13 @@ class Service:
             await self.run(stop)
 
     async def run(self, stop: asyncio.Event) -> None:
-        """Until told to stop, or until no platform is left."""
+        """Serve the platforms and do the background work, until told to stop or no platform is left."""
         jobs = [stop.wait(), *(worker.run() for worker in self.upkeep.workers)]
-        jobs += [job for one in self.listeners for job in (one.history.run(), one.retry_held())]
+        jobs += [
+            job
+            for one in self.listeners
+            for job in (one.history.run(), one.answer_missed(), one.retry_held())
+        ]
         serving, background = asyncio.create_task(self._serve_all()), [*map(asyncio.create_task, jobs)]
         try:
             done, _ = await asyncio.wait([serving, *background], return_when=asyncio.FIRST_COMPLETED)
@@ -111,7 +123,10 @@ class Service:
         return dead + [f"{worker.name} is stuck" for worker in self.upkeep.workers if worker.stuck]
 
     async def _serve_all(self) -> None:
-        """A token that is refused at the start ends the run. One revoked later ends only its platform."""
+        """Run every platform.
+
+        A token that is refused at the start ends the run, and one revoked later only its platform.
+        """
         running = {asyncio.create_task(one.platform.run(one.handle)): one for one in self.listeners}
         try:
             while running:

@@ -14,7 +14,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 from bot.prices import Price
 from memory.embedding import DEFAULT_MODEL
 from memory.errors import LoreError
-from memory.strategies import StrategyName
+from memory.records import StrategyName
 
 ENV_FILE = Path(".env")
 ENV_ENCODING = "utf-8-sig"
@@ -36,7 +36,7 @@ Address = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
 
 
 class Settings(BaseSettings):
-    """`.env.example` explains each."""
+    """The settings, each of which `.env.example` explains."""
 
     model_config = SettingsConfigDict(
         env_file=ENV_FILE,

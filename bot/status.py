@@ -3,47 +3,45 @@
 from dataclasses import asdict, fields
 from typing import Any
 
-from memory import spending
-from memory.census import Census, census
+from memory.api import ChannelCounts, ChannelRecord, EnrolmentState, Memory, Presence
 from memory.errors import StorageError
-from memory.workspace import Listing, Presence, Standing, Workspace
 
 CHARTED_QUESTIONS = 1000
 QUEUES = ("to_embed", "episodes_waiting", "episodes_failed", "images_waiting")
 
 
-def status_of(workspace: Workspace, cap: float) -> dict[str, Any]:
-    now = workspace.clock()
-    channels = [_channel(workspace, listing) for listing in workspace.listings()]
+def status_of(memory: Memory, cap: float) -> dict[str, Any]:
+    now = memory.clock()
+    channels = [_channel(memory, record) for record in memory.channels.all()]
     totals = [
         {"channel": total.channel, "purpose": total.purpose, "calls": total.calls, "usd": total.usd}
         | {f"{kind}_tokens": count for kind, count in asdict(total.usage).items()}
-        for total in spending.totals(workspace.db, now)
+        for total in memory.spending.totals(now)
     ]
     return {
         "channels": channels,
         "queues": {queue: sum(channel[queue] or 0 for channel in channels) for queue in QUEUES},
         "spending": {
             "month": f"{now:%Y-%m}",
-            "usd": spending.spent(workspace.db, now),
+            "usd": memory.spending.spent(now),
             "cap_usd": cap,
             "totals": totals,
-            "tokens_per_question": spending.question_sizes(workspace.db, CHARTED_QUESTIONS),
+            "tokens_per_question": memory.spending.question_sizes(CHARTED_QUESTIONS),
         },
     }
 
 
-def _channel(workspace: Workspace, listing: Listing) -> dict[str, Any]:
-    named = {"id": listing.info.id, "name": listing.info.name, "state": _state(listing)}
+def _channel(memory: Memory, record: ChannelRecord) -> dict[str, Any]:
+    named = {"id": record.info.id, "name": record.info.name, "state": _state(record)}
     try:
-        return named | asdict(census(workspace.channel(listing))) | {"problem": None}
+        return named | asdict(memory.channel(record).counts()) | {"problem": None}
     except StorageError as error:
-        return named | dict.fromkeys(field.name for field in fields(Census)) | {"problem": str(error)}
+        return named | dict.fromkeys(field.name for field in fields(ChannelCounts)) | {"problem": str(error)}
 
 
-def _state(listing: Listing) -> str:
-    if listing.listening:
+def _state(record: ChannelRecord) -> str:
+    if record.listening:
         return "listening"
-    if listing.presence is not Presence.PRESENT:
-        return listing.presence
-    return "waiting" if listing.standing is Standing.INVITED else listing.standing
+    if record.presence is not Presence.PRESENT:
+        return record.presence
+    return "waiting" if record.enrolment is EnrolmentState.INVITED else record.enrolment

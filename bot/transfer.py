@@ -8,12 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from adapters.exports.rows import Entry, Row, Skipped
-from memory import erasure, facts, gate, messages, vectors
-from memory.channel import Channel
-from memory.database import Damaged
-from memory.errors import StorageError
-from memory.records import ChannelInfo, Erasure, Message, Pin
-from memory.workspace import Listing, Workspace
+from memory.api import ChannelMemory, ChannelRecord, Memory
+from memory.errors import Damaged, StorageError
+from memory.records import ChannelInfo, LedgerEntry, Message, Pin
 
 BATCH = 500
 # Between batches, so that a running Lore's writes get their turn.
@@ -26,27 +23,27 @@ PRIVATE = "in DMs and private channels (--include-private takes them)"
 @dataclass
 class Report:
     outcomes: Counter[str] = field(default_factory=Counter)
-    channels: dict[int, Listing] = field(default_factory=dict)
+    channels: dict[int, ChannelRecord] = field(default_factory=dict)
 
 
 class Importer:
-    def __init__(self, workspace: Workspace, *, include_private: bool) -> None:
+    def __init__(self, memory: Memory, *, include_private: bool) -> None:
         self.report = Report()
-        self._workspace = workspace
+        self._memory = memory
         self._include_private = include_private
         self._items: dict[ChannelInfo, list[Message | Pin]] = defaultdict(list)
-        self._erasures: list[Erasure] = []
+        self._erasures: list[LedgerEntry] = []
         self._ahead: Future[int] | None = None
 
     def take(self, rows: Iterable[Row]) -> None:
-        """Whatever came before a broken row is kept."""
+        """Store rows in batches. Whatever came before a broken row is kept."""
         committed = 0
         with ThreadPoolExecutor(1) as spare_core:
             try:
                 for count, row in enumerate(rows, 1):
                     self._sort(row)
                     # Never among erasures: an opt-out without its opt-in would erase too much.
-                    if count - committed >= BATCH and not isinstance(row, Erasure):
+                    if count - committed >= BATCH and not isinstance(row, LedgerEntry):
                         committed = count
                         self._commit()
                         self._embed_ahead(spare_core)
@@ -56,23 +53,26 @@ class Importer:
                 self._purge()
 
     def _embed_ahead(self, spare_core: ThreadPoolExecutor) -> None:
-        """Reading uses one core. What fails here fails again in `embed_all`, which reports it."""
+        """Embed on the core that reading leaves free.
+
+        What fails here fails again in `embed_all`, which reports it.
+        """
         if self.report.channels and (self._ahead is None or self._ahead.done()):
-            channel = self._workspace.handle(next(reversed(self.report.channels.values())))
-            self._ahead = spare_core.submit(vectors.embed_pending, channel.db, channel.embedder, BATCH)
+            channel = self._memory.channel(next(reversed(self.report.channels.values())))
+            self._ahead = spare_core.submit(channel.upkeep.embed, BATCH)
 
     def _purge(self) -> None:
-        for listing in self._workspace.listings():
-            if listing.number in self.report.channels:
-                erasure.purge(self._workspace.handle(listing))
+        for record in self._memory.channels.all():
+            if record.number in self.report.channels:
+                self._memory.channel(record).forgetting.purge()
             elif self.report.outcomes["erasures"]:
                 with suppress(Damaged):  # a restore replays the ledger
-                    erasure.purge(self._workspace.handle(listing))
+                    self._memory.channel(record).forgetting.purge()
 
     def _sort(self, row: Row) -> None:
         if isinstance(row, Skipped):
             self.report.outcomes[row.reason] += 1
-        elif isinstance(row, Erasure):
+        elif isinstance(row, LedgerEntry):
             self._erasures.append(row)
         elif row.channel.kind == "public" or self._include_private:
             self._items[row.channel].append(row.item)
@@ -83,29 +83,29 @@ class Importer:
         items, self._items = self._items, defaultdict(list)
         erasures, self._erasures = self._erasures, []
         if erasures:
-            self._workspace.erase(erasures)
+            self._memory.erase(erasures)
             self.report.outcomes["erasures"] += len(erasures)
         for info, batch in items.items():
-            listing = self._workspace.listing(info.id) or self._workspace.register(info)
-            self.report.channels[listing.number] = listing
-            self.report.outcomes.update(gate.admit(self._workspace.handle(listing), batch))
+            record = self._memory.channels.get(info.id) or self._memory.channels.register(info)
+            self.report.channels[record.number] = record
+            self.report.outcomes.update(self._memory.channel(record).admit(batch))
 
 
-def embed_all(channels: Iterable[Channel], advance: Callable[[int], object]) -> None:
+def embed_all(channels: Iterable[ChannelMemory], advance: Callable[[int], object]) -> None:
     for channel in channels:
-        while done := vectors.embed_pending(channel.db, channel.embedder, EMBED_BATCH):
+        while done := channel.upkeep.embed(EMBED_BATCH):
             advance(done)
 
 
-def export(workspace: Workspace, listings: list[Listing], author: str | None) -> Iterator[Entry | Erasure]:
-    """Erasures come first, so that an import knows them before it meets any message."""
-    yield from (entry for entry in _erasures(workspace, listings) if author in (None, entry.target))
+def export(memory: Memory, records: list[ChannelRecord], author: str | None) -> Iterator[Entry | LedgerEntry]:
+    """The channels' rows. Erasures come first, so that an import knows them before it meets any message."""
+    yield from (entry for entry in _erasures(memory, records) if author in (None, entry.target))
     problems = []
-    for listing in listings:
+    for record in records:
         try:
-            db = workspace.channel(listing).db
-            for items in (messages.every(db), facts.pins(db)):
-                yield from (Entry(listing.info, item) for item in items if author in (None, item.author.id))
+            channel = memory.channel(record)
+            for items in (channel.messages(), channel.pins()):
+                yield from (Entry(record.info, item) for item in items if author in (None, item.author.id))
         except StorageError as error:
             problems.append(str(error))
     if problems:
@@ -114,13 +114,16 @@ def export(workspace: Workspace, listings: list[Listing], author: str | None) ->
         )
 
 
-def _erasures(workspace: Workspace, listings: list[Listing]) -> Iterable[Erasure]:
-    """Those under a channel's former id come under its present one too, which alone its messages carry."""
+def _erasures(memory: Memory, records: list[ChannelRecord]) -> Iterable[LedgerEntry]:
+    """The channels' ledger entries.
+
+    Those under a former id come under the present one too, which alone the messages carry.
+    """
     # A whole export takes the whole ledger: a delete can come before its channel is known.
-    entries = workspace.ledger.entries() if listings == workspace.listings() else {}
+    entries = memory.ledger() if records == memory.channels.all() else {}
     moved = []
-    for listing in listings:
-        entries |= (own := workspace.ledger.entries(listing.number))
-        former = (entry for entry in own.values() if entry.channel not in (None, listing.info.id))
-        moved += [replace(entry, channel=listing.info.id) for entry in former]
+    for record in records:
+        entries |= (own := memory.ledger(record))
+        former = (entry for entry in own.values() if entry.channel not in (None, record.info.id))
+        moved += [replace(entry, channel=record.info.id) for entry in former]
     return dict.fromkeys([*(entries[number] for number in sorted(entries)), *moved])

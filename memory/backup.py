@@ -2,25 +2,25 @@
 
 import shutil
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from memory import erasure, facts
+from memory import erasure, facts, once, state
 from memory.channel import Channel
-from memory.database import DAMAGED, Damaged, Database
-from memory.errors import LoreError, StorageError
-from memory.workspace import Listing, Workspace
+from memory.database import DAMAGED, Database
+from memory.errors import Damaged, LoreError, StorageError
+from memory.workspace import Workspace
 
 # A damaged file cannot say which fact numbers it gave out after the backup, so this many are skipped.
 UNKNOWN_FACTS = 10_000
 
-_SIDECARS = ("", "-wal", "-shm")
-
 
 def back_up(workspace: Workspace, target: Path) -> list[str]:
-    """The folder appears whole or not at all. Returns why any channel had to be left out."""
+    """Copy the workspace to a folder that appears whole or not at all.
+
+    Returns why any channel was left out.
+    """
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise LoreError(f"{target} already exists. Name a new folder for the backup.")
     if target.resolve().is_relative_to(workspace.folder.resolve()):
@@ -41,18 +41,19 @@ def check(workspace: Workspace, source: Path) -> None:
 def restore(workspace: Workspace, source: Path, only: str | None = None) -> int:
     """Put back the backup's channels, and count them. The ledgers merge, so nothing erased since returns."""
     with _staged(source, workspace) as backup:
-        wanted = [backup.find(only)] if only else backup.listings()
-        saved = [listing for listing in wanted if backup.handle(listing).db.path.exists()]
-        for db in (backup.db, *(backup.handle(listing).db for listing in saved)):
+        wanted = [backup.channels.find(only)] if only else backup.channels.all()
+        saved = [record for record in wanted if backup.channel_skipping_erasures(record).db.path.exists()]
+        for db in (backup.db, *(backup.channel_skipping_erasures(record).db for record in saved)):
             if not db.is_sound():
                 raise Damaged(f"{db.path} is damaged. Use another backup, or --channel for the sound ones.")
         with workspace.db.transaction():
-            for listing in wanted:
-                _merge_listing(workspace, backup, listing)
+            for record in wanted:
+                workspace.channels.merge(backup.channels, record)
             workspace.ledger.record(backup.ledger.entries().values())
-            _merge_history(workspace.db, backup.db)
-        for listing in saved:
-            _restore_channel(workspace, backup.handle(listing))
+            workspace.spending.merge(backup.spending)
+            once.merge(workspace.db, backup.db)
+        for record in saved:
+            _restore_channel(workspace, backup.channel_skipping_erasures(record))
         return len(saved)
 
 
@@ -61,18 +62,20 @@ def _opened(folder: Path, like: Workspace) -> Workspace:
 
 
 def _copy(workspace: Workspace, copy: Workspace) -> list[str]:
-    """The copy is purged rather than the data folder, whose disk may lack the room."""
+    """Copy every file, and purge the copies rather than the data folder, whose disk may lack the room."""
     problems, copied = [], []
-    for listing in workspace.listings():
+    for record in workspace.channels.all():
         try:
-            _copy_file(workspace.handle(listing).db, copy.handle(listing).db)
-            copied.append(listing)
+            _copy_file(
+                workspace.channel_skipping_erasures(record).db, copy.channel_skipping_erasures(record).db
+            )
+            copied.append(record)
         except StorageError as error:
             problems.append(str(error))
-            _unlink(copy.handle(listing).db)
+            copy.channel_skipping_erasures(record).db.delete()
     _copy_file(workspace.db, copy.db)  # last, so that its ledger is newer than every channel
-    for listing in copied:
-        erasure.purge(copy.handle(listing))
+    for record in copied:
+        erasure.purge(copy.channel_skipping_erasures(record))
     return problems
 
 
@@ -106,56 +109,20 @@ def _about(source: Path, staged: Path, error: StorageError) -> StorageError:
     return StorageError(str(error).replace(str(staged), str(source)))
 
 
-def _merge_listing(workspace: Workspace, backup: Workspace, saved: Listing) -> None:
-    ids = backup.db.column("SELECT id FROM channel_ids WHERE channel = ?", saved.number)
-    known = next(filter(None, map(workspace.listing, ids)), None) or workspace.update(
-        workspace.register(saved.info),
-        standing=saved.standing,
-        presence=saved.presence,
-        announced=saved.announced,
-    )
-    workspace.db.run("INSERT OR IGNORE INTO channel_ids SELECT value, ? FROM json_each(?)", known.number, ids)
-
-
-def _merge_history(db: Database, backup: Database) -> None:
-    """Spending, so that the month's cap holds, and the mentions that were answered."""
-    query = "SELECT time, purpose, channel, model, input, output, cache_read, cache_write, usd FROM calls"
-    known = Counter(call[:4] for call in db.rows(query))
-    for call in backup.rows(f"{query} ORDER BY number"):
-        known[call[:4]] -= 1
-        if known[call[:4]] < 0:
-            db.run("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *call)
-    db.run(
-        "INSERT OR IGNORE INTO done SELECT value FROM json_each(?)", backup.column("SELECT deed FROM done")
-    )
-
-
 def _restore_channel(workspace: Workspace, saved: Channel) -> None:
-    listing = workspace.find(saved.id)
-    live = workspace.handle(listing)
+    record = workspace.channels.find(saved.id)
+    live = workspace.channel_skipping_erasures(record)
     live.close()
     if live.db.is_sound():
-        erasure.settle(live)  # the ledger may have yet to hear of an edit
-        _count_on(saved, dict(map(tuple, live.db.rows("SELECT name, seq FROM sqlite_sequence"))))
-        saved.set(removals=live.get("removals") + 1)  # so that an index in another process looks again
+        erasure.apply_ledger(live)  # the ledger may have yet to hear of an edit
+        saved.db.number_after(live.db.last_numbers())
+        # So that an index in another process looks again.
+        state.set_counters(saved.db, removals=state.counters(live.db).removals + 1)
     else:
-        _count_on(saved, {"facts": facts.last_number(saved.db) + UNKNOWN_FACTS})
-        _unlink(live.db)
+        saved.db.number_after({"facts": facts.last_number(saved.db) + UNKNOWN_FACTS})
+        live.db.delete()
     # Counts as an erasure, so that the purge removes what the replaced file held, even after a crash.
-    saved.set(ledger=0, erasures=saved.erasures + 1)
+    state.set_counters(saved.db, ledger=0, erasures=saved.erasures + 1)
     saved.db.copy_to(live.db)
-    workspace.obey_ledger(listing)
+    workspace.adopt_stop(record)
     erasure.purge(live)
-
-
-def _count_on(saved: Channel, last_numbers: dict[str, int]) -> None:
-    """Let no new row take a number that the replaced file gave out."""
-    for table, last in last_numbers.items():
-        own = saved.db.value("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)
-        saved.db.run("INSERT INTO sqlite_sequence VALUES (?, ?)", table, max(last, own or 0))
-
-
-def _unlink(db: Database) -> None:
-    db.close()
-    for suffix in _SIDECARS:
-        Path(f"{db.path}{suffix}").unlink(missing_ok=True)

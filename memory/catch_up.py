@@ -2,25 +2,21 @@
 
 from datetime import datetime
 
-from memory import importance, passages, terms
+from memory import importance, passages
 from memory.database import Database
-from memory.importance import BETWEEN_MEMBERS, NEWEST
 from memory.passages import Kind, Passage
 from memory.records import Author
 
+NOTES = 600  # the newest; it bounds the work, however much was said
 EXPLAINED = 40  # of the best, which come with what they respond to
 
 
 def gather(db: Database, asker: Author, since: datetime) -> list[Passage]:
     """What names or answers the asker, in turn with the notes and with the weightiest other talk."""
-    within = f"m.time >= ? AND {BETWEEN_MEMBERS}"
-    name = terms.match(next(iter(terms.query_terms(asker.name)), ""))
-    answers = "coalesce(m.reply_to, m.thread) IN (SELECT id FROM messages WHERE author = ?)"
-    concerning = f"{within} AND m.author != ? AND ({passages.MATCHING} OR {answers}) {NEWEST}"
-    concerns = passages.select(db, concerning, since, asker.id, name, asker.id)
-    notes = passages.select(db, f"m.time >= ? AND p.episode IS NOT NULL {NEWEST}", since)
+    concerns = passages.newest_concerning(db, asker, since)
+    notes = passages.newest_notes(db, NOTES, since.timestamp())
     notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.QUESTION))
-    said = passages.select(db, f"{within} AND p.kind = 'message' {NEWEST}", since)
+    said = passages.newest_talk(db, since)
     talk = importance.by_importance(
         list(dict.fromkeys([*said, *importance.decisions(db, since.timestamp())]))
     )

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from memory import episodes, facts, files, people, vectors
+from memory import episodes, facts, files, messages, selections, vectors
 from memory.channel import Channel
 
 
 @dataclass(frozen=True)
-class Census:
+class ChannelCounts:
     messages: int  # without Lore's own replies
     facts: int
     hidden: int
@@ -17,15 +17,13 @@ class Census:
     images_waiting: int
 
 
-def census(channel: Channel) -> Census:
-    db = channel.db
-    replies = db.value(f"SELECT count(*) FROM messages WHERE {people.BY_LORE}")
-    backlog = episodes.backlog(db)
-    return Census(
-        messages=db.value("SELECT count(*) FROM messages") - replies,
+def count(channel: Channel) -> ChannelCounts:
+    db, backlog = channel.db, episodes.backlog(channel.db)
+    return ChannelCounts(
+        messages=messages.count(db),
         facts=facts.count(db),
-        hidden=db.value("SELECT count(*) FROM messages WHERE hidden"),
-        to_embed=vectors.pending(db, channel.embedder),
+        hidden=len(selections.hidden(db)),
+        to_embed=vectors.count_missing(db, channel.embedder.name),
         episodes_waiting=backlog.episodes,
         episodes_failed=backlog.failed,
         images_waiting=files.count_undescribed(db),

@@ -1,14 +1,15 @@
-"""The handle to one channel's memory. Whoever holds it can reach no other channel's text."""
+"""One channel's file, ledger marks and loaded index. Whoever holds it can reach no other channel's text."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
+from memory import state
+from memory.backlog import Embedder
 from memory.database import Database
 from memory.index import Index
-from memory.ledger import Ledger, Marks
-from memory.vectors import Embedder
+from memory.ledger import Ledger
+from memory.marks import Marks
 
 Clock = Callable[[], datetime]  # in the workspace's time zone
 
@@ -25,18 +26,10 @@ class Channel:
     marks: Marks = field(default_factory=Marks)
     index: Index | None = None  # while it is in use
 
-    def get(self, key: str) -> Any:
-        return self.db.value("SELECT value FROM state WHERE key = ?", key)
-
-    def set(self, **values: object) -> None:
-        with self.db.transaction():
-            for key, value in values.items():
-                self.db.run("INSERT OR REPLACE INTO state VALUES (?, ?)", key, value)
-
     @property
     def erasures(self) -> int:
-        """Grows whenever text is erased, so that work which overlapped an erasure can tell."""
-        return int(self.get("erasures"))
+        """A count that grows whenever text is erased, so that work which overlapped an erasure can tell."""
+        return state.counters(self.db).erasures
 
     def close(self) -> None:
         with self.db.lock:

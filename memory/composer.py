@@ -5,18 +5,20 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from memory import catch_up, facts, files, follow_up, passages, prompts, recent, search
+from memory import catch_up, facts, files, follow_up, passages, prompts, recent, search, summary
 from memory.channel import Channel
+from memory.cleaning import safe
 from memory.errors import LoreError
 from memory.facts import Fact
-from memory.gate import safe
 from memory.matching import Embedding
 from memory.packing import PATIENCE, Packer
 from memory.passages import Passage
 from memory.prompt import Budget, Layer, Prompt
 from memory.question import Question
+from memory.quoting import quoted
 from memory.records import Picture, Role
-from memory.script import Script, quoted
+from memory.script import PromptRenderer
+from memory.second_look import tool_definitions
 from memory.tokens import picture_tokens
 
 MIN_ROOM = 120  # tiktoken's tokens for the time, the asker and the start of a question
@@ -29,7 +31,9 @@ QUOTES = 5
 
 
 @dataclass(frozen=True)
-class Place:
+class LayerSpec:
+    """A layer's name, heading and cap."""
+
     name: str
     share: float  # its cap, of the room that the instructions leave
     heading: str
@@ -37,13 +41,15 @@ class Place:
 
 
 # In the prompt's order. Recall is filled last, so it gets whatever the others leave unused.
-KEY_FACTS = Place("key facts", 0.15, "# Key facts\n", "whole, from the back")
-SUMMARY = Place("summary", 0.08, "# Summary\n  ", "its end")
-PICTURES = Place("pictures", 0.4, "", "descriptions stand in")
-RECALL = Place("recall", 1.0, "# Recalled\n", "least worth per token")
-RECENT = Place("recent talk", 1.0, "# Recent talk\n", "oldest, least important")  # its strategy narrows it
-BEARING = Place("bearing facts", 0.6, "# Facts that bear on the question\n", "least relevant")
-QUESTION = Place("question", 0.7, "# Question\n", "its end")
+KEY_FACTS = LayerSpec("key facts", 0.15, "# Key facts\n", "whole, from the back")
+SUMMARY = LayerSpec("summary", 0.08, "# Summary\n  ", "its end")
+PICTURES = LayerSpec("pictures", 0.4, "", "descriptions stand in")
+RECALL = LayerSpec("recall", 1.0, "# Recalled\n", "least worth per token")
+RECENT = LayerSpec(
+    "recent talk", 1.0, "# Recent talk\n", "oldest, least important"
+)  # its strategy narrows it
+BEARING = LayerSpec("bearing facts", 0.6, "# Facts that bear on the question\n", "least relevant")
+QUESTION = LayerSpec("question", 0.7, "# Question\n", "its end")
 
 
 def compose(channel: Channel, question: Question, budget: Budget) -> Prompt:
@@ -53,7 +59,7 @@ def compose(channel: Channel, question: Question, budget: Budget) -> Prompt:
     return prompt
 
 
-def check(budget: Budget) -> None:
+def check_budget(budget: Budget) -> None:
     if not fits(budget):
         raise LoreError(
             f"A budget of {budget.tokens} tokens is too small for the instructions and a question. "
@@ -72,7 +78,7 @@ def _smallest(budget: Budget) -> int:
 
 def _fixed_part(budget: Budget, *, dm: bool) -> tuple[list[object], str, float]:
     """The tools, the instructions, and their tokens."""
-    tools = json.loads(prompts.load("tools.json")) if budget.strategy.full else []
+    tools = json.loads(tool_definitions()) if budget.strategy.full else []
     parts = [prompts.load("answer.txt"), prompts.load("dm.txt") if dm else "", budget.operator_instructions]
     instructions = "\n".join(filter(None, parts))
     return tools, instructions, ENVELOPE + budget.factors.count(f"{json.dumps(tools)}\n{instructions}")
@@ -82,21 +88,21 @@ class _Draft:
     """Chooses each layer's content, beginning with those that must not depend on the question."""
 
     def __init__(self, channel: Channel, question: Question, budget: Budget) -> None:
-        check(budget)
+        check_budget(budget)
         self.channel, self.question, self.factors = channel, question, budget.factors
         self.strategy = strategy = budget.strategy
         searches = strategy.recall and not question.since
         embedding = search.begin_embedding(channel, question.text if searches else "")
         self.tools, self.instructions, self.fixed = _fixed_part(budget, dm=question.dm)
         self.room = self.left = budget.tokens - self.fixed
-        self.packer = Packer(Script(channel), self.factors)
-        self.caps: dict[Place, float] = {}
-        self.offered: dict[Place, int] = {}
+        self.packer = Packer(PromptRenderer(channel), self.factors)
+        self.caps: dict[LayerSpec, float] = {}
+        self.offered: dict[LayerSpec, int] = {}
 
         self.key_facts = self._facts(
             KEY_FACTS, facts.current(channel.db, MAX_KEY_FACTS) if strategy.full else []
         )
-        self.summary = self._clipped(SUMMARY, (strategy.summary and channel.get("summary")) or "")
+        self.summary = self._clipped(SUMMARY, (strategy.summary and summary.get(channel.db).text) or "")
         self.asked = self._clipped(QUESTION, question.text or "(only a mention)", self._frame())
         talk = recent.gather(channel, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
@@ -108,18 +114,18 @@ class _Draft:
         self.recall = self.packer.talk(unseen, self._open(RECALL, len(unseen)))
 
     def written(self) -> Prompt:
-        script = Script(self.channel)
+        renderer = PromptRenderer(self.channel)
         contents = {
-            KEY_FACTS: script.facts(self.key_facts),
+            KEY_FACTS: renderer.facts(self.key_facts),
             SUMMARY: self.summary,
             PICTURES: "".join(caption for caption, _ in self.pictures),
-            RECALL: script.talk(self.recall),
-            RECENT: script.talk(self.recent),
-            BEARING: script.facts(self.bearing),
+            RECALL: renderer.talk(self.recall),
+            RECENT: renderer.talk(self.recent),
+            BEARING: renderer.facts(self.bearing),
             QUESTION: self.asked,
         }
-        texts = {place: content and place.heading + content for place, content in contents.items()}
-        counts = {place: self.factors.count(text) for place, text in texts.items()}
+        texts = {spec: content and spec.heading + content for spec, content in contents.items()}
+        counts = {spec: self.factors.count(text) for spec, text in texts.items()}
         counts[PICTURES] += sum(picture_tokens(picture) for _, picture in self.pictures)
         stable = texts[KEY_FACTS] + texts[SUMMARY]
         body = texts[RECALL] + texts[RECENT] + texts[BEARING] + texts[QUESTION]
@@ -129,12 +135,12 @@ class _Draft:
             stable=stable,
             pictures=self.pictures,
             body=body,
-            script=script,
+            renderer=renderer,
             layers=self._layers(counts),
             text="\n".join([json.dumps(self.tools), self.instructions, stable + texts[PICTURES], body]),
             tokens=math.ceil(self.fixed + sum(counts.values())),
             clipped=self.offered[QUESTION] > 1,
-            best=[*self.bearing, *self._quotable(script)[:QUOTES]],
+            best=[*self.bearing, *self._quotable(renderer)[:QUOTES]],
         )
 
     def trim(self, excess: int) -> None:
@@ -143,45 +149,45 @@ class _Draft:
             raise LoreError("The budget is too small for this question. Raise LORE_BUDGET or --budget.")
         del next(filter(None, layers))[-math.ceil(excess / SHORT_LINE / self.factors.other) :]
 
-    def _open(self, place: Place, offered: int, share: float = 1.0) -> float:
+    def _open(self, spec: LayerSpec, offered: int, share: float = 1.0) -> float:
         """The room for a layer's content, under its heading."""
-        self.caps[place], self.offered[place] = min(self.left, self.room * place.share * share), offered
-        return self.caps[place] - self.factors.count(place.heading)
+        self.caps[spec], self.offered[spec] = min(self.left, self.room * spec.share * share), offered
+        return self.caps[spec] - self.factors.count(spec.heading)
 
-    def _spend(self, place: Place, content: str) -> None:
-        self.left -= self.factors.count(content and place.heading + content)
+    def _spend(self, spec: LayerSpec, content: str) -> None:
+        self.left -= self.factors.count(content and spec.heading + content)
 
-    def _facts(self, place: Place, ranked: list[Fact]) -> list[Fact]:
-        chosen = self.packer.facts(ranked, self._open(place, len(ranked)))
-        self._spend(place, self.packer.script.facts(chosen))
+    def _facts(self, spec: LayerSpec, ranked: list[Fact]) -> list[Fact]:
+        chosen = self.packer.facts(ranked, self._open(spec, len(ranked)))
+        self._spend(spec, self.packer.renderer.facts(chosen))
         return chosen
 
     def _recent(self, ranked: list[Passage]) -> list[Passage]:
         room = self._open(RECENT, len(ranked), self.strategy.recent_share)
         patience = PATIENCE if self.strategy.weighs else 0  # a window has no holes
         chosen = self.packer.talk(ranked, room, patience=patience)
-        self._spend(RECENT, self.packer.script.talk(chosen))
+        self._spend(RECENT, self.packer.renderer.talk(chosen))
         return chosen
 
-    def _clipped(self, place: Place, text: str, frame: str = "") -> str:
+    def _clipped(self, spec: LayerSpec, text: str, frame: str = "") -> str:
         whole = quoted(text)
-        kept = self.factors.clip(whole, self._open(place, bool(whole)) - self.factors.count(f"{frame} \n"))
+        kept = self.factors.clip(whole, self._open(spec, bool(whole)) - self.factors.count(f"{frame} \n"))
         content = f"{frame}{kept}\n" if frame or kept else ""
-        self.offered[place] += bool(content) and kept != whole  # what was cut off counts as one more piece
-        self._spend(place, content)
+        self.offered[spec] += bool(content) and kept != whole  # what was cut off counts as one more piece
+        self._spend(spec, content)
         return content
 
     def _frame(self) -> str:
-        script, since = self.packer.script, self.question.since
-        task = prompts.load("catchup.txt").format(since=script.minute(since)) + "\n" if since else ""
-        asker = self.factors.clip(script.name(self.question.asker), ASKER_TOKENS * self.factors.other)
-        return f"It is {script.minute(script.now)}.\n{task}Asked by {asker}: "
+        renderer, since = self.packer.renderer, self.question.since
+        task = prompts.load("catchup.txt").format(since=renderer.minute(since)) + "\n" if since else ""
+        asker = self.factors.clip(renderer.name(self.question.asker), ASKER_TOKENS * self.factors.other)
+        return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
 
     def _pictures(self, messages: list[str]) -> list[tuple[str, Picture]]:
         found = files.pictures(self.channel.db, messages)
         room, chosen = self._open(PICTURES, len(found)), []
         for author, name, picture in found:
-            caption = f"# Image from {self.packer.script.name(author)}\n  {quoted(name[:MAX_FILE_NAME])}\n"
+            caption = f"# Image from {self.packer.renderer.name(author)}\n  {quoted(name[:MAX_FILE_NAME])}\n"
             cost = picture_tokens(picture) + self.factors.count(caption)
             if cost <= room:
                 chosen.append((caption, picture))
@@ -203,13 +209,15 @@ class _Draft:
             case None:
                 return search.Found([])
 
-    def _quotable(self, script: Script) -> list[Passage]:
+    def _quotable(self, renderer: PromptRenderer) -> list[Passage]:
         found = self.found
         ranked = [p for p in found.passages if p.id not in found.weak] if found.passages else self.recent
-        evidence = [p for p in ranked if script.has(p) and p.author.role is not Role.LORE and not p.asks_lore]
+        evidence = [
+            p for p in ranked if renderer.has(p) and p.author.role is not Role.LORE and not p.asks_lore
+        ]
         return passages.distinct(evidence)
 
-    def _layers(self, counts: dict[Place, float]) -> list[Layer]:
+    def _layers(self, counts: dict[LayerSpec, float]) -> list[Layer]:
         kept = {
             KEY_FACTS: len(self.key_facts),
             SUMMARY: int(bool(self.summary)),
@@ -220,11 +228,11 @@ class _Draft:
             QUESTION: 1,
         }
         layers = [Layer("instructions", math.ceil(self.fixed), math.ceil(self.fixed), 1)]
-        for place, count in kept.items():
+        for spec, count in kept.items():
             tokens, cap, left_out = (
-                math.ceil(counts[place]),
-                math.ceil(self.caps[place]),
-                self.offered[place] - count,
+                math.ceil(counts[spec]),
+                math.ceil(self.caps[spec]),
+                self.offered[spec] - count,
             )
-            layers.append(Layer(place.name, tokens, cap, count, left_out, place.cut if left_out else ""))
+            layers.append(Layer(spec.name, tokens, cap, count, left_out, spec.cut if left_out else ""))
         return layers

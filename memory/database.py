@@ -1,25 +1,28 @@
 """One SQLite file: opened on demand, migrated, and shared between threads by a lock."""
 
 import json
+import re
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import sqlite_utils
+from numpy.typing import NDArray
 
-from memory.errors import StorageError
+from memory.errors import Damaged, StorageError
 from memory.terms import as_typed
+
+Ids = NDArray[np.int64]
 
 # Long enough to wait out another process's VACUUM of a very large channel.
 BUSY_SECONDS = 60
-
-# Follows a column in SQL, and takes a list as its parameter.
-LISTED = "IN (SELECT value FROM json_each(?))"
 
 DAMAGED = "it is damaged. Run `lore restore` with a backup"
 ADVICE = {
@@ -38,16 +41,17 @@ _DAMAGE_WITHOUT_ITS_CODE = (
 )
 
 
-class Damaged(StorageError):
-    """Only a restore mends it."""
-
-
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
+def id_array(listed: str | None) -> Ids:
+    """Parse the result of `group_concat`, which hands over many ids far faster than rows do."""
+    return np.fromstring(listed or "", np.int64, sep=",")
+
+
 class Database:
-    """A time is bound as its timestamp, and a list as JSON."""
+    """Runs the store's SQL. A time is bound as its timestamp, and a list as JSON, as for `IN ?`."""
 
     def __init__(
         self,
@@ -64,7 +68,7 @@ class Database:
 
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
         with self._connection() as connection:
-            return connection.execute(sql, [_bound(value) for value in parameters]).fetchall()
+            return connection.execute(_with_lists(sql), [_bound(value) for value in parameters]).fetchall()
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.rows(sql, *parameters)]
@@ -77,7 +81,10 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Takes the write lock first, so that what is read inside still holds at the commit."""
+        """Commit the block whole or not at all.
+
+        It takes the write lock first, so that what is read inside still holds at the commit.
+        """
         with self._connection() as connection:
             if connection.in_transaction:
                 yield
@@ -92,6 +99,16 @@ class Database:
         if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # reports "busy" instead of raising
             raise StorageError(f"Lore cannot purge {self.path}: {ADVICE[sqlite3.SQLITE_BUSY]}.")
 
+    def last_numbers(self) -> dict[str, int]:
+        """The highest key that each table has ever given out."""
+        return dict(map(tuple, self.rows("SELECT name, seq FROM sqlite_sequence")))
+
+    def number_after(self, last_numbers: Mapping[str, int]) -> None:
+        """Let no new row take a key up to these, which another copy of the file gave out."""
+        for table, last in last_numbers.items():
+            own = self.value("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)
+            self.run("INSERT INTO sqlite_sequence VALUES (?, ?)", table, max(last, own or 0))
+
     def is_sound(self) -> bool:
         try:
             return bool(self.value("PRAGMA integrity_check") == "ok")
@@ -99,7 +116,10 @@ class Database:
             return False
 
     def copy_to(self, other: "Database") -> None:
-        """A plain file copy would be torn, and opening the file would drop SQLite's locks."""
+        """Overwrite `other` with a consistent copy.
+
+        A plain file copy would be torn, and opening the file would drop SQLite's locks.
+        """
         with self._connection() as source, other._connection() as target:
             source.backup(target)
 
@@ -108,6 +128,11 @@ class Database:
             if self._open:
                 self._open.close()
             self._open = self.last_used = None
+
+    def delete(self) -> None:
+        self.close()
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
     def close_unless_busy(self) -> None:
         if self.lock.acquire(blocking=False):
@@ -161,7 +186,7 @@ class Database:
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:
-    """This switch does not wait for a lock, as other statements do."""
+    """Switch to write-ahead logging, retrying because this statement does not wait for a lock."""
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:
@@ -177,6 +202,11 @@ def _advice(error: sqlite3.DatabaseError) -> str | None:
     if str(error).startswith(_DAMAGE_WITHOUT_ITS_CODE):
         return DAMAGED
     return ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+
+
+@cache
+def _with_lists(sql: str) -> str:
+    return re.sub(r"\bIN (\?\d*)", r"IN (SELECT value FROM json_each(\1))", sql)
 
 
 def _bound(value: object) -> object:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from memory import erasure, facts, ledger, messages
+from memory import erasure, facts, marks, messages, selections
 from memory.channel import Channel
 from memory.records import Message
 from memory.terms import CJK
@@ -16,26 +16,26 @@ def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
     """Store the new version, and say whether it differs in more than its time. Only for the gate."""
     new = _with_what_was_read(old, new)
     if (new.text, set(new.files), new.forwards) == (old.text, set(old.files), old.forwards):
-        channel.db.run("UPDATE messages SET edited = ? WHERE id = ?", new.version, new.id)
+        messages.set_version(channel.db, new.id, new.version)
         return False
     _carry_dismissals(channel, old, new)
     if _takes_away(old, new):
         erasure.supersede(channel, new)
     else:  # one added "not" is enough to make a fact wrong
-        erasure.drop_notes(channel, channel.db.column("SELECT seq FROM messages WHERE id = ?", new.id))
+        erasure.drop_notes(channel, selections.with_ids(channel.db, [new.id]))
     messages.write(channel.db, new, asks=asks)
     return True
 
 
 def _with_what_was_read(old: Message, new: Message) -> Message:
-    """An event names a message's files, and does not hold their text."""
+    """The new version with its files' stored text, since an event only names the files."""
     read = {file.id: file.text for file in old.files}
     files = tuple(replace(file, text=file.text or read.get(file.id, "")) for file in new.files)
     return replace(new, files=files)
 
 
 def _takes_away(old: Message, new: Message) -> bool:
-    """Order counts: swapping two values changes what was said."""
+    """Whether any word or file is gone. Order counts: swapping two values changes what was said."""
     pieces = iter(_PIECE.findall(new.text))
     return not (
         all(piece in pieces for piece in _PIECE.findall(old.text)) and set(old.files) <= set(new.files)
@@ -43,9 +43,10 @@ def _takes_away(old: Message, new: Message) -> bool:
 
 
 def _carry_dismissals(channel: Channel, old: Message, new: Message) -> None:
-    """A dismissal names its words by their place, which an edit can shift."""
+    """Dismiss the same words in the new version.
+
+    A dismissal names them by their place, which an edit can shift.
+    """
     values = {old.text[span.start : span.stop] for span in channel.marks.dismissed(old.id)}
     if quotes := [quote for value in values if (quote := facts.quote_in(new.text, value))]:
-        channel.ledger.record(
-            ledger.dismissal(channel.id, new.id, quote, channel.clock()) for quote in quotes
-        )
+        channel.ledger.record(marks.dismissal(channel.id, new.id, quote, channel.clock()) for quote in quotes)

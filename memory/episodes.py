@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Row
 
-from memory import people
-from memory.database import LISTED, Database
+from memory.database import Database, moment
 
 QUIET = timedelta(minutes=30)
 MAX_MESSAGES = 60
@@ -34,7 +33,10 @@ def close_finished(db: Database, now: datetime, *, everything: bool = False) -> 
 
 
 def claim(db: Database, now: datetime) -> int | None:
-    """The newest episode that is due, untried ones first. It counts as an attempt, so no crash can loop."""
+    """Take the newest episode that is due, untried ones first.
+
+    That counts as an attempt, so no crash can loop.
+    """
     due = f"SELECT number FROM episodes WHERE {_WAITING} AND due <= ?2 ORDER BY due, last DESC LIMIT 1"
     if not db.value(due, None, now):  # saves a write while there is nothing to do
         return None
@@ -57,13 +59,30 @@ def exists(db: Database, episode: int) -> bool:
 
 
 def finish(db: Database, episode: int) -> bool:
-    """False if it was erased in the meantime, or finished by another process."""
+    """Mark an episode as done. False if it was erased in the meantime, or finished by another process."""
     return bool(db.value("UPDATE episodes SET done = 1 WHERE number = ? AND NOT done RETURNING 1", episode))
 
 
 def retry_now(db: Database) -> None:
     """Give each unfinished episode at least one more attempt, at once."""
     db.run("UPDATE episodes SET attempts = min(attempts, ?), due = 0 WHERE NOT done", MAX_ATTEMPTS - 1)
+
+
+def that_saw(db: Database, seqs: list[int]) -> list[int]:
+    return db.column("SELECT DISTINCT episode FROM inputs WHERE message IN ?", seqs)
+
+
+def delete(db: Database, numbers: list[int]) -> None:
+    """Delete episodes with their notes, so that their messages are taken up again."""
+    own = "SELECT message FROM inputs WHERE own AND episode IN ?"
+    db.run(f"UPDATE messages SET noted = 0 WHERE seq IN ({own})", numbers)
+    db.run("DELETE FROM episodes WHERE number IN ?", numbers)
+
+
+def start_of_straddling(db: Database, time: datetime, not_before: datetime) -> datetime | None:
+    """When the earliest of the episodes began that were going on at a time."""
+    query = "SELECT min(first) FROM episodes WHERE first < ?1 AND last >= ?1 AND first >= ?2"
+    return moment(first) if (first := db.value(query, time, not_before)) else None
 
 
 def backlog(db: Database) -> Backlog:
@@ -109,8 +128,8 @@ def _queue(db: Database, stretch: list[Row]) -> None:
     db.run("INSERT INTO inputs SELECT ?, value, 1 FROM json_each(?)", episode, seqs)
     db.run(
         "INSERT OR IGNORE INTO inputs SELECT ?, seq, 0 FROM messages WHERE id = ? "
-        f"AND NOT hidden AND NOT {people.BY_LORE}",
+        "AND NOT hidden AND author NOT IN (SELECT id FROM people WHERE role = 'lore')",
         episode,
         stretch[0]["thread"],
     )
-    db.run(f"UPDATE messages SET noted = 1 WHERE seq {LISTED}", seqs)
+    db.run("UPDATE messages SET noted = 1 WHERE seq IN ?", seqs)

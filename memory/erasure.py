@@ -2,40 +2,38 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
-from memory import facts, messages, people
+from memory import episodes, facts, files, keywords, messages, passages, people, selections, state, summary
 from memory.channel import Channel
-from memory.database import LISTED, Database, moment
-from memory.records import Erasure, Mark, Message
-
-_EDITED = "edited:"  # begins the state key of an edit that the ledger has yet to hear of
+from memory.records import LedgerEntry, Mark, Message
 
 
 @contextmanager
-def settled(channel: Channel) -> Iterator[None]:
+def after_ledger(channel: Channel) -> Iterator[None]:
     """A transaction in which every entry of the ledger has been carried out.
 
     An eraser writes the ledger before it takes the channel's write lock, so whatever
     a writer stores in here is either refused by the marks or seen by that eraser.
     """
     with channel.db.transaction():
-        _catch_up(channel)
+        _apply_new_entries(channel)
         yield
 
 
-def settle(channel: Channel) -> None:
+def apply_ledger(channel: Channel) -> None:
     """Finish what a crash, a restore or another process left. Writes only if there is any."""
     with channel.db.lock:
         _report_edits(channel)
         _read_marks(channel)
-        if channel.get("ledger") != channel.marks.seen:
-            _catch_up(channel)
+        if state.counters(channel.db).ledger != channel.marks.seen:
+            _apply_new_entries(channel)
 
 
-def carry_out(channel: Channel, erasures: Iterable[Erasure]) -> None:
-    """For erasures that come to light within a transaction."""
-    channel.ledger.record(erasures)
-    _catch_up(channel)
+def carry_out(channel: Channel, entries: Iterable[LedgerEntry]) -> None:
+    """Record and apply erasures that come to light within a transaction."""
+    channel.ledger.record(entries)
+    _apply_new_entries(channel)
 
 
 def supersede(channel: Channel, new: Message) -> None:
@@ -44,149 +42,126 @@ def supersede(channel: Channel, new: Message) -> None:
     The ledger hears of it only after the commit. The other way round, a crash in between
     would erase the old version and never store the new one.
     """
-    seq = channel.db.value("SELECT seq FROM messages WHERE id = ?", new.id)
-    drop_derived(channel, [seq])
-    channel.set(**{f"{_EDITED}{new.id}": new.version})
+    drop_derived(channel, selections.with_ids(channel.db, [new.id]))
+    state.add_unreported_edit(channel.db, new.id, new.version)
 
 
 def purge(channel: Channel) -> None:
-    """Deleted rows linger in free pages, in the keyword index's old segments and in the log."""
-    settle(channel)
-    erasures = channel.erasures
-    if channel.get("purged") < erasures:
-        channel.db.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
+    """Rewrite the file if text was erased, which lingers in free pages, the keyword index and the log."""
+    apply_ledger(channel)
+    counters = state.counters(channel.db)
+    if counters.purged < counters.erasures:
+        keywords.merge_segments(channel.db)
         channel.db.compact()
-        channel.set(purged=erasures)
+        state.set_counters(channel.db, purged=counters.erasures)
 
 
 def drop_derived(channel: Channel, seqs: list[int]) -> None:
     """Remove the notes and replies that may have seen these messages."""
     drop_notes(channel, seqs)
-    seq, time = channel.db.rows(f"SELECT min(seq), min(time) FROM messages WHERE seq {LISTED}", seqs)[0]
-    channel.db.run(f"DELETE FROM messages WHERE {people.BY_LORE} AND (seq > ? OR time > ?)", seq, time)
-    _note_erasure(channel)
+    messages.delete_replies_after_messages(channel.db, seqs)
+    state.count_erasure(channel.db)
 
 
 def drop_notes(channel: Channel, seqs: list[int]) -> None:
     """Remove the episodes that saw these messages, with their facts and the summary, to be written again."""
     db = channel.db
-    if episodes := db.column(f"SELECT DISTINCT episode FROM inputs WHERE message {LISTED}", seqs):
-        own = f"SELECT message FROM inputs WHERE own AND episode {LISTED}"
-        db.run(f"UPDATE messages SET noted = 0 WHERE seq IN ({own})", episodes)
-        _delete_facts(db, f"episode {LISTED}", episodes)
-        db.run(f"DELETE FROM episodes WHERE number {LISTED}", episodes)
-        channel.set(summary=None, summary_tries=0)
-        _note_erasure(channel)  # a summary that is being written from them could no longer be traced
+    if numbers := episodes.that_saw(db, seqs):
+        facts.delete(db, facts.numbers_from_episodes(db, numbers))
+        episodes.delete(db, numbers)
+        summary.delete(db)
+        state.count_erasure(db)  # a summary that is being written from them could no longer be traced
 
 
 def _report_edits(channel: Channel) -> None:
-    for key, version in channel.db.rows(f"SELECT key, value FROM state WHERE key GLOB '{_EDITED}*'"):
-        channel.ledger.record([Erasure(Mark.VERSION, channel.id, key.removeprefix(_EDITED), moment(version))])
-        channel.db.run("DELETE FROM state WHERE key = ? AND value = ?", key, version)
+    for message, version in state.unreported_edits(channel.db).items():
+        channel.ledger.record([LedgerEntry(Mark.VERSION, channel.id, message, version)])
+        state.delete_unreported_edit(channel.db, message, version)
 
 
-def _catch_up(channel: Channel) -> None:
+def _apply_new_entries(channel: Channel) -> None:
     with channel.db.transaction():
         _read_marks(channel)
-        applied, seen, before = channel.get("ledger"), channel.marks.seen, channel.erasures
-        if applied == seen:
+        before, seen = state.counters(channel.db), channel.marks.seen
+        if before.ledger == seen:
             return
         # A file that is ahead of the ledger was copied in by hand, and its count means nothing here.
-        for number, erasure in channel.ledger.entries(
-            channel.number, applied if applied < seen else 0
-        ).items():
+        applied = before.ledger if before.ledger < seen else 0
+        for number, entry in channel.ledger.entries(channel.number, applied).items():
             if number <= seen:
-                _apply(channel, erasure)
-        if channel.erasures > before:
-            people.forget_the_silent(channel.db)
-        channel.set(ledger=seen)
+                _apply(channel, entry)
+        if channel.erasures > before.erasures:
+            people.delete_unreferenced(channel.db)
+        state.set_counters(channel.db, ledger=seen)
 
 
 def _read_marks(channel: Channel) -> None:
-    for number, erasure in channel.ledger.entries(channel.number, channel.marks.seen).items():
-        channel.marks.add(number, erasure)
+    for number, entry in channel.ledger.entries(channel.number, channel.marks.seen).items():
+        channel.marks.add(number, entry)
 
 
-def _apply(channel: Channel, erasure: Erasure) -> None:
-    """Safe to repeat: an entry that finds nothing left changes nothing."""
-    target, time = erasure.target, erasure.time
-    match erasure.mark:
+def _apply(channel: Channel, entry: LedgerEntry) -> None:
+    """Erase what one entry names. Safe to repeat: an entry that finds nothing left changes nothing."""
+    db, target, time = channel.db, entry.target, entry.time
+    match entry.mark:
         case Mark.MESSAGE:
-            _erase(channel, "id = ?", target)
+            _erase(channel, selections.with_ids(db, [target]))
         case Mark.VERSION:
-            _erase(channel, "id = ? AND coalesce(edited, time) < ?", target, time)
+            _erase(channel, selections.older_version(db, target, time))
         case Mark.THREAD:
-            _erase(channel, "thread = ?", target)
+            _erase(channel, selections.in_thread(db, target))
         case Mark.AUTHOR | Mark.OPT_OUT | Mark.OPT_IN:
-            forwards = "forwards != '[]' AND ?1 IN (SELECT value FROM json_each(forwards))"
-            _erase(
-                channel,
-                f"(author = ?1 OR {forwards}) AND time <= ?2",
-                target,
-                channel.marks.erased_until(target),
-            )
+            _erase(channel, selections.by_author(db, target, channel.marks.erased_until(target)))
         case Mark.ALL:
-            _erase(channel, "time <= ?", time)
-            _erase_facts(channel, "time <= ?", time)
+            _erase(channel, selections.up_to(db, time))
+            _erase_facts(channel, facts.numbers_up_to(db, time))
         case Mark.EXPIRY:
-            _expire(channel, time.timestamp())
+            _expire(channel, time)
         case Mark.FILE:
             _erase_file(channel, target)
-        case Mark.PIN:
-            _erase_facts(channel, "pin = ?", target)
+        case Mark.PIN if pinned := facts.pinned(db, target):
+            _erase_facts(channel, [pinned.number])
         case Mark.DISMISSAL:
             _dismiss(channel, target.rsplit(":", 2)[0])
 
 
-def _erase(channel: Channel, clause: str, *parameters: object) -> None:
-    if seqs := channel.db.column(f"SELECT seq FROM messages WHERE {clause}", *parameters):
+def _erase(channel: Channel, seqs: list[int]) -> None:
+    if seqs:
         drop_derived(channel, seqs)
-        channel.db.run(f"DELETE FROM messages WHERE seq {LISTED}", seqs)
+        messages.delete(channel.db, seqs)
 
 
-def _expire(channel: Channel, before: float) -> None:
-    """Unlike an erasure, this leaves Lore's later replies to expire by their own age."""
-    if seqs := channel.db.column("SELECT seq FROM messages WHERE time < ?", before):
+def _expire(channel: Channel, before: datetime) -> None:
+    """Delete old messages and their notes, and leave Lore's later replies to expire by their own age."""
+    if seqs := selections.before(channel.db, before):
         drop_notes(channel, seqs)
-        channel.db.run(f"DELETE FROM messages WHERE seq {LISTED}", seqs)
-        _note_erasure(channel)
+        messages.delete(channel.db, seqs)
+        state.count_erasure(channel.db)
 
 
 def _erase_file(channel: Channel, file: str) -> None:
-    if seqs := channel.db.column("DELETE FROM files WHERE id = ? RETURNING message", file):
+    if seqs := files.delete(channel.db, file):
         drop_derived(channel, seqs)
-        bare = "trim(text) = '' AND NOT EXISTS (SELECT 1 FROM files WHERE message = seq)"
-        _erase(channel, f"seq {LISTED} AND {bare}", seqs)
-        for seq in channel.db.column(f"SELECT seq FROM messages WHERE NOT hidden AND seq {LISTED}", seqs):
+        _erase(channel, selections.empty_among(channel.db, seqs))
+        for seq in selections.visible_among(channel.db, seqs):
             messages.index(channel.db, seq)
 
 
 def _dismiss(channel: Channel, message: str) -> None:
-    text = channel.db.value("SELECT text FROM messages WHERE id = ?", message)
-    for fact in facts.select(channel.db, "m.id = ?", message):
-        if (quote := facts.quote_in(text, fact.value)) and channel.marks.dismisses(message, quote):
-            _erase_facts(channel, "number = ?", fact.number)
-            # The notes on that message would go on saying the same.
-            seq = channel.db.value("SELECT seq FROM messages WHERE id = ?", message)
-            channel.db.run("DELETE FROM passages WHERE episode IS NOT NULL AND message = ?", seq)
-            channel.set(summary=None, summary_tries=0)
-
-
-def _erase_facts(channel: Channel, clause: str, *parameters: object) -> None:
-    """Passages are numbered as they are stored, which holds even where two clocks disagree."""
     db = channel.db
-    earliest = "SELECT min(time), min((SELECT min(id) FROM passages WHERE fact = number)) FROM facts"
-    time, passage = db.rows(f"{earliest} WHERE {clause}", *parameters)[0]
-    if time is not None:
-        since = "time > ? OR EXISTS (SELECT 1 FROM passages WHERE message = seq AND passages.id > ?)"
-        db.run(f"DELETE FROM messages WHERE {people.BY_LORE} AND ({since})", time, passage)
-        _delete_facts(db, clause, *parameters)
-        _note_erasure(channel)
+    if not (source := messages.get(db, message)):
+        return
+    [seq] = selections.with_ids(db, [message])
+    for fact in facts.from_messages(db, [seq]):
+        if (quote := facts.quote_in(source.text, fact.value)) and channel.marks.dismisses(message, quote):
+            _erase_facts(channel, [fact.number])
+            passages.delete_notes_citing(db, seq)  # they would go on saying the same
+            summary.delete(db)
 
 
-def _delete_facts(db: Database, clause: str, *parameters: object) -> None:
-    facts.settle(db, db.column(f"DELETE FROM facts WHERE {clause} RETURNING topic", *parameters))
-
-
-def _note_erasure(channel: Channel) -> None:
-    channel.set(erasures=channel.erasures + 1)
+def _erase_facts(channel: Channel, numbers: list[int]) -> None:
+    """Delete these facts, and Lore's replies stored after them."""
+    if numbers:
+        messages.delete_replies_after_facts(channel.db, numbers)
+        facts.delete(channel.db, numbers)
+        state.count_erasure(channel.db)

@@ -7,3 +7,7 @@ class LoreError(Exception):
 
 class StorageError(LoreError):
     """A file of the data folder cannot be used as things stand: full, read-only, damaged or too new."""
+
+
+class Damaged(StorageError):
+    """A file is corrupt, which only a restore mends."""

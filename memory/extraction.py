@@ -9,16 +9,15 @@ from itertools import combinations
 
 import numpy as np
 
-from memory import facts, messages, vectors
+from memory import backlog, facts, messages, vectors
 from memory.channel import Channel
-from memory.database import LISTED
 from memory.errors import LoreError
 from memory.facts import Candidate, Fact
 from memory.passages import Passage
 from memory.periods import Period, periods_in
+from memory.quoting import quoted
 from memory.records import Message, Role
-from memory.scribe import FoundFact, Scribe, Verdicts, ask
-from memory.script import quoted
+from memory.scribe import FoundFact, NoteModel, Verdicts, ask
 from memory.terms import CJK
 
 MAX_FACTS = 30  # from one episode
@@ -55,17 +54,20 @@ def grounded(channel: Channel, found: Iterable[FoundFact], lines: Mapping[int, P
     return list(dict.fromkeys(candidates))[:MAX_FACTS]
 
 
-def relate(channel: Channel, scribe: Scribe, candidates: list[Candidate]) -> list[Link]:
-    """The model returns only ids, so nothing of the known facts that it sees is stored."""
+def relate(channel: Channel, model: NoteModel, candidates: list[Candidate]) -> list[Link]:
+    """Ask the model which facts repeat or replace others.
+
+    It returns only ids, so nothing of the known facts that it sees is stored.
+    """
     known = {f"K{fact.number}": fact for fact in _similar(channel, candidates)}
     new = {f"N{place}": candidate for place, candidate in enumerate(candidates, 1)}
     named: dict[str, Fact | Candidate] = {**new, **known}
     if len(named) < 2:
         return []
-    listing = f"# Known\n{_listed(known)}# New\n{_listed(new)}"
+    lines = f"# Known\n{_listed(known)}# New\n{_listed(new)}"
     judged = [
         _link(new[verdict.fact], named[verdict.other], same=verdict.relation == "same")
-        for verdict in ask(scribe, "compare", listing, Verdicts).verdicts
+        for verdict in ask(model, "compare", lines, Verdicts).verdicts
         if verdict.relation != "new" and verdict.fact in new and verdict.other in named
     ]
     return [*judged, *_word_for_word(named.values())]
@@ -86,7 +88,7 @@ def store(channel: Channel, episode: int, candidates: list[Candidate], links: li
 
 
 def _states(channel: Channel, message: Message, value: str) -> bool:
-    """Not as part of a longer number, not in a question, and not dismissed by an admin."""
+    """Whether a member states the value: not within a longer number or a question, nor dismissed."""
     if message.author.role is not Role.MEMBER or message.forwards:
         return False
     quote = facts.quote_in(message.text, value)
@@ -114,7 +116,7 @@ def _period(value: str, said: datetime, *, ahead: bool) -> Period | None:
 
 
 def _link(one: Fact | Candidate, other: Fact | Candidate, *, same: bool) -> Link:
-    """The same "Friday", said a week later, is another day."""
+    """Link two facts, as competing if their dates differ: "Friday", said a week later, is another day."""
     moved = one.resolved and other.resolved and one.resolved != other.resolved
     return Link(one, other, same and not moved)
 
@@ -130,28 +132,21 @@ def _similar(channel: Channel, candidates: list[Candidate]) -> list[Fact]:
     """Extracted facts with the same subject or a near vector. Pinned ones are no model's business."""
     if not candidates:
         return []
-    numbers = channel.db.column(
-        "SELECT number FROM facts WHERE pin IS NULL AND replaced_by IS NULL "
-        f"AND casefold(subject) {LISTED} ORDER BY time DESC LIMIT ?",
-        *([candidate.subject.casefold() for candidate in candidates], SIMILAR * len(candidates)),
-    )
+    numbers = facts.numbers_about(channel.db, [one.subject for one in candidates], SIMILAR * len(candidates))
     with suppress(LoreError):  # subjects serve alone while the embedding model is missing
         numbers += _nearest(channel, [candidate.statement for candidate in candidates])
-    return facts.select(channel.db, f"f.number {LISTED} ORDER BY f.number", numbers)
+    return facts.fetch(channel.db, numbers)
 
 
 def _nearest(channel: Channel, statements: list[str]) -> list[int]:
-    if vectors.made_by_another(channel.db, channel.embedder):
+    if backlog.made_by_another(channel.db, channel.embedder):
         return []
-    vectors.embed_pending(channel.db, channel.embedder, FRESH_VECTORS)
-    rows = channel.db.rows(
-        "SELECT f.number, v.vector FROM facts f CROSS JOIN passages p ON p.fact = f.number "
-        "CROSS JOIN vectors v ON v.passage = p.id WHERE f.pin IS NULL GROUP BY f.sense"
-    )
-    if not rows:
+    backlog.embed_pending(channel.db, channel.embedder, FRESH_VECTORS)
+    if not (known := vectors.of_extracted_facts(channel.db)):
         return []
-    scores = channel.embedder.embed_passages(statements) @ vectors.matrix([row["vector"] for row in rows]).T
-    return [rows[place]["number"] for place in np.argsort(-scores)[:, :SIMILAR].flat]
+    numbers, matrix = known
+    scores = channel.embedder.embed_passages(statements) @ matrix.T
+    return [numbers[place] for place in np.argsort(-scores)[:, :SIMILAR].flat]
 
 
 def _listed(named: Mapping[str, Fact | Candidate]) -> str:

@@ -6,10 +6,10 @@ times alone, so it does not depend on the order in which they were found, or era
 
 import re
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, takewhile
 from sqlite3 import Row
 
 from memory import passages, people, terms
@@ -51,7 +51,7 @@ class Candidate:
 
 
 def write_pin(db: Database, pin: Pin) -> None:
-    people.meet(db, pin.author, pin.time)
+    people.upsert(db, pin.author, pin.time)
     named = _NAMED.fullmatch(pin.text)
     subject, value = (named[1].strip(), named[2]) if named else ("", pin.text)
     topic = f"name:{' '.join(terms.fold(subject).split())}" if subject else pin.id
@@ -62,11 +62,11 @@ def write_pin(db: Database, pin: Pin) -> None:
         *(pin.number if unused else None, pin.id, pin.author.id, pin.time, subject, value, pin.text, topic),
     )
     passages.add(db, Kind.FACT, pin.text, fact=number)
-    settle(db, [topic])
+    relink_topics(db, [topic])
 
 
 def write_extracted(db: Database, episode: int, fact: Candidate) -> int:
-    """It has a topic of its own until it is joined to another fact."""
+    """Store a fact and return its number. It has a topic of its own until it is joined to another."""
     number: int = db.value(
         "INSERT INTO facts (episode, message, author, time, subject, value, resolved, statement, standing, "
         "topic, sense) SELECT ?1, seq, author, time, ?2, ?3, ?4, ?5, ?6, ?7, ?7 FROM messages WHERE id = ?8 "
@@ -82,20 +82,25 @@ def join(db: Database, one: int, other: int, *, same: bool) -> None:
     """Record that two extracted facts repeat each other (`same`) or else compete, if both still exist."""
     pair = db.rows("SELECT topic, sense FROM facts WHERE number IN (?, ?) AND pin IS NULL", one, other)
     if len(pair) == 2:
-        (topic, sense), (former_topic, former_sense) = pair
+        (topic, value_group), (former_topic, former_group) = pair
         db.run("UPDATE facts SET topic = ? WHERE topic = ?", topic, former_topic)
         if same:
-            db.run("UPDATE facts SET sense = ? WHERE topic = ? AND sense = ?", sense, topic, former_sense)
-        settle(db, [topic])
+            db.run(
+                "UPDATE facts SET sense = ? WHERE topic = ? AND sense = ?", value_group, topic, former_group
+            )
+        relink_topics(db, [topic])
 
 
-def settle(db: Database, topics: Iterable[str]) -> None:
-    """The latest value is current, as it was first said. Its repetitions wait behind it."""
+def relink_topics(db: Database, topics: Iterable[str]) -> None:
+    """Recompute which fact replaces which. The first of the newest run of equal values is current."""
     for topic in set(topics):
         rows = db.rows(
-            "SELECT number, sense FROM facts WHERE topic = ? ORDER BY time, message, number", topic
+            "SELECT number, sense AS value_group FROM facts WHERE topic = ? ORDER BY time, message, number",
+            topic,
         )
-        runs = [[row["number"] for row in run] for _, run in groupby(rows, key=lambda row: row["sense"])]
+        runs = [
+            [row["number"] for row in run] for _, run in groupby(rows, key=lambda row: row["value_group"])
+        ]
         heads = [None, *(run[0] for run in runs), None]
         for earlier, (head, *repeats), later in zip(heads, runs, heads[2:], strict=False):
             update = "UPDATE facts SET replaces = ?, replaced_by = ? WHERE number = ?"
@@ -104,36 +109,29 @@ def settle(db: Database, topics: Iterable[str]) -> None:
                 db.run(update, earlier, head, repeat)
 
 
-def select(db: Database, clause: str, *parameters: object) -> list[Fact]:
-    """`clause` may speak of the fact `f`."""
-    rows = db.rows(
-        "SELECT f.*, a.name, a.role, m.id AS source, m.url, old.value AS earlier FROM facts f "
-        "JOIN people a ON a.id = f.author LEFT JOIN messages m ON m.seq = f.message "
-        f"LEFT JOIN facts old ON old.number = f.replaces WHERE {clause}",
-        *parameters,
-    )
-    return [_fact(row) for row in rows]
+def delete(db: Database, numbers: list[int]) -> None:
+    relink_topics(db, db.column("DELETE FROM facts WHERE number IN ? RETURNING topic", numbers))
 
 
 def get(db: Database, number: int) -> Fact | None:
-    return next(iter(select(db, "f.number = ?", number)), None)
+    return next(iter(_select(db, "f.number = ?", number)), None)
 
 
 def pinned(db: Database, pin: str) -> Fact | None:
-    return next(iter(select(db, "f.pin = ?", pin)), None)
+    return next(iter(_select(db, "f.pin = ?", pin)), None)
 
 
 def current(db: Database, limit: int, offset: int = 0) -> list[Fact]:
     """Pinned facts, then standing constraints, then the rest; the newest first in each."""
     order = "f.pin IS NULL, NOT f.standing, f.time DESC"
-    return select(db, f"f.replaced_by IS NULL ORDER BY {order} LIMIT ? OFFSET ?", limit, offset)
+    return _select(db, f"f.replaced_by IS NULL ORDER BY {order} LIMIT ? OFFSET ?", limit, offset)
 
 
 def count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM facts WHERE replaced_by IS NULL"))
 
 
-def behind(db: Database, passage_ids: Sequence[int]) -> list[Fact]:
+def current_for_passages(db: Database, passage_ids: Sequence[int]) -> list[Fact]:
     """What is current on the topics of these passages, in their order."""
     numbers = db.column(
         "SELECT now.number FROM json_each(?) hit JOIN passages p ON p.id = hit.value "
@@ -145,21 +143,79 @@ def behind(db: Database, passage_ids: Sequence[int]) -> list[Fact]:
 
 
 def with_repetitions(db: Database, number: int) -> list[Fact]:
-    return select(db, "f.sense = (SELECT sense FROM facts WHERE number = ?)", number)
+    return _select(db, "f.sense = (SELECT sense FROM facts WHERE number = ?)", number)
+
+
+def fetch(db: Database, numbers: list[int]) -> list[Fact]:
+    return _select(db, "f.number IN ? ORDER BY f.number", numbers)
+
+
+def from_messages(db: Database, seqs: list[int]) -> list[Fact]:
+    return _select(db, "f.message IN ?", seqs)
+
+
+def holding(db: Database, text: str) -> list[Fact]:
+    """Those whose statement or subject holds the words, whatever the case, spacing or style of quote."""
+    clause = "instr(as_typed(f.statement), ?1) OR instr(as_typed(f.subject), ?1)"
+    return _select(db, clause, terms.as_typed(text))
+
+
+def all_pinned(db: Database) -> list[Fact]:
+    return _select(db, "f.pin IS NOT NULL ORDER BY f.number")
+
+
+def numbers_from_episodes(db: Database, episodes: list[int]) -> list[int]:
+    return db.column("SELECT number FROM facts WHERE episode IN ?", episodes)
+
+
+def numbers_up_to(db: Database, time: datetime) -> list[int]:
+    return db.column("SELECT number FROM facts WHERE time <= ?", time)
+
+
+def numbers_about(db: Database, subjects: list[str], limit: int) -> list[int]:
+    """The newest current, extracted facts with any of these subjects."""
+    return db.column(
+        "SELECT number FROM facts WHERE pin IS NULL AND replaced_by IS NULL "
+        "AND casefold(subject) IN ? ORDER BY time DESC LIMIT ?",
+        *([subject.casefold() for subject in subjects], limit),
+    )
+
+
+def heir(db: Database, number: int, doomed: Container[int]) -> Fact | None:
+    """What would be current on a fact's topic without the doomed ones."""
+    rows = db.rows(
+        "SELECT number, sense AS value_group FROM facts "
+        "WHERE topic = (SELECT topic FROM facts WHERE number = ?) "
+        "ORDER BY time DESC, message DESC, number DESC",
+        number,
+    )
+    left = [row for row in rows if row["number"] not in doomed]
+    latest = list(takewhile(lambda row: row["value_group"] == left[0]["value_group"], left))
+    return get(db, latest[-1]["number"]) if latest else None
 
 
 def pins(db: Database) -> list[Pin]:
-    found = select(db, "f.pin IS NOT NULL ORDER BY f.number")
+    found = all_pinned(db)
     return [Pin(fact.pin, fact.author, fact.time, fact.statement, fact.number) for fact in found if fact.pin]
 
 
 def last_number(db: Database) -> int:
-    return db.value("SELECT seq FROM sqlite_sequence WHERE name = 'facts'") or 0
+    return db.last_numbers().get("facts", 0)
 
 
 def quote_in(text: str, value: str) -> range | None:
     start = text.find(value)
     return range(start, start + len(value)) if value and start >= 0 else None
+
+
+def _select(db: Database, clause: str, *parameters: object) -> list[Fact]:
+    rows = db.rows(
+        "SELECT f.*, a.name, a.role, m.id AS source, m.url, old.value AS earlier FROM facts f "
+        "JOIN people a ON a.id = f.author LEFT JOIN messages m ON m.seq = f.message "
+        f"LEFT JOIN facts old ON old.number = f.replaces WHERE {clause}",
+        *parameters,
+    )
+    return [_fact(row) for row in rows]
 
 
 def _fact(row: Row) -> Fact:

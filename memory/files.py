@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from memory import erasure, passages
-from memory.channel import Channel
+from memory import passages
 from memory.database import Database
-from memory.gate import safe
 from memory.passages import Kind
 from memory.records import Author, Picture, Role
 
@@ -27,26 +25,30 @@ def unread(db: Database, message: str) -> list[str]:
     return db.column(query, message)
 
 
-def attach(channel: Channel, message: str, file: str, content: str | Picture) -> None:
-    """Does nothing if the file was erased while it was being read. An unreadable one has no text."""
-    db, text = channel.db, safe(content) if isinstance(content, str) else ""
-    with erasure.settled(channel):
-        seq = db.value(
-            "UPDATE files SET read = 1, text = ? WHERE id = ? AND text = '' "
-            "AND message = (SELECT seq FROM messages WHERE id = ? AND NOT hidden) RETURNING message",
-            *(text, file, message),
+def save_content(db: Database, message: str, file: str, content: str | Picture) -> None:
+    """Store what was read from a file, unless the file is gone or has its text already."""
+    text = content if isinstance(content, str) else ""
+    seq = db.value(
+        "UPDATE files SET read = 1, text = ? WHERE id = ? AND text = '' "
+        "AND message = (SELECT seq FROM messages WHERE id = ? AND NOT hidden) RETURNING message",
+        *(text, file, message),
+    )
+    if seq and isinstance(content, Picture):
+        db.run(
+            "INSERT OR IGNORE INTO pictures (message, file, width, height, data) VALUES (?, ?, ?, ?, ?)",
+            *(seq, file, content.width, content.height, content.data),
         )
-        if seq and isinstance(content, Picture):
-            db.run(
-                "INSERT OR IGNORE INTO pictures (message, file, width, height, data) VALUES (?, ?, ?, ?, ?)",
-                *(seq, file, content.width, content.height, content.data),
-            )
-        elif seq:
-            passages.add(db, Kind.FILE, text, message=seq, file=file)
+    elif seq:
+        passages.add(db, Kind.FILE, text, message=seq, file=file)
+
+
+def delete(db: Database, file: str) -> list[int]:
+    """Delete a file wherever it was shared, and return those messages."""
+    return db.column("DELETE FROM files WHERE id = ? RETURNING message", file)
 
 
 def pictures(db: Database, messages: list[str]) -> list[tuple[Author, str, Picture]]:
-    """With who posted each and its name, in the order of the messages."""
+    """The messages' pictures, in their order, with who posted each and its name."""
     rows = db.rows(
         "SELECT a.id, a.name, a.role, f.name, i.data, i.width, i.height FROM json_each(?) wanted "
         "JOIN messages m ON m.id = wanted.value JOIN pictures i ON i.message = m.seq "

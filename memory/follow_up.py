@@ -21,7 +21,10 @@ _REFERS_BACK = re.compile(
 
 
 def query_for(channel: Channel, question: Question, talk: Recent) -> Query:
-    """A follow-up, such as "And who owns that?", is searched together with the turns before it."""
+    """The query for a question.
+
+    A follow-up, such as "And who owns that?", is searched with the turns before it.
+    """
     text, context = question.text[:MAX_QUERY_CHARS], ""
     if question.reply_to or _is_follow_up(text, talk):
         before = dict.fromkeys([*talk.anchors, *(turn[0] for turn in talk.turns[:CONTEXT_TURNS])])
@@ -31,7 +34,7 @@ def query_for(channel: Channel, question: Question, talk: Recent) -> Query:
 
 
 def _is_follow_up(text: str, talk: Recent) -> bool:
-    """It says too little to stand alone, or points back while the talk is still going on."""
+    """Whether the text says too little to stand alone, or points back while the talk is still going on."""
     words = len(terms.query_terms(text)) / (2 if terms.CJK_RUN.search(text) else 1)
     refers_back = bool(_REFERS_BACK.search(text))
     if talk.ongoing:

@@ -1,25 +1,26 @@
 """The one way into a channel, for live events, syncs, imports, thread reads and Lore's replies."""
 
 import re
+import uuid
 from collections.abc import Container, Iterable
 from dataclasses import replace
+from datetime import timedelta
 from enum import StrEnum
 
-from memory import edits, erasure, facts, messages, people
+from memory import edits, erasure, facts, files, messages, people
 from memory.channel import Channel
-from memory.ledger import Marks
-from memory.masking import mask
-from memory.records import Erasure, File, Mark, Message, Pin, Role
+from memory.cleaning import safe, storable
+from memory.facts import Fact
+from memory.marks import Marks
+from memory.records import Author, File, LedgerEntry, Mark, Message, Picture, Pin, Role
 
 _COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+|(?i:@lore))?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 _ASKS = re.compile(r"@lore\b", re.IGNORECASE | re.ASCII)
-# JSON can carry both. SQLite refuses half a surrogate pair, and its text functions stop at a NUL.
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 MAX_FACT_NUMBER = 999_999_999  # as many digits as /forget takes
 
 
 class Outcome(StrEnum):
-    """Each reads well after a count."""
+    """What the gate did with an item. Each value reads well after a count."""
 
     ADDED = "added"
     UPDATED = "updated"
@@ -40,23 +41,40 @@ def command_in(text: str, names: Iterable[str]) -> tuple[str, str] | None:
 
 def admit(channel: Channel, items: Iterable[Message | Pin], *, asking: Container[str] = ()) -> list[Outcome]:
     """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
-    with erasure.settled(channel):
+    with erasure.after_ledger(channel):
         outcomes = [
             _admit_pin(channel, item) if isinstance(item, Pin) else _admit(channel, item, item.id in asking)
             for item in items
         ]
     if Outcome.UPDATED in outcomes:
-        erasure.settle(channel)  # tells the ledger of the edits
+        erasure.apply_ledger(channel)  # tells the ledger of the edits
     return outcomes
 
 
 def admit_reply(channel: Channel, reply: Message, question: str, erasures: int) -> None:
     """Keep an answer, unless its question was not kept or text was erased while it was written."""
-    with erasure.settled(channel):
+    with erasure.after_ledger(channel):
         if channel.erasures == erasures and messages.exists(channel.db, question):
             reply = _cleaned(reply, channel.marks)
             if not _excluded(reply, channel.marks):
                 messages.write(channel.db, reply, asks=False)
+
+
+def admit_file(channel: Channel, message: str, file: str, content: str | Picture) -> None:
+    """Keep what was read from a file, unless it was erased meanwhile. An unreadable one has no text."""
+    with erasure.after_ledger(channel):
+        files.save_content(channel.db, message, file, safe(content) if isinstance(content, str) else content)
+
+
+def pin(channel: Channel, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
+    """Pin a fact now. Returns it, and the one that it replaces."""
+    # An erasure of everything may bear this very time, or have been imported from a faster clock.
+    time = max(channel.clock(), channel.marks.time(Mark.ALL) + timedelta(milliseconds=1))
+    new = Pin(uuid.uuid4().hex, author, time, text.strip())
+    with channel.db.lock:
+        admit(channel, [new])
+        fact = facts.pinned(channel.db, new.id)
+        return fact, facts.get(channel.db, fact.replaces) if fact and fact.replaces else None
 
 
 def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
@@ -70,7 +88,7 @@ def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
     worthless = _worthless(message, channel.commands)
     if refusal := refusal or worthless:
         if stored or (worthless and message.edited):  # an edit can overtake its message
-            erasure.carry_out(channel, [Erasure(Mark.VERSION, channel.id, message.id, message.version)])
+            erasure.carry_out(channel, [LedgerEntry(Mark.VERSION, channel.id, message.id, message.version)])
         return refusal
     asks = asks or bool(_ASKS.search(message.text))
     if stored:
@@ -110,26 +128,20 @@ def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
 
 
 def _cleaned(message: Message, marks: Marks) -> Message:
-    files = (file for file in message.files if not marks.has(Mark.FILE, file.id))
-    safe_files = tuple(File(file.id, safe(file.name), safe(file.text)) for file in files)
-    author = replace(message.author, name=_storable(message.author.name))
+    kept = (file for file in message.files if not marks.has(Mark.FILE, file.id))
+    safe_files = tuple(File(file.id, safe(file.name), safe(file.text)) for file in kept)
+    author = replace(message.author, name=storable(message.author.name))
     return replace(message, author=author, text=safe(message.text), files=safe_files)
 
 
-def safe(text: str) -> str:
-    """Fit to be stored or sent."""
-    return mask(_storable(text))
-
-
-def _storable(text: str) -> str:
-    return _UNSTORABLE.sub("\ufffd", text)
-
-
 def _seen_again(channel: Channel, stored: Message, message: Message) -> Outcome:
-    """An export's links and names may be vaguer or older than those that a sync brings."""
+    """Take a known message's better link or newer name.
+
+    An export's may be vaguer or older than those that a sync brings.
+    """
     if message.url and len(message.url) > len(stored.url or ""):
-        channel.db.run("UPDATE messages SET url = ? WHERE id = ?", message.url, message.id)
+        messages.set_url(channel.db, message.id, message.url)
     if message.author.id == stored.author.id and message.author.name != stored.author.name:
-        people.meet(channel.db, message.author, message.time)
+        people.upsert(channel.db, message.author, message.time)
     clashes = message.version == stored.version and message.text != stored.text
     return Outcome.CONFLICTING if clashes else Outcome.KNOWN

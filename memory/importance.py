@@ -3,7 +3,7 @@
 import math
 import re
 
-from memory import passages, terms
+from memory import passages
 from memory.database import Database
 from memory.passages import Passage
 from memory.records import Role
@@ -15,12 +15,8 @@ HALF_LIFE = 12
 # Against recency, which is 1 for the newest passage.
 DECISION, SUBSTANCE, BOT = 0.6, 0.2, -0.3
 SUBSTANTIAL_BYTES = 200
-# How many passages of each sort are weighed. It bounds the work, however much was said.
-NEWEST = "ORDER BY m.time DESC LIMIT 600"
-BETWEEN_MEMBERS = "a.role != 'lore' AND NOT m.asks"
 
 _DECIDES = re.compile(rf"\b(?:{ENGLISH_DECISIONS})\b|{CHINESE_DECISIONS}", re.I)
-_ANY_DECISION = " OR ".join(map(terms.match, f"{ENGLISH_DECISIONS}|{CHINESE_DECISIONS}".split("|")))
 
 
 def by_importance(newest_first: list[Passage]) -> list[Passage]:
@@ -32,8 +28,7 @@ def by_importance(newest_first: list[Passage]) -> list[Passage]:
 
 def decisions(db: Database, since: float = -math.inf) -> list[Passage]:
     """The newest messages with a decision word."""
-    clause = f"{passages.MATCHING} AND {BETWEEN_MEMBERS} AND p.kind = 'message' AND m.time >= ? {NEWEST}"
-    return passages.select(db, clause, _ANY_DECISION, since)
+    return passages.newest_talk_holding(db, f"{ENGLISH_DECISIONS}|{CHINESE_DECISIONS}".split("|"), since)
 
 
 def decides(passage: Passage) -> bool:

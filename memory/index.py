@@ -3,10 +3,11 @@
 import threading
 from datetime import datetime
 
+from memory import state
+from memory.backlog import Embedder, made_by
 from memory.database import Database
-from memory.neighbours import Neighbours
+from memory.neighbours import VectorIndex
 from memory.timeline import Timeline
-from memory.vectors import Embedder, made_by
 
 
 class Index:
@@ -14,13 +15,13 @@ class Index:
         self.lock = threading.Lock()  # not the file's, so that a search keeps no writer waiting
         self.used = now
         self.timeline = Timeline()
-        self.vectors: Neighbours | None = None
+        self.vectors: VectorIndex | None = None
         self._removals: int | None = None
 
     def refresh(self, db: Database, embedder: Embedder, now: datetime) -> None:
         """Catch up with what this process or another has written."""
         self.used = now
-        removals = db.value("SELECT value FROM state WHERE key = 'removals'")
+        removals = state.counters(db).removals
         if self._removals not in (None, removals):
             gone = self.timeline.prune(db)
             if self.vectors:
@@ -34,4 +35,4 @@ class Index:
             self.vectors.extend(db)
         if not self.vectors or self.vectors.outgrown:
             self.vectors = None  # free the old one first
-            self.vectors = Neighbours.of(db)
+            self.vectors = VectorIndex.of(db)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from memory import people, terms
+from memory import keywords, messages, people, terms, vectors
 from memory.channel import Channel
-from memory.database import moment
+from memory.database import Ids
 from memory.index import Index
 from memory.periods import Period, in_every_year, periods_in
-from memory.timeline import Timeline, id_array
+from memory.timeline import Timeline
 from memory.vectors import Floats
 
 Places = NDArray[np.intp]
@@ -67,7 +67,10 @@ class Match:
 
 
 def match(channel: Channel, index: Index, query: Query, embedding: Embedding) -> Match:
-    """`embedding` is asked for last, so that it can be worked out meanwhile."""
+    """Score every passage by itself.
+
+    `embedding` is asked for last, so that it can be worked out meanwhile.
+    """
     timeline = index.timeline
     named = people.named_in(channel.db, query.text)
     subject, involved = _people(channel, timeline, query, named)
@@ -86,7 +89,7 @@ def match(channel: Channel, index: Index, query: Query, embedding: Embedding) ->
     cosines = _cosines(index, embedding(), [allowed if narrowed else None, *narrow]) * trust
     meaning = cosines / np.float32(max(cosines.max(initial=0), FAINT))
     # Until a passage has its vector, its words are the best guess at its meaning.
-    waiting = _listed(timeline, channel.db.value("SELECT group_concat(id) FROM passages WHERE NOT embedded"))
+    waiting = _listed(timeline, vectors.ids_without(channel.db))
     meaning[waiting] = words[waiting]
     strength = _scaled(meaning + familiarity * concise) ** 2  # squared, so that weak matches lend little
     return Match(
@@ -105,7 +108,7 @@ def match(channel: Channel, index: Index, query: Query, embedding: Embedding) ->
 
 
 def _cosines(index: Index, vector: Floats | None, parts: list[Flags | None]) -> Floats:
-    """Of the nearest passages in each part of the channel, and 0 for the rest."""
+    """The cosines of the nearest passages in each part of the channel, and 0 for the rest."""
     timeline, cosines = index.timeline, np.zeros(len(index.timeline), np.float32)
     if index.vectors and vector is not None:
         for part in parts:
@@ -147,14 +150,11 @@ def _rarity(timeline: Timeline, holding: Places) -> float:
 
 
 def _holding(channel: Channel, timeline: Timeline, term: str) -> Places:
-    newest = "SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY rowid DESC LIMIT ?"
-    return _listed(
-        timeline, channel.db.value(f"SELECT group_concat(rowid) FROM ({newest})", terms.match(term), COMMON)
-    )
+    return _listed(timeline, keywords.newest_holding(channel.db, term, COMMON))
 
 
-def _listed(timeline: Timeline, ids: str | None) -> Places:
-    places = timeline.places(id_array(ids))
+def _listed(timeline: Timeline, ids: Ids) -> Places:
+    places = timeline.places(ids)
     return places[places >= 0]
 
 
@@ -179,11 +179,11 @@ def _people(
 
 
 def _periods(channel: Channel, text: str) -> list[Period]:
-    """ "In March" may mean any March that the channel has seen."""
+    """The periods that a text names. "In March" may mean any March that the channel has seen."""
     now, periods = channel.clock(), []
     for period in periods_in(text, now):
-        if period.yearless and (oldest := channel.db.value("SELECT min(time) FROM messages")):
-            periods += in_every_year(period, moment(oldest).year - 1, now.year)
+        if period.yearless and (oldest := messages.oldest_time(channel.db)):
+            periods += in_every_year(period, oldest.year - 1, now.year)
         else:
             periods.append(period)
     return periods

@@ -3,8 +3,9 @@
 import faiss
 import numpy as np
 
-from memory.database import Database
-from memory.vectors import Floats, Ids, matrix
+from memory import vectors
+from memory.database import Database, Ids
+from memory.vectors import Floats
 
 LOAD_BATCH = 8192
 # Enough vectors to fix a channel's mean.
@@ -16,18 +17,16 @@ REGROWTH = 1.5
 BYTE_RANGE = 127
 
 
-class Neighbours:
+class VectorIndex:
     """A channel's vectors less their mean, which is what all its messages have in common.
 
     Rounded to a byte a dimension, they are scanned three times as fast as float16, in half the memory.
     """
 
     @classmethod
-    def of(cls, db: Database) -> "Neighbours | None":
-        first, last = (db.value(f"SELECT {end}(number) FROM vectors") or 0 for end in ("min", "max"))
-        spread = list(range(first, last + 1, max(1, (last - first) // MEAN_SAMPLE)))
-        sample = db.column("SELECT vector FROM json_each(?) JOIN vectors ON number = value", spread)
-        return cls(db, matrix(sample)) if sample else None
+    def of(cls, db: Database) -> "VectorIndex | None":
+        sample = vectors.sample(db, MEAN_SAMPLE)
+        return None if sample is None else cls(db, sample)
 
     def __init__(self, db: Database, sample: Floats) -> None:
         self._mean = sample.sum(axis=0) / (len(sample) + MEAN_PRIOR)
@@ -44,11 +43,9 @@ class Neighbours:
         return bool(self._index.ntotal > self._built_with * REGROWTH)
 
     def extend(self, db: Database) -> None:
-        query = "SELECT number, passage, vector FROM vectors WHERE number > ? ORDER BY number LIMIT ?"
-        while rows := db.rows(query, self._loaded, LOAD_BATCH):
-            numbers, passages, blobs = zip(*rows, strict=True)
-            self._index.add_with_ids(self._rounded(matrix(blobs)), np.array(passages, np.int64))
-            self._loaded = numbers[-1]
+        while batch := vectors.after(db, self._loaded, LOAD_BATCH):
+            self._index.add_with_ids(self._rounded(batch.vectors), batch.passages)
+            self._loaded = batch.last
 
     def remove(self, ids: Ids) -> None:
         self._index.remove_ids(faiss.IDSelectorBatch(ids))
@@ -61,17 +58,17 @@ class Neighbours:
         scores, ids = self._index.search(self._rounded(vector[None]), limit, params=parameters)
         return ids[ids >= 0], scores[ids >= 0] / self._scale**2
 
-    def _centred(self, vectors: Floats) -> Floats:
+    def _centred(self, rows: Floats) -> Floats:
         _one_thread()
-        centred: Floats = vectors - self._mean
+        centred: Floats = rows - self._mean
         faiss.normalize_L2(centred)
         return centred
 
-    def _rounded(self, vectors: Floats) -> Floats:
-        rounded: Floats = np.rint(self._centred(vectors) * self._scale).clip(-BYTE_RANGE, BYTE_RANGE)
+    def _rounded(self, rows: Floats) -> Floats:
+        rounded: Floats = np.rint(self._centred(rows) * self._scale).clip(-BYTE_RANGE, BYTE_RANGE)
         return rounded
 
 
 def _one_thread() -> None:
-    """On a busy machine OpenMP's threads wait for each other. The setting is per calling thread."""
+    """Keep FAISS to the calling thread, since on a busy machine OpenMP's threads wait for each other."""
     faiss.omp_set_num_threads(1)

@@ -1,25 +1,26 @@
 """Taking notes: episodes, the rolling summary and descriptions of pictures, one model call at a time."""
 
 import logging
+from dataclasses import astuple, dataclass
 from itertools import groupby, islice
 
-from memory import episodes, erasure, extraction, files, passages
+from memory import episodes, erasure, extraction, files, gate, passages, summary
 from memory.channel import Channel
 from memory.masking import mask
 from memory.packing import Packer
 from memory.passages import Kind, Passage
 from memory.scribe import (
     BadReply,
+    Declined,
     Description,
     EpisodeNotes,
+    NoteModel,
     Point,
-    Refusal,
-    Scribe,
-    Summary,
+    SummaryReply,
     Unreachable,
     ask,
 )
-from memory.script import Script
+from memory.script import PromptRenderer
 from memory.tokens import Factors
 
 log = logging.getLogger(__name__)
@@ -29,14 +30,36 @@ MAX_POINTS = 12
 MAX_NOTE_CHARS = 2000
 SUMMARY_NOTES = 300
 SUMMARY_INPUT = 6000  # tokens
-SUMMARY_ATTEMPTS = 3
 
 
-def step(channel: Channel, scribe: Scribe) -> bool:
+@dataclass(frozen=True)
+class MissingNotes:
+    """What lacks notes, be it queued, failed or still open."""
+
+    episodes: int = 0
+    text_bytes: int = 0  # of those episodes
+    images: int = 0
+    summaries: int = 0
+
+    def __add__(self, other: "MissingNotes") -> "MissingNotes":
+        return MissingNotes(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def pieces(self) -> int:
+        return self.episodes + self.images + self.summaries
+
+
+def missing(channel: Channel) -> MissingNotes:
+    count, size = episodes.without_notes(channel.db)
+    images = files.count_undescribed(channel.db, failed_too=True)
+    return MissingNotes(count, size, images, int(count > 0 or summary.get(channel.db).outdated))
+
+
+def step(channel: Channel, model: NoteModel) -> bool:
     """Do one piece of the waiting work, if there is any. A bad reply costs only that piece."""
-    erasure.settle(channel)
+    erasure.apply_ledger(channel)
     try:
-        return _describe(channel, scribe) or _note_episode(channel, scribe) or _summarise(channel, scribe)
+        return _describe(channel, model) or _note_episode(channel, model) or _summarise(channel, model)
     except BadReply as reason:
         log.warning("No notes were taken for a part of %s: %s.", channel.id, reason)
         return True
@@ -46,34 +69,30 @@ def retry_now(channel: Channel) -> None:
     """Give whatever has failed one more attempt, at once."""
     episodes.retry_now(channel.db)
     files.retry_now(channel.db)
-    if channel.get("summary_tries"):
-        channel.set(summary_tries=SUMMARY_ATTEMPTS - 1)
+    if summary.get(channel.db).failures:
+        summary.mark_outdated(channel.db, summary.MAX_ATTEMPTS - 1)
 
 
-def summary_is_due(channel: Channel) -> bool:
-    return channel.get("summary_tries") is not None
-
-
-def _describe(channel: Channel, scribe: Scribe) -> bool:
+def _describe(channel: Channel, model: NoteModel) -> bool:
     if not (image := files.next_undescribed(channel.db)):
         return False
     try:
-        description = ask(scribe, "picture", image.picture, Description).description.strip()
+        description = ask(model, "picture", image.picture, Description).description.strip()
         if not description:
             raise BadReply("the description was empty")
     except BadReply as reply:
-        files.count_failure(channel.db, image, final=isinstance(reply, Refusal))
+        files.count_failure(channel.db, image, final=isinstance(reply, Declined))
         raise
-    files.attach(channel, image.message, image.file, description[:MAX_NOTE_CHARS])
+    gate.admit_file(channel, image.message, image.file, description[:MAX_NOTE_CHARS])
     return True
 
 
-def _note_episode(channel: Channel, scribe: Scribe) -> bool:
+def _note_episode(channel: Channel, model: NoteModel) -> bool:
     if not (episode := episodes.claim(channel.db, channel.clock())):
         return False
     try:
-        _write_notes(channel, scribe, episode)
-    except Refusal:
+        _write_notes(channel, model, episode)
+    except Declined:
         episodes.give_up(channel.db, episode)
         raise
     except Unreachable:
@@ -82,27 +101,26 @@ def _note_episode(channel: Channel, scribe: Scribe) -> bool:
     return True
 
 
-def _write_notes(channel: Channel, scribe: Scribe, episode: int) -> None:
-    db, script = channel.db, Script(channel)
+def _write_notes(channel: Channel, model: NoteModel, episode: int) -> None:
+    db, renderer = channel.db, PromptRenderer(channel)
     own, root = _inputs(channel, episode, own=True), _inputs(channel, episode, own=False)
     if not own:
         return  # erased since it was claimed
-    notes = ask(scribe, "episode", script.talk([*root, *own]), EpisodeNotes)
-    lines = {script.number(passage): passage for passage in own}
-    erasure.settle(channel)
+    notes = ask(model, "episode", renderer.talk([*root, *own]), EpisodeNotes)
+    lines = {renderer.number(passage): passage for passage in own}
+    erasure.apply_ledger(channel)
     if not episodes.exists(db, episode):
         return  # erased meanwhile, so its facts must not reach the second call
     candidates = extraction.grounded(channel, notes.facts, lines)
-    links = extraction.relate(channel, scribe, candidates)
-    with erasure.settled(channel):
+    links = extraction.relate(channel, model, candidates)
+    with erasure.after_ledger(channel):
         if episodes.finish(db, episode):
             _store_points(channel, episode, notes.points, lines)
             extraction.store(channel, episode, candidates, links)
 
 
 def _inputs(channel: Channel, episode: int, *, own: bool) -> list[Passage]:
-    listed = "m.seq IN (SELECT message FROM inputs WHERE episode = ? AND own = ?)"
-    talk = passages.select(channel.db, f"{listed} AND p.kind = 'message' ORDER BY p.id", episode, own)
+    talk = passages.of_episode(channel.db, episode, own=own)
     by_message = groupby(talk, key=lambda passage: passage.seq)
     return [passage for _, pieces in by_message for passage in islice(pieces, PASSAGES_PER_MESSAGE)]
 
@@ -113,26 +131,25 @@ def _store_points(channel: Channel, episode: int, points: list[Point], lines: di
         text = point.text[:MAX_NOTE_CHARS]
         passages.add(channel.db, Kind(point.kind), text, message=cited.seq, episode=episode)
     if points:
-        channel.set(summary_tries=0)
+        summary.mark_outdated(channel.db)
 
 
-def _summarise(channel: Channel, scribe: Scribe) -> bool:
-    """From the newest notes and never from the last summary, which would blur and keep erased text."""
+def _summarise(channel: Channel, model: NoteModel) -> bool:
+    """Write the summary from the newest notes. Never from the last summary, which would keep erased text."""
     with channel.db.lock:
-        tries, erasures = channel.get("summary_tries"), channel.erasures
-        if tries is None or tries >= SUMMARY_ATTEMPTS:
+        last, erasures = summary.get(channel.db), channel.erasures
+        if not last.due:
             return False
-        notes = passages.select(
-            channel.db, "p.episode IS NOT NULL ORDER BY m.time DESC LIMIT ?", SUMMARY_NOTES
-        )
-    script = Script(channel)
-    listing = script.talk(Packer(script, Factors()).talk(notes, SUMMARY_INPUT))
+        notes = passages.newest_notes(channel.db, SUMMARY_NOTES)
+    renderer = PromptRenderer(channel)
+    lines = renderer.talk(Packer(renderer, Factors()).talk(notes, SUMMARY_INPUT))
     try:
-        summary = ask(scribe, "summary", listing, Summary).summary.strip() if notes else None
+        text = ask(model, "summary", lines, SummaryReply).summary.strip() if notes else None
     except BadReply as reply:
-        channel.set(summary_tries=SUMMARY_ATTEMPTS if isinstance(reply, Refusal) else tries + 1)
+        failures = summary.MAX_ATTEMPTS if isinstance(reply, Declined) else last.failures + 1
+        summary.mark_outdated(channel.db, failures)
         raise
-    with erasure.settled(channel):
+    with erasure.after_ledger(channel):
         if channel.erasures == erasures:
-            channel.set(summary=summary and mask(summary)[:MAX_NOTE_CHARS], summary_tries=None)
+            summary.save(channel.db, summary.Summary(text and mask(text)[:MAX_NOTE_CHARS]))
     return True

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memory.facts import Fact
 from memory.passages import Passage
-from memory.script import Script
+from memory.script import PromptRenderer
 from memory.tokens import Factors
 
 # Stands in for line numbers, which are given only once the lines are in order.
@@ -16,14 +16,14 @@ PATIENCE = 6
 
 @dataclass(frozen=True)
 class Packer:
-    script: Script
+    renderer: PromptRenderer
     factors: Factors
 
     def facts(self, ranked: Iterable[Fact], room: float) -> list[Fact]:
-        """Whole facts only. One that is too long does not keep out those behind it."""
+        """The best facts that fit whole. One that is too long does not keep out those behind it."""
         chosen = []
         for fact in ranked:
-            cost = self.factors.count(self.script.fact_line(fact, _ANY_NUMBER))
+            cost = self.factors.count(self.renderer.fact_line(fact, _ANY_NUMBER))
             if cost <= room:
                 chosen.append(fact)
                 room -= cost
@@ -35,8 +35,8 @@ class Packer:
         dates: set[str] = set()
         misses = 0
         for passage in ranked:
-            date = self.script.date_line(passage.time)
-            line = self.script.line(passage, _ANY_NUMBER, _ANY_NUMBER if passage.parent else None)
+            date = self.renderer.date_line(passage.time)
+            line = self.renderer.line(passage, _ANY_NUMBER, _ANY_NUMBER if passage.parent else None)
             cost = self.factors.count(line if date in dates else date + line)
             if cost <= room:
                 chosen.append(passage)

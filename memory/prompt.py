@@ -6,7 +6,7 @@ from typing import Any
 from memory.facts import Fact
 from memory.passages import Passage
 from memory.records import Picture
-from memory.script import Script
+from memory.script import PromptRenderer
 from memory.strategies import Strategy
 from memory.tokens import Factors
 
@@ -36,7 +36,7 @@ class Prompt:
     stable: str  # with the two above, the same for every question: the cache breakpoint follows it
     pictures: list[tuple[str, Picture]]  # each with its caption
     body: str
-    script: Script
+    renderer: PromptRenderer
     layers: list[Layer]
     text: str  # all of the above that is text, as it is counted
     tokens: int
@@ -46,4 +46,4 @@ class Prompt:
     @property
     def context(self) -> list[str]:
         """The ids of the messages behind its numbered lines."""
-        return list(dict.fromkeys(item.message for item in self.script.cited if item.message))
+        return list(dict.fromkeys(item.message for item in self.renderer.cited if item.message))

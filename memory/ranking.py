@@ -150,7 +150,7 @@ def _surroundings(timeline: Timeline, places: Places) -> Surroundings:
 
 
 def _words_around(timeline: Timeline, match: Match, pool: Places, around: Surroundings) -> list[Floats]:
-    """The query's terms may be spread over several messages. Each counts once, where it is nearest."""
+    """Score the query's terms as spread over several messages. Each counts once, where it is nearest."""
     bits = match.term_bits[around.places]
     rows, columns = np.nonzero(bits)
     places = around.places[rows, columns]

@@ -56,7 +56,7 @@ def _opening(db: Database, message: str | None) -> list[Passage]:
 
 
 def _turns(db: Database, question: Question, wanted: int | None) -> list[list[Passage]]:
-    """Newest first, without the question itself."""
+    """The latest turns, newest first, without the question itself."""
     depth = (wanted + 1) * MESSAGES_PER_TURN if wanted else MAX_MESSAGES
     while True:
         latest = passages.latest(db, question.thread, depth)

@@ -8,6 +8,8 @@ from typing import Literal
 # Slack's own limit is 40,000. Anything longer belongs in a file.
 MAX_MESSAGE_CHARS = 200_000
 
+StrategyName = Literal["turns", "tokens", "summary", "importance", "vector", "full"]
+
 
 class Role(StrEnum):
     MEMBER = "member"
@@ -95,7 +97,7 @@ class Mark(StrEnum):
 
 
 @dataclass(frozen=True)
-class Erasure:
+class LedgerEntry:
     """One entry of the ledger: ids and times, never text."""
 
     mark: Mark

@@ -19,20 +19,20 @@ class BadReply(Exception):
     """The model was cut off or ignored the shape. Asking again may help."""
 
 
-class Refusal(BadReply):
+class Declined(BadReply):
     """The model or its server will not take this request, so it is not sent again unasked."""
 
 
 @dataclass(frozen=True)
-class Dictation:
+class NoteRequest:
     purpose: str
     instructions: str
     content: str | Picture
     shape: type[BaseModel]
 
 
-class Scribe(Protocol):
-    def __call__(self, dictation: Dictation) -> str:
+class NoteModel(Protocol):
+    def __call__(self, request: NoteRequest) -> str:
         """The reply's JSON. Raises `BadReply` or `Unreachable`."""
 
 
@@ -68,7 +68,9 @@ class Verdicts(BaseModel):
     verdicts: list[Verdict]
 
 
-class Summary(BaseModel):
+class SummaryReply(BaseModel):
+    model_config = ConfigDict(title="Summary")
+
     summary: str
 
 
@@ -76,8 +78,8 @@ class Description(BaseModel):
     description: str
 
 
-def ask(scribe: Scribe, purpose: str, content: str | Picture, shape: type[Shape]) -> Shape:
-    reply = scribe(Dictation(purpose, prompts.load(f"{purpose}.txt"), content, shape))
+def ask(model: NoteModel, purpose: str, content: str | Picture, shape: type[Shape]) -> Shape:
+    reply = model(NoteRequest(purpose, prompts.load(f"{purpose}.txt"), content, shape))
     try:
         return shape.model_validate_json(reply)
     except ValidationError:

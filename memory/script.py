@@ -16,25 +16,19 @@ from memory import people
 from memory.channel import Channel
 from memory.facts import Fact
 from memory.passages import Kind, Passage
+from memory.quoting import indented, quoted
 from memory.records import Author, Role, Source
 
 MAX_NAME = 60
 # The hour costs tokens, and is rarely asked about for older talk.
 CLOCK_WITHIN = timedelta(days=7)
 
-# But not an index into a name, as in code. With the bracket first, the search skips ahead quickly.
-_LIKE_A_CITATION = re.compile(r"[\[【](?<![A-Za-z_].)( *\d[\d ,，、–-]*)[\]】]")
 _LIKE_MARKUP = re.compile(r"[\s:#\[\]()【】]+")
 _ROLE_LABELS = {Role.BOT: " (bot)", Role.OUTSIDER: " (outsider)", Role.LORE: " (you)", Role.MEMBER: ""}
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def quoted(text: str) -> str:
-    """Bracketed numbers get full-width brackets, which read the same and cite nothing."""
-    return _indented(_LIKE_A_CITATION.sub(r"［\1］", text))
-
-
-class Script:
+class PromptRenderer:
     """Writes one request's lines, and remembers what each number stands for."""
 
     def __init__(self, channel: Channel) -> None:
@@ -63,7 +57,7 @@ class Script:
         return "".join(self.fact_line(fact, self.number(fact)) for fact in facts)
 
     def talk(self, passages: Iterable[Passage]) -> str:
-        """In time order, under a line for each date."""
+        """Write passages in time order, under a line for each date."""
         lines, dated = [], None
         for passage in sorted(passages, key=lambda passage: passage.order):
             if (date := self.date_line(passage.time)) != dated:
@@ -93,7 +87,7 @@ class Script:
             f"(that is, {fact.resolved})" if fact.resolved else "",
             f"(before that: {fact.earlier})" if fact.earlier and not fact.pin else "",
         ]
-        written = _indented if fact.pin else quoted  # an admin's pin goes word for word
+        written = indented if fact.pin else quoted  # an admin's pin goes word for word
         return f"[{number}] ({origin}) {written(' '.join(filter(None, details)))}\n"
 
     def date_line(self, time: datetime) -> str:
@@ -108,15 +102,14 @@ class Script:
         return f"{self.day(time)} {time.astimezone(self.now.tzinfo):%H:%M}"
 
     def name(self, author: Author) -> str:
-        """The second Alex is "Alex (no. 2)". So is an Alex who asks, and of whom nothing is stored."""
+        """A speaker's label.
+
+        The second Alex is "Alex (no. 2)". So is an Alex who asks, and of whom nothing is stored.
+        """
         name = _plain(author.name)
         place = self._namesakes.get(author.id) or self._bearers[name.casefold()] + 1
         namesake = f" (no. {place})" if place > 1 and author.role is not Role.LORE else ""
         return f"{name}{namesake}{_ROLE_LABELS[author.role]}"
-
-
-def _indented(text: str) -> str:
-    return "\n  ".join(filter(None, map(str.rstrip, text.splitlines())))
 
 
 @lru_cache(maxsize=4096)

@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 
 from memory import facts, matching, passages, ranking
+from memory.backlog import Embedder, made_by
 from memory.channel import Channel
 from memory.errors import LoreError
 from memory.facts import Fact
@@ -18,7 +19,7 @@ from memory.index import Index
 from memory.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Match, Query
 from memory.passages import Passage
 from memory.question import Question
-from memory.vectors import Embedder, Floats, made_by
+from memory.vectors import Floats
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Found:
 
 
 def begin_embedding(channel: Channel, text: str) -> Embedding:
-    """On another core, since it takes as long as all that can be done without it."""
+    """Start embedding a text on another core, since that takes as long as all that needs no vector."""
     if not (text.strip() and made_by(channel.db, channel.embedder)):
         return lambda: None
     other_core = ThreadPoolExecutor(1)
@@ -52,7 +53,10 @@ def begin_embedding(channel: Channel, text: str) -> Embedding:
 def search(
     channel: Channel, query: Query, limit: int, *, per_token: bool = False, begun: Embedding | None = None
 ) -> Found:
-    """With `per_token`, the order is by what each hit is worth for its room in a prompt."""
+    """The best passages and facts.
+
+    With `per_token`, the order is by what each hit is worth for its room in a prompt.
+    """
     own = begun or begin_embedding(channel, query.text)
     with loaded(channel) as index:
         match = matching.match(channel, index, query, lambda: _with_context(channel, query, own()))
@@ -77,7 +81,7 @@ def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
 
 
 def nearest(channel: Channel, question: Question, limit: int, begun: Embedding) -> Found:
-    """By vectors alone."""
+    """Search by vectors alone."""
     vector = begun()
     with loaded(channel) as index:
         ids = index.vectors.nearest(vector, limit)[0].tolist() if index.vectors and vector is not None else []
@@ -103,7 +107,10 @@ def _embedded(embedder: Embedder, text: str) -> Floats | None:
 
 
 def _with_context(channel: Channel, query: Query, own: Floats | None) -> Floats | None:
-    """A model that has just failed on the question is not tried again for the turns before it."""
+    """The query's vector, blended with that of the turns before it.
+
+    A model that has just failed on the question is not tried again.
+    """
     if not query.text.strip():
         return begin_embedding(channel, query.context)()
     if own is None or (context := begin_embedding(channel, query.context)()) is None:
@@ -112,7 +119,7 @@ def _with_context(channel: Channel, query: Query, own: Floats | None) -> Floats 
 
 
 def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:
-    """Neither copies of one text nor the passages of one message may crowd out the rest."""
+    """Fetch the hits, letting neither copies of one text nor one message's passages crowd out the rest."""
     texts: Counter[str] = Counter()
     pieces: Counter[int] = Counter()
     for start in range(0, len(ids), batch):
@@ -130,4 +137,4 @@ def _bearing(channel: Channel, index: Index, match: Match) -> list[Fact]:
     meaning, words = match.meaning[places], match.words[places]
     order = np.argsort(-(meaning + words))
     bearing = places[order[np.maximum(meaning, words)[order] >= FACT_THRESHOLD]]
-    return facts.behind(channel.db, index.timeline.id[bearing[:FACT_HITS]].tolist())[:MAX_FACTS]
+    return facts.current_for_passages(channel.db, index.timeline.id[bearing[:FACT_HITS]].tolist())[:MAX_FACTS]

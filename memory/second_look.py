@@ -4,18 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from memory import passages, people, search
+from memory import passages, people, prompts, search
 from memory.channel import Channel
 from memory.matching import MAX_QUERY_CHARS, Query
 from memory.packing import Packer
 from memory.passages import Passage
 from memory.periods import periods_in
 from memory.question import Question
-from memory.script import Script
+from memory.script import PromptRenderer
 from memory.tokens import Factors
 
 ROUNDS = 3
-ALLOWANCE = 6000  # tokens, for all the rounds' calls and results together
+TOOL_ALLOWANCE = 6000  # tokens, for all the rounds' calls and results together
 SMALLEST_ROUND = 1000  # with less left, the model's thinking might leave no room for results
 SMALLEST_RESULT = 120  # holds the frame and any mistake's explanation
 FRAME = 30  # tokens around a result
@@ -32,26 +32,33 @@ class ToolCall:
     arguments: Mapping[str, object]
 
 
+def tool_definitions() -> str:
+    """The tools as the model is told of them, in JSON."""
+    return prompts.load("tools.json")
+
+
 class _Mistake(Exception):
     """What was wrong with a call, in words for the model."""
 
 
-class SecondLook:
-    def __init__(self, channel: Channel, question: Question, script: Script, factors: Factors) -> None:
+class ToolRunner:
+    def __init__(
+        self, channel: Channel, question: Question, renderer: PromptRenderer, factors: Factors
+    ) -> None:
         self.rounds = 0
         self.spent = 0
         self._channel = channel
         self._question = question
-        self._script = script
+        self._script = renderer
         self._factors = factors
 
     @property
     def over(self) -> bool:
-        return self.rounds == ROUNDS or ALLOWANCE - self.spent < SMALLEST_ROUND
+        return self.rounds == ROUNDS or TOOL_ALLOWANCE - self.spent < SMALLEST_ROUND
 
     def round(self, calls: Sequence[ToolCall], written: int) -> dict[str, str]:
         """Each call's result by its id, or none if the allowance is gone. `written` is what asking took."""
-        left = ALLOWANCE - self.spent - written
+        left = TOOL_ALLOWANCE - self.spent - written
         if self.over or not calls or left < SMALLEST_RESULT * len(calls):
             return {}
         self.rounds += 1
@@ -66,11 +73,11 @@ class SecondLook:
             found = self._read(call.arguments) if call.tool == "read" else self._search(call)
         except _Mistake as mistake:
             return str(mistake)
-        script, packer = self._script, Packer(self._script, self._factors)
-        facts = [fact for fact in found.facts if not script.has(fact)]
-        talk = [p for p in found.passages if not script.has(p) and not self._is_the_question(p)]
-        lines = script.facts(packer.facts(facts, room * FACTS_SHARE))
-        lines += script.talk(packer.talk(talk, room - self._factors.count(lines)))
+        renderer, packer = self._script, Packer(self._script, self._factors)
+        facts = [fact for fact in found.facts if not renderer.has(fact)]
+        talk = [p for p in found.passages if not renderer.has(p) and not self._is_the_question(p)]
+        lines = renderer.facts(packer.facts(facts, room * FACTS_SHARE))
+        lines += renderer.talk(packer.talk(talk, room - self._factors.count(lines)))
         return lines or NOTHING
 
     def _is_the_question(self, passage: Passage) -> bool:

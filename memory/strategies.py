@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-StrategyName = Literal["turns", "tokens", "summary", "importance", "vector", "full"]
+from memory.records import StrategyName
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Strategy:
 
     @property
     def full(self) -> bool:
-        """Facts and the second look come only with all the other layers."""
+        """Whether it has all layers. Facts and the model's tools come only then."""
         return self.recall == "hybrid"
 
 

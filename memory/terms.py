@@ -51,9 +51,10 @@ def as_typed(text: str) -> str:
 
 
 def indexed(text: str) -> str:
-    """The last character of a run also stands alone, so that every character begins a term.
+    """The text as it goes into the index.
 
-    "A2024", "v2.14" and "12,500" go in a second time, as "a 2024", "v 2.14" and "12500".
+    The last character of a CJK run also stands alone, so that every character begins a term. "A2024", "v2.14"
+    and "12,500" go in a second time, as "a 2024", "v 2.14" and "12500".
     """
     folded = fold(text)
     paired = CJK_RUN.sub(lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", folded)

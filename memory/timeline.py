@@ -1,15 +1,14 @@
 """The shape of a channel's conversation, as arrays: who spoke when, to whom and in which thread. No text."""
 
 import json
-from sqlite3 import Row
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory import people
-from memory.database import Database
-from memory.vectors import Ids
+from memory import names, outline, passages, people
+from memory.database import Database, Ids
+from memory.outline import Outline
 
 Columns = dict[str, NDArray[Any]]
 
@@ -38,15 +37,6 @@ _COLUMNS = np.dtype(
         ("fact", "?"),
     ]
 )
-_QUERY = """
-    SELECT p.id, p.kind, m.thread, coalesce(m.time, 0), m.author, a.role, p.addressee,
-        m.id, coalesce(m.reply_to, m.thread),
-        (SELECT min(q.id) FROM messages r JOIN passages q ON q.message = r.seq
-         WHERE r.id = coalesce(m.reply_to, m.thread) AND p.kind = 'message'),
-        length(CAST(p.text AS BLOB)), m.asks, p.question, p.dated
-    FROM passages p LEFT JOIN messages m ON m.seq = p.message LEFT JOIN people a ON a.id = m.author
-    WHERE p.id > ? ORDER BY p.id LIMIT ?
-"""
 
 
 class Timeline:
@@ -65,14 +55,14 @@ class Timeline:
         return self._codes.setdefault(name, len(self._codes))
 
     def places(self, ids: Ids) -> NDArray[np.intp]:
-        """-1 for a passage that is gone, or newer than the timeline."""
+        """The place of each passage, or -1 for one that is gone or newer than the timeline."""
         return self._places[np.minimum(ids, len(self._places) - 1)]
 
     def extend(self, db: Database) -> None:
         batches, loaded = [], self._loaded
-        while rows := db.rows(_QUERY, loaded, LOAD_BATCH):
+        while rows := outline.after(db, loaded, LOAD_BATCH):
             batches.append(np.array([self._row(row) for row in rows], _COLUMNS))
-            loaded = rows[-1][0]
+            loaded = rows[-1].id
         if batches:
             self._loaded = loaded
             self._insert(_columns(np.concatenate(batches)))
@@ -80,56 +70,45 @@ class Timeline:
 
     def prune(self, db: Database) -> Ids:
         """Drop the passages that have been deleted, and return their ids."""
-        alive = np.isin(self.id, id_array(db.value("SELECT group_concat(id) FROM passages")))
+        alive = np.isin(self.id, passages.all_ids(db))
         gone = self.id[~alive]
         self._hold({name: column[alive] for name, column in self._columns.items()})
         return gone
 
-    def _row(self, row: Row) -> tuple[object, ...]:
-        (
-            number,
-            kind,
-            thread,
-            time,
-            author,
-            role,
-            addressee,
-            own,
-            answers,
-            parent,
-            size,
-            asks,
-            question,
-            dated,
-        ) = row
-        spoken = kind == "message"
-        trust = LORE_TRUST if role == "lore" else ASKING_TRUST if spoken and asks and question else 1.0
-        where = number, self.code(thread) if spoken else ALONE, time
-        links = parent or 0, hash(own) if spoken else 0, hash(answers) if spoken and answers else 0
+    def _row(self, passage: Outline) -> tuple[object, ...]:
+        spoken = passage.kind == "message"
+        asks = spoken and passage.asks_lore and passage.question
         return (
-            *where,
-            self.code(author),
-            self.code(addressee),
-            *links,
-            size,
-            trust,
-            question,
-            dated,
-            kind == "fact",
+            passage.id,
+            self.code(passage.thread) if spoken else ALONE,
+            passage.time,
+            self.code(passage.author),
+            self.code(passage.addressee),
+            passage.parent or 0,
+            hash(passage.message) if spoken else 0,
+            hash(passage.parent_message) if spoken and passage.parent_message else 0,
+            passage.size,
+            LORE_TRUST if passage.role == "lore" else ASKING_TRUST if asks else 1.0,
+            passage.question,
+            passage.dated,
+            passage.kind == "fact",
         )
 
     def _name(self, roster: str) -> None:
-        """Each author's first name, coded as addressees are. Apart from the rows, since it can change."""
+        """Code each author's first name as addressees are coded. Apart from the rows, since it can change."""
         if roster != self._roster:
             named = {
-                self.code(who): self.code(people.first_name(name)) for who, name in json.loads(roster).items()
+                self.code(who): self.code(names.first_name(name)) for who, name in json.loads(roster).items()
             }
             self._roster, self._names = roster, np.full(len(self._codes) + 1, NAMELESS, np.int32)
             self._names[list(named)] = list(named.values())
         self.name = self._names.take(self.author, mode="clip")
 
     def _insert(self, new: Columns) -> None:
-        """Every question brings a row, so those already held are not sorted again."""
+        """Merge new rows into place.
+
+        Every question brings a row, so those already held are not sorted again.
+        """
         old = self._columns
         _adopt(old, new)
         order = np.argsort(_order(new), kind="stable")
@@ -157,19 +136,17 @@ def _columns(rows: NDArray[np.void]) -> Columns:
 
 
 def _order(columns: Columns) -> NDArray[np.complex128]:
-    """Complex numbers sort by one part and then the other."""
+    """Sort keys for stream and time, as complex numbers, which sort by one part and then the other."""
     return columns["stream"] + 1j * columns["time"]
 
 
 def _adopt(old: Columns, new: Columns) -> None:
-    """A root can come after its replies: in a backfill, or as a new passage once it is edited."""
+    """Link held replies to parents among the new rows.
+
+    A root can come after its replies: in a backfill, or as a new passage once it is edited.
+    """
     replies = np.flatnonzero(old["parent_key"])
     keys, firsts = np.unique(new["key"], return_index=True)
     nearest = np.searchsorted(keys, old["parent_key"][replies]).clip(max=len(keys) - 1)
     found = keys[nearest] == old["parent_key"][replies]
     old["parent"][replies[found]] = new["id"][firsts[nearest[found]]]
-
-
-def id_array(listed: str | None) -> Ids:
-    """From SQLite's `group_concat`, which hands over many ids far faster than rows do."""
-    return np.fromstring(listed or "", np.int64, sep=",")

@@ -43,7 +43,7 @@ class Factors:
         return Factors(self.cjk * margin, self.other * margin)
 
     def following(self, text: str, billed: int, *, doubt: float = 0, fall: float = FALL) -> "Factors":
-        """Corrected by one bill, each as far as its script made up the text.
+        """The factors corrected by one bill, each as far as its script made up the text.
 
         Up to `doubt` tokens of the bill may not be for the text, and raise nothing.
         """

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from bot.cli import main
-from bot.home import Home
+from bot.home import AppContext
 from bot.settings import load_settings
 from memory.embedding import DEFAULT_MODEL, LocalEmbedder
-from tests.support.channels import Clock, Room
+from tests.support.channels import Clock, SampleChannel, workspace_of
 from tests.wire.claude import FakeClaude
 
 pytest_plugins = ["tests.support.service"]
@@ -38,7 +38,7 @@ def embedder():
 
 @pytest.fixture
 def configure(monkeypatch):
-    """Sets environment variables. It must come before `home` is first used."""
+    """Sets environment variables. It must come before `app` is first used."""
 
     def configure(**settings):
         for name, value in settings.items():
@@ -60,24 +60,24 @@ def clock():
 
 
 @pytest.fixture
-def open_home(embedder, clock):
+def open_app(embedder, clock):
     """Opens the data folder with the settings as they now stand. A second call is a restart."""
-    homes = []
+    apps = []
 
-    def open_home():
-        homes.append(Home(load_settings(), clock, embedder))
-        return homes[-1]
+    def open_app():
+        apps.append(AppContext(load_settings(), clock, embedder))
+        return apps[-1]
 
-    yield open_home
-    for home in homes:
-        home.close()
+    yield open_app
+    for app in apps:
+        app.close()
 
 
 @pytest.fixture
-def room(open_home):
+def room(open_app):
     """One channel, #general."""
-    with closing(open_home()) as home:
-        yield Room(home.workspace)
+    with closing(open_app()) as app:
+        yield SampleChannel(workspace_of(app))
 
 
 @dataclass

@@ -29,15 +29,15 @@ def test_locomos_file_becomes_a_recall_set(tmp_path):
     assert question_files(tmp_path / "set") == {"set": [Labelled("c", "What bird?", ["D1:1", "D1:2"])]}
 
 
-def test_the_scorer_counts_the_share_of_evidence_that_was_sent(room, open_home):
+def test_the_scorer_counts_the_share_of_evidence_that_was_sent(room, open_app):
     early = room.say("Ada", "The kiln fires at 1240 degrees")
     room.chat(30)
     late = room.say("Bo", "Good night")
     room.embed()
-    home, asked = open_home(), [Labelled("general", "How hot is the kiln?", [early.id, late.id])]
-    assert recall.in_prompt(home, asked, recall.budget_of(1000, "full")) == 1
-    assert recall.in_prompt(home, asked, recall.budget_of(1000, "turns")) == 0.5
-    assert recall.in_top_ten(home, asked) == 0.5
+    app, asked = open_app(), [Labelled("general", "How hot is the kiln?", [early.id, late.id])]
+    assert recall.in_prompt(app, asked, recall.budget_of(1000, "full")) == 1
+    assert recall.in_prompt(app, asked, recall.budget_of(1000, "turns")) == 0.5
+    assert recall.in_top_ten(app, asked) == 0.5
 
 
 def test_the_fit_finds_the_signal_that_marks_the_evidence():

@@ -12,7 +12,7 @@ from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, located, within_limit
 from adapters.exports.json_stream import lines_in
 from adapters.exports.rows import Entry
-from memory.records import Author, ChannelInfo, Erasure, File, Mark, Message, Pin, Role
+from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Message, Pin, Role
 
 _PLATFORMS = ("slack:", "discord:", "local:")
 # JSON allows these in a string, but many tools split lines at them.
@@ -88,8 +88,10 @@ class _Erasure(BaseModel):
     target: str
     time: Time
 
-    def row(self) -> Erasure:
-        return Erasure(self.mark, self.channel_id and _with_platform(self.channel_id), self.target, self.time)
+    def row(self) -> LedgerEntry:
+        return LedgerEntry(
+            self.mark, self.channel_id and _with_platform(self.channel_id), self.target, self.time
+        )
 
 
 _MODELS: dict[str, type[_Message | _Fact | _Erasure]] = {
@@ -99,7 +101,7 @@ _MODELS: dict[str, type[_Message | _Fact | _Erasure]] = {
 }
 
 
-def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Entry | Erasure]:
+def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Entry | LedgerEntry]:
     for place, value in lines_in(document):
         with located(place):
             model = _MODELS[_Line.model_validate(value).type or "message"]
@@ -107,9 +109,9 @@ def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Entry | Erasure]:
         yield row
 
 
-def line_of(row: Entry | Erasure) -> str:
+def line_of(row: Entry | LedgerEntry) -> str:
     """One line, without its line break, that `read_lines` turns back into an equal row."""
-    if isinstance(row, Erasure):
+    if isinstance(row, LedgerEntry):
         fields = {
             "type": "erasure",
             "mark": row.mark,

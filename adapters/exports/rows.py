@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memory.records import ChannelInfo, Erasure, Message, Pin
+from memory.records import ChannelInfo, LedgerEntry, Message, Pin
 
 
 @dataclass(frozen=True)
@@ -16,4 +16,4 @@ class Skipped:
     reason: str  # reads well after a count: "join notices and the like"
 
 
-Row = Entry | Erasure | Skipped
+Row = Entry | LedgerEntry | Skipped

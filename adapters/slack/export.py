@@ -16,7 +16,7 @@ from adapters.exports.json_stream import entries_in
 from adapters.exports.rows import Entry, Row, Skipped
 from adapters.slack.blocks import Json
 from adapters.slack.messages import PREFIX, Workspace, moment, read_channel, read_message, read_user
-from memory.records import ChannelInfo, Erasure, Mark
+from memory.records import ChannelInfo, LedgerEntry, Mark
 
 # An export does not name its workspace. Slack forwards links from here to the reader's own.
 _URL = "https://slack.com"
@@ -180,7 +180,7 @@ def _row(raw: Json, channel: ChannelInfo, workspace: Workspace) -> Row:
     if said is None:
         return Skipped("edits that changed no words")
     if said.get("subtype") == "tombstone":
-        return Erasure(Mark.MESSAGE, channel.id, said["ts"], moment(raw["ts"]))
+        return LedgerEntry(Mark.MESSAGE, channel.id, said["ts"], moment(raw["ts"]))
     message = read_message(_modernised(said), channel.id.removeprefix(PREFIX), workspace)
     if message is None:
         return Skipped("join notices and the like")

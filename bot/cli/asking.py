@@ -1,4 +1,4 @@
-"""ask, search and chat"""
+"""The subcommands ask, search and chat."""
 
 import asyncio
 import sys
@@ -12,15 +12,12 @@ import typer
 from adapters.terminal import Terminal, next_line, source_lines
 from bot.cli.console import ChannelOption, JsonOption, complain, opened, operator, show, show_json
 from memory.errors import LoreError
-from memory.records import MAX_MESSAGE_CHARS, ChannelInfo
-from memory.strategies import StrategyName
+from memory.records import MAX_MESSAGE_CHARS, ChannelInfo, StrategyName
 
 if TYPE_CHECKING:
     from bot.answering import Answer
-    from bot.home import Home
-    from bot.service import Service
-    from memory.channel import Channel
-    from memory.passages import Passage
+    from bot.home import AppContext
+    from memory.api import ChannelMemory, Passage
 
 commands = typer.Typer()
 
@@ -41,23 +38,23 @@ def ask(
     """Answer a question from a channel's memory, adding nothing to it."""
     from bot.cli.tables import explain_prompt
     from bot.service import Service
-    from memory.question import Question
+    from memory.api import Question
 
-    async def answer_each(home: "Home") -> None:
-        async with Service(home) as service:
-            memory, dm = _ready(home, channel), home.workspace.find(channel).info.kind == "dm"
+    async def answer_each(app: "AppContext") -> None:
+        async with Service(app) as service:
+            chosen, dm = _ready(app, channel), app.memory.channels.find(channel).info.kind == "dm"
             lines = _lines(question)
             while text := await next_line(lines):
                 asked, write = Question(text, operator(), dm=dm), None if as_json else _stream
-                answer = await service.answerer.answer(home.readable(memory.id), asked, write)
+                answer = await service.answerer.answer(app.readable(chosen.id), asked, write)
                 _show_answer(answer, as_json=as_json)
                 if explain:
                     explain_prompt(answer.prompt, service.budget.tokens, stderr=as_json)
 
     as_json = as_json or question == STDIN
     flags = {"lore_budget": budget, "lore_strategy": strategy}
-    with opened(**{name: value for name, value in flags.items() if value is not None}) as home:
-        asyncio.run(answer_each(home))
+    with opened(**{name: value for name, value in flags.items() if value is not None}) as app:
+        asyncio.run(answer_each(app))
 
 
 @commands.command()
@@ -68,13 +65,12 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find messages by keyword and by meaning, without Claude."""
-    from memory.search import messages_for
 
-    with opened() as home:
-        memory, zone = _ready(home, channel), home.settings.lore_timezone
+    with opened() as app:
+        chosen, zone = _ready(app, channel), app.settings.lore_timezone
         for text in _lines(query):
             began = time.perf_counter()
-            found = messages_for(home.readable(memory.id), text, limit)
+            found = app.readable(chosen.id).search(text, limit)
             ms = round((time.perf_counter() - began) * 1000, 1)
             hits = [_hit(passage, zone) for passage in found]
             if as_json or query == STDIN:
@@ -90,48 +86,41 @@ def chat(
     ] = "terminal",
 ) -> None:
     """Talk to Lore in the terminal, commands included."""
+    with opened() as app:
+        if not app.memory.channels.matching(channel):
+            _start_local(app, channel.removeprefix("#").strip())
+        asyncio.run(converse(app, channel.strip()))
+
+
+async def converse(app: "AppContext", channel: str) -> None:
+    """Serve the terminal as a platform, until its input ends."""
     from bot.service import Service
 
-    async def talk(home: "Home") -> None:
-        async with Service(home) as service:
-            if not home.workspace.matching(channel):
-                _start_local(home, channel.removeprefix("#").strip())
-            await converse(service, channel.strip())
-
-    with opened() as home:
-        asyncio.run(talk(home))
-
-
-async def converse(service: "Service", channel: str) -> None:
-    """Until the input ends."""
-    from memory import erasure
-
-    home = service.home
-    memory, info = _ready(home, channel), home.workspace.find(channel).info
-    terminal = Terminal(info, operator(), list(home.typed.values()), home.clock, sys.stdin, sys.stdout)
-    service.listen_to(terminal, operator=True)
-    if sys.stdin.isatty():
-        complain(f"You are in #{info.name}. /{home.typed['lore']} help lists the commands; Ctrl-D leaves.")
-    await service.run(asyncio.Event())
-    erasure.purge(memory)
+    chosen = _ready(app, channel)
+    info = chosen.record.info
+    terminal = Terminal(info, operator(), list(app.typed.values()), app.clock, sys.stdin, sys.stdout)
+    async with Service(app, [terminal]) as service:
+        if sys.stdin.isatty():
+            complain(f"You are in #{info.name}. /{app.typed['lore']} help lists the commands; Ctrl-D leaves.")
+        await service.run(asyncio.Event())
+    chosen.forgetting.purge()
 
 
-def _start_local(home: "Home", name: str) -> None:
-    from memory.workspace import Standing
+def _start_local(app: "AppContext", name: str) -> None:
+    from memory.api import EnrolmentState
 
     if not name:
         raise LoreError("A channel needs a name; give one after --channel.")
-    listing = home.workspace.register(ChannelInfo(f"local:{name}", name))
-    home.workspace.update(listing, standing=Standing.STARTED)
+    record = app.memory.channels.register(ChannelInfo(f"local:{name}", name))
+    app.memory.channels.update(record, enrolment=EnrolmentState.STARTED)
     complain(f"Started a new channel, #{name}.")
 
 
-def _ready(home: "Home", name: str) -> "Channel":
-    from memory import vectors
+def _ready(app: "AppContext", name: str) -> "ChannelMemory":
 
-    channel = home.readable(name)
+    channel = app.readable(name)
     try:
-        vectors.embed_pending(channel.db, channel.embedder, EMBED_FIRST)
+        channel.upkeep.embed(EMBED_FIRST)
     except LoreError as error:
         complain(f"Going on without new vectors. {error}")
     return channel

@@ -1,4 +1,4 @@
-"""What the subcommands share: their home, and stdout for results and stderr for the rest."""
+"""What the subcommands share: the context, and stdout for results and stderr for the rest."""
 
 import getpass
 import json
@@ -15,7 +15,7 @@ from memory.errors import LoreError
 from memory.records import Author
 
 if TYPE_CHECKING:
-    from bot.home import Home
+    from bot.home import AppContext
 
 ChannelOption = Annotated[str, typer.Option(metavar="C", help="The channel's name or id.")]
 OnlyChannelOption = Annotated[str | None, typer.Option(metavar="C", help="Only this channel.")]
@@ -26,12 +26,12 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 @contextmanager
-def opened(**overrides: object) -> Iterator["Home"]:
-    from bot.home import Home
+def opened(**overrides: object) -> Iterator["AppContext"]:
+    from bot.home import AppContext
     from bot.settings import load_settings
 
-    with closing(Home.of(load_settings().model_copy(update=overrides))) as home:
-        yield home
+    with closing(AppContext.of(load_settings().model_copy(update=overrides))) as app:
+        yield app
 
 
 def operator() -> Author:
@@ -55,7 +55,7 @@ def show_json(value: object) -> None:
 
 
 def escaped(json_text: str) -> str:
-    """JSON lets through some characters that steer a terminal or break a line."""
+    """Escape the characters that JSON lets through, and that steer a terminal or break a line."""
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 

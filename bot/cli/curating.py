@@ -1,4 +1,4 @@
-"""remember, forget and notes"""
+"""The subcommands remember, forget and notes."""
 
 import asyncio
 from contextlib import suppress
@@ -19,7 +19,7 @@ from bot.cli.console import (
 from memory.errors import LoreError, StorageError
 
 if TYPE_CHECKING:
-    from memory.workspace import Listing, Workspace
+    from memory.api import ChannelRecord, Memory, Plan
 
 commands = typer.Typer()
 
@@ -34,8 +34,8 @@ def remember(
 
     if not fits(fact := " ".join(text)):
         raise LoreError(f"A fact takes from 1 to {MAX_PIN_CHARS:,} characters; put longer text in a file.")
-    with opened() as home:
-        show(pin(home.readable(channel), operator(), fact, home.notices))
+    with opened() as app:
+        show(pin(app.readable(channel), operator(), fact, app.notices))
 
 
 @commands.command()
@@ -59,42 +59,41 @@ def forget(
     Returns once the bytes are gone from the disk.
     """
     from bot.commands.forget import carry_out, preview
-    from memory import erasure, forgetting
 
     phrase = " ".join(words or []).strip()
     if sum(map(bool, (phrase, message, author, fact, everything, missing))) != 1 or (sources and not fact):
         raise LoreError(
             "Say what to forget with one of: words, --message, --author, --fact, --all or --missing."
         )
-    with opened() as home:
-        listing = home.workspace.find(channel)
-        memory = home.workspace.channel(listing)
+    with opened() as app:
+        record = app.memory.channels.find(channel)
+        chosen = app.memory.channel(record)
 
-        def planned() -> forgetting.Plan:
+        def planned() -> "Plan":
             if phrase:
-                return forgetting.words(memory, phrase)
+                return chosen.forgetting.words(phrase)
             if message:
-                return forgetting.message(memory, [message])
+                return chosen.forgetting.messages([message])
             if author:
-                return forgetting.author(memory, one_author(home.workspace, [listing], author))
+                return chosen.forgetting.author(one_author(app.memory, [record], author))
             if fact:
-                return forgetting.fact(memory, fact, with_sources=sources)
-            return forgetting.everything(memory) if everything else forgetting.missing(memory)
+                return chosen.forgetting.fact(fact, with_sources=sources)
+            return chosen.forgetting.everything() if everything else chosen.forgetting.missing()
 
         plan = planned()
-        if not plan.erasures:
-            erasure.purge(memory)  # an earlier attempt may have been cut short
+        if not plan.entries:
+            chosen.forgetting.purge()  # an earlier attempt may have been cut short
             if message or fact:
                 raise LoreError(
                     f"{channel} has no such {'message' if message else 'fact'}; check the id or number."
                 )
-            show(home.notices("forget.nothing"))
+            show(app.notices("forget.nothing"))
             return
         if not yes:
-            complain(preview(memory, plan, home.notices))
+            complain(preview(chosen, plan, app.notices))
             confirm(yes)
             plan = planned()  # with what was said while the preview stood
-        show(carry_out(home.workspace, memory, plan, home.notices))
+        show(carry_out(chosen, plan, app.notices))
 
 
 @commands.command()
@@ -102,18 +101,17 @@ def notes(channel: OnlyChannelOption = None, yes: YesOption = False) -> None:
     """Have Claude write the missing notes now, after showing the cost."""
     from bot.cli.noting import take_notes
 
-    with opened() as home:
-        listings = [home.workspace.find(channel)] if channel else home.workspace.listings()
-        asyncio.run(take_notes(home, listings, yes=yes))
+    with opened() as app:
+        records = [app.memory.channels.find(channel)] if channel else app.memory.channels.all()
+        asyncio.run(take_notes(app, records, yes=yes))
 
 
-def one_author(workspace: "Workspace", listings: list["Listing"], name: str) -> str:
-    from memory import people
+def one_author(memory: "Memory", records: list["ChannelRecord"], name: str) -> str:
 
     found: set[str] = set()
-    for listing in listings:
+    for record in records:
         with suppress(StorageError):  # one damaged channel must not hide a person in the others
-            found.update(people.called(workspace.channel(listing).db, name))
+            found.update(memory.channel(record).people_called(name))
     if len(found) > 1:
         raise LoreError(f"Several people are called {name!r}. Name one by id: {', '.join(sorted(found))}.")
     if not found:

@@ -1,4 +1,4 @@
-"""import, and its closing report"""
+"""The subcommand import, and its closing report."""
 
 import asyncio
 import sys
@@ -11,7 +11,7 @@ from bot.cli.console import YesOption, complain, counted, opened, show
 from memory.errors import LoreError
 
 if TYPE_CHECKING:
-    from bot.home import Home
+    from bot.home import AppContext
     from bot.transfer import Importer, Report
 
 commands = typer.Typer()
@@ -34,10 +34,10 @@ def import_(
     """
     from bot.transfer import Importer
 
-    with opened() as home:
-        importer = Importer(home.workspace, include_private=include_private)
+    with opened() as app:
+        importer = Importer(app.memory, include_private=include_private)
         try:
-            load(home, importer, paths)
+            load(app, importer, paths)
         except (LoreError, KeyboardInterrupt):
             if importer.report.channels:
                 show(_summary(importer.report))
@@ -47,27 +47,26 @@ def import_(
         if notes:
             from bot.cli.noting import take_notes
 
-            listings = list(importer.report.channels.values())
+            records = list(importer.report.channels.values())
             # The flag is the consent, where nobody is there to be asked.
-            asyncio.run(take_notes(home, listings, yes=yes or not sys.stdin.isatty()))
+            asyncio.run(take_notes(app, records, yes=yes or not sys.stdin.isatty()))
 
 
-def load(home: "Home", importer: "Importer", paths: list[Path]) -> None:
+def load(app: "AppContext", importer: "Importer", paths: list[Path]) -> None:
     from adapters.exports.formats import read_export
     from bot.cli.tables import progress_bar
     from bot.transfer import embed_all
-    from memory import vectors
 
     for path in paths:
         with progress_bar(f"Reading {path.name}", 1) as bar:
-            importer.take(read_export(path, home.settings.lore_timezone, lambda done: bar(completed=done)))
-    channels = [home.workspace.channel(listing) for listing in importer.report.channels.values()]
-    with progress_bar("Embedding", sum(vectors.pending(one.db, one.embedder) for one in channels)) as bar:
+            importer.take(read_export(path, app.settings.lore_timezone, lambda done: bar(completed=done)))
+    channels = [app.memory.channel(record) for record in importer.report.channels.values()]
+    with progress_bar("Embedding", sum(one.counts().to_embed for one in channels)) as bar:
         embed_all(channels, lambda done: bar(advance=done))
 
 
 def _summary(report: "Report") -> str:
-    from memory.gate import Outcome
+    from memory.api import Outcome
 
     skipped = report.outcomes.copy()
     kept = [f"{skipped.pop(name, 0):,} {name}" for name in (Outcome.ADDED, Outcome.UPDATED, Outcome.KNOWN)]

@@ -1,4 +1,4 @@
-"""export, backup and restore"""
+"""The subcommands export, backup and restore."""
 
 import sys
 from contextlib import nullcontext
@@ -28,11 +28,11 @@ def export(
 
     if output and output.exists():
         raise LoreError(f"{output} already exists. Name a new file for the export.")
-    with opened() as home:
-        workspace = home.workspace
-        listings = [workspace.find(channel)] if channel else workspace.listings()
-        person = one_author(workspace, listings, author) if author else None
-        rows = transfer.export(workspace, listings, person)
+    with opened() as app:
+        memory = app.memory
+        records = [memory.channels.find(channel)] if channel else memory.channels.all()
+        person = one_author(memory, records, author) if author else None
+        rows = transfer.export(memory, records, person)
         with output.open("x", encoding="utf-8") if output else nullcontext(sys.stdout) as out:
             out.writelines(f"{escaped(line_of(row))}\n" for row in rows)
             out.flush()  # while a closed pipe or a full disk can still be handled
@@ -43,14 +43,13 @@ def backup(
     folder: Annotated[Path, typer.Argument(help="A new folder, outside the data folder.")],
 ) -> None:
     """Copy the data folder consistently, even while Lore runs."""
-    from memory.backup import back_up
 
-    with opened() as home:
-        if not home.workspace.listings():
+    with opened() as app:
+        if not app.memory.channels.all():
             raise LoreError(
-                f"{home.workspace.folder.resolve()} holds no channel to back up; check LORE_DATA_DIR."
+                f"{app.memory.folder.resolve()} holds no channel to back up; check LORE_DATA_DIR."
             )
-        problems = back_up(home.workspace, folder)
+        problems = app.memory.back_up(folder)
     if problems:
         raise LoreError(
             f"The backup in {folder} lacks {counted(len(problems), 'channel')}. {' '.join(problems)}"
@@ -65,11 +64,10 @@ def restore(
     yes: YesOption = False,
 ) -> None:
     """Put a backup's channels back, less what was erased since."""
-    from memory import backup
 
-    with opened() as home, home.exclusive():
-        backup.check(home.workspace, folder)
-        if home.workspace.listings() and not yes:
+    with opened() as app, app.exclusive():
+        app.memory.check_backup(folder)
+        if app.memory.channels.all() and not yes:
             complain("The backup's channels replace the present ones, and lose what was stored since.")
             confirm(yes)
-        show(f"Restored {counted(backup.restore(home.workspace, folder, channel), 'channel')}.")
+        show(f"Restored {counted(app.memory.restore(folder, channel), 'channel')}.")

@@ -1,4 +1,4 @@
-"""demo, run, doctor, manifest and status"""
+"""The subcommands demo, run, doctor, manifest and status."""
 
 import asyncio
 import json
@@ -12,7 +12,7 @@ from bot import logs
 from bot.cli.console import JsonOption, complain, opened, show, show_json
 
 if TYPE_CHECKING:
-    from bot.home import Home
+    from bot.home import AppContext
 
 commands = typer.Typer()
 
@@ -31,18 +31,18 @@ def run() -> None:
     from bot import platforms
     from bot.service import Service
 
-    async def serve(home: "Home") -> None:
+    async def serve(app: "AppContext") -> None:
         stop = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        served = platforms.configured(home)
-        with home.exclusive():
-            async with Service(home) as service:
-                await service.serve(served, stop)
+        served = platforms.configured(app)
+        with app.exclusive():
+            async with Service(app, served) as service:
+                await service.serve(stop)
 
     logs.set_up(logging.INFO)
-    with opened() as home:
-        asyncio.run(serve(home))
+    with opened() as app:
+        asyncio.run(serve(app))
 
 
 @commands.command()
@@ -50,16 +50,16 @@ def doctor() -> None:
     """Check the settings, data, models and tokens, and print each fix."""
     from bot.doctor import findings
 
-    async def failures(home: "Home") -> int:
+    async def failures(app: "AppContext") -> int:
         count = 0
-        async for finding in findings(home):
+        async for finding in findings(app):
             subject, problem = finding.subject, finding.problem
             show(f"FAIL  {subject}: {problem}" if problem else f"ok    {subject}")
             count += bool(problem)
         return count
 
-    with opened() as home:
-        raise typer.Exit(bool(asyncio.run(failures(home))))
+    with opened() as app:
+        raise typer.Exit(bool(asyncio.run(failures(app))))
 
 
 @commands.command()
@@ -68,10 +68,10 @@ def manifest() -> None:
     from adapters.discord.invite import invite_link
     from adapters.slack import manifest as slack
 
-    with opened() as home:
-        show(json.dumps(slack.manifest(home.commands), indent=2, ensure_ascii=False))
-        show(f"\nSlack: create the app from that manifest at\n{slack.creation_link(home.commands)}\n")
-        if token := home.settings.discord_token:
+    with opened() as app:
+        show(json.dumps(slack.manifest(app.commands), indent=2, ensure_ascii=False))
+        show(f"\nSlack: create the app from that manifest at\n{slack.creation_link(app.commands)}\n")
+        if token := app.settings.discord_token:
             show(f"Discord: invite the bot at\n{invite_link(token.get_secret_value())}")
         else:
             complain("Discord: set DISCORD_TOKEN in .env, and this prints the invite link too.")
@@ -83,12 +83,12 @@ def status(as_json: JsonOption = False) -> None:
     from bot.cli.tables import show_status
     from bot.status import status_of
 
-    with opened() as home:
-        report = status_of(home.workspace, home.settings.lore_monthly_cap_usd)
+    with opened() as app:
+        report = status_of(app.memory, app.settings.lore_monthly_cap_usd)
     if as_json:
         show_json(report)
     elif report["channels"]:
         show_status(report)
     else:
-        folder = home.settings.lore_data_dir.resolve()
+        folder = app.settings.lore_data_dir.resolve()
         show(f"No channels in {folder} yet. `lore import`, `lore run` or `lore chat` adds some.")

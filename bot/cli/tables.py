@@ -16,7 +16,7 @@ from adapters.terminal import printable
 from bot.cli.console import counted, show
 
 if TYPE_CHECKING:
-    from memory.prompt import Prompt
+    from memory.api import Prompt
 
 BAR_WIDTH = 14
 CHART_WIDTH = 60
@@ -25,7 +25,7 @@ _HEIGHTS = "▁▂▃▄▅▆▇█"
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Names and messages are text, never markup."""
+    """A console that takes names and messages as text, never as markup."""
     screen = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not screen.is_terminal:
         screen.width = PIPED_WIDTH
@@ -110,7 +110,7 @@ def _spending_table(totals: list[dict[str, Any]], names: dict[str, str]) -> Tabl
 
 
 def _table(*headers: str) -> Table:
-    """A header that begins with ">" is for numbers."""
+    """An empty table. A header that begins with ">" is for numbers."""
     columns = (
         Column(header.lstrip(">"), justify="right" if header.startswith(">") else "left", overflow="fold")
         for header in headers

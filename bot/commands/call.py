@@ -8,7 +8,7 @@ from memory.records import Author, ChannelInfo, Source
 
 
 @dataclass(frozen=True)
-class Call:
+class CommandCall:
     channel: ChannelInfo
     caller: Author
     words: Words
@@ -24,12 +24,12 @@ class Choice:
     """A button, and what pressing it does."""
 
     label: str
-    then: Callable[[], Awaitable["Response"]]
+    then: Callable[[], Awaitable["CommandResult"]]
     danger: bool = False
 
 
 @dataclass(frozen=True)
-class Response:
+class CommandResult:
     text: str
     sources: tuple[Source, ...] = ()
     choices: tuple[Choice, ...] = ()

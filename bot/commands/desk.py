@@ -9,18 +9,17 @@ from functools import partial
 
 from adapters.platform import Button, Card, Platform, PlatformError, Respond, Rights, Words
 from bot.alerts import Alerts, qualified
-from bot.commands.call import Call, Choice, NotAdmin, Response
+from bot.commands.call import Choice, CommandCall, CommandResult, NotAdmin
 from bot.notices import Notices
-from memory.channel import Clock
+from memory.api import Clock, command_in
 from memory.errors import StorageError
-from memory.gate import command_in
 from memory.records import Author, ChannelInfo, Role
 
 log = logging.getLogger(__name__)
 
 BUTTON_LIFE = timedelta(minutes=15)
 
-Handler = Callable[[Call], Awaitable[Response]]
+Handler = Callable[[CommandCall], Awaitable[CommandResult]]
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class _Offer:
     expires: datetime
 
 
-class Desk:
+class CommandRouter:
     def __init__(
         self,
         platform: Platform,
@@ -60,7 +59,7 @@ class Desk:
     async def run(
         self, channel: ChannelInfo, caller: Author, name: str, words: Words, respond: Respond
     ) -> None:
-        call = Call(channel, caller, words, partial(self._require_admin, channel, caller))
+        call = CommandCall(channel, caller, words, partial(self._require_admin, channel, caller))
         await self._serve(partial(self._handlers[name], call), caller, respond)
 
     async def press(self, caller: Author, token: str, respond: Respond) -> None:
@@ -75,33 +74,31 @@ class Desk:
             await self._serve(offer.choices[int(place)].then, caller, respond)
 
     async def _serve(
-        self, action: Callable[[], Awaitable[Response]], caller: Author, respond: Respond
+        self, action: Callable[[], Awaitable[CommandResult]], caller: Author, respond: Respond
     ) -> None:
         try:
-            response = await action()
+            result = await action()
         except NotAdmin:
-            response = Response(self._say("admins_only"))
+            result = CommandResult(self._say("admins_only"))
         except StorageError as error:
             await self._alert("storage", str(error))
-            response = Response(self._say("failed"))
+            result = CommandResult(self._say("failed"))
         except Exception:
             log.exception("A command failed.")
-            response = Response(self._say("failed"))
+            result = CommandResult(self._say("failed"))
         try:
-            await respond(
-                Card(response.text, response.sources, self._buttons(response, caller), response.private)
-            )
+            await respond(Card(result.text, result.sources, self._buttons(result, caller), result.private))
         except PlatformError:
-            if not response.private:
+            if not result.private:
                 raise
             await respond(Card(self._say("use_slash")))
 
-    def _buttons(self, response: Response, caller: Author) -> tuple[Button, ...]:
+    def _buttons(self, result: CommandResult, caller: Author) -> tuple[Button, ...]:
         now, key = self._clock(), secrets.token_hex(16)
         self._offers = {key: offer for key, offer in self._offers.items() if offer.expires >= now}
-        if response.choices:
-            self._offers[key] = _Offer(caller.id, response.choices, now + BUTTON_LIFE)
-        return tuple(Button(c.label, f"{key}.{place}", c.danger) for place, c in enumerate(response.choices))
+        if result.choices:
+            self._offers[key] = _Offer(caller.id, result.choices, now + BUTTON_LIFE)
+        return tuple(Button(c.label, f"{key}.{place}", c.danger) for place, c in enumerate(result.choices))
 
     async def _require_admin(self, channel: ChannelInfo, caller: Author) -> None:
         rights = (

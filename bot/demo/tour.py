@@ -18,9 +18,7 @@ from bot.commands.remember import pin
 from bot.demo.screen import Screen
 from bot.service import Service
 from bot.transfer import Importer
-from memory import composer, forgetting, messages
-from memory.question import Question
-from memory.strategies import STRATEGIES
+from memory.api import STRATEGIES, Question
 
 CHANNEL = "kiln-and-kettle"
 BUDGET = 2000  # small, so that a year of this chat is several times too long for it
@@ -45,22 +43,22 @@ def tour() -> None:
     screen = Screen(highlights=[FOOD, ORDER])
     with (
         tempfile.TemporaryDirectory(prefix="lore-demo-") as folder,
-        opened(lore_data_dir=Path(folder), **_SETTINGS) as home,
+        opened(lore_data_dir=Path(folder), **_SETTINGS) as app,
         as_file(files("bot.demo") / "fictional_team.jsonl") as chat,
     ):
         screen.heading("A year in the chat of Kiln & Kettle, a fictional pottery studio")
         screen.aside("The first run downloads the embedding model and prepares it, which takes a while.")
-        load(home, Importer(home.workspace, include_private=False), [chat])
-        asyncio.run(walk(Service(home)))
+        load(app, Importer(app.memory, include_private=False), [chat])
+        asyncio.run(walk(Service(app)))
 
 
 class Tour:
     def __init__(self, service: Service, screen: Screen) -> None:
         self._service = service
         self._screen = screen
-        self._home = service.home
-        self._channel = service.home.readable(CHANNEL)
-        self._chat = list(messages.every(self._channel.db))
+        self._app = service.app
+        self._channel = service.app.readable(CHANNEL)
+        self._chat = list(self._channel.messages())
 
     async def walk(self) -> None:
         self._introduce()
@@ -74,7 +72,7 @@ class Tour:
         await self._forget_the_allergy()
         if sys.stdin.isatty() and sys.stdout.isatty():
             await self._screen.step("Your turn. Try: when are the evening classes?")
-            await converse(self._service, CHANNEL)
+            await converse(self._app, CHANNEL)
         self._screen.aside(
             "\nNext: `lore import` your own history, or `lore manifest` for Slack and Discord."
         )
@@ -86,14 +84,14 @@ class Tour:
             f"Each question gets {BUDGET:,} tokens."
         )
         self._screen.typed(f"/remember {PINNED}")
-        self._screen.say(pin(self._channel, operator(), PINNED, self._home.notices))
+        self._screen.say(pin(self._channel, operator(), PINNED, self._app.notices))
 
     async def _recall_the_allergy(self) -> None:
         answer = await self._ask(FOOD_QUESTION)
         newest_that_fit = replace(self._service.budget, strategy=STRATEGIES["tokens"])
-        window = composer.compose(self._channel, Question(FOOD_QUESTION, operator()), newest_that_fit)
+        window = self._channel.prompt(Question(FOOD_QUESTION, operator()), newest_that_fit).prompt
         for name, prompt in (("A sliding window", window), ("Lore's prompt", answer.prompt)):
-            oldest, holds = min(line.time for line in prompt.script.cited), FOOD in prompt.text
+            oldest, holds = min(line.time for line in prompt.renderer.cited), FOOD in prompt.text
             self._screen.verdict(
                 holds,
                 f"{name} ({prompt.tokens:,} tokens) reaches back to {oldest:%B}, "
@@ -111,12 +109,12 @@ class Tour:
         return answer
 
     async def _forget_the_allergy(self) -> None:
-        home, screen, before = self._home, self._screen, self._copies_on_disk()
-        plan = forgetting.words(self._channel, FOOD)
+        app, screen, before = self._app, self._screen, self._copies_on_disk()
+        plan = self._channel.forgetting.words(FOOD)
         screen.typed(f"/forget {FOOD}")
-        screen.say(preview(self._channel, plan, home.notices))
-        screen.typed(home.notices("button.confirm"))
-        screen.say(carry_out(home.workspace, self._channel, plan, home.notices))
+        screen.say(preview(self._channel, plan, app.notices))
+        screen.typed(app.notices("button.confirm"))
+        screen.say(carry_out(self._channel, plan, app.notices))
         gone, after = FOOD not in (await self._ask(FOOD_QUESTION)).prompt.text, self._copies_on_disk()
         screen.verdict(gone, f"The word is {'no longer' if gone else 'still'} in the prompt.")
         screen.verdict(not after, f"Copies of it in the data folder's bytes: {before} before, {after} now.")
@@ -130,6 +128,9 @@ class Tour:
         return answer
 
     def _copies_on_disk(self) -> int:
-        """Reading a live database drops SQLite's locks, which is harmless in a folder that nobody shares."""
-        paths = filter(Path.is_file, self._home.workspace.folder.rglob("*"))
+        """Count the word in the folder's bytes.
+
+        That drops SQLite's locks, which is harmless where nobody shares the folder.
+        """
+        paths = filter(Path.is_file, self._app.memory.folder.rglob("*"))
         return sum(path.read_bytes().count(FOOD.encode()) for path in paths)

@@ -47,9 +47,9 @@ async def stage(request, configure):
 
 
 @pytest.fixture
-async def lore(stage, claude, open_home, caplog):
+async def lore(stage, claude, open_app, caplog):
     """Not yet started, so that a test can first change the settings or fill the history."""
-    lore = Lore(stage, claude, open_home)
+    lore = Lore(stage, claude, open_app)
     yield lore
     await lore.stop()
     errors = [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]

@@ -3,20 +3,21 @@
 import asyncio
 import threading
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from bot import platforms
 from bot.service import Service
-from memory import messages
-from memory.census import census
+from memory import census, messages
+from memory.marks import NEVER
+from tests.support.channels import workspace_of
 from tests.wire.claude import Request
 from tests.wire.stage import Shown, until
 
-# The tasks in which an event is read by an adapter, or handled by the bot.
-HANDLING = {"Dispatcher._listener.<locals>.deliver", "Client._run_event", "Listener._guarded", "Alerts._send"}
+# The tasks in which an event is read by an adapter.
+HANDLING = {"Dispatcher._listener.<locals>.deliver", "Client._run_event"}
 
 
 def only_on(platform):
@@ -67,23 +68,23 @@ class Reaction:
 
 
 class Lore:
-    def __init__(self, stage, claude, open_home):
+    def __init__(self, stage, claude, open_app):
         self.stage = stage
         self.claude = claude
         self.expected_errors = 0
-        self.home = self.service = self.serving = None
-        self._open_home = open_home
+        self.app = self.service = self.serving = None
+        self._open_app = open_app
 
     def launch(self):
-        self.home, self._stop = self._open_home(), asyncio.Event()
-        self.service = Service(self.home)
+        self.app, self._stop = self._open_app(), asyncio.Event()
+        self.service = Service(self.app, platforms.configured(self.app))
         self.serving = asyncio.create_task(self._serve())
 
     async def start(self, *channels, wait=True):
         """Connect, catch up, and enrol the channels."""
         began = datetime.now(UTC)
         self.launch()
-        await until(lambda: self.serving.done() or (self.service.listeners and not self.service.problems()))
+        await until(lambda: self.serving.done() or not self.service.problems())
         if self.serving.done():
             await self.stop()
         if wait:
@@ -106,23 +107,25 @@ class Lore:
     async def enrol(self, channel):
         await self.react(self.stage.invite(channel))
         if self.stage.name == "discord":
-            await self.command(channel, "root", f"/{self.home.typed['lore']} start")
+            await self.command(channel, "root", f"/{self.app.typed['lore']} start")
 
     async def backfilled(self, channel):
-        await until(lambda: self.channel(channel).get("swept"))
+        await until(lambda: self.memory(channel).sync_state().last_full_scan)
 
     async def caught_up(self, since):
         """Wait until all that was missed before a time has been fetched, and dealt with."""
-        workspace = self.home.workspace
-        heard = [workspace.handle(listing) for listing in workspace.listings() if listing.listening]
-        await until(lambda: all((channel.get("heard") or 0) >= since.timestamp() for channel in heard))
-        await until(_idle)
+        memory = self.app.memory
+        heard = [memory.channel(record) for record in memory.channels.all() if record.listening]
+        await until(lambda: all((one.sync_state().synced_until or NEVER) >= since for one in heard))
+        await until(lambda: self.service.idle and _idle())
 
     async def settle(self):
         """Wait until every event so far is handled. They share a socket, so a command comes after them."""
         shown = self.stage.shown
-        await self.stage.command("lobby", "prober", f"/{self.home.typed['lore']} help")
-        await until(lambda: any(each.only_for == "prober" for each in shown) and _idle())
+        await self.stage.command("lobby", "prober", f"/{self.app.typed['lore']} help")
+        await until(
+            lambda: any(each.only_for == "prober" for each in shown) and self.service.idle and _idle()
+        )
         shown[:] = [each for each in shown if each.only_for != "prober"]
 
     async def react(self, action):
@@ -144,18 +147,25 @@ class Lore:
     async def press(self, card, label, person):
         return await self.react(self.stage.press(card, label, person))
 
-    def listing(self, channel):
-        return self.home.workspace.listing(self.stage.channel_id(channel))
+    def record(self, channel):
+        return workspace_of(self.app).channels.get(self.stage.channel_id(channel))
 
     def channel(self, channel):
-        return self.home.workspace.channel(self.listing(channel))
+        return workspace_of(self.app).channel(self.record(channel))
+
+    def memory(self, channel):
+        return self.app.memory.channel(self.record(channel))
+
+    def set_synced_until(self, channel, time):
+        memory = self.memory(channel)
+        memory.save_sync_state(replace(memory.sync_state(), synced_until=time))
 
     def census(self, channel):
-        return census(self.channel(channel))
+        return census.count(self.channel(channel))
 
     def kept(self, channel):
         """The texts of people's and bots' messages, oldest first."""
-        stored = messages.every(self.channel(channel).db) if self.listing(channel) else ()
+        stored = messages.every(self.channel(channel).db) if self.record(channel) else ()
         return [message.text for message in sorted(stored, key=lambda message: message.time)]
 
     def told(self, person):
@@ -164,7 +174,7 @@ class Lore:
 
     async def _serve(self):
         async with self.service:
-            await self.service.serve(platforms.configured(self.home), self._stop)
+            await self.service.serve(self._stop)
 
 
 def _idle():

@@ -8,7 +8,7 @@ import pytest
 from bot.notices import catalogue
 from memory import facts
 from tests.scenarios.running_lore import ago, citing, only_on
-from tests.support.channels import on_disk
+from tests.support.channels import on_disk, workspace_of
 from tests.wire.stage import until
 
 REFUSAL = "only admins"
@@ -34,7 +34,7 @@ async def test_pinned_fact_is_replaced_by_name_and_commands_are_not_stored(lore,
     for line in ("/remember order = none", "/forget all", "/lore stop", "/lore start"):
         assert REFUSAL in (await run("mei", line)).text
     await lore.restart()
-    assert (lore.kept("general"), lore.listing("general").listening) == ([], True)
+    assert (lore.kept("general"), lore.record("general").listening) == ([], True)
     assert "A20240599" in (await lore.ask("general", "mei", "which order?")).prompt
 
 
@@ -56,9 +56,9 @@ async def test_forget_previews_privately_and_erases_only_once_confirmed(lore, st
             ["Confirm", "Cancel"],
             True,
         )
-        assert on_disk(lore.home.workspace.folder, word)
+        assert on_disk(workspace_of(lore.app).folder, word)
         assert "Erased" in (await lore.press(preview, "Confirm", "root")).text
-        assert not on_disk(lore.home.workspace.folder, word)
+        assert not on_disk(workspace_of(lore.app).folder, word)
     await lore.restart()
     assert (lore.kept("general"), statements(lore)) == ([], [])
 
@@ -71,7 +71,7 @@ async def test_anyone_can_see_what_lore_knows(lore, stage, claude, run):
     claude.notes["Summary"] = lambda _: {"summary": "The launch is near."}
     launch = await stage.say("general", "tom", "we launch on Friday", time=ago(hours=5))
     await lore.start("general")
-    await until(lambda: lore.channel("general").get("summary"))
+    await until(lambda: lore.memory("general").summary())
     claude.answer = citing("we launch on Friday")
     for line, expected in {
         "/lore help": "`/forget me`",
@@ -173,7 +173,7 @@ async def test_preview_that_cannot_be_sent_privately_is_not_shown(lore, stage):
     await lore.start("general")
     await lore.hear("general", "mei", "the code is kiwi42")
     stage.rest.closed_dms.add(stage.server.channel("dm-root"))
-    assert (await lore.ask("general", "root", "/forget code")).text == lore.home.notices("use_slash")
+    assert (await lore.ask("general", "root", "/forget code")).text == lore.app.notices("use_slash")
 
 
 def entries(table):

@@ -1,6 +1,7 @@
 """Which channels are remembered, and from when."""
 
-from tests.scenarios.running_lore import only_on
+from tests.scenarios.running_lore import ago, only_on
+from tests.support.channels import workspace_of
 from tests.wire.stage import until
 
 
@@ -11,7 +12,7 @@ def greetings(stage, channel):
 async def test_lore_announces_itself_once_with_the_way_to_opt_out(lore, stage):
     await lore.start()
     await lore.hear("general", "mei", "before Lore")
-    assert (lore.listing("general"), stage.shown) == (None, [])
+    assert (lore.record("general"), stage.shown) == (None, [])
     await lore.enrol("general")
     for line in ("/lore start", "/lore stop", "/lore start"):
         await lore.command("general", "root", line)
@@ -45,7 +46,7 @@ async def test_what_was_said_while_lore_was_shut_out_is_fetched_on_its_return(lo
     await lore.start("general")
     await lore.react(stage.put_out("general"))
     await lore.hear("general", "mei", "meanwhile")
-    assert not lore.listing("general").listening
+    assert not lore.record("general").listening
     await stage.invite("general")
     await lore.hear("general", "mei", "welcome back")
     await until(lambda: lore.kept("general") == ["meanwhile", "welcome back"])
@@ -55,7 +56,7 @@ async def test_start_is_refused_where_lore_was_put_out(lore, stage):
     await lore.start("general")
     await lore.react(stage.put_out("general"))
     assert "I cannot post here" in (await lore.command("general", "root", "/lore start")).text
-    assert not lore.listing("general").listening
+    assert not lore.record("general").listening
 
 
 @only_on("slack")
@@ -99,7 +100,7 @@ async def test_channel_keeps_its_memory_and_its_erasures_under_a_new_id(lore, st
     assert ("kiwi42" in question.prompt, "plum77" in question.prompt) == (True, False)
 
     await lore.stop()
-    lore.channel("general").set(heard=0)
+    lore.set_synced_until("general", ago(days=20_000))
     await lore.start()
-    assert (len(lore.home.workspace.listings()), len(greetings(stage, "general"))) == (1, 1)
+    assert (len(workspace_of(lore.app).channels.all()), len(greetings(stage, "general"))) == (1, 1)
     assert (len(lore.claude.questions), "the pin is plum77" in lore.kept("general")) == (2, False)

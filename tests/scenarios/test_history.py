@@ -11,6 +11,7 @@ from bot import history
 from bot.transfer import Importer
 from memory.errors import LoreError
 from tests.scenarios.running_lore import ago
+from tests.support.channels import workspace_of
 from tests.wire.stage import until
 
 
@@ -57,7 +58,7 @@ async def test_what_happened_while_lore_was_down_is_picked_up(lore, stage, short
     root, edited, deleted, _ = await fill(stage, 4, days=30)
     await lore.start("general")
     await lore.stop()
-    lore.channel("general").set(heard=ago(hours=3))
+    lore.set_synced_until("general", ago(hours=3))
     await stage.say("general", "tom", "@Lore too late", time=ago(hours=2))
     await stage.say("general", "tom", "a late reply", thread=root)
     await stage.edit("general", edited, "corrected")
@@ -124,7 +125,7 @@ async def test_unreadable_or_deleted_channel_loses_nothing_and_admins_hear_once(
     ops = stage.channel_id("ops")
     await lore.react(stage.delete_channel("ops"))
     with pytest.raises(LoreError, match="hidden"):
-        lore.home.readable(ops)
+        lore.app.readable(ops)
 
     await stage.forbid_history("general")
     await stage.drop_connection()
@@ -140,15 +141,15 @@ async def test_unreadable_or_deleted_channel_loses_nothing_and_admins_hear_once(
     assert (lore.kept("general"), lore.kept("ops")) == (notes(range(3)), ["the code is kiwi42"])
 
 
-async def test_history_that_was_imported_and_then_read_live_is_one_channel(lore, stage, open_home, tmp_path):
+async def test_history_that_was_imported_and_then_read_live_is_one_channel(lore, stage, open_app, tmp_path):
     first, *_ = await fill(stage, 3, days=10)
-    importer = Importer(open_home().workspace, include_private=True)
+    importer = Importer(open_app().memory, include_private=True)
     export = stage.export("general", tmp_path / "export")
     await asyncio.to_thread(importer.take, read_export(export, UTC, lambda _: None))
     assert importer.report.outcomes == {"added": 3}
     await stage.say("general", "mei", "note 3")
 
     await lore.start("general")
-    assert (len(lore.home.workspace.listings()), lore.kept("general")) == (1, notes(range(4)))
+    assert (len(workspace_of(lore.app).channels.all()), lore.kept("general")) == (1, notes(range(4)))
     lore.claude.answer = lambda request: f"See [{request.line_of('note 0')}]."
     assert stage.link("general", first) in (await lore.ask("general", "tom", "what is note 0?")).text

@@ -11,10 +11,10 @@ from discord.backoff import ExponentialBackoff
 from adapters.discord import connection as discord_connection
 from adapters.slack import connection as slack_connection
 from bot import listener, logs, upkeep
-from memory.census import census
+from memory import census
 from memory.errors import LoreError
 from tests.scenarios.running_lore import Lore, ago, only_on
-from tests.support.channels import Room, on_disk
+from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.wire.claude import Fails
 from tests.wire.discord import DiscordStage
 from tests.wire.stage import until
@@ -65,7 +65,7 @@ async def test_quietly_dead_socket_fails_health_and_what_it_lost_is_fetched(lore
 async def test_one_process_serves_both_and_outlasts_the_loss_of_either(discord, lore, stage, health):
     await lore.start("general")
     there = Lore(discord, lore.claude, None)
-    there.home = lore.home
+    there.app = lore.app
     await there.enrol("general")
     await lore.hear("general", "mei", "the code is kiwi42")
     await there.hear("general", "mei", "the code is plum77")
@@ -111,16 +111,16 @@ async def test_cap_outlasts_a_restart_and_admins_hear_of_each_cause_once(lore, s
         capped = await lore.ask("general", "mei", "what is the code?")
         assert (capped.requests, "cap is reached" in capped.text, "kiwi42" in capped.text) == ([], True, True)
     assert len(lore.kept("general")) == 6
-    warnings = [lore.home.notices(f"alert.{cause}") for cause in ("key_refused", "cap_near")]
+    warnings = [lore.app.notices(f"alert.{cause}") for cause in ("key_refused", "cap_near")]
     assert (lore.told("root"), lore.told("ola"), lore.told("mei")) == (warnings, warnings, [])
-    assert lore.listing("dm-root") is None
+    assert lore.record("dm-root") is None
 
 
 async def test_warning_from_before_the_connection_is_still_delivered(lore, stage, configure, caplog):
     await lore.start("general")
     await lore.hear("general", "tom", "an old remark", time=ago(minutes=1))
     await lore.stop()
-    lore.home.clock.advance(hours=1)  # so that it is due for notes
+    lore.app.clock.advance(hours=1)  # so that it is due for notes
     configure(ANTHROPIC_API_KEY="wrong")
     with stage.outage():
         lore.launch()
@@ -154,15 +154,15 @@ def _within_its_size(connect):
 
 
 @only_on("slack")
-async def test_background_work_embeds_what_a_restart_left_and_expires_the_old(lore, configure, open_home):
-    room = Room(open_home().workspace)
+async def test_background_work_embeds_what_a_restart_left_and_expires_the_old(lore, configure, open_app):
+    room = SampleChannel(workspace_of(open_app()))
     room.say("mei", "the old code is kiwi42", time=ago(days=40))
     room.say("mei", "the new code is plum77")
-    assert census(room.channel).to_embed == 2
+    assert census.count(room.channel).to_embed == 2
     configure(LORE_RETENTION_DAYS=30)
     await lore.start()
-    folder = lore.home.workspace.folder
-    await until(lambda: not census(room.channel).to_embed and not on_disk(folder, "kiwi42"))
+    folder = workspace_of(lore.app).folder
+    await until(lambda: not census.count(room.channel).to_embed and not on_disk(folder, "kiwi42"))
     assert on_disk(folder, "plum77")
 
 

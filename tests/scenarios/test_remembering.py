@@ -2,7 +2,7 @@
 
 from memory import messages
 from tests.scenarios.running_lore import ago, citing, only_on
-from tests.support.channels import chatter, on_disk
+from tests.support.channels import chatter, on_disk, workspace_of
 from tests.wire.stage import until
 
 
@@ -45,14 +45,16 @@ async def test_deleted_and_edited_words_leave_prompts_replies_and_the_disk(lore,
     edited = (await lore.hear("general", "mei", "the guest network is plum77")).message
     claude.answer = lambda _: "They are kiwi42 and plum77."
     await lore.ask("general", "tom", "how do I get online?")
-    assert on_disk(lore.home.workspace.folder, "They are kiwi42")
+    assert on_disk(workspace_of(lore.app).folder, "They are kiwi42")
 
     await stage.delete("general", deleted)
     await lore.react(stage.edit("general", edited, "the guest network is closed"))
     claude.answer = lambda _: "No idea."
     prompt = (await lore.ask("general", "tom", "what is the wifi password?")).prompt
     assert ("kiwi42" in prompt, "plum77" in prompt, "is closed" in prompt) == (False, False, True)
-    await until(lambda: not any(on_disk(lore.home.workspace.folder, word) for word in ("kiwi42", "plum77")))
+    await until(
+        lambda: not any(on_disk(workspace_of(lore.app).folder, word) for word in ("kiwi42", "plum77"))
+    )
 
 
 async def test_delete_that_overtakes_its_message_leaves_nothing_stored_or_answered(lore, stage):
@@ -70,7 +72,7 @@ async def test_member_who_opts_out_is_kept_nowhere_and_can_still_ask(lore, stage
     await lore.hear("ops", "mei", "my pager is kiwi42")
     preview = await lore.command("general", "mei", "/forget me")
     assert "Your messages are erased" in (await lore.press(preview.card, "Confirm", "mei")).text
-    assert not on_disk(lore.home.workspace.folder, "kiwi42")
+    assert not on_disk(workspace_of(lore.app).folder, "kiwi42")
 
     await lore.hear("ops", "mei", "kiwi42 again")
     claude.answer = lambda _: "At noon, kiwi42."
@@ -79,7 +81,7 @@ async def test_member_who_opts_out_is_kept_nowhere_and_can_still_ask(lore, stage
     await lore.hear("ops", "mei", "I am back")
     await lore.restart()
     assert (lore.kept("general"), lore.kept("ops")) == (["lunch is at noon"], ["I am back"])
-    assert not on_disk(lore.home.workspace.folder, "kiwi42")
+    assert not on_disk(workspace_of(lore.app).folder, "kiwi42")
 
 
 async def test_forward_is_attributed_and_goes_with_its_authors_opt_out(lore, stage):
@@ -89,7 +91,7 @@ async def test_forward_is_attributed_and_goes_with_its_authors_opt_out(lore, sta
     assert "Forwarded from ana" in (await lore.ask("general", "tom", "what is the launch code?")).prompt
     await lore.press((await lore.command("general", "ana", "/forget me")).card, "Confirm", "ana")
     await lore.restart()
-    assert not on_disk(lore.home.workspace.folder, "kiwi42")
+    assert not on_disk(workspace_of(lore.app).folder, "kiwi42")
 
 
 async def test_namesakes_are_told_apart_and_one_is_found_under_a_new_name(lore, stage):

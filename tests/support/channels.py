@@ -5,7 +5,8 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from memory import composer, gate, search, vectors
+from memory import backlog, composer, gate, search, summary
+from memory.api import ChannelMemory
 from memory.prompt import Budget
 from memory.question import Question
 from memory.records import Author, ChannelInfo, Message, Pin, Role
@@ -38,6 +39,11 @@ def person(name, role=Role.MEMBER):
     return name if isinstance(name, Author) else Author(f"local:{name.casefold()}", name, role)
 
 
+def workspace_of(app):
+    """What stands behind memory's front door, for a test to fill or inspect."""
+    return app.memory._workspace
+
+
 def on_disk(folder, words):
     """From a subprocess, since opening a live database file here would drop SQLite's locks."""
     found = subprocess.run(["grep", "-rlaiF", "-e", words, folder], capture_output=True, check=False)
@@ -56,22 +62,35 @@ class Clock:
         self.now += timedelta(**by)
 
 
-class Room:
+class SampleChannel:
     """A channel, with short ways to fill it and look into it. Each message takes a minute of a `Clock`."""
 
     _ids = count(1)
 
     def __init__(self, workspace, name="general"):
         self.workspace = workspace
-        self.listing = workspace.register(ChannelInfo(f"local:{name}", name))
+        self.record = workspace.channels.register(ChannelInfo(f"local:{name}", name))
 
     @property
     def channel(self):
-        return self.workspace.channel(self.listing)
+        return self.workspace.channel(self.record)
 
     @property
     def db(self):
         return self.channel.db
+
+    @property
+    def memory(self):
+        """The channel as the bot sees it."""
+        return ChannelMemory(self.workspace, self.record)
+
+    @property
+    def summary(self):
+        return summary.get(self.db).text
+
+    @summary.setter
+    def summary(self, text):
+        summary.save(self.db, summary.Summary(text))
 
     def message(self, who, text, **fields):
         self.workspace.clock.advance(minutes=1)
@@ -97,7 +116,7 @@ class Room:
         gate.admit(self.channel, [Pin(f"p{next(self._ids)}", person("Root"), self.workspace.clock(), text)])
 
     def embed(self):
-        while vectors.embed_pending(self.db, self.workspace.embedder, 1024):
+        while backlog.embed_pending(self.db, self.workspace.embedder, 1024):
             pass
 
     def find(self, query, limit=10):

@@ -12,15 +12,15 @@ _LINE = re.compile(r"^\[(\d+)\] [^:\n]+: (.*)", re.MULTILINE)
 _STATES = re.compile(r"(\w+) is (\S+)")
 
 
-class Echo:
+class EchoNoteModel:
     """A note-taking model. "launch is Friday" is a fact, and replaces any other about the launch."""
 
-    def __init__(self, meanwhile=lambda dictation: None):
+    def __init__(self, meanwhile=lambda request: None):
         self.meanwhile = meanwhile
 
-    def __call__(self, dictation):
-        self.meanwhile(dictation)
-        return json.dumps(getattr(self, dictation.purpose)(dictation.content))
+    def __call__(self, request):
+        self.meanwhile(request)
+        return json.dumps(getattr(self, request.purpose)(request.content))
 
     def episode(self, talk):
         lines = _LINE.findall(talk)
@@ -35,9 +35,9 @@ class Echo:
             "facts": [fact | {"when": "none", "standing": False} for fact in facts],
         }
 
-    def compare(self, listing):
+    def compare(self, lines):
         last, verdicts = {}, []
-        for name, subject, value in re.findall(rf"^(\w+): {_STATES.pattern}", listing, re.MULTILINE):
+        for name, subject, value in re.findall(rf"^(\w+): {_STATES.pattern}", lines, re.MULTILINE):
             if subject in last:
                 other, before = last[subject]
                 relation = "same" if value == before else "replaces"
@@ -45,16 +45,16 @@ class Echo:
             last[subject] = name, value
         return {"verdicts": verdicts}
 
-    def summary(self, listing):
-        return {"summary": listing}
+    def summary(self, lines):
+        return {"summary": lines}
 
     def picture(self, picture):
         return {"description": f"A drawing of {picture.data.decode()}"}
 
 
-def take_notes(room, meanwhile=lambda dictation: None):
+def take_notes(room, meanwhile=lambda request: None):
     episodes.close_finished(room.db, room.workspace.clock(), everything=True)
-    while notes.step(room.channel, Echo(meanwhile)):
+    while notes.step(room.channel, EchoNoteModel(meanwhile)):
         pass
 
 

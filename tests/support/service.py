@@ -5,19 +5,19 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from bot.scribe import ClaudeScribe
+from bot.scribe import ClaudeNoteModel
 from bot.service import Service
 from memory import episodes, facts, gate, notes
 from memory.question import Question
-from memory.records import Erasure, Mark, Role
-from tests.support.channels import Room, person
+from memory.records import LedgerEntry, Mark, Role
+from tests.support.channels import SampleChannel, person, workspace_of
 
 
-class Office(Room):
+class ServedChannel(SampleChannel):
     """A room with Lore at work in it."""
 
     def __init__(self, service):
-        super().__init__(service.home.workspace)
+        super().__init__(workspace_of(service.app))
         self.service = service
         self.pieces = []  # of the last answer, as they were streamed
 
@@ -26,9 +26,7 @@ class Office(Room):
             self.pieces.append(piece)
 
         self.pieces = []
-        return await self.service.answerer.answer(
-            self.channel, Question(text, person("Mei"), **fields), write
-        )
+        return await self.service.answerer.answer(self.memory, Question(text, person("Mei"), **fields), write)
 
     async def take_notes(self):
         """Lets the talk go quiet, and does all that is then due."""
@@ -38,7 +36,9 @@ class Office(Room):
             pass
 
     async def step(self):
-        return await to_thread(notes.step, self.channel, ClaudeScribe(self.service.scribe, self.channel.id))
+        return await to_thread(
+            notes.step, self.channel, ClaudeNoteModel(self.service.note_taker, self.channel.id)
+        )
 
     def reply(self, question, text):
         gate.admit_reply(
@@ -46,7 +46,7 @@ class Office(Room):
         )
 
     def erase(self, message):
-        self.workspace.erase([Erasure(Mark.MESSAGE, self.channel.id, message.id, self.workspace.clock())])
+        self.workspace.erase([LedgerEntry(Mark.MESSAGE, self.channel.id, message.id, self.workspace.clock())])
 
     @property
     def facts(self):
@@ -54,7 +54,7 @@ class Office(Room):
 
 
 @pytest.fixture
-async def open_office(request, open_home, configure, monkeypatch, tmp_path):
+async def open_office(request, open_app, configure, monkeypatch, tmp_path):
     """Starts Lore with these settings. A second call is a restart."""
     if not request.node.get_closest_marker("live"):  # loopback needs no certificates, which are slow to load
         monkeypatch.delenv("SSL_CERT_FILE", raising=False)
@@ -63,7 +63,7 @@ async def open_office(request, open_home, configure, monkeypatch, tmp_path):
 
         async def open_office(**settings):
             configure(**settings)
-            return Office(await stack.enter_async_context(Service(open_home())))
+            return ServedChannel(await stack.enter_async_context(Service(open_app())))
 
         yield open_office
 

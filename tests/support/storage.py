@@ -5,19 +5,19 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
-from memory import erasure, facts, gate, messages
-from memory.records import Erasure
+from memory import erasure, facts, gate
+from memory.records import LedgerEntry
 
 
 def mark(room, kind, target="", *, everywhere=False):
     """Write a ledger entry, a minute after whatever came before."""
     room.workspace.clock.advance(minutes=1)
-    channel = None if everywhere else room.listing.info.id
-    room.workspace.erase([Erasure(kind, channel, target, room.workspace.clock())])
+    channel = None if everywhere else room.record.info.id
+    room.workspace.erase([LedgerEntry(kind, channel, target, room.workspace.clock())])
 
 
 def forget(room, plan):
-    room.workspace.erase(plan.erasures)
+    room.workspace.erase(plan.entries)
     erasure.purge(room.channel)
 
 
@@ -35,7 +35,7 @@ def edit(room, message, text, **fields):
 
 def texts(room):
     """Of the messages, Lore's among them, in time order."""
-    return [message.text for message in messages.select(room.db, "1 ORDER BY m.time, m.seq")]
+    return room.db.column("SELECT text FROM messages ORDER BY time, seq")
 
 
 def statements(room):
@@ -43,7 +43,7 @@ def statements(room):
 
 
 def number_of(room, statement):
-    return facts.select(room.db, "f.statement = ?", statement)[0].number
+    return room.db.column("SELECT number FROM facts WHERE statement = ?", statement)[0]
 
 
 def contents(folder):

@@ -11,7 +11,7 @@ from adapters.exports.formats import read_export
 from adapters.exports.jsonl import line_of
 from adapters.exports.rows import Entry
 from memory.errors import LoreError
-from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Erasure, File, Mark, Message, Pin, Role
+from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, File, LedgerEntry, Mark, Message, Pin, Role
 from tests.support.exports import ZONE, messages_of, refusal_of, rows_and_peak, rows_of
 
 TIME = datetime(2025, 3, 14, 1, 30, tzinfo=UTC)
@@ -137,13 +137,13 @@ MESSAGES = st.builds(
     forwards=st.tuples() | st.tuples(PLATFORM_IDS),
 )
 PINS = st.builds(Pin, IDS, AUTHORS, TIMES, TEXTS, st.none() | st.integers(1, 999))
-ERASURES = st.builds(Erasure, st.sampled_from(Mark), st.none() | PLATFORM_IDS, TEXTS, TIMES)
+ERASURES = st.builds(LedgerEntry, st.sampled_from(Mark), st.none() | PLATFORM_IDS, TEXTS, TIMES)
 
 
 @settings(max_examples=60, deadline=None)
 @given(row=st.builds(Entry, CHANNELS, MESSAGES | PINS) | ERASURES)
 def test_every_row_comes_back_from_its_line(
-    tmp_path_factory: pytest.TempPathFactory, row: Entry | Erasure
+    tmp_path_factory: pytest.TempPathFactory, row: Entry | LedgerEntry
 ) -> None:
     file = tmp_path_factory.getbasetemp() / "round-trip.jsonl"
     file.write_text(line_of(row), encoding="utf-8")

@@ -8,7 +8,7 @@ import pytest
 
 from adapters.exports.formats import read_export
 from adapters.exports.rows import Entry, Skipped
-from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Erasure, File, Mark, Message, Role
+from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, File, LedgerEntry, Mark, Message, Role
 from tests.support.exports import ZONE, messages_of, refusal_of, rows_and_peak, rows_of, write_tree
 
 ROOT, REPLY, CHANGE = "1700000000.000100", "1700090000.000200", "1700099000.000000"
@@ -155,7 +155,7 @@ def test_a_change_that_left_the_words_alone_is_no_version(tmp_path: Path) -> Non
 )
 def test_deletions_and_tombstones_are_erasures(tmp_path: Path, row: dict[str, Any]) -> None:
     time = datetime.fromtimestamp(float(row["ts"]), UTC)
-    assert rows_of(export(tmp_path, row)) == [Erasure(Mark.MESSAGE, "slack:C1", ROOT, time)]
+    assert rows_of(export(tmp_path, row)) == [LedgerEntry(Mark.MESSAGE, "slack:C1", ROOT, time)]
 
 
 def test_old_file_shares_and_comments_are_read_without_the_export_token(tmp_path: Path) -> None:

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.claude import Unavailable
+from bot.endings import Unavailable
 from memory.errors import LoreError
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Fails, Raw, Says
@@ -109,7 +109,7 @@ async def test_when_claude_gives_no_answer_memory_is_quoted_with_the_reason(offi
 
 
 async def test_member_does_not_wait_out_a_long_retry_after(office, claude, monkeypatch):
-    monkeypatch.setattr("bot.claude.START_DEADLINE", 0.1)
+    monkeypatch.setattr("bot.sdk.START_DEADLINE", 0.1)
     told = tell(office)
     claude.answer = in_turn(Fails(429, retry_after_ms=3_600_000))
     assert quotes(await office.ask(QUESTION), told, "Claude is unavailable")
@@ -172,7 +172,7 @@ async def test_budget_that_overfills_a_known_window_is_refused_at_the_start(open
 async def test_window_that_the_server_reports_is_checked_too(office, claude):
     claude.window = 16_000
     with pytest.raises(LoreError, match="takes 16,000 tokens"):
-        await office.service.serve([], asyncio.Event())
+        await office.service.serve(asyncio.Event())
 
 
 async def test_server_that_lists_no_models_is_believed_if_it_counts_for_this_one(office, claude):
@@ -196,7 +196,7 @@ async def test_text_erased_while_the_prompt_is_composed_is_not_sent(office, clau
 
 async def test_running_lore_does_not_take_back_vectors_from_a_newer_setting(office):
     office.chat(3)
-    assert await office.service.upkeep.embed(office.listing)
-    office.channel.set(embedder="another model")
+    assert await office.service.upkeep.embed(office.record)
+    office.db.run("INSERT OR REPLACE INTO state VALUES ('embedder', 'another model')")
     with pytest.raises(LoreError, match="restart"):
-        await office.service.upkeep.embed(office.listing)
+        await office.service.upkeep.embed(office.record)

@@ -4,8 +4,8 @@ import asyncio
 import io
 
 from adapters.terminal import Terminal
-from memory import spending
-from memory.workspace import Standing
+from bot.service import Service
+from memory.registry import EnrolmentState
 from tests.support.channels import chatter, person
 from tests.support.claude_scripts import fact, finding
 
@@ -37,13 +37,12 @@ async def test_turn_500_costs_what_turn_100_did_and_knows_what_turn_1_said(offic
         fact(ORDER, "A20240517", "Mei's order number is A20240517", subject="order"),
     )
     lines = [ALLERGY, ORDER, *(", and ".join(chatter(2, turn)) for turn in range(TURNS - 2))]
-    listing = office.workspace.update(office.listing, standing=Standing.STARTED)
-    terminal = Terminal(listing.info, person("Mei"), [], clock, Keys(lines, clock), io.StringIO())
-    office.service.listen_to(terminal, operator=True)
+    record = office.workspace.channels.update(office.record, enrolment=EnrolmentState.STARTED)
+    terminal = Terminal(record.info, person("Mei"), [], clock, Keys(lines, clock), io.StringIO())
+    async with Service(office.service.app, [terminal]) as service:
+        await service.run(asyncio.Event())
 
-    await office.service.run(asyncio.Event())
-
-    sizes = spending.question_sizes(office.workspace.db, TURNS + 1)
+    sizes = office.workspace.spending.question_sizes(TURNS + 1)
     costs = office.workspace.db.column("SELECT usd FROM calls WHERE purpose = 'answer' ORDER BY number")
     assert len(sizes) == TURNS
     assert max(map(claude.billed, claude.requests)) <= BUDGET

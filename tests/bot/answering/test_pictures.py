@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from memory import erasure, files, notes
+from memory import erasure, files, gate, notes
 from memory.records import File, Picture
 from tests.support.channels import on_disk
 from tests.support.claude_scripts import asked_for, in_turn
@@ -16,7 +16,7 @@ DESCRIBED = {"description": "A chart of zeppelin sales, peaking at 4,180"}
 
 def post(office, text="Look", name="chart.png"):
     message = office.say("Ola", text, files=(File(f"F-{name}", name),))
-    files.attach(office.channel, message.id, f"F-{name}", PICTURE)
+    gate.admit_file(office.channel, message.id, f"F-{name}", PICTURE)
     return message
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from memory import gate, messages
+from memory import messages
 from memory.records import Role
-from memory.second_look import ALLOWANCE, NOTHING, ROUNDS
-from tests.support.channels import Room, chatter, person
+from memory.second_look import NOTHING, ROUNDS, TOOL_ALLOWANCE
+from tests.support.channels import SampleChannel, chatter, person
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Says
 
@@ -76,7 +76,7 @@ async def test_reading_around_a_line_shows_its_neighbours_once(office, claude):
 
 
 async def test_search_reaches_neither_another_channel_nor_the_question_itself(office, claude):
-    Room(office.workspace, "hr").say("Ola", "The code word is kiwi42")
+    SampleChannel(office.workspace, "hr").say("Ola", "The code word is kiwi42")
     asked = office.say("Mei", "What is the code word?")
     claude.answer = in_turn(searches(query="code word", channel="hr"), "Done.")
     await office.ask(asked.text, message=asked.id)
@@ -128,7 +128,7 @@ async def test_three_rounds_share_the_allowance_and_then_the_model_must_answer(o
     assert (await office.ask(QUESTION)).text == "Done."
     first, *_, last = claude.requests
     assert len(claude.requests) == 1 + ROUNDS and last.body["tool_choice"] == {"type": "none"}
-    assert ALLOWANCE * 0.8 < claude.billed(last) - claude.billed(first) <= ALLOWANCE
+    assert TOOL_ALLOWANCE * 0.8 < claude.billed(last) - claude.billed(first) <= TOOL_ALLOWANCE
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ async def test_text_erased_between_rounds_is_neither_sent_again_nor_stored(offic
     answer = await office.ask(QUESTION)
     assert ["Wanda" in request.text for request in claude.requests] == [True, False]
     reply = office.message(person("Lore", Role.LORE), answer.text)
-    gate.admit_reply(office.channel, reply, asked.id, answer.erasures)
+    office.memory.admit_reply(reply, asked.id, answer.live)
     assert not messages.exists(office.db, reply.id)
 
 

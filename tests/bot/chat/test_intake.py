@@ -7,6 +7,7 @@ import pytest
 from adapters.platform import Posted
 from bot.intake import Intake
 from bot.notices import Notices
+from memory.api import Memory
 from memory.errors import StorageError
 from tests.support.channels import chatter
 
@@ -18,11 +19,11 @@ def commits():
 
 @pytest.fixture
 def flood(room, commits):
-    intake = Intake(room.workspace, Notices("en", {}), commits.append)
+    intake = Intake(Memory(room.workspace), Notices("en", {}), commits.append)
 
     def flood(lines):
-        posts = [Posted(room.listing.info, room.message("Ola", line)) for line in lines]
-        return [asyncio.create_task(intake.keep(room.listing, [post])) for post in posts]
+        posts = [Posted(room.record.info, room.message("Ola", line)) for line in lines]
+        return [asyncio.create_task(intake.keep(room.record, [post])) for post in posts]
 
     return flood
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memory.records import MAX_MESSAGE_CHARS, ChannelInfo
-from tests.support.channels import Room, on_disk
+from tests.support.channels import SampleChannel, on_disk
 from tests.support.cli import LORE, exported, line, refusal
 
 HERE = ("--channel", "general")
@@ -130,7 +130,7 @@ def test_members_text_cannot_steer_the_terminal(cli, room, arguments):
 
 
 def test_channel_name_is_neither_markup_nor_a_control_sequence(cli, room):
-    room.workspace.register(ChannelInfo("local:odd", f"[/bold]:cat:{STEERING}"))
+    room.workspace.channels.register(ChannelInfo("local:odd", f"[/bold]:cat:{STEERING}"))
     shown = cli("status").out
     assert "[/bold]:cat:" in shown
     assert "\x1b" not in shown
@@ -179,7 +179,7 @@ def test_export_of_one_person_holds_only_their_words(cli, room):
 
 def test_damaged_channel_is_named_and_does_not_hide_the_others(cli, room):
     room.say("Ola", "lost")
-    Room(room.workspace, "sound").say("Ola", "kept")
+    SampleChannel(room.workspace, "sound").say("Ola", "kept")
     damaged = room.db.path
     room.workspace.close()
     damaged.write_bytes(b"not a database" * 500)
@@ -243,7 +243,7 @@ def test_mistake_gets_one_line_with_the_fix(cli, room, arguments, fix):
 
 
 def test_ambiguous_channel_is_refused_with_the_choices(cli, room):
-    room.workspace.register(ChannelInfo("slack:C1", "general"))
+    room.workspace.channels.register(ChannelInfo("slack:C1", "general"))
     assert "local:general, slack:C1" in refusal(cli("remember", *HERE, "x"))
     assert cli("remember", "--channel", "C1", "x").code == 0
 

@@ -31,7 +31,7 @@ async def test_claude_finds_the_facts_and_leaves_the_chatter(office):
     statements = " ".join(fact.statement for fact in office.facts)
     assert any(fact.standing and "peanut" in fact.statement for fact in office.facts)
     assert "张伟" in statements and "星河" in statements and "Mars" not in statements
-    assert office.channel.get("summary")
+    assert office.summary
 
 
 async def test_claude_replaces_a_date_that_moved(office, clock):

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.claude import Unavailable
+from bot.endings import Unavailable
 from bot.prices import price_of
-from memory import episodes, spending
+from memory import episodes
 from memory.spending import Total, Usage
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Fails, Says
@@ -27,7 +27,7 @@ BILL = {
 
 
 def spent(office):
-    return spending.spent(office.workspace.db, office.workspace.clock())
+    return office.workspace.spending.spent(office.workspace.clock())
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ async def test_call_is_recorded_with_its_tokens_cache_use_and_price(
     office = await open_office(**settings)
     claude.answer = in_turn(Says("Noted.", usage=BILL))
     await office.ask("Hello?")
-    assert spending.totals(office.workspace.db, office.workspace.clock()) == [
+    assert office.workspace.spending.totals(office.workspace.clock()) == [
         Total("local:general", "answer", 1, Usage(1000, 200, 5000, 400), pytest.approx(usd))
     ]
     assert "unknown" not in caplog.text
@@ -69,9 +69,9 @@ async def test_each_purpose_has_its_own_total(office, claude):
     office.say("Ola", "Hello")
     await office.ask("Hello?")
     await office.take_notes()
-    totals = spending.totals(office.workspace.db, office.workspace.clock())
+    totals = office.workspace.spending.totals(office.workspace.clock())
     assert {total.purpose: total.calls for total in totals} == {"answer": 1, "follow-up": 1, "episode": 1}
-    assert spending.question_sizes(office.workspace.db, 9) == [claude.billed(claude.requests[0])]
+    assert office.workspace.spending.question_sizes(9) == [claude.billed(claude.requests[0])]
 
 
 async def test_refused_request_costs_nothing(office, claude):

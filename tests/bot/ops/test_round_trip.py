@@ -7,9 +7,10 @@ import pytest
 from adapters.exports.rows import Entry, Skipped
 from bot.transfer import BATCH, Importer, export
 from memory import facts, gate, messages
-from memory.records import Author, ChannelInfo, Erasure, File, Mark, Role
-from memory.workspace import Standing
-from tests.support.channels import Room, on_disk
+from memory.api import Memory
+from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Role
+from memory.registry import EnrolmentState
+from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer
 from tests.support.storage import edit, exported, mark, texts
 
@@ -27,7 +28,7 @@ def team(room):
     for text in ("door = green", "door = kiwi42", "door = blue"):
         room.pin(text)
     mark(room, Mark.PIN, facts.pins(room.db)[1].id)
-    private = room.workspace.register(ChannelInfo("slack:G1", "人事", "private", shared=True))
+    private = room.workspace.channels.register(ChannelInfo("slack:G1", "人事", "private", shared=True))
     gate.admit(room.workspace.channel(private), [room.message(MEI, "in private")])
     erased = [room.say("Tom", "kiwi43"), room.say("Ola", "kiwi44")]
     mark(room, Mark.MESSAGE, erased[0].id)
@@ -36,7 +37,7 @@ def team(room):
 
 
 @pytest.fixture
-def carried(cli, configure, open_home):
+def carried(cli, configure, open_app):
     """A fresh workspace that has imported an export with these options."""
 
     def carried(*options):
@@ -44,18 +45,18 @@ def carried(cli, configure, open_home):
         configure(LORE_DATA_DIR="fresh")
         ran = cli("import", "--include-private", "out.jsonl")
         assert ran.code == 0, ran.err
-        return open_home().workspace
+        return workspace_of(open_app())
 
     return carried
 
 
 def held(workspace):
-    dbs = {listing.info: workspace.channel(listing).db for listing in workspace.listings()}
+    dbs = {record.info: workspace.channel(record).db for record in workspace.channels.all()}
     return {info: [*messages.every(db), *facts.current(db, 9), *facts.pins(db)] for info, db in dbs.items()}
 
 
 def take(workspace, rows):
-    Importer(workspace, include_private=True).take(rows)
+    Importer(Memory(workspace), include_private=True).take(rows)
 
 
 def test_everything_arrives_as_it_was_and_what_was_erased_stays_out(room, team, carried, cli):
@@ -63,7 +64,7 @@ def test_everything_arrives_as_it_was_and_what_was_erased_stays_out(room, team, 
     fresh = carried()
     assert held(fresh) == held(room.workspace)
     assert "0 added, 0 updated, 6 already known" in cli("import", "--include-private", "out.jsonl").out
-    take(fresh, [Entry(room.listing.info, message) for message in team])
+    take(fresh, [Entry(room.record.info, message) for message in team])
     assert exported(cli) == before
     assert not on_disk("fresh", "kiwi4")
     assert "kiwi4" not in Path("out.jsonl").read_text()
@@ -83,12 +84,12 @@ def test_one_persons_words_travel_alone(room, team, carried):
     assert not fresh.ledger.entries()
 
 
-def test_an_import_carries_out_the_erasures_that_it_brings(room, team, cli, configure, open_home):
+def test_an_import_carries_out_the_erasures_that_it_brings(room, team, cli, configure, open_app):
     cli("export", "--output", "out.jsonl")
     configure(LORE_DATA_DIR="elsewhere")
-    workspace = open_home().workspace
-    gate.admit(Room(workspace).channel, team)
-    gate.admit(Room(workspace, "unmentioned").channel, team[1:])
+    workspace = workspace_of(open_app())
+    gate.admit(SampleChannel(workspace).channel, team)
+    gate.admit(SampleChannel(workspace, "unmentioned").channel, team[1:])
     assert cli("import", "out.jsonl").code == 0
     assert not on_disk("elsewhere", "kiwi4")
 
@@ -97,8 +98,8 @@ def test_erasures_travel_from_a_channels_former_id_and_from_unknown_channels(roo
     message = room.say("Mei", "kiwi42")
     room.say("Mei", "kept")
     mark(room, Mark.MESSAGE, message.id)
-    room.workspace.erase([Erasure(Mark.MESSAGE, "local:unknown", message.id, clock())])
-    room.workspace.move(room.listing, "local:moved")
+    room.workspace.erase([LedgerEntry(Mark.MESSAGE, "local:unknown", message.id, clock())])
+    room.workspace.move(room.record, "local:moved")
     fresh = carried()
     take(
         fresh,
@@ -108,22 +109,22 @@ def test_erasures_travel_from_a_channels_former_id_and_from_unknown_channels(roo
 
 
 def test_an_opt_out_is_not_carried_out_ahead_of_its_opt_in(room, clock):
-    switches = [Erasure(kind, None, "local:mei", clock()) for kind in (Mark.OPT_OUT, Mark.OPT_IN)]
+    switches = [LedgerEntry(kind, None, "local:mei", clock()) for kind in (Mark.OPT_OUT, Mark.OPT_IN)]
     room.say("Mei", "after the opt-in")
     take(room.workspace, [*[Skipped("notices")] * (BATCH - 1), *switches])
     assert texts(room) == ["after the opt-in"]
 
 
 def test_an_imported_stop_shows_in_a_channel_that_was_listening(room, clock):
-    room.workspace.update(room.listing, standing=Standing.INVITED)
-    take(room.workspace, [Erasure(Mark.STOP, "local:general", "", clock())])
-    assert room.workspace.find("general").standing is Standing.STOPPED
+    room.workspace.channels.update(room.record, enrolment=EnrolmentState.INVITED)
+    take(room.workspace, [LedgerEntry(Mark.STOP, "local:general", "", clock())])
+    assert room.workspace.channels.find("general").enrolment is EnrolmentState.STOPPED
 
 
 def test_a_message_that_is_edited_during_an_export_comes_once(room):
     first = room.say("Mei", "first")
     room.chat(messages.PAGE)
-    rows = export(room.workspace, [room.listing], None)
+    rows = export(Memory(room.workspace), [room.record], None)
     assert next(rows).item == first
     edit(room, first, "reworded")
     assert len(list(rows)) == messages.PAGE

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from memory import facts, forgetting, gate, spending
-from memory.records import Erasure, Mark
-from memory.workspace import Standing, Workspace
-from tests.support.channels import Room, on_disk
+from memory import facts, forgetting, gate, once, spending
+from memory.records import LedgerEntry, Mark
+from memory.registry import EnrolmentState
+from memory.workspace import Workspace
+from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer, take_notes
 from tests.support.storage import (
     contents,
@@ -72,17 +73,17 @@ def test_a_backup_is_consistent_while_lore_writes(room, succeed, clock):
         writer.join()
     for number in range(4):
         with closing(Workspace(Path(f"copy{number}"), None, clock, [])) as copy:
-            saved = [text for text in texts(Room(copy)) if text != "fleeting"]
+            saved = [text for text in texts(SampleChannel(copy)) if text != "fleeting"]
             assert saved
             assert len(saved) % 2 == 0
             assert saved == texts(room)[: len(saved)]
-            assert Room(copy).db.is_sound()
+            assert SampleChannel(copy).db.is_sound()
 
 
 def test_a_backup_holds_nothing_that_was_erased_before_it(room, succeed, clock):
     mark(room, Mark.MESSAGE, room.say("Mei", "kiwi42").id)
     room.workspace.ledger.record(
-        [Erasure(Mark.MESSAGE, "local:general", room.say("Mei", "kiwi43").id, clock())]
+        [LedgerEntry(Mark.MESSAGE, "local:general", room.say("Mei", "kiwi43").id, clock())]
     )
     succeed("backup", SAVED)
     assert not on_disk(SAVED, "kiwi4")
@@ -101,7 +102,7 @@ def test_a_backup_needs_a_new_folder_of_its_own(room, cli, target, refusal):
 @pytest.mark.parametrize("start", [0, 4096 * 12])
 def test_a_backup_names_a_damaged_channel_and_saves_the_others(room, cli, configure, succeed, start):
     room.say("Mei", "lost")
-    Room(room.workspace, "other").say("Mei", "saved")
+    SampleChannel(room.workspace, "other").say("Mei", "saved")
     room.workspace.close()
     damage(DATA / "channels/1.db", start)
     ran = cli("backup", SAVED)
@@ -122,7 +123,7 @@ def test_a_restore_brings_back_nothing_that_was_erased_since(room, succeed, rest
     answer(room, room.say("Tom", "@Lore all codes?"), "kiwi41 kiwi42 kiwi43 kiwi44")
     succeed("backup", SAVED)
     before = contents(SAVED)
-    launch = facts.select(room.db, "f.value = 'Friday'")[0].number
+    launch = room.db.value("SELECT number FROM facts WHERE value = 'Friday'")
     for number in (1, launch):
         forget(room, forgetting.fact(room.channel, number, with_sources=False))
     mark(room, Mark.MESSAGE, deleted.id)
@@ -137,46 +138,49 @@ def test_a_restore_brings_back_nothing_that_was_erased_since(room, succeed, rest
     assert contents(SAVED) == before
 
 
-def test_a_restore_onto_a_fresh_folder_brings_everything(room, cli, succeed, configure, open_home, clock):
+def test_a_restore_onto_a_fresh_folder_brings_everything(room, cli, succeed, configure, open_app, clock):
     workspace = room.workspace
-    workspace.update(room.listing, standing=Standing.STARTED, announced=True)
+    workspace.channels.update(room.record, enrolment=EnrolmentState.STARTED, announced=True)
     erased, kept = room.say("Tom", "never mind"), room.say("Mei", "launch is Friday")
     mark(room, Mark.MESSAGE, erased.id)
     room.pin("door = green")
     take_notes(room)
     room.embed()
     for _ in range(2):
-        spending.reserve(workspace.db, spending.Call(clock(), "answer", "local:general", "a model"), 1.5, 50)
-    workspace.first_time("a mention")
+        workspace.spending.reserve(spending.ModelCall(clock(), "answer", "local:general", "a model"), 1.5, 50)
+    once.first_time(workspace.db, "a mention")
     succeed("backup", SAVED)
     before = exported(cli)
     configure(LORE_DATA_DIR="fresh")
     for _ in range(2):
         succeed("restore", SAVED, "--yes")
-    fresh = Room(open_home().workspace)
+    fresh = SampleChannel(workspace_of(open_app()))
     assert exported(cli) == before
-    assert fresh.workspace.listings() == workspace.listings()
+    assert fresh.workspace.channels.all() == workspace.channels.all()
     assert statements(fresh) == ["door = green", "launch is Friday"]
     assert fresh.find("when do we ship?") == [kept.id]
-    assert spending.spent(fresh.workspace.db, clock()) == 3
-    assert not fresh.workspace.first_time("a mention")
+    assert fresh.workspace.spending.spent(clock()) == 3
+    assert not once.first_time(fresh.workspace.db, "a mention")
 
 
-def test_a_restore_keeps_channels_apart_where_their_numbers_differ(room, succeed, configure, open_home):
+def test_a_restore_keeps_channels_apart_where_their_numbers_differ(room, succeed, configure, open_app):
     room.say("Mei", "public")
     mark(room, Mark.STOP)
     succeed("backup", SAVED)
     configure(LORE_DATA_DIR="fresh")
-    workspace = open_home().workspace
-    Room(workspace, "hr").say("Mei", "private")
-    workspace.update(Room(workspace).listing, standing=Standing.INVITED)
+    workspace = workspace_of(open_app())
+    SampleChannel(workspace, "hr").say("Mei", "private")
+    workspace.channels.update(SampleChannel(workspace).record, enrolment=EnrolmentState.INVITED)
     succeed("restore", SAVED, "--yes")
-    assert (texts(Room(workspace, "hr")), texts(Room(workspace))) == (["private"], ["public"])
-    assert workspace.find("general").standing is Standing.STOPPED
+    assert (texts(SampleChannel(workspace, "hr")), texts(SampleChannel(workspace))) == (
+        ["private"],
+        ["public"],
+    )
+    assert workspace.channels.find("general").enrolment is EnrolmentState.STOPPED
 
 
 def test_a_restore_of_one_channel_leaves_the_others(room, succeed, restore):
-    other = Room(room.workspace, "other")
+    other = SampleChannel(room.workspace, "other")
     for text in ("before", "after"):
         room.say("Mei", text)
         other.say("Mei", text)
@@ -229,12 +233,12 @@ def test_a_backup_that_cannot_be_used_is_named_and_changes_nothing(room, cli, su
     assert texts(room) == ["before", "after"]
 
 
-def test_a_restore_needs_a_backup_consent_and_a_stopped_lore(room, cli, succeed, open_home):
+def test_a_restore_needs_a_backup_consent_and_a_stopped_lore(room, cli, succeed, open_app):
     succeed("backup", SAVED)
     room.say("Mei", "precious")
     assert "is not a backup" in cli("restore", DATA, "--yes").err
     assert "Nothing was changed" in cli("restore", SAVED, typed="n\n").err
-    with open_home().exclusive():
+    with open_app().exclusive():
         assert "already running" in cli("restore", SAVED, "--yes").err
     shutil.rmtree(SAVED)
     assert "is not a backup" in cli("restore", SAVED, "--yes").err

@@ -2,10 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from memory import erasure, facts, files, forgetting, gate, messages
-from memory.census import census
-from memory.records import Erasure, File, Mark, Picture
-from tests.support.channels import Room, on_disk
+from memory import census, erasure, facts, files, forgetting, gate, messages
+from memory.records import File, LedgerEntry, Mark, Picture
+from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer, take_notes
 from tests.support.storage import edit, forget, mark, number_of, statements, texts
 
@@ -59,10 +58,10 @@ def test_erased_words_leave_no_byte_and_never_return(room, way):
 def test_notes_are_redone_from_what_is_left(room):
     room.say("Tom", "lunch is noodles")
     mark(room, Mark.MESSAGE, told(room).id)
-    assert room.channel.get("summary") is None
+    assert room.summary is None
     take_notes(room)
     assert statements(room) == ["lunch is noodles"]
-    assert "noodles" in room.channel.get("summary")
+    assert "noodles" in room.summary
 
 
 def test_the_notes_of_late_replies_go_with_the_threads_root(room, clock):
@@ -79,7 +78,7 @@ def test_the_notes_of_late_replies_go_with_the_threads_root(room, clock):
 def test_notes_on_text_that_was_erased_meanwhile_are_thrown_away(room, call):
     room.say("Tom", "lunch is noodles")
     message = room.say("Mei", f"the password is {SECRET}")
-    take_notes(room, lambda dictation: dictation.purpose == call and mark(room, Mark.MESSAGE, message.id))
+    take_notes(room, lambda request: request.purpose == call and mark(room, Mark.MESSAGE, message.id))
     assert gone(room)
 
 
@@ -107,7 +106,7 @@ def test_the_name_of_someone_who_opted_out_is_gone_from_the_channel(room):
 
 
 def test_forgetting_words_leaves_other_channels_alone(room):
-    other = Room(room.workspace, "other")
+    other = SampleChannel(room.workspace, "other")
     for channel in (room, other):
         channel.say("Mei", "100% sure")
         channel.say("Mei", "100 times sure")
@@ -136,13 +135,13 @@ def test_an_edit_that_only_adds_keeps_replies_and_has_its_episode_noted_again(ro
     edit(room, message, after)
     assert (texts(room), statements(room)) == (["when?", after, "Noted."], [])
     take_notes(room)
-    assert f"when? / {after}" in room.channel.get("summary")
+    assert f"when? / {after}" in room.summary
     assert not room.workspace.ledger.entries()
 
 
 def test_a_summary_of_notes_that_an_edit_dropped_meanwhile_is_thrown_away(room):
     secret, message = room.say("Mei", SECRET), room.say("Tom", "fine")
-    take_notes(room, lambda dictation: dictation.purpose == "summary" and edit(room, message, "fine, thanks"))
+    take_notes(room, lambda request: request.purpose == "summary" and edit(room, message, "fine, thanks"))
     mark(room, Mark.MESSAGE, secret.id)
     assert gone(room)
 
@@ -161,16 +160,16 @@ def test_an_edit_that_changes_the_sense_takes_the_notes_with_it(room, before, af
     take_notes(room)
     answer(room, message, "Noted.")
     edit(room, message, after)
-    assert (texts(room), statements(room), room.channel.get("summary")) == ([after], [], None)
+    assert (texts(room), statements(room), room.summary) == ([after], [], None)
 
 
 def illustrated(room):
     """A message with a text file, a picture that has been described, and one that has not."""
     message = room.say("Mei", "see these", files=tuple(File(name, f"{name}.bin") for name in "abc"))
-    files.attach(room.channel, message.id, "a", "okapi17")
-    files.attach(room.channel, message.id, "b", Picture(b"tapir23", 8, 8))
+    gate.admit_file(room.channel, message.id, "a", "okapi17")
+    gate.admit_file(room.channel, message.id, "b", Picture(b"tapir23", 8, 8))
     take_notes(room)
-    files.attach(room.channel, message.id, "c", Picture(b"quoll31", 8, 8))
+    gate.admit_file(room.channel, message.id, "c", Picture(b"quoll31", 8, 8))
     assert room.find("drawing of tapir23") == [message.id]
     return message
 
@@ -185,7 +184,7 @@ def test_a_deleted_file_goes_alone_and_stays_out(room):
     answer(room, message, "It shows tapir23.")
     mark(room, Mark.FILE, "b", everywhere=True)
     edit(room, message, "see these, please")
-    files.attach(room.channel, message.id, "b", Picture(b"tapir23", 8, 8))
+    gate.admit_file(room.channel, message.id, "b", Picture(b"tapir23", 8, 8))
     assert gone(room, "tapir23")
     assert gone(room, "b.bin")
     assert room.find("okapi17") == [message.id]
@@ -213,8 +212,8 @@ def test_a_newer_version_of_a_file_erases_the_older(room):
 
 def test_a_picture_that_was_erased_while_it_was_described_leaves_no_description(room):
     message = room.say("Mei", "", files=(File("a", "a.png"),))
-    files.attach(room.channel, message.id, "a", Picture(SECRET.encode(), 8, 8))
-    take_notes(room, lambda dictation: mark(room, Mark.MESSAGE, message.id))
+    gate.admit_file(room.channel, message.id, "a", Picture(SECRET.encode(), 8, 8))
+    take_notes(room, lambda request: mark(room, Mark.MESSAGE, message.id))
     assert gone(room)
 
 
@@ -271,7 +270,7 @@ def test_an_extracted_fact_is_current_again_once_its_replacement_is_erased(room)
         "launch is Friday venue is Oslo",
     ],
 )
-def test_a_dismissed_fact_stays_dismissed_when_notes_are_redone(room, open_home, text):
+def test_a_dismissed_fact_stays_dismissed_when_notes_are_redone(room, open_app, text):
     message, aside = (
         room.say("Mei", "So, after all that, launch is Friday and venue is Oslo"),
         room.say("Tom", "ok"),
@@ -282,7 +281,7 @@ def test_a_dismissed_fact_stays_dismissed_when_notes_are_redone(room, open_home,
     if text:
         edit(room, message, text)
     mark(room, Mark.MESSAGE, aside.id)
-    restarted = Room(open_home().workspace)
+    restarted = SampleChannel(workspace_of(open_app()))
     take_notes(restarted)
     assert "launch is Friday" not in statements(restarted)
     assert "launch is Friday" in texts(restarted)[0]
@@ -301,7 +300,7 @@ def test_a_dismissed_fact_leaves_the_notes_and_the_summary(room):
 )
 def test_words_are_forgotten_as_they_read(room, stored, typed):
     room.say("Mei", f"it is {stored}")
-    room.workspace.erase(forgetting.words(room.channel, typed).erasures)
+    room.workspace.erase(forgetting.words(room.channel, typed).entries)
     assert texts(room) == []
 
 
@@ -310,7 +309,7 @@ def test_dismissing_a_fact_dismisses_its_repetitions(room):
         room.say("Mei", "launch is Friday")
         take_notes(room)
     dismiss(room, "launch is Friday")
-    assert (statements(room), census(room.channel).messages) == ([], 2)
+    assert (statements(room), census.count(room.channel).messages) == ([], 2)
 
 
 def expire(room, **age):
@@ -360,7 +359,7 @@ def test_overlapping_episodes_cannot_put_off_expiry_for_ever(room, clock):
 
 def test_an_erasure_that_reached_only_the_ledger_is_finished_by_the_purge(room, clock):
     message, channel = told(room), room.channel
-    room.workspace.ledger.record([Erasure(Mark.MESSAGE, channel.id, message.id, clock())])
+    room.workspace.ledger.record([LedgerEntry(Mark.MESSAGE, channel.id, message.id, clock())])
     erasure.purge(channel)
     assert not on_disk(room.workspace.folder, SECRET)
 

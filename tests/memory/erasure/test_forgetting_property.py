@@ -16,7 +16,7 @@ from adapters.exports.rows import Entry
 from bot.transfer import Importer, export
 from memory import backup, erasure, facts, forgetting, gate, search
 from memory.records import File, Mark, Message, Pin
-from tests.support.channels import Room, person
+from tests.support.channels import SampleChannel, person, workspace_of
 from tests.support.echo_models import answer, take_notes
 from tests.support.storage import forget, mark, version
 
@@ -48,9 +48,9 @@ class Post:
 class Team:
     """Acts on a real data folder, and keeps its own account of what should be there."""
 
-    def __init__(self, seed, open_home):
+    def __init__(self, seed, open_app):
         self.random = random.Random(seed)
-        self.open_home = open_home
+        self.open_app = open_app
         self.kept: dict[str, Post] = {}
         self.history: list[Post] = []  # every version of everything, as a careless export would hold it
         self.words: dict[str, tuple[str, str]] = {}  # by tag: its channel, and the whole word
@@ -60,8 +60,8 @@ class Team:
         self.open()
 
     def open(self):
-        self.home = self.open_home()
-        self.rooms = {name: Room(self.home.workspace, name) for name in CHANNELS}
+        self.app = self.open_app()
+        self.rooms = {name: SampleChannel(workspace_of(self.app), name) for name in CHANNELS}
 
     def word(self, channel):
         tag = f"qz{next(self.serial):05}"
@@ -127,8 +127,8 @@ class Team:
             self.kept[post.item.id] = Post(post.channel, replace(post.item, files=()))
 
     def pin(self, channel):
-        self.home.clock.advance(minutes=1)
-        pin = Pin(f"p{next(self.serial)}", person("Root"), self.home.clock(), f"door = {self.word(channel)}")
+        self.app.clock.advance(minutes=1)
+        pin = Pin(f"p{next(self.serial)}", person("Root"), self.app.clock(), f"door = {self.word(channel)}")
         self.kept[pin.id] = self.offer(channel, pin)
 
     def forget_word(self, _):
@@ -159,8 +159,8 @@ class Team:
         mark(self.rooms[channel], Mark.STOP if channel in self.stopped else Mark.START)
 
     def notes(self, channel):
-        def meanwhile(dictation):
-            assert tags(dictation.content) <= self.allowed(channel)
+        def meanwhile(request):
+            assert tags(request.content) <= self.allowed(channel)
             if self.random.random() < 0.15:
                 self.interruption(channel)
 
@@ -178,23 +178,23 @@ class Team:
         self.random.choice([self.delete, self.edit, self.delete_file])(channel)
 
     def import_all(self, _):
-        rows = [Entry(self.rooms[post.channel].listing.info, post.item) for post in self.history]
-        Importer(self.home.workspace, include_private=True).take(self.random.sample(rows, len(rows)))
+        rows = [Entry(self.rooms[post.channel].record.info, post.item) for post in self.history]
+        Importer(self.app.memory, include_private=True).take(self.random.sample(rows, len(rows)))
 
     def restart(self, _):
-        self.home.close()
+        self.app.close()
         self.open()
 
     def back_up(self, _):
         folder = Path(f"backup{len(self.backups)}")
-        assert backup.back_up(self.home.workspace, folder) == []
+        assert backup.back_up(workspace_of(self.app), folder) == []
         self.backups.append((folder, dict(self.kept)))
         self.edit(None)  # so that the backup is soon out of date
 
     def restore(self, _):
         """What is unchanged since the backup returns, and a sync then brings the rest."""
         for folder, then in self.random.sample(self.backups, min(1, len(self.backups))):
-            backup.restore(self.home.workspace, folder)
+            backup.restore(workspace_of(self.app), folder)
             self.restart(None)
             for name in CHANNELS:
                 same = [
@@ -207,7 +207,7 @@ class Team:
     # What must hold
 
     def exported(self, channel):
-        return tags(list(map(line_of, export(self.home.workspace, [self.rooms[channel].listing], None))))
+        return tags(list(map(line_of, export(self.app.memory, [self.rooms[channel].record], None))))
 
     def check_export(self):
         for channel in CHANNELS:
@@ -226,7 +226,7 @@ class Team:
             erasure.purge(room.channel)
         owners = {room.db.path.name: name for name, room in self.rooms.items()}
         found = subprocess.run(
-            ["grep", "-raoE", TAG, self.home.workspace.folder], capture_output=True, text=True
+            ["grep", "-raoE", TAG, workspace_of(self.app).folder], capture_output=True, text=True
         )
         assert found.returncode in (0, 1), found.stderr
         for path, tag in {tuple(line.split(":")) for line in found.stdout.splitlines()}:
@@ -257,8 +257,8 @@ ODDS = {
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_erased_words_are_nowhere_kept_ones_are_found_and_none_changes_channel(open_home, seed):
-    team = Team(seed, open_home)
+def test_erased_words_are_nowhere_kept_ones_are_found_and_none_changes_channel(open_app, seed):
+    team = Team(seed, open_app)
     for happening in team.random.choices(list(ODDS), list(ODDS.values()), k=STEPS):
         print(happening.__name__)  # shown when the test fails
         happening(team, team.random.choice(CHANNELS))

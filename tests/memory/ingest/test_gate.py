@@ -4,10 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from memory import files, gate, messages, people
+from memory import gate, messages, people
 from memory.gate import Outcome
-from memory.records import ChannelInfo, Erasure, File, Mark, Pin, Role
-from tests.support.channels import Room, on_disk, person
+from memory.records import ChannelInfo, File, LedgerEntry, Mark, Pin, Role
+from tests.support.channels import SampleChannel, on_disk, person
 from tests.support.echo_models import LORE, answer
 from tests.support.storage import edit, mark, statements, texts, version
 
@@ -35,7 +35,7 @@ def test_the_newest_version_wins_in_any_order(room, batched, last, kept):
         arrivals = [versions[place] for place in order]
         for batch in [arrivals] if batched else [[one] for one in arrivals]:
             gate.admit(room.channel, batch)
-        assert [found.text for found in messages.select(room.db, "m.id = ?", first.id)] == kept, order
+        assert room.db.column("SELECT text FROM messages WHERE id = ?", first.id) == kept, order
 
 
 def test_other_text_without_a_later_edit_time_changes_nothing(room):
@@ -61,8 +61,8 @@ def test_a_delete_that_overtakes_its_message_keeps_it_out(room):
 
 def test_a_delete_that_overtakes_its_channel_keeps_the_message_out(room):
     message = room.message("Mei", "never mind")
-    room.workspace.erase([Erasure(Mark.MESSAGE, "local:new", message.id, message.time)])
-    assert outcome(Room(room.workspace, "new"), message) is Outcome.ERASED
+    room.workspace.erase([LedgerEntry(Mark.MESSAGE, "local:new", message.id, message.time)])
+    assert outcome(SampleChannel(room.workspace, "new"), message) is Outcome.ERASED
     assert outcome(room, message) is Outcome.ADDED
 
 
@@ -93,18 +93,18 @@ def test_what_was_said_between_stop_and_start_stays_out(room):
     ("off", "on", "target"), [(Mark.STOP, Mark.START, ""), (Mark.OPT_OUT, Mark.OPT_IN, "local:mei")]
 )
 def test_of_two_switches_in_one_instant_the_second_holds(room, clock, off, on, target):
-    room.workspace.erase([Erasure(kind, "local:general", target, clock()) for kind in (off, on)])
+    room.workspace.erase([LedgerEntry(kind, "local:general", target, clock()) for kind in (off, on)])
     assert outcome(room, room.message("Mei", "back again")) is Outcome.ADDED
 
 
 def test_an_opt_out_reaches_every_channel_even_a_later_one(room):
-    other = Room(room.workspace, "other")
+    other = SampleChannel(room.workspace, "other")
     for channel in (room, other):
         channel.say("Mei", "mine")
         channel.say("Tom", "his")
     mark(room, Mark.OPT_OUT, "local:mei", everywhere=True)
     assert texts(room) == texts(other) == ["his"]
-    assert outcome(Room(room.workspace, "later"), room.message("Mei", "more")) is Outcome.OPTED_OUT
+    assert outcome(SampleChannel(room.workspace, "later"), room.message("Mei", "more")) is Outcome.OPTED_OUT
 
 
 def test_an_opt_in_keeps_only_what_is_said_after_it(room):
@@ -146,7 +146,7 @@ def test_an_opted_out_members_question_and_its_reply_are_not_stored(room):
 def test_credentials_are_masked_wherever_text_comes_in(room):
     attached = (File("a", f"{TOKEN}.txt", f"key {TOKEN}"), File("b", "later.txt"))
     message = room.say("Mei", f"use {TOKEN}", files=attached)
-    files.attach(room.channel, message.id, "b", f"read later: {TOKEN}")
+    gate.admit_file(room.channel, message.id, "b", f"read later: {TOKEN}")
     answer(room, message, f"It is {TOKEN}")
     room.pin(f"token = {TOKEN}")
     assert texts(room) == ["use [secret]", "It is [secret]"]
@@ -197,10 +197,10 @@ def test_marks_under_either_id_follow_a_channel_that_changes_its_id(room, clock,
     workspace, doomed, late = room.workspace, room.say("Mei", "doomed"), room.message("Mei", "late")
     mark(room, Mark.MESSAGE, late.id)
     if heard_first:
-        workspace.register(ChannelInfo("local:moved", "general"))
-    workspace.erase([Erasure(Mark.MESSAGE, "local:moved", doomed.id, clock() + timedelta(minutes=1))])
+        workspace.channels.register(ChannelInfo("local:moved", "general"))
+    workspace.erase([LedgerEntry(Mark.MESSAGE, "local:moved", doomed.id, clock() + timedelta(minutes=1))])
     mark(room, Mark.OPT_OUT, "local:nobody", everywhere=True)
-    room.listing = workspace.move(room.listing, "local:moved")
+    room.record = workspace.move(room.record, "local:moved")
     gate.admit(room.channel, [late, room.message("Mei", "kept")])
     assert texts(room) == ["kept"]
-    assert workspace.find("local:general") == workspace.find("local:moved") == room.listing
+    assert workspace.channels.find("local:general") == workspace.channels.find("local:moved") == room.record

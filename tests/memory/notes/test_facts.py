@@ -188,7 +188,7 @@ async def test_dismissed_fact_stays_dismissed_when_its_notes_are_redone(office, 
     aside = office.say("Tom", "Nice")
     await office.take_notes()
     office.workspace.erase(
-        forgetting.fact(office.channel, office.facts[0].number, with_sources=False).erasures
+        forgetting.fact(office.channel, office.facts[0].number, with_sources=False).entries
     )
     office.erase(aside)
     await office.take_notes()

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import pytest
 
-from bot.claude import Unavailable
+from bot.endings import Unavailable
 from bot.service import Service
 from bot.status import status_of
 from memory import episodes, erasure, gate, passages
+from memory.api import Memory
 from memory.episodes import MAX_ATTEMPTS, MAX_MESSAGES, Backlog
-from memory.workspace import Standing
+from memory.registry import EnrolmentState
 from tests.support.channels import on_disk
 from tests.support.claude_scripts import asked_for, fact, finding, in_turn
 from tests.wire.claude import Fails, Says
@@ -28,7 +29,7 @@ def note_taker(claude):
 
 
 def notes_in(office):
-    return passages.select(office.db, "p.episode IS NOT NULL")
+    return passages.newest_notes(office.db, 1000)
 
 
 def seen(claude):
@@ -36,14 +37,14 @@ def seen(claude):
 
 
 async def test_listening_calls_no_model_until_the_talk_has_gone_quiet(office, claude, clock):
-    listing = office.workspace.update(office.listing, standing=Standing.STARTED)
+    record = office.workspace.channels.update(office.record, enrolment=EnrolmentState.STARTED)
     office.say("Ola", VENUE[0])
     clock.advance(minutes=29)
-    assert not await office.service.upkeep.take_notes(listing)
+    assert not await office.service.upkeep.take_notes(record)
     clock.advance(minutes=1)
-    assert not await office.service.upkeep.take_notes(office.listing)  # as it was: only imported
+    assert not await office.service.upkeep.take_notes(office.record)  # as it was: only imported
     assert not claude.requests
-    assert await office.service.upkeep.take_notes(listing)
+    assert await office.service.upkeep.take_notes(record)
     assert [one.value for one in office.facts] == ["Quillon Hall"]
 
 
@@ -94,7 +95,7 @@ async def test_summary_is_rebuilt_from_notes_and_never_from_itself(office, claud
     for words, _ in (VENUE, CATERER):
         office.say("Ola", words)
         await office.take_notes()
-    summary = office.channel.get("summary")
+    summary = office.summary
     assert "Quillon" in summary and "Brisket" in summary
     assert not any("IN SHORT" in request.text for request in claude.requests)
     assert "IN SHORT" in office.prompt("How are things?").stable
@@ -109,10 +110,10 @@ async def test_erased_source_leaves_notes_facts_summary_and_disk(office, clock, 
         office.erase(told)
     else:
         gate.admit(office.channel, [replace(told, text="The venue is open", edited=clock())])
-    assert not office.channel.get("summary")
+    assert not office.summary
     await office.take_notes()
     erasure.purge(office.channel)
-    assert "Brisket" in office.channel.get("summary") and len(office.facts) == 1
+    assert "Brisket" in office.summary and len(office.facts) == 1
     assert not on_disk(office.workspace.folder, "Quillon")
 
 
@@ -133,7 +134,7 @@ async def test_result_is_thrown_away_if_its_source_is_erased_during_the_call(off
     await office.take_notes()
     erasure.purge(office.channel)
     assert not any("Quillon" in request.text for request in claude.requests[len(before) :])
-    assert "Brisket" in office.channel.get("summary")
+    assert "Brisket" in office.summary
     assert not on_disk(office.workspace.folder, "Quillon")
 
 
@@ -161,7 +162,7 @@ async def test_bad_reply_costs_one_episodes_notes_and_shows_in_status(
     assert sum("Quillon" in text for text in seen(claude)) == attempts
     assert [one.value for one in office.facts] == ["Brisket Bros"]
     assert office.find("Quillon")[0] == told.id
-    queues = status_of(office.workspace, 50)["queues"]
+    queues = status_of(Memory(office.workspace), 50)["queues"]
     assert (queues["episodes_waiting"], queues["episodes_failed"]) == (0, 1)
     assert "Quillon" not in caplog.text
 
@@ -200,16 +201,16 @@ async def test_episode_that_the_server_chokes_on_does_not_block_the_others(offic
     assert len(office.facts) == 1
 
 
-def test_shutdown_neither_waits_for_the_note_taker_nor_costs_an_attempt(open_home, room, claude, clock):
+def test_shutdown_neither_waits_for_the_note_taker_nor_costs_an_attempt(open_app, room, claude, clock):
     room.say("Ola", VENUE[0])
     clock.advance(hours=1)
     called, released = threading.Event(), threading.Event()
     claude.notes["EpisodeNotes"] = lambda _: called.set() or (released.wait(30) and "too late")
 
     async def run_until_called():
-        async with Service(open_home()) as service:
-            listing = room.workspace.update(room.listing, standing=Standing.STARTED)
-            noting = asyncio.create_task(service.upkeep.take_notes(listing))
+        async with Service(open_app()) as service:
+            record = room.workspace.channels.update(room.record, enrolment=EnrolmentState.STARTED)
+            noting = asyncio.create_task(service.upkeep.take_notes(record))
             await asyncio.to_thread(called.wait, 30)
             noting.cancel()
 

@@ -14,7 +14,7 @@ from memory.question import Question
 from memory.records import Author, Role
 from memory.strategies import STRATEGIES
 from memory.tokens import Factors, raw_count
-from tests.support.channels import Room, chatter, person
+from tests.support.channels import SampleChannel, chatter, person
 
 PIECES = [
     "deploy",
@@ -51,7 +51,7 @@ def random_history(room, dice):
         roots.append(room.say(who, jumble(dice, 60), thread=dice.choice([None, None, *roots[:3]])).id)
     for _ in range(dice.choice([0, 2, 25])):
         room.pin(jumble(dice, 40) + " end")
-    room.channel.set(summary=dice.choice([None, jumble(dice, 800)]))
+    room.summary = dice.choice([None, jumble(dice, 800)])
     room.embed()
     return roots[:3]
 
@@ -87,7 +87,7 @@ def test_any_request_fits_with_whole_instructions_whole_facts_and_time_order(roo
             assert {" ".join(line.split()) for line in lines} <= statements
         for heading in ("# Recalled", "# Recent talk"):
             numbers = re.findall(r"^\[(\d+)\]", section(prompt, heading), re.MULTILINE)
-            times = [prompt.script.source(int(number)).time for number in numbers]
+            times = [prompt.renderer.source(int(number)).time for number in numbers]
             assert times == sorted(times)
 
 
@@ -96,7 +96,7 @@ def test_the_layers_stand_in_order_and_a_fact_is_at_both_ends(room):
     room.pin("The office dog is called Biscuit")
     room.say("Ada", "The order goes out by sea")
     room.chat(60)
-    room.channel.set(summary="The team is shipping an order.")
+    room.summary = "The team is shipping an order."
     prompt = room.prompt("What is the order number?")
     assert [line for line in LAYERS if line in prompt.text] == sorted(LAYERS, key=prompt.text.index)
     assert "order = A20240517" in section(prompt, "# Key facts")
@@ -109,7 +109,7 @@ def test_the_layers_stand_in_order_and_a_fact_is_at_both_ends(room):
 def test_the_text_before_the_breakpoint_does_not_depend_on_the_question(room):
     for number in range(60):
         room.pin(f"locker {number} = code {number * 37}")
-    room.channel.set(summary="Lockers. " * 500)
+    room.summary = "Lockers. " * 500
     short, huge = room.prompt("hi"), room.prompt("Which code has locker 3? " * 2000, asker="Tom")
     assert (short.tools, short.instructions, short.stable) == (huge.tools, huge.instructions, huge.stable)
     assert short.stable.endswith("…\n")
@@ -192,7 +192,7 @@ def test_each_strategy_fills_its_own_layers(room):
     room.chat(60)
     decision = room.say("Bo", "We must ship before Easter")
     room.chat(150, seed=1)
-    room.channel.set(summary="All is calm.")
+    room.summary = "All is calm."
     prompts = {name: room.prompt("How hot is the kiln?", tokens=1200, strategy=name) for name in STRATEGIES}
 
     def having(test):
@@ -243,7 +243,7 @@ def test_a_catch_up_is_bounded_and_keeps_decisions_and_what_concerns_the_asker(r
 
 
 def test_another_channel_reaches_no_prompt(room):
-    secret = Room(room.workspace, "hr")
+    secret = SampleChannel(room.workspace, "hr")
     secret.say("Ada", "the password is kiwi42")
     secret.pin("kiwi42 is secret")
     secret.embed()

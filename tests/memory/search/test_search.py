@@ -11,15 +11,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory import files, follow_up, gate, matching, passages, people, search
+from memory import follow_up, gate, matching, names, passages, people, search
 from memory.embedding import LocalEmbedder
 from memory.embedding.cache import GRAPH, exported
 from memory.errors import LoreError
 from memory.question import Question
 from memory.recent import Recent
-from memory.records import Author, Erasure, File, Mark, Role
+from memory.records import Author, File, LedgerEntry, Mark, Role
 from memory.timeline import Timeline
-from tests.support.channels import Room, chatter, person
+from tests.support.channels import SampleChannel, chatter, person
 
 LORE = Author("slack:ULORE", "Lore", Role.LORE)
 NO_TALK = Recent([], [], [], ongoing=False)
@@ -162,7 +162,7 @@ def test_what_others_said_about_a_named_person_is_found(busy):
 def test_only_a_members_name_is_left_out_of_what_is_embedded(room):
     room.say("Mei Lin", "hello")
     texts = ["Mei: use marp", "@Lore 周五部署", "Error: disk full", "Mei is away", "@Mei"]
-    assert people.unaddressed(room.db, texts) == ["use marp", "周五部署", *texts[2:]]
+    assert names.unaddressed(people.names(room.db).values(), texts) == ["use marp", "周五部署", *texts[2:]]
 
 
 def test_what_did_i_promise_is_about_the_asker(busy):
@@ -225,7 +225,7 @@ def test_a_long_file_is_recalled_by_the_passage(busy):
     answers = [f"Question {n}: shelf {n} holds spare cables of type {n}. " * 6 for n in range(40)]
     answers[23] = "How do refunds work? Refunds take nine working days and go to the original card."
     shared = busy.say("Ada", "Here is the FAQ", files=(File("F1", "faq.txt"),))
-    files.attach(busy.channel, shared.id, "F1", "\n\n".join(answers))
+    gate.admit_file(busy.channel, shared.id, "F1", "\n\n".join(answers))
     body = busy.prompt("How long does a refund take?", tokens=8000).body
     assert "(file faq.txt)" in body
     assert "nine working days" in body
@@ -391,7 +391,7 @@ def test_the_index_sheds_erased_vectors_and_is_rebuilt_as_the_channel_grows(room
     room.chat(9)
     room.find("loaded")
     first = room.channel.index.vectors
-    room.workspace.erase([Erasure(Mark.MESSAGE, room.channel.id, said.id, said.time)])
+    room.workspace.erase([LedgerEntry(Mark.MESSAGE, room.channel.id, said.id, said.time)])
     room.find("loaded")
     assert len(first.nearest(embedder.embed_query("key"), 100)[0]) == 9
     room.chat(20, seed=1)
@@ -401,7 +401,7 @@ def test_the_index_sheds_erased_vectors_and_is_rebuilt_as_the_channel_grows(room
 
 def test_the_least_lately_searched_index_goes_when_too_much_is_loaded(busy, monkeypatch):
     monkeypatch.setattr("memory.workspace.MAX_LOADED_PASSAGES", 10)
-    other = Room(busy.workspace, "other")
+    other = SampleChannel(busy.workspace, "other")
     other.chat(20)
     busy.find("loaded")
     busy.workspace.clock.advance(minutes=1)
@@ -419,7 +419,7 @@ def test_a_search_beside_writes_and_erasures_never_misses_a_kept_message(busy):
         for number in range(40):
             said = busy.say("Bo", f"passing remark {number}")
             busy.embed()
-            busy.workspace.erase([Erasure(Mark.MESSAGE, busy.channel.id, said.id, said.time)])
+            busy.workspace.erase([LedgerEntry(Mark.MESSAGE, busy.channel.id, said.id, said.time)])
 
     with ThreadPoolExecutor(1) as pool:
         churning, firsts = pool.submit(churn), set()

@@ -17,10 +17,11 @@ import pytest
 from adapters.exports.rows import Entry
 from bot.transfer import Importer
 from memory import erasure, gate, messages
-from memory.records import ChannelInfo, Erasure, Mark, Message
+from memory.api import Memory
+from memory.records import ChannelInfo, LedgerEntry, Mark, Message
 from memory.terms import indexed
 from memory.workspace import Workspace
-from tests.support.channels import START, Clock, Room, on_disk, person
+from tests.support.channels import START, Clock, SampleChannel, on_disk, person
 
 KILLS = int(os.environ.get("FAULT_KILLS", "50"))
 DATA = Path("data")
@@ -68,7 +69,7 @@ class Listening:
 
     def work(self):
         with opened() as workspace:
-            channel = Room(workspace).channel
+            channel = SampleChannel(workspace).channel
             for number in count():
                 for message in (post(number), edited(number)):
                     gate.admit(channel, [message])
@@ -76,7 +77,7 @@ class Listening:
 
     def check(self, done):
         with opened() as workspace:
-            room = Room(workspace)
+            room = SampleChannel(workspace)
             stored = sound_messages(room)
             possible = [
                 [*map(edited, range(steps // 2)), *[post(steps // 2)] * (steps % 2)]
@@ -96,16 +97,18 @@ class Importing:
 
     def work(self):
         with opened() as workspace:
-            importer = Importer(workspace, include_private=False)
+            importer = Importer(Memory(workspace), include_private=False)
             for start in count(step=BATCH):
                 importer.take(Entry(GENERAL, post(number)) for number in range(start, start + BATCH))
                 yield
 
     def check(self, done):
         with opened() as workspace:
-            room, wanted = Room(workspace), [post(number) for number in range((done + 1) * BATCH)]
+            room, wanted = SampleChannel(workspace), [post(number) for number in range((done + 1) * BATCH)]
             assert sound_messages(room) in (wanted[:-BATCH], wanted)
-            Importer(workspace, include_private=False).take(Entry(GENERAL, message) for message in wanted)
+            Importer(Memory(workspace), include_private=False).take(
+                Entry(GENERAL, message) for message in wanted
+            )
             assert sound_messages(room) == wanted
 
 
@@ -118,12 +121,12 @@ class Erasing:
 
     def work(self):
         with opened() as workspace:
-            rooms = [Room(workspace, name) for name in self.channels]
+            rooms = [SampleChannel(workspace, name) for name in self.channels]
             for room in rooms:
                 gate.admit(room.channel, self.posts)
             for message in self.posts[:AUTHORS]:
                 yield
-                workspace.erase([Erasure(Mark.OPT_OUT, None, message.author.id, START)])
+                workspace.erase([LedgerEntry(Mark.OPT_OUT, None, message.author.id, START)])
                 self.afterwards(rooms)
 
     def afterwards(self, rooms):
@@ -133,7 +136,7 @@ class Erasing:
         with opened() as workspace:
             begun = marked(workspace, Mark.OPT_OUT)
             assert len(begun) in (done - 1, done)
-            for room in (Room(workspace, name) for name in self.channels):
+            for room in (SampleChannel(workspace, name) for name in self.channels):
                 assert sound_messages(room) == [post for post in self.posts if post.author.id not in begun]
                 erasure.purge(room.channel)
             assert not any(on_disk(DATA, f"author{number}x") for number in range(len(begun)))
@@ -155,13 +158,13 @@ class Migrating:
     def work(self):
         for number in count():
             with opened(DATA / str(number)) as workspace:
-                gate.admit(Room(workspace).channel, [post(0)])
+                gate.admit(SampleChannel(workspace).channel, [post(0)])
             yield
 
     def check(self, done):
         for number in range(done + 1):
             with opened(DATA / str(number)) as workspace:
-                room = Room(workspace)
+                room = SampleChannel(workspace)
                 gate.admit(room.channel, [post(0), post(1)] if number == done else [post(1)])
                 assert sound_messages(room) == [post(0), post(1)]
 
@@ -227,11 +230,11 @@ def test_a_kill_between_the_commits_of_an_edit_leaves_one_version(commit):
     def work():
         die_at_commit(commit)
         with opened() as workspace:
-            gate.admit(workspace.handle(workspace.find("general")), [edited(0)])
+            gate.admit(workspace.channel_skipping_erasures(workspace.channels.find("general")), [edited(0)])
         yield
 
     with opened() as workspace:
-        gate.admit(Room(workspace).channel, [post(0)])
+        gate.admit(SampleChannel(workspace).channel, [post(0)])
     with victim(work) as (_, steps):
         assert steps.read(1) == b""
     Listening().check(1)

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from memory import erasure, facts, files, gate, messages, spending
-from memory.census import census
+from memory import census, erasure, facts, files, gate, messages, once
 from memory.records import File, Mark
-from tests.support.channels import Room, on_disk
+from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import take_notes
 from tests.support.storage import mark, statements, texts
 
@@ -20,16 +19,16 @@ FIRST_FORMAT = Path(__file__).parents[2] / "fixtures" / "format-1.zip"
 
 
 @pytest.fixture(params=["opened", "restored"])
-def old(request, open_home, cli, clock):
+def old(request, open_app, cli, clock):
     clock.advance(days=1)
     shutil.unpack_archive(FIRST_FORMAT, "data" if request.param == "opened" else "saved")
     if request.param == "restored":
         assert cli("restore", "saved").code == 0
-    return Room(open_home().workspace)
+    return SampleChannel(workspace_of(open_app()))
 
 
 def test_the_first_format_opens_whole(old, clock):
-    general, hr = old.workspace.listings()
+    general, hr = old.workspace.channels.all()
     assert (general.listening, general.announced, hr.info.kind) == (True, True, "private")
     assert [message.text for message in messages.every(old.workspace.channel(hr).db)] == ["kiwi42"]
     assert texts(old) == [
@@ -41,10 +40,10 @@ def test_the_first_format_opens_whole(old, clock):
     assert len(files.pictures(old.db, ["file"])) == 1
     assert [(pin.number, pin.text) for pin in facts.pins(old.db)] == [(2, "door = green"), (3, "door = blue")]
     assert statements(old) == ["door = blue", "launch is Monday"]
-    assert "launch is Monday" in old.channel.get("summary")
-    assert census(old.channel).to_embed == 0
-    assert spending.spent(old.workspace.db, clock()) == 0.25
-    assert not old.workspace.first_time("mention:local:general:question")
+    assert "launch is Monday" in old.summary
+    assert census.count(old.channel).to_embed == 0
+    assert old.workspace.spending.spent(clock()) == 0.25
+    assert not once.first_time(old.workspace.db, "mention:local:general:question")
 
 
 def test_the_first_format_is_searched_by_keyword_and_by_meaning(old):

@@ -9,16 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from bot.home import Home
+from bot.home import AppContext
 from bot.settings import load_settings
-from memory import erasure, gate, search, vectors
-from memory.census import census
-from memory.database import Damaged
+from memory import backlog, census, erasure, gate, search
 from memory.embedding import LocalEmbedder
-from memory.errors import LoreError, StorageError
+from memory.errors import Damaged, LoreError, StorageError
 from memory.records import Mark
 from memory.workspace import Workspace
-from tests.support.channels import Clock, Room, on_disk
+from tests.support.channels import Clock, SampleChannel, on_disk, workspace_of
 from tests.support.storage import contents, damage, edit, from_a_newer_lore, mark, texts
 
 DATA = Path("data")
@@ -95,7 +93,7 @@ def test_a_purge_that_finds_no_room_is_finished_later(room):
 def test_a_read_only_folder_says_so_and_lore_goes_on_once_it_is_mended(room, clock, path, mode):
     room.say("Mei", "loads whatever is imported late, which only root may be able to read")
     with ordinary_users_folder() as folder, closing(Workspace(folder, None, clock, [])) as workspace:
-        mine = Room(workspace)
+        mine = SampleChannel(workspace)
         mine.say("Mei", "before")
         workspace.close()
         (folder / path).chmod(mode)
@@ -117,7 +115,7 @@ def test_a_data_folder_that_cannot_be_made_names_the_setting(cli, configure):
 
 @pytest.mark.parametrize("start", [0, 4096 * 3])
 def test_a_damaged_file_takes_down_only_its_channel(room, cli, start):
-    other = Room(room.workspace, "other")
+    other = SampleChannel(room.workspace, "other")
     for channel in (room, other):
         channel.say("Mei", "hers")
         channel.say("Tom", "his")
@@ -157,18 +155,18 @@ def test_channel_files_are_not_used_without_their_workspace(room, cli, harm):
     assert "Move the data folder aside, and run `lore restore`" in ran.err
 
 
-def test_an_old_workspace_file_copied_in_by_hand_leaks_nothing_and_still_erases(room, open_home):
+def test_an_old_workspace_file_copied_in_by_hand_leaks_nothing_and_still_erases(room, open_app):
     message = room.say("Mei", "doomed")
     room.workspace.close()
     shutil.copy(DATA / "workspace.db", "old.db")
     for target in "abc":
         mark(room, Mark.MESSAGE, target)
-    Room(room.workspace, "hr").say("Mei", "private")
+    SampleChannel(room.workspace, "hr").say("Mei", "private")
     room.workspace.close()
     shutil.copy("old.db", DATA / "workspace.db")
-    restarted = Room(open_home().workspace)
+    restarted = SampleChannel(workspace_of(open_app()))
     with pytest.raises(StorageError, match="is older than"):
-        Room(restarted.workspace, "newcomer")
+        SampleChannel(restarted.workspace, "newcomer")
     mark(restarted, Mark.MESSAGE, message.id)
     assert texts(restarted) == []
 
@@ -196,27 +194,27 @@ def test_the_data_folder_and_its_backups_are_their_owners_only(cli):
     assert not [path for path in paths if path.stat().st_mode & 0o077]
 
 
-def test_a_second_run_is_refused_while_other_commands_work(room, open_home, cli):
-    with open_home().exclusive():
-        with pytest.raises(LoreError, match="already running"), open_home().exclusive():
+def test_a_second_run_is_refused_while_other_commands_work(room, open_app, cli):
+    with open_app().exclusive():
+        with pytest.raises(LoreError, match="already running"), open_app().exclusive():
             pass
         assert cli("remember", "--channel", "general", "a fact").code == 0
-    with open_home().exclusive():
-        assert census(room.channel).facts == 1
+    with open_app().exclusive():
+        assert census.count(room.channel).facts == 1
 
 
 @pytest.mark.parametrize("attempt", range(3))
-def test_processes_that_find_the_same_folder_new_all_get_in(open_home, attempt):
+def test_processes_that_find_the_same_folder_new_all_get_in(open_app, attempt):
     def write(number):
-        Room(Workspace(DATA, None, Clock(), [])).say("Mei", f"from {number}", id=str(number))
+        SampleChannel(Workspace(DATA, None, Clock(), [])).say("Mei", f"from {number}", id=str(number))
 
     in_processes(write, 4)
-    assert sorted(texts(Room(open_home().workspace))) == [f"from {number}" for number in range(4)]
+    assert sorted(texts(SampleChannel(workspace_of(open_app())))) == [f"from {number}" for number in range(4)]
 
 
 def test_many_channels_stay_within_a_small_limit_on_open_files(room):
     with limited(resource.RLIMIT_NOFILE, len(list(Path("/dev/fd").iterdir())) + 110):
-        rooms = [Room(room.workspace, f"room{number}") for number in range(40)]
+        rooms = [SampleChannel(room.workspace, f"room{number}") for number in range(40)]
         for one in rooms:
             one.say("Mei", "hello")
         assert [texts(one) for one in rooms] == [["hello"]] * 40
@@ -232,23 +230,23 @@ def test_a_new_embedding_model_takes_over_while_keywords_serve(room, clock):
     room.chat(20)
     room.embed()
     other = LocalEmbedder(OTHER_MODEL, Path.home() / ".cache" / "lore")
-    with closing(Home(load_settings(), clock, other)) as home:
-        changed = Room(home.workspace)
+    with closing(AppContext(load_settings(), clock, other)) as app:
+        changed = SampleChannel(workspace_of(app))
         for waiting in (21, 11, 1):
-            assert census(changed.channel).to_embed == waiting
+            assert census.count(changed.channel).to_embed == waiting
             assert wanted.id in found(changed, "physician")
-            vectors.embed_pending(changed.db, other, 10)
+            backlog.embed_pending(changed.db, other, 10)
         assert changed.find("doctor's appointment", 1) == [wanted.id]
         assert changed.db.value("SELECT count(*) FROM vectors") == 21
     assert wanted.id in found(room, "physician")
     assert room.find("doctor's appointment", 1) == [wanted.id]
 
 
-def test_a_loaded_index_follows_what_another_lore_writes(room, open_home):
+def test_a_loaded_index_follows_what_another_lore_writes(room, open_app):
     room.chat(6)
     old = room.say("Mei", "The physician will see you on Friday")
     assert room.find("doctor", 1) == [old.id]
-    other = Room(open_home().workspace)
+    other = SampleChannel(workspace_of(open_app()))
     mark(other, Mark.MESSAGE, old.id)
     erasure.purge(other.channel)
     new = other.say("Tom", "My automobile broke down")

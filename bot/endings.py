@@ -1,0 +1,46 @@
+"""How an attempt to get words from the model ended."""
+
+from enum import Enum, auto
+
+from memory.api import Unreachable
+
+
+class Ending(Enum):
+    COMPLETE = auto()
+    # The model wrote part of an answer.
+    CUT_OFF = auto()
+    REFUSED_MIDWAY = auto()
+    BROKEN_OFF = auto()
+    # The model was asked, and no answer came of it.
+    REFUSED = auto()
+    EMPTY = auto()
+    OVERTAKEN = auto()  # by an erasure
+    # The model could not be asked.
+    NO_KEY = auto()
+    KEY_REFUSED = auto()
+    CAPPED = auto()
+    RATE_LIMITED = auto()
+    DOWN = auto()
+    REJECTED = auto()
+    TOO_LONG = auto()
+    CANNOT_BOOK = auto()
+
+    @property
+    def answered(self) -> bool:
+        return self in (Ending.COMPLETE, Ending.CUT_OFF, Ending.REFUSED_MIDWAY, Ending.BROKEN_OFF)
+
+
+class Unavailable(Unreachable):
+    """A call to the model failed or was not made."""
+
+    def __init__(self, reason: Ending) -> None:
+        super().__init__(reason.name.lower().replace("_", " "))
+        self.reason = reason
+
+
+class Rejected(Unavailable):
+    """The server will not take this request, though it may take others."""
+
+
+class StreamFailed(Unavailable):
+    """A reply began and did not end, so its bill is unknown."""

@@ -1,0 +1,19 @@
+"""What work for the note-taking model will likely cost."""
+
+import math
+
+from bot.prices import Price
+from memory.api import MissingNotes, Usage
+
+# An episode's two calls take this much beside its own text.
+EPISODE = Usage(input=2500, output=900)
+IMAGE = Usage(input=1400, output=300)
+SUMMARY = Usage(input=6000, output=600)
+BYTES_PER_TOKEN = 2.2  # with each line's number and author
+
+
+def notes_usd(missing: MissingNotes, price: Price) -> float:
+    """The cost of the missing notes, rounded up to a cent."""
+    text = missing.text_bytes / BYTES_PER_TOKEN * price.of(Usage(input=1))
+    calls = (missing.episodes, EPISODE), (missing.images, IMAGE), (missing.summaries, SUMMARY)
+    return math.ceil(100 * (text + sum(count * price.of(usage) for count, usage in calls))) / 100

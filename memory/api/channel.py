@@ -1,0 +1,116 @@
+"""One channel's memory as `bot/` sees it."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from datetime import datetime
+
+from memory import absence, census, facts, files, gate, messages, people, search, summary, sync
+from memory.api.forgetting import Forgetting
+from memory.api.live_prompt import LivePrompt
+from memory.api.upkeep import ChannelUpkeep
+from memory.census import ChannelCounts
+from memory.channel import Channel
+from memory.facts import Fact
+from memory.gate import Outcome
+from memory.passages import Passage
+from memory.prompt import Budget
+from memory.question import Question
+from memory.records import Author, Mark, Message, Picture, Pin
+from memory.registry import ChannelRecord
+from memory.sync import SyncState
+from memory.workspace import Workspace
+
+
+class ChannelMemory:
+    def __init__(self, workspace: Workspace, record: ChannelRecord) -> None:
+        self.record = record
+        self.id = record.info.id
+        self.clock = workspace.clock
+        self.forgetting = Forgetting(workspace, record)
+        self.upkeep = ChannelUpkeep(workspace, record)
+        self._workspace = workspace
+        # For the gate, which applies the ledger in its own transaction, and for what holds no text.
+        self._unchecked = workspace.channel_skipping_erasures(record)
+
+    @property
+    def _current(self) -> Channel:
+        return self._workspace.channel(self.record)
+
+    # Writing
+
+    def admit(self, items: Iterable[Message | Pin], *, asking: Container[str] = ()) -> list[Outcome]:
+        """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
+        return gate.admit(self._unchecked, items, asking=asking)
+
+    def admit_file(self, message: str, file: str, content: str | Picture) -> None:
+        gate.admit_file(self._unchecked, message, file, content)
+
+    def admit_reply(self, reply: Message, question: str, live: LivePrompt) -> None:
+        """Keep an answer, unless its question was not kept or text was erased while it was written."""
+        gate.admit_reply(self._unchecked, reply, question, live.first_erasures)
+
+    def pin(self, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
+        """Pin a fact. Returns it, and the one that it replaces."""
+        return gate.pin(self._current, author, text)
+
+    # Reading
+
+    def prompt(self, question: Question, budget: Budget) -> LivePrompt:
+        return LivePrompt(self._current, question, budget)
+
+    def search(self, text: str, limit: int) -> list[Passage]:
+        """The best passage of each of the best messages."""
+        return search.messages_for(self._current, text, limit)
+
+    def message(self, message: str) -> Message | None:
+        return messages.get(self._current.db, message)
+
+    def messages(self) -> Iterator[Message]:
+        """All but Lore's replies."""
+        return messages.every(self._current.db)
+
+    def was_deleted(self, message: str) -> bool:
+        return self._current.marks.has(Mark.MESSAGE, message)
+
+    def stopped(self) -> bool:
+        """Whether the ledger holds a stop, which an import can bring."""
+        return self._current.marks.stopped_at(self.clock())
+
+    def last_spoke(self, author: str) -> datetime | None:
+        return messages.last_spoke(self._current.db, author)
+
+    def people_called(self, name: str) -> list[str]:
+        return people.called(self._current.db, name)
+
+    def fact(self, number: int) -> Fact | None:
+        return facts.get(self._current.db, number)
+
+    def facts(self, limit: int, offset: int = 0) -> list[Fact]:
+        """The current ones, pinned first."""
+        return facts.current(self._current.db, limit, offset)
+
+    def pins(self) -> list[Pin]:
+        return facts.pins(self._current.db)
+
+    def summary(self) -> str | None:
+        return summary.get(self._current.db).text
+
+    def counts(self) -> ChannelCounts:
+        return census.count(self._current)
+
+    # Keeping in step with the platform
+
+    def unread_files(self, message: str) -> list[str]:
+        return files.unread(self._unchecked.db, message)
+
+    def with_replies(self, ids: list[str]) -> list[str]:
+        return messages.with_replies(self._unchecked.db, ids)
+
+    def reconcile(self, listed: Sequence[Message], thread: str | None, until: datetime) -> int:
+        """Erase or hide what a complete listing lacks. Returns how many were hidden."""
+        return absence.reconcile(self._unchecked, listed, thread, until)
+
+    def sync_state(self) -> SyncState:
+        return sync.get(self._unchecked.db)
+
+    def save_sync_state(self, state: SyncState) -> None:
+        sync.save(self._unchecked.db, state)

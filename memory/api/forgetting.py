@@ -1,0 +1,44 @@
+"""Erasing from one channel at somebody's request: first a plan to show, and then the deed."""
+
+from memory import erasure, forgetting
+from memory.channel import Channel
+from memory.forgetting import Plan
+from memory.registry import ChannelRecord
+from memory.workspace import Workspace
+
+
+class Forgetting:
+    def __init__(self, workspace: Workspace, record: ChannelRecord) -> None:
+        self._workspace = workspace
+        self._record = record
+
+    @property
+    def _current(self) -> Channel:
+        return self._workspace.channel(self._record)
+
+    def words(self, text: str) -> Plan:
+        return forgetting.words(self._current, text)
+
+    def messages(self, ids: list[str]) -> Plan:
+        return forgetting.message(self._current, ids)
+
+    def fact(self, number: int, *, with_sources: bool) -> Plan:
+        return forgetting.fact(self._current, number, with_sources=with_sources)
+
+    def author(self, person: str) -> Plan:
+        return forgetting.author(self._current, person)
+
+    def missing(self) -> Plan:
+        return forgetting.missing(self._current)
+
+    def everything(self) -> Plan:
+        return forgetting.everything(self._current)
+
+    def carry_out(self, plan: Plan) -> None:
+        """Erase what the plan names. Returns once the bytes are gone from the disk."""
+        self._workspace.erase(plan.entries)
+        self.purge()
+
+    def purge(self) -> None:
+        """Remove the bytes of all that was erased so far."""
+        erasure.purge(self._current)

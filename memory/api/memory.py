@@ -1,0 +1,83 @@
+"""The data folder as `bot/` sees it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memory import backup, once, people
+from memory.api.channel import ChannelMemory
+from memory.backlog import Embedder
+from memory.channel import Clock
+from memory.errors import StorageError
+from memory.records import Author, LedgerEntry, Mark
+from memory.registry import ChannelRecord, EnrolmentState
+from memory.workspace import Workspace
+
+
+class Memory:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.folder = workspace.folder
+        self.clock = workspace.clock
+        self.channels = workspace.channels
+        self.spending = workspace.spending
+
+    @classmethod
+    def open(cls, folder: Path, embedder: Embedder, clock: Clock, commands: Iterable[str]) -> "Memory":
+        """Open or create a data folder. A message that is one of the `commands` is never stored."""
+        return cls(Workspace(folder, embedder, clock, commands))
+
+    def channel(self, record: ChannelRecord) -> ChannelMemory:
+        """One channel's memory. This alone does not block, since the file is opened on first use."""
+        return ChannelMemory(self._workspace, record)
+
+    def move(self, record: ChannelRecord, new_id: str) -> ChannelRecord:
+        """Give a channel a new id. The former one still leads to it."""
+        return self._workspace.move(record, new_id)
+
+    def switch(self, record: ChannelRecord, *, on: bool) -> ChannelRecord:
+        """Start or stop a channel, in the ledger too, so that no sync brings what was said while stopped."""
+        mark, state = (Mark.START, EnrolmentState.STARTED) if on else (Mark.STOP, EnrolmentState.STOPPED)
+        with self._workspace.db.transaction():
+            self._workspace.ledger.record([LedgerEntry(mark, record.info.id, "", self.clock())])
+            return self.channels.update(record, enrolment=state)
+
+    def erase(self, entries: Sequence[LedgerEntry]) -> None:
+        """Record erasures and carry them out. The bytes go at each channel's next purge."""
+        self._workspace.erase(entries)
+
+    def ledger(self, record: ChannelRecord | None = None) -> dict[int, LedgerEntry]:
+        """All entries, or those that bear on one channel, by their numbers."""
+        return self._workspace.ledger.entries(record.number if record else None)
+
+    def opted_out(self, author: str) -> bool:
+        return self._workspace.ledger.opted_out(author)
+
+    def rename(self, author: Author) -> None:
+        """Give someone a new name in every channel that knows them."""
+        for record in self.channels.all():
+            with suppress(StorageError):
+                people.rename(self._workspace.channel_skipping_erasures(record).db, author, self.clock())
+
+    def first_time(self, name: str) -> bool:
+        """True once for each name, across restarts."""
+        return once.first_time(self._workspace.db, name)
+
+    def files(self) -> dict[Path, bool]:
+        """Each database file, and whether it is sound. This reads all of them through."""
+        channels = map(self._workspace.channel_skipping_erasures, self.channels.all())
+        return {db.path: db.is_sound() for db in (self._workspace.db, *(one.db for one in channels))}
+
+    def back_up(self, target: Path) -> list[str]:
+        """Write a backup, and return why any channel had to be left out."""
+        return backup.back_up(self._workspace, target)
+
+    def check_backup(self, source: Path) -> None:
+        backup.check(self._workspace, source)
+
+    def restore(self, source: Path, only: str | None = None) -> int:
+        """Put back a backup's channels, or the one that is named, and count them."""
+        return backup.restore(self._workspace, source, only)
+
+    def close(self) -> None:
+        self._workspace.close()
