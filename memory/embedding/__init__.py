@@ -2,7 +2,8 @@
 
 import os
 
-from memory.embedding.local import DEFAULT_MODEL, LocalEmbedder
+from memory.embedding.default_model import DEFAULT_MODEL
+from memory.embedding.local import LocalEmbedder
 
 # ONNX Runtime reports usage to its maker by default. Only this, set before it loads, stops all of that.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -1,6 +1,7 @@
 """Keeps each model's export in a folder that is either whole or absent."""
 
 import hashlib
+import json
 import logging
 import os
 import platform
@@ -13,12 +14,22 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from memory.embedding.default_model import pinned_revision
 from memory.errors import LoreError
 
 log = logging.getLogger(__name__)
 
-# Raise it whenever an export made by older code should be made again.
-FORMAT = 1
+SOURCE = Path(__file__).parent
+# The files that decide what an export holds.
+EXPORTER = (
+    "export.py",
+    "modernbert.py",
+    "quantize.py",
+    "reference.py",
+    "runtime.py",
+    "trace.py",
+    "samples.txt",
+)
 
 GRAPH = "graph.onnx"
 TABLE = "token_vectors.npy"
@@ -46,12 +57,16 @@ def exported(model: str, cache: Path) -> Path:
 
 
 def _folder_name(model: str) -> str:
+    """Name the folder after the model, its revision and the exporter's code, so that none is ever stale."""
     source = str(Path(model).resolve()) if Path(model).exists() else model
-    digest = hashlib.sha256(f"{FORMAT} {platform.machine()} {source}".encode()).hexdigest()
+    code = [(SOURCE / name).read_text(encoding="utf-8") for name in EXPORTER]
+    key = json.dumps([source, pinned_revision(model), platform.machine(), code])
+    digest = hashlib.sha256(key.encode()).hexdigest()
     return f"{re.sub(r'[^A-Za-z0-9-]', '-', Path(source).name)[:60]}-{digest[:12]}"
 
 
 def _export(model: str, folder: Path) -> None:
+    """Export into a draft folder, and rename it into place once it is whole."""
     log.info("Preparing the embedding model %s. This happens once.", model)
     # A name of its own, because the child of a killed process may still be writing to an earlier draft.
     for abandoned in folder.parent.glob(f"{folder.name}.draft-*"):
@@ -67,9 +82,11 @@ def _export(model: str, folder: Path) -> None:
 
 
 def _run_exporter(model: str, draft: Path) -> None:
-    """In a process of its own, which takes torch's memory and the libraries' chatter with it."""
+    """Export in a child process, which takes torch's memory and the libraries' chatter with it."""
     command = [sys.executable, "-P", "-m", "memory.embedding.export", model, str(draft)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    # With this process's import path, it runs the code that the folder is named after.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
     if (draft / FAILURE).exists():
         raise LoreError((draft / FAILURE).read_text(encoding="utf-8"))
     if done.returncode:
@@ -82,7 +99,7 @@ def _run_exporter(model: str, draft: Path) -> None:
 
 
 def _flush(draft: Path) -> None:
-    """Otherwise a power cut could keep the rename and lose the contents."""
+    """Write the draft's files to disk, or a power cut could keep the rename and lose the contents."""
     for path in draft.iterdir():
         with path.open("r+b") as file:
             os.fsync(file.fileno())

@@ -4,8 +4,6 @@ import gc
 import json
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -32,63 +30,51 @@ LEAST_COSINE = 0.99
 TABLE_ROWS = 4096
 
 
-@dataclass(frozen=True)
-class Trial:
-    graph: Path
-    cosines: NDArray[np.float32]
-    seconds: float
-
-    @property
-    def faithful(self) -> bool:
-        return bool(self.cosines.mean() >= LEAST_MEAN_COSINE and self.cosines.min() >= LEAST_COSINE)
-
-    def __str__(self) -> str:
-        cosines = f"mean cosine {self.cosines.mean():.5f}, least {self.cosines.min():.5f}"
-        return f"{self.graph.stem}: {cosines}, {self.seconds:.2f} s of CPU"
-
-
 def export(name: str, folder: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        try:
-            trials = _trials(name, folder, Path(scratch))
-        except (LoreError, OSError, MemoryError):
-            raise  # These may pass, so they must not settle the model on the slow path.
-        except Exception as error:  # Tracing fails in as many ways as there are architectures.
-            _settle(folder, None, [f"no export: {error!r}"])
-        else:
-            best = min((trial for trial in trials if trial.faithful), key=lambda t: t.seconds, default=None)
-            _settle(folder, best, [str(trial) for trial in trials])
+    """Fill the folder with a checked graph and its vocabulary, or only with a report of why there is none."""
+    try:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            report = _write_graph(name, folder, Path(scratch))
+    except (LoreError, OSError, MemoryError):
+        raise  # These may pass, so they must not leave the model on the slow path for good.
+    except Exception as error:  # Tracing fails in as many ways as there are architectures.
+        report = ["kept: sentence-transformers", f"no export: {error!r}"]
+    if not (folder / GRAPH).exists():
+        for unused in (TABLE, TOKENIZER, PROMPTS):
+            (folder / unused).unlink(missing_ok=True)
+    (folder / REPORT).write_text("\n".join([*report, ""]), encoding="utf-8")
 
 
-def _trials(name: str, folder: Path, scratch: Path) -> list[Trial]:
+def _write_graph(name: str, folder: Path, scratch: Path) -> list[str]:
+    """Keep the int8 graph if it is faithful, or else a faithful float32 one. Return the report's lines."""
     exact, rounded = scratch / "float32.onnx", scratch / "int8.onnx"
-    expected = _convert(reference.load(name), folder, exact)
+    method, expected = _convert(reference.load(name), folder, exact)
     # The model goes before the graphs load, so that a small server never holds both.
     gc.collect()
     return_freed_memory()
     vocabulary = Vocabulary(folder)
     samples = [vocabulary.feed([vocabulary.ids(text, "document")]) for text in CALIBRATION]
     quantize.to_int8(exact, rounded, samples)
-    return [_try(graph, vocabulary, expected) for graph in (rounded, exact)]
+    scores = []
+    for graph in (rounded, exact):
+        cosines = (_embed_held_out(ExportedEncoder(vocabulary, graph)) * expected).sum(axis=1)
+        scores.append(f"{graph.stem}: mean cosine {cosines.mean():.5f}, least {cosines.min():.5f}")
+        if cosines.mean() >= LEAST_MEAN_COSINE and cosines.min() >= LEAST_COSINE:
+            graph.rename(folder / GRAPH)
+            return [f"kept: {graph.stem}, {method}", *scores]
+    return ["kept: sentence-transformers", *scores]
 
 
-def _convert(model: SentenceTransformer, folder: Path, graph: Path) -> NDArray[np.float32]:
-    """Writes the vocabulary and the float32 graph, and returns the vectors that they should give."""
+def _convert(model: SentenceTransformer, folder: Path, graph: Path) -> tuple[str, NDArray[np.float32]]:
+    """Write the vocabulary and the float32 graph. Return how it was built, and the vectors it should give."""
     return_freed_memory()
     expected = _embed_held_out(reference.ReferenceEncoder(model))
     _save_vocabulary(model, folder)
     if modernbert.fits(model):
         modernbert.write(model, graph)
-    else:
-        trace.write(model, graph, LONG_TEXT)
-    return expected
-
-
-def _try(graph: Path, vocabulary: Vocabulary, expected: NDArray[np.float32]) -> Trial:
-    encoder = ExportedEncoder(vocabulary, graph)
-    start = time.process_time()
-    cosines = (_embed_held_out(encoder) * expected).sum(axis=1)
-    return Trial(graph, cosines, time.process_time() - start)
+        return "hand-built", expected
+    trace.write(model, graph, LONG_TEXT)
+    return "traced", expected
 
 
 def _embed_held_out(encoder: ExportedEncoder | reference.ReferenceEncoder) -> NDArray[np.float32]:
@@ -98,6 +84,7 @@ def _embed_held_out(encoder: ExportedEncoder | reference.ReferenceEncoder) -> ND
 
 
 def _save_vocabulary(model: SentenceTransformer, folder: Path) -> None:
+    """Write the tokenizer, the table of token vectors and the prompts, which `Vocabulary` reads."""
     tokenizer: Tokenizer = model.tokenizer.backend_tokenizer
     tokenizer.no_padding()
     tokenizer.enable_truncation(model.max_seq_length or reference.MAX_TOKENS)
@@ -109,7 +96,7 @@ def _save_vocabulary(model: SentenceTransformer, folder: Path) -> None:
 
 
 def _move_table(lookup: torch.nn.Embedding, path: Path) -> None:
-    """Saves each token's vector, and frees the module's own: a graph needs only the table's shape."""
+    """Save each token's vector, and free the module's own: a graph needs only the table's shape."""
     table = np.empty(lookup.weight.shape, np.float16)
     for ids in torch.split(torch.arange(len(table)), TABLE_ROWS):
         # Through the module, since some scale their rows.
@@ -118,17 +105,8 @@ def _move_table(lookup: torch.nn.Embedding, path: Path) -> None:
     lookup.weight.data = torch.ones(1).expand(table.shape)
 
 
-def _settle(folder: Path, best: Trial | None, notes: list[str]) -> None:
-    if best:
-        best.graph.rename(folder / GRAPH)
-    else:
-        for unused in (TABLE, TOKENIZER, PROMPTS):
-            (folder / unused).unlink(missing_ok=True)
-    kept = best.graph.stem if best else "sentence-transformers"
-    (folder / REPORT).write_text("\n".join([f"kept: {kept}", *notes, ""]), encoding="utf-8")
-
-
 def main(name: str, folder: Path) -> None:
+    """Export the model. A failure that the user can mend is left in a file, for the parent to raise."""
     torch.set_grad_enabled(False)
     # More threads gain little here, and lose a great deal on a busy machine.
     torch.set_num_threads(1)

@@ -36,17 +36,17 @@ modernbert (float[batch, length, {width}] token_vectors) => (float[batch, {width
 # `keep` narrows the queries, the residual and the window to the first token in the last layer.
 LAYER = """
     h{n} = {attention_input}
-    asking{n} = {keep} (h{n} {tokens})
-    kept{n} = {keep} (x{n} {tokens})
+    query_input{n} = {keep} (h{n} {tokens})
+    residual{n} = {keep} (x{n} {tokens})
     window{n} = {keep} (window {rows})
-    q{n} = MatMul (asking{n}, Wq{n})
+    q{n} = MatMul (query_input{n}, Wq{n})
     k{n} = MatMul (h{n}, Wk{n})
     v{n} = MatMul (h{n}, Wv{n})
     rq{n} = com.microsoft.RotaryEmbedding (q{n}, zero, cos_{kind}, sin_{kind})
     rk{n} = com.microsoft.RotaryEmbedding (k{n}, zero, cos_{kind}, sin_{kind})
-    heard{n} = com.microsoft.MultiHeadAttention <num_heads = {heads}> (rq{n}, rk{n}, v{n} {window})
-    attended{n} = MatMul (heard{n}, Wo{n})
-    y{n} = Add (kept{n}, attended{n})
+    mixed{n} = com.microsoft.MultiHeadAttention <num_heads = {heads}> (rq{n}, rk{n}, v{n} {window})
+    attended{n} = MatMul (mixed{n}, Wo{n})
+    y{n} = Add (residual{n}, attended{n})
     g{n} = LayerNormalization <epsilon = {epsilon}> (y{n}, mlp_norm{n})
     up{n} = MatMul (g{n}, Wup{n})
     gate{n} = MatMul (g{n}, Wgate{n})
@@ -58,6 +58,7 @@ LAYER = """
 
 
 def fits(model: SentenceTransformer) -> bool:
+    """Whether the model has exactly the shape that this graph computes."""
     if [type(module).__name__ for module in model] != ["Transformer", "Pooling", "Normalize"]:
         return False
     config = encoder_of(model).config
@@ -70,6 +71,7 @@ def fits(model: SentenceTransformer) -> bool:
 
 
 def write(model: SentenceTransformer, path: Path) -> None:
+    """Save the float32 graph, with the model's weights."""
     encoder = encoder_of(model)
     config = encoder.config
     depth = config.num_hidden_layers
@@ -113,6 +115,7 @@ def _layer_weights(layer: Any) -> Weights:
 
 
 def _shared_weights(encoder: Any) -> Weights:
+    """The weights outside the layers: two norms, the attention window and the rotary tables."""
     positions = np.arange(MAX_TOKENS, dtype=np.float32)
     near = np.abs(positions[:, None] - positions) <= encoder.config.sliding_window
     weights = {

@@ -43,6 +43,7 @@ MULTIPLY = """
 
 
 def to_int8(source: Path, target: Path, samples: Iterable[Feed]) -> None:
+    """Save an int8 copy of a float32 graph. The samples show how large each channel's values run."""
     sizes = _channel_sizes(source, samples)
     model = onnx.load(source)
     tensors: dict[str, NDArray[Any]] = dict(CONSTANTS)
@@ -80,7 +81,7 @@ def _balance(sizes: Floats, matrix: Floats) -> Floats:
 
 
 def _floored(sizes: Floats) -> Floats:
-    """A channel that the samples left quiet may be loud in other text, so it is not amplified much."""
+    """Raise the smallest sizes, since a channel that the samples left quiet may be loud in other text."""
     floored: Floats = np.maximum(sizes, np.median(sizes) * QUIETEST + TINY)
     return floored
 
@@ -97,7 +98,7 @@ def _weights_by_input(graph: onnx.GraphProto) -> dict[str, dict[str, onnx.Tensor
 
 def _channel_sizes(graph: Path, samples: Iterable[Feed]) -> dict[str, Floats]:
     """The root mean square of each channel, with every token scaled as it will be for rounding."""
-    session = _probe(graph)
+    session = _open_probe(graph)
     names = [output.name for output in session.get_outputs()]
     squares = defaultdict(list)
     for feed in samples:
@@ -108,7 +109,7 @@ def _channel_sizes(graph: Path, samples: Iterable[Feed]) -> dict[str, Floats]:
     return {name: np.sqrt(np.mean(squares[name], axis=0)) for name in names}
 
 
-def _probe(graph: Path) -> InferenceSession:
+def _open_probe(graph: Path) -> InferenceSession:
     """The graph, returning every value that is multiplied by weights in place of its result."""
     model = onnx.load(graph)
     del model.graph.output[:]
@@ -120,7 +121,7 @@ def _probe(graph: Path) -> InferenceSession:
 
 
 def _alias(name: str, alias: str) -> onnx.NodeProto:
-    """Traced names hold characters that the text format cannot."""
+    """A node that renames a value, since traced names hold characters that the text format cannot."""
     return onnx.helper.make_node("Identity", [name], [alias])
 
 
@@ -131,6 +132,7 @@ def _parse(lines: str) -> list[onnx.NodeProto]:
 def _rebuilt(
     model: onnx.ModelProto, replacements: dict[str, list[onnx.NodeProto]], tensors: dict[str, NDArray[Any]]
 ) -> onnx.ModelProto:
+    """The model with nodes replaced by their output's name, the tensors added, and unused ones dropped."""
     old = model.graph
     nodes = [new for node in old.node for new in replacements.get(node.output[0], [node])]
     used = {name for node in nodes for name in node.input}

@@ -9,6 +9,7 @@ import transformers
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 
+from memory.embedding.default_model import pinned_revision
 from memory.errors import LoreError
 
 # Holds a whole passage even in Chinese, and bounds the time and memory that a huge question can take.
@@ -18,11 +19,14 @@ BATCH_TEXTS = 16
 
 
 def load(name: str) -> SentenceTransformer:
+    """The model in float32 on the CPU, downloaded if need be. Raises LoreError if it cannot be had."""
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         # Left alone, a model loads as it was saved, and bfloat16 is slow on CPUs that lack it.
-        model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"})
+        model = SentenceTransformer(
+            name, revision=pinned_revision(name), device="cpu", model_kwargs={"dtype": "float32"}
+        )
     except Exception as error:  # The hub, the file formats and each architecture raise their own kinds.
         cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") or type(error).__name__
         raise LoreError(
@@ -40,12 +44,12 @@ def encoder_of(model: SentenceTransformer) -> Any:
 
 
 class ReferenceEncoder:
-    """Also serves the models that have no faithful export."""
+    """Embeds with sentence-transformers: to check an export, and for a model that has no faithful one."""
 
     def __init__(self, model: SentenceTransformer) -> None:
         self._model = model
         # The library's tokenizer is not thread-safe, and a queue, unlike a lock, takes callers in turn.
-        self._turns = ThreadPoolExecutor(1, thread_name_prefix="embed")
+        self._queue = ThreadPoolExecutor(1, thread_name_prefix="embed")
 
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
         order = np.argsort([len(text) for text in texts])
@@ -57,5 +61,5 @@ class ReferenceEncoder:
         return self._run(self._model.encode_query, text)
 
     def _run(self, encode: Any, texts: str | list[str]) -> NDArray[np.float32]:
-        job = self._turns.submit(encode, texts, normalize_embeddings=True, show_progress_bar=False)
+        job = self._queue.submit(encode, texts, normalize_embeddings=True, show_progress_bar=False)
         return np.asarray(job.result(), np.float32)

@@ -44,6 +44,8 @@ class Vocabulary:
 
 
 class ExportedEncoder:
+    """Embeds with an exported graph, one batch of passages on each core."""
+
     def __init__(self, vocabulary: Vocabulary, graph: Path) -> None:
         self._vocabulary = vocabulary
         self._session = open_session(graph)
@@ -68,6 +70,7 @@ class ExportedEncoder:
 
 
 def open_export(folder: Path) -> ExportedEncoder:
+    """The encoder saved in the folder. Raises LoreError if its files are damaged."""
     try:
         return ExportedEncoder(Vocabulary(folder), folder / GRAPH)
     except Exception as error:  # Neither tokenizers nor ONNX Runtime has a narrower base class.
@@ -77,6 +80,7 @@ def open_export(folder: Path) -> ExportedEncoder:
 
 
 def open_session(graph: Path) -> onnxruntime.InferenceSession:
+    """Load a graph to run quietly on its caller's thread."""
     options = onnxruntime.SessionOptions()
     # Threads that share one multiplication wait for each other, badly so on a busy machine.
     options.intra_op_num_threads = 1
@@ -87,11 +91,12 @@ def open_session(graph: Path) -> onnxruntime.InferenceSession:
 
 
 def run(session: onnxruntime.InferenceSession, feed: Feed) -> list[NDArray[np.float32]]:
+    """The graph's outputs, given those of the feed's inputs that it takes."""
     return list(session.run(None, {wanted.name: feed[wanted.name] for wanted in session.get_inputs()}))
 
 
 def _batches(tokenized: set[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
-    """Texts of one length need no padding and no mask. Longest first, so that workers end together."""
+    """Batch texts of one length, which need no padding or mask. Longest first, so workers end together."""
     by_length = defaultdict(list)
     for ids in tokenized:
         by_length[len(ids)].append(ids)
@@ -106,6 +111,6 @@ def _cores() -> int:
 
 
 def return_freed_memory() -> None:
-    """glibc keeps freed memory unless asked: about 150 MB after parsing a large vocabulary."""
+    """Give freed memory back to the system. glibc keeps about 150 MB after parsing a large vocabulary."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

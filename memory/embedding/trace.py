@@ -12,6 +12,8 @@ EXAMPLE_TEXTS = 2
 
 
 class _Traceable(torch.nn.Module):
+    """The model as a function of token ids and their vectors."""
+
     def __init__(self, model: SentenceTransformer) -> None:
         super().__init__()
         self.model = model
@@ -25,7 +27,7 @@ class _Traceable(torch.nn.Module):
 
 
 def write(model: SentenceTransformer, path: Path, example: str) -> None:
-    """`example` should be long: a model may skip its attention window on a short text."""
+    """Save the float32 graph. `example` should be long, or a model may skip its attention window."""
     ids = model.preprocess([example] * EXAMPLE_TEXTS)["input_ids"]
     names = ["token_ids", "token_vectors"]
     torch.onnx.export(

@@ -1,3 +1,4 @@
+import shutil
 import string
 import subprocess
 import sys
@@ -9,12 +10,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import constants
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from memory.embedding import DEFAULT_MODEL, LocalEmbedder, cache, export, quantize, reference
+from memory.embedding import (
+    DEFAULT_MODEL,
+    LocalEmbedder,
+    cache,
+    default_model,
+    export,
+    local,
+    quantize,
+    reference,
+)
 from memory.embedding.runtime import Feed, Vocabulary
 from memory.errors import LoreError
 
@@ -83,6 +94,23 @@ def assert_matches_the_library(embedder: LocalEmbedder) -> None:
 def python(code: str, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
     prelude = "import sys; from pathlib import Path; from memory.embedding import *\n"
     return subprocess.run([sys.executable, "-c", prelude + code], env=env, capture_output=True, text=True)
+
+
+def test_the_default_model_exports_to_the_fastest_path_in_an_empty_cache(
+    embedder: LocalEmbedder, tmp_path: Path
+) -> None:
+    report = (cache.exported(DEFAULT_MODEL, tmp_path) / cache.REPORT).read_text()
+    assert report.startswith("kept: int8, hand-built"), report
+    fresh = LocalEmbedder(DEFAULT_MODEL, tmp_path).embed_passages(MESSAGES)
+    np.testing.assert_allclose(fresh, embedder.embed_passages(MESSAGES), atol=1e-5)
+
+
+@pytest.mark.usefixtures("embedder")
+def test_the_default_model_is_loaded_at_its_pinned_revision(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(default_model, "_REVISION", "0" * 40)
+    with pytest.raises(LoreError, match="could not be loaded"):
+        reference.load(DEFAULT_MODEL)
 
 
 def test_vectors_match_float32_even_when_centred(embedder: LocalEmbedder) -> None:
@@ -191,6 +219,30 @@ class TestWhatIsKept:
         embedder = LocalEmbedder(tiny_model(tmp_path, pool_prompt=False), tmp_path / "cache")
         assert_matches_the_library(embedder)
         assert "slower path" in caplog.text
+
+    def test_a_changed_exporter_makes_a_new_export(
+        self, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+    ) -> None:
+        model = tiny_model(tmp_path)
+        first = cache.exported(model, tmp_path / "cache")
+        monkeypatch.setattr(cache, "SOURCE", shutil.copytree(cache.SOURCE, tmp_path / "source"))
+        assert cache.exported(model, tmp_path / "cache") == first
+        (cache.SOURCE / "modernbert.py").write_text("# another graph")
+        assert cache.exported(model, tmp_path / "cache") != first
+
+    def test_a_failed_export_is_tried_again_only_after_a_pause(
+        self, tmp_path: Path, caplog: pytest.LogCaptureFixture, monkeypatch: pytest.MonkeyPatch
+    ) -> None:
+        caplog.set_level("INFO", "memory.embedding")
+        (tmp_path / "model").mkdir()
+        embedder = LocalEmbedder(str(tmp_path / "model"), tmp_path / "cache")
+        for _ in range(3):
+            with pytest.raises(LoreError, match="could not be loaded"):
+                embedder.embed_query("hello")
+        assert caplog.text.count("Preparing") == 1
+        tiny_model(tmp_path)
+        monkeypatch.setattr(local, "RETRY_SECONDS", 0)
+        assert_matches_the_library(embedder)
 
     def test_a_damaged_export_is_named_with_its_fix(self, tmp_path: Path) -> None:
         model = tiny_model(tmp_path)
