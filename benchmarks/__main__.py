@@ -10,9 +10,9 @@ import typer
 
 from benchmarks import burst, charts, fit, growth, locomo, recall, speed
 from benchmarks.sets import imported, question_files
-from bot.home import AppContext
-from memory import ranking
-from memory.strategies import STRATEGIES
+from bot.context import AppContext
+from memory.prompting.strategies import STRATEGIES
+from memory.search import ranking
 
 BUDGET = 4000
 BUDGETS = (1000, 2000, 4000, 8000)

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.sets import rows, settings_for, workspace_of
-from bot.home import AppContext
-from bot.transfer import BATCH, embed_all
+from bot.context import AppContext
+from bot.ops.import_export import BATCH, embed_all
 from memory.records import Author, ChannelInfo, Message
-from memory.vectors import Floats
+from memory.store.vectors import Floats
 
 ENDING = 20  # characters by which a text is known, since its opening name is not embedded
 JITTER = 0.005  # so that no two vectors are equal

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.sets import Labelled, workspace_of
-from bot.home import AppContext
-from memory import matching, passages, ranking, search
-from memory.matching import Query
+from bot.context import AppContext
+from memory.search import hybrid as search
+from memory.search import matching, ranking
+from memory.search.matching import Query
+from memory.store import passages
 
 RIDGE = 0.002  # holds back a weight that only a few questions ask for
 NEWTON_STEPS = 12

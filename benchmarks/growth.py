@@ -5,11 +5,11 @@ from pathlib import Path
 
 from benchmarks import recall
 from benchmarks.sets import question_files, rows, settings_for
-from bot.home import AppContext
-from bot.transfer import embed_all
-from memory.question import Question
+from bot.context import AppContext
+from bot.ops.import_export import embed_all
+from memory.language.tokens import raw_count
 from memory.records import Author, ChannelInfo, Message
-from memory.tokens import raw_count
+from memory.search.question import Question
 
 LENGTHS = (10, 30, 100, 300, 1000, 3000)
 

@@ -3,13 +3,13 @@
 from statistics import fmean
 
 from benchmarks.sets import Labelled
-from bot.home import AppContext
-from memory.passages import Passage
-from memory.prompt import Budget
-from memory.question import Question
+from bot.context import AppContext
+from memory.language.tokens import Factors, raw_count
+from memory.prompting.prompt import Budget
+from memory.prompting.strategies import STRATEGIES
 from memory.records import Author, StrategyName
-from memory.strategies import STRATEGIES
-from memory.tokens import Factors, raw_count
+from memory.search.question import Question
+from memory.store.passages import Passage
 
 ASKER = Author("bench:asker", "asker")
 

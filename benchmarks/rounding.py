@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from benchmarks.sets import settings_for
-from bot.home import AppContext
-from bot.transfer import embed_all
+from bot.context import AppContext
+from bot.ops.import_export import embed_all
 from memory.embedding import reference
 
 

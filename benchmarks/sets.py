@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bot.home import AppContext
+from bot.context import AppContext
 from bot.settings import Settings, load_settings
 from memory.workspace import Workspace
 

@@ -18,11 +18,11 @@ from typing import TypeVar
 
 from benchmarks import crowd, recall
 from benchmarks.sets import lore_import, question_files, rows, settings_for, write
-from bot.home import AppContext
-from memory.question import Question
+from bot.context import AppContext
+from memory.language.terms import is_question
+from memory.language.tokens import Factors
 from memory.records import Message
-from memory.terms import is_question
-from memory.tokens import Factors
+from memory.search.question import Question
 
 Result = TypeVar("Result")
 Row = tuple[str, str]
@@ -79,7 +79,7 @@ def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
 
 def demo_set(folder: Path) -> Path:
     """The demo's chat, repeated to a size worth timing. Its own questions stand in for a set's."""
-    with as_file(files("bot.demo") / "fictional_team.jsonl") as path:
+    with as_file(files("bot.cli.demo") / "fictional_team.jsonl") as path:
         talk = rows(path)
     repeated = islice(cycle(talk), DEMO_MESSAGES)
     write(

@@ -8,12 +8,12 @@ from collections import deque
 from adapters import platform as events
 from adapters.platform import Card, Event, Mention, Platform, PlatformError, Posted
 from bot.alerts import Alerts
-from bot.commands.desk import CommandRouter
-from bot.deeds import OnceOnly
-from bot.enrolment import Enrolment
-from bot.history import HistorySync
-from bot.intake import Intake
-from bot.mentions import Mentions
+from bot.chat.enrolment import Enrolment
+from bot.chat.intake import Intake
+from bot.chat.mentions import Mentions
+from bot.chat.once import OnceOnly
+from bot.chat.sync import HistorySync
+from bot.commands.router import CommandRouter
 from bot.notices import Notices
 from memory.api import ChannelRecord, Memory, Presence
 from memory.errors import StorageError

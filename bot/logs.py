@@ -3,7 +3,7 @@
 import logging
 import traceback
 
-from memory.masking import mask
+from memory.language.masking import mask
 
 _OURS = ("bot", "memory", "adapters")
 

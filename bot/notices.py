@@ -8,7 +8,7 @@ from operator import getitem
 from string import Formatter
 from typing import Any
 
-from memory.quoting import quoted
+from memory.language.quoting import quoted
 
 EXCERPT_CHARS = 300
 

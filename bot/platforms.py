@@ -5,7 +5,7 @@ from typing import Protocol
 from adapters.discord.platform import DiscordPlatform
 from adapters.platform import Finding, Platform
 from adapters.slack.platform import SlackPlatform
-from bot.home import AppContext
+from bot.context import AppContext
 from memory.errors import LoreError
 
 

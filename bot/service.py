@@ -10,21 +10,21 @@ from functools import partial
 from adapters.platform import Platform, Posted
 from adapters.terminal import Terminal
 from bot.alerts import Alerts
-from bot.answering import Answerer, check_window
-from bot.claude import Claude
-from bot.commands.desk import CommandRouter, Handler
+from bot.answering.answerer import Answerer, check_window
+from bot.chat.enrolment import Enrolment, TerminalEnrolment
+from bot.chat.intake import Intake
+from bot.chat.mentions import Mentions
+from bot.chat.sync import HistorySync
 from bot.commands.forget import Forget
 from bot.commands.lore import LoreCommand
 from bot.commands.remember import remember
-from bot.endings import Unavailable
-from bot.enrolment import Enrolment, TerminalEnrolment
-from bot.gauge import TokenCalibrator
+from bot.commands.router import CommandRouter, Handler
+from bot.context import AppContext
 from bot.health import serving_health
-from bot.history import HistorySync
-from bot.home import AppContext
-from bot.intake import Intake
 from bot.listener import Listener
-from bot.mentions import Mentions
+from bot.model.calibration import TokenCalibrator
+from bot.model.claude import Claude
+from bot.model.endings import Unavailable
 from bot.upkeep import Upkeep
 from memory.api import STRATEGIES, Budget
 from memory.errors import LoreError

@@ -9,9 +9,9 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from bot.alerts import Alerts
-from bot.claude import Claude
-from bot.endings import Unavailable
-from bot.scribe import ClaudeNoteModel
+from bot.model.claude import Claude
+from bot.model.endings import Unavailable
+from bot.model.note_taker import ClaudeNoteModel
 from memory.api import ChannelRecord, Memory
 from memory.errors import LoreError, StorageError
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from memory import state
-from memory.backlog import Embedder
-from memory.database import Database
-from memory.index import Index
-from memory.ledger import Ledger
-from memory.marks import Marks
+from memory.index.channel_index import Index
+from memory.index.embedding_queue import Embedder
+from memory.store import state
+from memory.store.database import Database
+from memory.store.ledger import Ledger
+from memory.store.marks import Marks
 
 Clock = Callable[[], datetime]  # in the workspace's time zone
 

@@ -6,15 +6,16 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
-from memory import erasure, schema
-from memory.backlog import Embedder
 from memory.channel import Channel, Clock
-from memory.database import Database
+from memory.erasure import apply as erasure
 from memory.errors import Damaged, StorageError
-from memory.ledger import Ledger
+from memory.index.embedding_queue import Embedder
 from memory.records import LedgerEntry
-from memory.registry import START_AFRESH, ChannelRecord, ChannelRegistry, EnrolmentState, Presence
-from memory.spending import Spending
+from memory.store import schema
+from memory.store.database import Database
+from memory.store.ledger import Ledger
+from memory.store.registry import START_AFRESH, ChannelRecord, ChannelRegistry, EnrolmentState, Presence
+from memory.store.spending import Spending
 
 # A loaded index holds about 1 KB a message, and takes about 5 s a million to load again.
 IDLE = timedelta(minutes=30)

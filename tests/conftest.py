@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from bot.cli import main
-from bot.home import AppContext
+from bot.context import AppContext
 from bot.settings import load_settings
 from memory.embedding import DEFAULT_MODEL, LocalEmbedder
 from tests.support.channels import Clock, SampleChannel, workspace_of
@@ -91,7 +91,7 @@ class Ran:
 def cli(monkeypatch, capsys, embedder):
     """Runs the `lore` command in this process, which saves loading the libraries and the model each time."""
     monkeypatch.setattr(
-        "bot.home.LocalEmbedder",
+        "bot.context.LocalEmbedder",
         lambda name, cache: embedder if name == embedder.name else LocalEmbedder(name, cache),
     )
     monkeypatch.setattr(logging.root, "handlers", [])  # the command's own would outlive its stderr

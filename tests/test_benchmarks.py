@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks import fit, locomo, recall
 from benchmarks.sets import Labelled, question_files, rows
-from memory import ranking
+from memory.search import ranking
 
 
 def test_locomos_file_becomes_a_recall_set(tmp_path):

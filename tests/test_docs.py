@@ -9,7 +9,7 @@ from typer.main import get_command
 from bot.cli import app
 from bot.commands.table import COMMANDS, SUBCOMMANDS
 from bot.settings import Settings
-from memory.strategies import STRATEGIES
+from memory.prompting.strategies import STRATEGIES
 from tests.support.cli import ROOT
 
 CLI = get_command(app).commands

@@ -17,5 +17,5 @@ def test_wheel_holds_every_source_and_data_file_and_nothing_else(tmp_path):
         for path in (ROOT / package).rglob("[!.]*.*")
         if path.suffix != ".pyc"
     }
-    assert "bot/demo/fictional_team.jsonl" in shipped
+    assert "bot/cli/demo/fictional_team.jsonl" in shipped
     assert shipped == present

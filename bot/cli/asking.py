@@ -15,8 +15,8 @@ from memory.errors import LoreError
 from memory.records import MAX_MESSAGE_CHARS, ChannelInfo, StrategyName
 
 if TYPE_CHECKING:
-    from bot.answering import Answer
-    from bot.home import AppContext
+    from bot.answering.answerer import Answer
+    from bot.context import AppContext
     from memory.api import ChannelMemory, Passage
 
 commands = typer.Typer()

@@ -15,7 +15,7 @@ from memory.errors import LoreError
 from memory.records import Author
 
 if TYPE_CHECKING:
-    from bot.home import AppContext
+    from bot.context import AppContext
 
 ChannelOption = Annotated[str, typer.Option(metavar="C", help="The channel's name or id.")]
 OnlyChannelOption = Annotated[str | None, typer.Option(metavar="C", help="Only this channel.")]
@@ -27,7 +27,7 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 @contextmanager
 def opened(**overrides: object) -> Iterator["AppContext"]:
-    from bot.home import AppContext
+    from bot.context import AppContext
     from bot.settings import load_settings
 
     with closing(AppContext.of(load_settings().model_copy(update=overrides))) as app:

@@ -11,8 +11,8 @@ from bot.cli.console import YesOption, complain, counted, opened, show
 from memory.errors import LoreError
 
 if TYPE_CHECKING:
-    from bot.home import AppContext
-    from bot.transfer import Importer, Report
+    from bot.context import AppContext
+    from bot.ops.import_export import Importer, Report
 
 commands = typer.Typer()
 
@@ -32,7 +32,7 @@ def import_(
 
     Returns once all of it is embedded. A second run adds only what is new.
     """
-    from bot.transfer import Importer
+    from bot.ops.import_export import Importer
 
     with opened() as app:
         importer = Importer(app.memory, include_private=include_private)
@@ -45,7 +45,7 @@ def import_(
             raise
         show(_summary(importer.report))
         if notes:
-            from bot.cli.noting import take_notes
+            from bot.cli.notes import take_notes
 
             records = list(importer.report.channels.values())
             # The flag is the consent, where nobody is there to be asked.
@@ -55,7 +55,7 @@ def import_(
 def load(app: "AppContext", importer: "Importer", paths: list[Path]) -> None:
     from adapters.exports.formats import read_export
     from bot.cli.tables import progress_bar
-    from bot.transfer import embed_all
+    from bot.ops.import_export import embed_all
 
     for path in paths:
         with progress_bar(f"Reading {path.name}", 1) as bar:

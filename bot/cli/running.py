@@ -12,7 +12,7 @@ from bot import logs
 from bot.cli.console import JsonOption, complain, opened, show, show_json
 
 if TYPE_CHECKING:
-    from bot.home import AppContext
+    from bot.context import AppContext
 
 commands = typer.Typer()
 
@@ -20,7 +20,7 @@ commands = typer.Typer()
 @commands.command()
 def demo() -> None:
     """See Lore work on a fictional team's chat. Needs no key."""
-    from bot.demo.tour import tour
+    from bot.cli.demo.tour import tour
 
     tour()
 
@@ -48,7 +48,7 @@ def run() -> None:
 @commands.command()
 def doctor() -> None:
     """Check the settings, data, models and tokens, and print each fix."""
-    from bot.doctor import findings
+    from bot.ops.doctor import findings
 
     async def failures(app: "AppContext") -> int:
         count = 0
@@ -81,7 +81,7 @@ def manifest() -> None:
 def status(as_json: JsonOption = False) -> None:
     """Show the channels, what is queued and this month's spending."""
     from bot.cli.tables import show_status
-    from bot.status import status_of
+    from bot.ops.status import status_of
 
     with opened() as app:
         report = status_of(app.memory, app.settings.lore_monthly_cap_usd)

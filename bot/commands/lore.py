@@ -6,13 +6,13 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from adapters.platform import PlatformError
+from bot.chat.enrolment import Enrolment
+from bot.chat.mentions import Mentions, catch_up_since
+from bot.chat.sync import HistorySync
 from bot.commands.call import Choice, CommandCall, CommandResult
-from bot.enrolment import Enrolment
-from bot.history import HistorySync
-from bot.mentions import Mentions, catch_up_since
 from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory, Fact, Memory, Question
-from memory.periods import periods_in
+from memory.language.periods import periods_in
 from memory.records import LedgerEntry, Mark, Source
 
 PAGE = 10  # facts

@@ -5,27 +5,27 @@ out a database, and every method that reads a channel's text first carries out i
 All of it blocks, so `bot/` calls it on worker threads.
 """
 
+from memory.admin.counts import ChannelCounts
 from memory.api.channel import ChannelMemory
 from memory.api.live_prompt import LivePrompt
 from memory.api.memory import Memory
-from memory.backlog import Embedder
-from memory.census import ChannelCounts
 from memory.channel import Clock
-from memory.composer import check_budget
-from memory.facts import Fact
-from memory.forgetting import Plan
-from memory.gate import Outcome, command_in
-from memory.notes import MissingNotes
-from memory.passages import Passage
-from memory.prompt import Budget, Layer, Prompt
-from memory.question import Question
-from memory.registry import ChannelRecord, EnrolmentState, Presence
-from memory.scribe import BadReply, Declined, NoteModel, NoteRequest, Unreachable
-from memory.script import PromptRenderer
-from memory.second_look import TOOL_ALLOWANCE, ToolCall, ToolRunner, tool_definitions
-from memory.spending import ANSWER, FOLLOW_UP, ModelCall, Spending, Usage
-from memory.strategies import STRATEGIES
-from memory.sync import ScanPosition, SyncState
+from memory.erasure.plan import Plan
+from memory.index.embedding_queue import Embedder
+from memory.ingest.gate import Outcome, command_in
+from memory.notes.model import BadReply, Declined, NoteModel, NoteRequest, Unreachable
+from memory.notes.taking import MissingNotes
+from memory.prompting.composer import check_budget
+from memory.prompting.prompt import Budget, Layer, Prompt
+from memory.prompting.renderer import PromptRenderer
+from memory.prompting.strategies import STRATEGIES
+from memory.prompting.tools import TOOL_ALLOWANCE, ToolCall, ToolRunner, tool_definitions
+from memory.search.question import Question
+from memory.store.facts import Fact
+from memory.store.passages import Passage
+from memory.store.registry import ChannelRecord, EnrolmentState, Presence
+from memory.store.spending import ANSWER, FOLLOW_UP, ModelCall, Spending, Usage
+from memory.store.sync import ScanPosition, SyncState
 
 __all__ = [
     "ANSWER",

@@ -3,20 +3,24 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import datetime
 
-from memory import absence, census, facts, files, gate, messages, people, search, summary, sync
+from memory.admin import counts
+from memory.admin.counts import ChannelCounts
 from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
 from memory.api.upkeep import ChannelUpkeep
-from memory.census import ChannelCounts
 from memory.channel import Channel
-from memory.facts import Fact
-from memory.gate import Outcome
-from memory.passages import Passage
-from memory.prompt import Budget
-from memory.question import Question
+from memory.ingest import gate
+from memory.ingest import reconcile as absence
+from memory.ingest.gate import Outcome
+from memory.prompting.prompt import Budget
 from memory.records import Author, Mark, Message, Picture, Pin
-from memory.registry import ChannelRecord
-from memory.sync import SyncState
+from memory.search import hybrid as search
+from memory.search.question import Question
+from memory.store import facts, files, messages, people, summary, sync
+from memory.store.facts import Fact
+from memory.store.passages import Passage
+from memory.store.registry import ChannelRecord
+from memory.store.sync import SyncState
 from memory.workspace import Workspace
 
 
@@ -95,7 +99,7 @@ class ChannelMemory:
         return summary.get(self._current.db).text
 
     def counts(self) -> ChannelCounts:
-        return census.count(self._current)
+        return counts.count(self._current)
 
     # Keeping in step with the platform
 

@@ -1,9 +1,10 @@
 """Erasing from one channel at somebody's request: first a plan to show, and then the deed."""
 
-from memory import erasure, forgetting
 from memory.channel import Channel
-from memory.forgetting import Plan
-from memory.registry import ChannelRecord
+from memory.erasure import apply as erasure
+from memory.erasure import plan as forgetting
+from memory.erasure.plan import Plan
+from memory.store.registry import ChannelRecord
 from memory.workspace import Workspace
 
 

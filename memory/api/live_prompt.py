@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from memory import composer, erasure
 from memory.channel import Channel
-from memory.prompt import Budget
-from memory.question import Question
-from memory.second_look import ToolRunner
+from memory.erasure import apply as erasure
+from memory.prompting import composer
+from memory.prompting.prompt import Budget
+from memory.prompting.tools import ToolRunner
+from memory.search.question import Question
 
 SHRINK = 0.6  # few attempts, against cutting more than was needed
 

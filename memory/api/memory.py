@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memory import backup, once, people
+from memory.admin import backup
 from memory.api.channel import ChannelMemory
-from memory.backlog import Embedder
 from memory.channel import Clock
 from memory.errors import StorageError
+from memory.index.embedding_queue import Embedder
 from memory.records import Author, LedgerEntry, Mark
-from memory.registry import ChannelRecord, EnrolmentState
+from memory.store import once, people
+from memory.store.registry import ChannelRecord, EnrolmentState
 from memory.workspace import Workspace
 
 

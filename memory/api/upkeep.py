@@ -2,11 +2,14 @@
 
 from datetime import timedelta
 
-from memory import backlog, episodes, files, forgetting, notes
 from memory.channel import Channel
-from memory.notes import MissingNotes
-from memory.registry import ChannelRecord
-from memory.scribe import NoteModel
+from memory.erasure import plan as forgetting
+from memory.index import embedding_queue
+from memory.notes import taking as notes
+from memory.notes.model import NoteModel
+from memory.notes.taking import MissingNotes
+from memory.store import episodes, files
+from memory.store.registry import ChannelRecord
 from memory.workspace import Workspace
 
 
@@ -22,10 +25,10 @@ class ChannelUpkeep:
 
     def embed(self, limit: int) -> int:
         """Embed the newest passages that lack a vector, and say how many there were."""
-        return backlog.embed_pending(self._unchecked.db, self._workspace.embedder, limit)
+        return embedding_queue.embed_pending(self._unchecked.db, self._workspace.embedder, limit)
 
     def embedded_by_another_model(self) -> bool:
-        return backlog.made_by_another(self._unchecked.db, self._workspace.embedder)
+        return embedding_queue.made_by_another(self._unchecked.db, self._workspace.embedder)
 
     def missing_notes(self) -> MissingNotes:
         return notes.missing(self._current)

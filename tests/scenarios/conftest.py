@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot import alerts, history, upkeep
+from bot import alerts, upkeep
+from bot.chat import sync
 from tests.scenarios.running_lore import Lore
 from tests.wire.discord import DiscordStage
 from tests.wire.slack import SlackStage
@@ -31,8 +32,8 @@ def clock():
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(history, "PAUSE", 0.1)
-    monkeypatch.setattr(history, "IN_FLIGHT", timedelta())
+    monkeypatch.setattr(sync, "PAUSE", 0.1)
+    monkeypatch.setattr(sync, "IN_FLIGHT", timedelta())
     monkeypatch.setattr(upkeep, "ROUND", 0.3)
     monkeypatch.setattr(alerts, "RETRY", 0.05)
 

@@ -10,8 +10,9 @@ import pytest
 
 from bot import platforms
 from bot.service import Service
-from memory import census, messages
-from memory.marks import NEVER
+from memory.admin import counts
+from memory.store import messages
+from memory.store.marks import NEVER
 from tests.support.channels import workspace_of
 from tests.wire.claude import Request
 from tests.wire.stage import Shown, until
@@ -161,7 +162,7 @@ class Lore:
         memory.save_sync_state(replace(memory.sync_state(), synced_until=time))
 
     def census(self, channel):
-        return census.count(self.channel(channel))
+        return counts.count(self.channel(channel))
 
     def kept(self, channel):
         """The texts of people's and bots' messages, oldest first."""

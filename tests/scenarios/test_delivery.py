@@ -5,7 +5,7 @@ import re
 from PIL import Image
 
 from bot import listener
-from memory import composer
+from memory.prompting import composer
 from tests.adapters.test_files import encoded, pdf, png_claiming
 from tests.scenarios.running_lore import thinking
 from tests.wire.claude import Fails, Says

@@ -7,8 +7,8 @@ import pytest
 
 from adapters.discord import history as discord_history
 from adapters.exports.formats import read_export
-from bot import history
-from bot.transfer import Importer
+from bot.chat import sync
+from bot.ops.import_export import Importer
 from memory.errors import LoreError
 from tests.scenarios.running_lore import ago
 from tests.support.channels import workspace_of
@@ -97,7 +97,7 @@ async def test_sweep_finds_old_edits_deletes_and_replies(lore, stage, short_page
     for message in (deleted, reply):
         await stage.delete("general", message, live=False)
 
-    monkeypatch.setattr(history, "SWEEP_EVERY", timedelta())
+    monkeypatch.setattr(sync, "SWEEP_EVERY", timedelta())
     expected = ["note 0", "corrected", *notes(range(3, 8)), "build passed", "a late reply"]
     await until(lambda: lore.kept("general") == expected)
 

@@ -11,7 +11,7 @@ from discord.backoff import ExponentialBackoff
 from adapters.discord import connection as discord_connection
 from adapters.slack import connection as slack_connection
 from bot import listener, logs, upkeep
-from memory import census
+from memory.admin import counts
 from memory.errors import LoreError
 from tests.scenarios.running_lore import Lore, ago, only_on
 from tests.support.channels import SampleChannel, on_disk, workspace_of
@@ -158,11 +158,11 @@ async def test_background_work_embeds_what_a_restart_left_and_expires_the_old(lo
     room = SampleChannel(workspace_of(open_app()))
     room.say("mei", "the old code is kiwi42", time=ago(days=40))
     room.say("mei", "the new code is plum77")
-    assert census.count(room.channel).to_embed == 2
+    assert counts.count(room.channel).to_embed == 2
     configure(LORE_RETENTION_DAYS=30)
     await lore.start()
     folder = workspace_of(lore.app).folder
-    await until(lambda: not census.count(room.channel).to_embed and not on_disk(folder, "kiwi42"))
+    await until(lambda: not counts.count(room.channel).to_embed and not on_disk(folder, "kiwi42"))
     assert on_disk(folder, "plum77")
 
 

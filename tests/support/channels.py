@@ -5,13 +5,17 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from memory import backlog, composer, gate, search, summary
 from memory.api import ChannelMemory
-from memory.prompt import Budget
-from memory.question import Question
+from memory.index import embedding_queue
+from memory.ingest import gate
+from memory.language.tokens import Factors
+from memory.prompting import composer
+from memory.prompting.prompt import Budget
+from memory.prompting.strategies import STRATEGIES
 from memory.records import Author, ChannelInfo, Message, Pin, Role
-from memory.strategies import STRATEGIES
-from memory.tokens import Factors
+from memory.search import hybrid as search
+from memory.search.question import Question
+from memory.store import summary
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)  # a Monday
 
@@ -116,7 +120,7 @@ class SampleChannel:
         gate.admit(self.channel, [Pin(f"p{next(self._ids)}", person("Root"), self.workspace.clock(), text)])
 
     def embed(self):
-        while backlog.embed_pending(self.db, self.workspace.embedder, 1024):
+        while embedding_queue.embed_pending(self.db, self.workspace.embedder, 1024):
             pass
 
     def find(self, query, limit=10):

@@ -3,8 +3,10 @@
 import json
 import re
 
-from memory import episodes, gate, notes
+from memory.ingest import gate
+from memory.notes import taking as notes
 from memory.records import Author, Role
+from memory.store import episodes
 
 LORE = Author("local:lore", "Lore", Role.LORE)
 

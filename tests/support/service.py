@@ -5,11 +5,13 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from bot.scribe import ClaudeNoteModel
+from bot.model.note_taker import ClaudeNoteModel
 from bot.service import Service
-from memory import episodes, facts, gate, notes
-from memory.question import Question
+from memory.ingest import gate
+from memory.notes import taking as notes
 from memory.records import LedgerEntry, Mark, Role
+from memory.search.question import Question
+from memory.store import episodes, facts
 from tests.support.channels import SampleChannel, person, workspace_of
 
 

@@ -5,8 +5,10 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
-from memory import erasure, facts, gate
+from memory.erasure import apply as erasure
+from memory.ingest import gate
 from memory.records import LedgerEntry
+from memory.store import facts
 
 
 def mark(room, kind, target="", *, everywhere=False):

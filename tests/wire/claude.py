@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from memory.tokens import raw_count
+from memory.language.tokens import raw_count
 
 
 @dataclass

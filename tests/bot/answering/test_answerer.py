@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.endings import Unavailable
+from bot.model.endings import Unavailable
 from memory.errors import LoreError
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Fails, Raw, Says
@@ -109,7 +109,7 @@ async def test_when_claude_gives_no_answer_memory_is_quoted_with_the_reason(offi
 
 
 async def test_member_does_not_wait_out_a_long_retry_after(office, claude, monkeypatch):
-    monkeypatch.setattr("bot.sdk.START_DEADLINE", 0.1)
+    monkeypatch.setattr("bot.model.sdk.START_DEADLINE", 0.1)
     told = tell(office)
     claude.answer = in_turn(Fails(429, retry_after_ms=3_600_000))
     assert quotes(await office.ask(QUESTION), told, "Claude is unavailable")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.citations import MAX_SOURCES, Rewriter, without_citations
+from bot.answering.citations import MAX_SOURCES, Rewriter, without_citations
 from tests.support.claude_scripts import in_turn
 
 PARTS = [*"[]【】,，- \n`a0127", "```", "[1]", " [99]", "[2, 7]", "1, " * 30, "好"]

@@ -4,8 +4,11 @@ import base64
 
 import pytest
 
-from memory import erasure, files, gate, notes
+from memory.erasure import apply as erasure
+from memory.ingest import gate
+from memory.notes import taking as notes
 from memory.records import File, Picture
+from memory.store import files
 from tests.support.channels import on_disk
 from tests.support.claude_scripts import asked_for, in_turn
 from tests.wire.claude import Says

@@ -2,9 +2,9 @@
 
 import pytest
 
-from memory import messages
+from memory.prompting.tools import NOTHING, ROUNDS, TOOL_ALLOWANCE
 from memory.records import Role
-from memory.second_look import NOTHING, ROUNDS, TOOL_ALLOWANCE
+from memory.store import messages
 from tests.support.channels import SampleChannel, chatter, person
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Says

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from adapters.platform import Posted
-from bot.intake import Intake
+from bot.chat.intake import Intake
 from bot.notices import Notices
 from memory.api import Memory
 from memory.errors import StorageError

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.tokens import Factors, raw_count
+from memory.language.tokens import Factors, raw_count
 from tests.support.channels import chatter
 
 BUDGET = 2000

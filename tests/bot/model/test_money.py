@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.endings import Unavailable
+from bot.model.endings import Unavailable
 from bot.prices import price_of
-from memory import episodes
-from memory.spending import Total, Usage
+from memory.store import episodes
+from memory.store.spending import Total, Usage
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Fails, Says
 

@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from adapters.exports.rows import Entry, Skipped
-from bot.transfer import BATCH, Importer, export
-from memory import facts, gate, messages
+from bot.ops.import_export import BATCH, Importer, export
 from memory.api import Memory
+from memory.ingest import gate
 from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Role
-from memory.registry import EnrolmentState
+from memory.store import facts, messages
+from memory.store.registry import EnrolmentState
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer
 from tests.support.storage import edit, exported, mark, texts

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from memory import facts, forgetting, gate, once, spending
+from memory.erasure import plan as forgetting
+from memory.ingest import gate
 from memory.records import LedgerEntry, Mark
-from memory.registry import EnrolmentState
+from memory.store import facts, once, spending
+from memory.store.registry import EnrolmentState
 from memory.workspace import Workspace
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer, take_notes

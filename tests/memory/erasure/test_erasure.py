@@ -2,8 +2,12 @@ from datetime import timedelta
 
 import pytest
 
-from memory import census, erasure, facts, files, forgetting, gate, messages
+from memory.admin import counts
+from memory.erasure import apply as erasure
+from memory.erasure import plan as forgetting
+from memory.ingest import gate
 from memory.records import File, LedgerEntry, Mark, Picture
+from memory.store import facts, files, messages
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer, take_notes
 from tests.support.storage import edit, forget, mark, number_of, statements, texts
@@ -309,7 +313,7 @@ def test_dismissing_a_fact_dismisses_its_repetitions(room):
         room.say("Mei", "launch is Friday")
         take_notes(room)
     dismiss(room, "launch is Friday")
-    assert (statements(room), census.count(room.channel).messages) == ([], 2)
+    assert (statements(room), counts.count(room.channel).messages) == ([], 2)
 
 
 def expire(room, **age):

@@ -13,9 +13,14 @@ import pytest
 
 from adapters.exports.jsonl import line_of
 from adapters.exports.rows import Entry
-from bot.transfer import Importer, export
-from memory import backup, erasure, facts, forgetting, gate, search
+from bot.ops.import_export import Importer, export
+from memory.admin import backup
+from memory.erasure import apply as erasure
+from memory.erasure import plan as forgetting
+from memory.ingest import gate
 from memory.records import File, Mark, Message, Pin
+from memory.search import hybrid as search
+from memory.store import facts
 from tests.support.channels import SampleChannel, person, workspace_of
 from tests.support.echo_models import answer, take_notes
 from tests.support.storage import forget, mark, version

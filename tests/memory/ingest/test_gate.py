@@ -4,9 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from memory import gate, messages, people
-from memory.gate import Outcome
+from memory.ingest import gate
+from memory.ingest.gate import Outcome
 from memory.records import ChannelInfo, File, LedgerEntry, Mark, Pin, Role
+from memory.store import messages, people
 from tests.support.channels import SampleChannel, on_disk, person
 from tests.support.echo_models import LORE, answer
 from tests.support.storage import edit, mark, statements, texts, version

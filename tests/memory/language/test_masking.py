@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.masking import mask
+from memory.language.masking import mask
 from memory.records import MAX_MESSAGE_CHARS
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.periods import Period, in_every_year, periods_in
+from memory.language.periods import Period, in_every_year, periods_in
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2025, 4, 17, 15, 20, tzinfo=SHANGHAI)  # a Thursday

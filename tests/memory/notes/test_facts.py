@@ -5,8 +5,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory import episodes, facts, forgetting
+from memory.erasure import plan as forgetting
 from memory.records import Role
+from memory.store import episodes, facts
 from tests.support.channels import person
 from tests.support.claude_scripts import asked_for, fact, finding, in_turn, judging
 

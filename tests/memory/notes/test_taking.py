@@ -7,13 +7,15 @@ from dataclasses import replace
 
 import pytest
 
-from bot.endings import Unavailable
+from bot.model.endings import Unavailable
+from bot.ops.status import status_of
 from bot.service import Service
-from bot.status import status_of
-from memory import episodes, erasure, gate, passages
 from memory.api import Memory
-from memory.episodes import MAX_ATTEMPTS, MAX_MESSAGES, Backlog
-from memory.registry import EnrolmentState
+from memory.erasure import apply as erasure
+from memory.ingest import gate
+from memory.store import episodes, passages
+from memory.store.episodes import MAX_ATTEMPTS, MAX_MESSAGES, Backlog
+from memory.store.registry import EnrolmentState
 from tests.support.channels import on_disk
 from tests.support.claude_scripts import asked_for, fact, finding, in_turn
 from tests.wire.claude import Fails, Says

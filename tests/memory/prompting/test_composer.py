@@ -6,14 +6,16 @@ from datetime import timedelta
 
 import pytest
 
-from memory import composer, facts, gate, importance, passages
 from memory.errors import LoreError
-from memory.passages import Passage
-from memory.prompt import Budget
-from memory.question import Question
+from memory.ingest import gate
+from memory.language.tokens import Factors, raw_count
+from memory.prompting import composer, importance
+from memory.prompting.prompt import Budget
+from memory.prompting.strategies import STRATEGIES
 from memory.records import Author, Role
-from memory.strategies import STRATEGIES
-from memory.tokens import Factors, raw_count
+from memory.search.question import Question
+from memory.store import facts, passages
+from memory.store.passages import Passage
 from tests.support.channels import SampleChannel, chatter, person
 
 PIECES = [

@@ -11,14 +11,19 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory import follow_up, gate, matching, names, passages, people, search
 from memory.embedding import LocalEmbedder
 from memory.embedding.cache import GRAPH, exported
 from memory.errors import LoreError
-from memory.question import Question
-from memory.recent import Recent
+from memory.index.timeline import Timeline
+from memory.ingest import gate
+from memory.language import names
+from memory.prompting import query as follow_up
+from memory.prompting.recent import Recent
 from memory.records import Author, File, LedgerEntry, Mark, Role
-from memory.timeline import Timeline
+from memory.search import hybrid as search
+from memory.search import matching
+from memory.search.question import Question
+from memory.store import passages, people
 from tests.support.channels import SampleChannel, chatter, person
 
 LORE = Author("slack:ULORE", "Lore", Role.LORE)

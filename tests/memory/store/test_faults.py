@@ -15,11 +15,13 @@ from pathlib import Path
 import pytest
 
 from adapters.exports.rows import Entry
-from bot.transfer import Importer
-from memory import erasure, gate, messages
+from bot.ops.import_export import Importer
 from memory.api import Memory
+from memory.erasure import apply as erasure
+from memory.ingest import gate
+from memory.language.terms import indexed
 from memory.records import ChannelInfo, LedgerEntry, Mark, Message
-from memory.terms import indexed
+from memory.store import messages
 from memory.workspace import Workspace
 from tests.support.channels import START, Clock, SampleChannel, on_disk, person
 

@@ -9,8 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from memory import census, erasure, facts, files, gate, messages, once
+from memory.admin import counts
+from memory.erasure import apply as erasure
+from memory.ingest import gate
 from memory.records import File, Mark
+from memory.store import facts, files, messages, once
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import take_notes
 from tests.support.storage import mark, statements, texts
@@ -41,7 +44,7 @@ def test_the_first_format_opens_whole(old, clock):
     assert [(pin.number, pin.text) for pin in facts.pins(old.db)] == [(2, "door = green"), (3, "door = blue")]
     assert statements(old) == ["door = blue", "launch is Monday"]
     assert "launch is Monday" in old.summary
-    assert census.count(old.channel).to_embed == 0
+    assert counts.count(old.channel).to_embed == 0
     assert old.workspace.spending.spent(clock()) == 0.25
     assert not once.first_time(old.workspace.db, "mention:local:general:question")
 

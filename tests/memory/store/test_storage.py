@@ -9,12 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from bot.home import AppContext
+from bot.context import AppContext
 from bot.settings import load_settings
-from memory import backlog, census, erasure, gate, search
+from memory.admin import counts
 from memory.embedding import LocalEmbedder
+from memory.erasure import apply as erasure
 from memory.errors import Damaged, LoreError, StorageError
+from memory.index import embedding_queue
+from memory.ingest import gate
 from memory.records import Mark
+from memory.search import hybrid as search
 from memory.workspace import Workspace
 from tests.support.channels import Clock, SampleChannel, on_disk, workspace_of
 from tests.support.storage import contents, damage, edit, from_a_newer_lore, mark, texts
@@ -200,7 +204,7 @@ def test_a_second_run_is_refused_while_other_commands_work(room, open_app, cli):
             pass
         assert cli("remember", "--channel", "general", "a fact").code == 0
     with open_app().exclusive():
-        assert census.count(room.channel).facts == 1
+        assert counts.count(room.channel).facts == 1
 
 
 @pytest.mark.parametrize("attempt", range(3))
@@ -233,9 +237,9 @@ def test_a_new_embedding_model_takes_over_while_keywords_serve(room, clock):
     with closing(AppContext(load_settings(), clock, other)) as app:
         changed = SampleChannel(workspace_of(app))
         for waiting in (21, 11, 1):
-            assert census.count(changed.channel).to_embed == waiting
+            assert counts.count(changed.channel).to_embed == waiting
             assert wanted.id in found(changed, "physician")
-            backlog.embed_pending(changed.db, other, 10)
+            embedding_queue.embed_pending(changed.db, other, 10)
         assert changed.find("doctor's appointment", 1) == [wanted.id]
         assert changed.db.value("SELECT count(*) FROM vectors") == 21
     assert wanted.id in found(room, "physician")

@@ -1,0 +1,79 @@
+"""An answer as it is written: the model's text with its citations, quotations, and Lore's notices."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from bot.answering.citations import Citations, Rewriter
+from bot.model.endings import Ending
+from bot.model.replies import Write
+from bot.notices import Notices, excerpt
+from memory.api import Fact, Prompt, PromptRenderer
+
+_NOTICES = {
+    Ending.CUT_OFF: "ending.cut_off",
+    Ending.REFUSED_MIDWAY: "ending.refused",
+    Ending.BROKEN_OFF: "ending.broken",
+    Ending.REFUSED: "why.refused",
+    Ending.EMPTY: "why.empty",
+    Ending.OVERTAKEN: "why.overtaken",
+    Ending.NO_KEY: "why.no_key",
+    Ending.KEY_REFUSED: "why.key_refused",
+    Ending.CAPPED: "why.capped",
+    Ending.RATE_LIMITED: "why.rate_limited",
+    Ending.DOWN: "why.down",
+    Ending.REJECTED: "why.rejected",
+    Ending.TOO_LONG: "why.too_long",
+    Ending.CANNOT_BOOK: "why.cannot_book",
+}
+
+
+class AnswerText:
+    def __init__(self, notices: Notices, write: Write | None) -> None:
+        self.text = ""
+        self.citations = Citations()
+        self._say = notices
+        self._write = write
+        self._in_paragraph = False
+
+    @asynccontextmanager
+    async def streaming(self, renderer: PromptRenderer) -> AsyncIterator[Write]:
+        """Take one reply of the model, which cites the lines of `renderer`."""
+        rewriter = Rewriter(partial(self.citations.mark, renderer))
+        self._in_paragraph = False
+        try:
+            yield lambda text: self._add(rewriter.feed(text))
+        finally:
+            await self._add(rewriter.end())
+
+    async def conclude(self, prompt: Prompt, ending: Ending) -> None:
+        """Say what is missing from the answer, and quote memory if there is no answer."""
+        if not ending.answered:
+            await self._quote(prompt, ending)
+        elif ending is not Ending.COMPLETE:
+            await self._paragraph(self._say(_NOTICES[ending]))
+        if prompt.clipped:
+            await self._paragraph(self._say("clipped"))
+
+    async def _quote(self, prompt: Prompt, ending: Ending) -> None:
+        if self.text:
+            await self._paragraph(self._say(_NOTICES[Ending.BROKEN_OFF]))
+        lines = [
+            f"- {excerpt(item.statement if isinstance(item, Fact) else item.text)} "
+            f"{self.citations.mark(prompt.renderer, prompt.renderer.number(item))}"
+            for item in prompt.best
+        ]
+        lead = self._say("quoting.found" if lines else "quoting.nothing", why=self._say(_NOTICES[ending]))
+        await self._paragraph("\n".join([lead, *lines]))
+
+    async def _paragraph(self, text: str) -> None:
+        self._in_paragraph = False
+        await self._add(text)
+
+    async def _add(self, text: str) -> None:
+        if not self._in_paragraph and (text := text.lstrip()):
+            self._in_paragraph = True
+            text = f"\n\n{text}" if self.text else text
+        self.text += text
+        if text and self._write:
+            await self._write(text)

@@ -1,0 +1,135 @@
+"""From a question to an answer with sources. When Claude cannot give one, memory is quoted."""
+
+from asyncio import to_thread
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bot.answering.answer_text import AnswerText
+from bot.model.calibration import TokenCalibrator
+from bot.model.claude import REPLY_TOKENS, Claude, Request
+from bot.model.endings import Ending, Unavailable
+from bot.model.replies import ModelReply, Write
+from bot.model.requests import NO_MORE_TOOLS, parameters_for, with_results
+from bot.notices import Notices
+from memory.api import (
+    ANSWER,
+    FOLLOW_UP,
+    TOOL_ALLOWANCE,
+    Budget,
+    ChannelMemory,
+    LivePrompt,
+    Prompt,
+    Question,
+    ToolRunner,
+    check_budget,
+)
+from memory.errors import LoreError
+from memory.records import Source
+
+ATTEMPTS = 4  # at a prompt that the server finds too long, or that an erasure overtakes
+_BY_STOP_REASON = {
+    "end_turn": Ending.COMPLETE,
+    "refusal": Ending.REFUSED_MIDWAY,
+    "max_tokens": Ending.CUT_OFF,
+    "model_context_window_exceeded": Ending.CUT_OFF,
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    sources: list[Source]
+    ending: Ending
+    live: LivePrompt
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.live.prompt
+
+
+class Answerer:
+    def __init__(self, claude: Claude, calibrator: TokenCalibrator, budget: Budget, notices: Notices) -> None:
+        self._claude = claude
+        self._calibrator = calibrator
+        self._budget = budget
+        self._notices = notices
+        check_budget(budget)
+        check_window(budget, claude.model, claude.price.window)
+
+    async def answer(
+        self,
+        channel: ChannelMemory,
+        question: Question,
+        write: Write | None,
+        *,
+        withheld: Ending | None = None,
+    ) -> Answer:
+        """Answer with Claude's words, or else by quoting. `withheld` is a reason not to ask Claude."""
+        budget = replace(self._budget, factors=await self._calibrator.prepared())
+        live = await to_thread(channel.prompt, question, budget)
+        text = AnswerText(self._notices, write)
+        ending = withheld or await self._ask(channel, live, text)
+        if not ending.answered:
+            await to_thread(live.refresh)
+        await text.conclude(live.prompt, ending)
+        return Answer(text.text, text.citations.sources, ending, live)
+
+    async def _ask(self, channel: ChannelMemory, live: LivePrompt, text: AnswerText) -> Ending:
+        """Converse, and start again where a smaller or a newer prompt may do better."""
+        for _ in range(ATTEMPTS):
+            await to_thread(live.refresh)  # composing takes seconds where the index must first be loaded
+            try:
+                ending = await self._converse(channel, live, text)
+            except Unavailable as error:
+                ending = error.reason
+            if not (
+                ending is Ending.OVERTAKEN or (ending is Ending.TOO_LONG and await to_thread(live.shrink))
+            ):
+                break
+        return ending
+
+    async def _converse(self, channel: ChannelMemory, live: LivePrompt, text: AnswerText) -> Ending:
+        """One request, and another for each round of tools that the model asks for."""
+        parameters, tools = parameters_for(live.prompt), await to_thread(live.tools)
+        while True:
+            written = len(text.text)
+            reply = await self._request(channel, live.prompt, tools, parameters, text)
+            if reply.stop_reason != "tool_use":
+                return _ending(reply, wrote=len(text.text) > written)
+            results = await to_thread(tools.round, reply.tool_calls, reply.usage.output)
+            if await to_thread(live.refresh):
+                return Ending.OVERTAKEN  # the old prompt must not be sent again
+            if not results:
+                return Ending.EMPTY
+            parameters = with_results(parameters, reply, results) | (NO_MORE_TOOLS if tools.over else {})
+
+    async def _request(
+        self,
+        channel: ChannelMemory,
+        prompt: Prompt,
+        tools: ToolRunner,
+        parameters: dict[str, Any],
+        text: AnswerText,
+    ) -> ModelReply:
+        purpose = FOLLOW_UP if tools.rounds else ANSWER
+        request = Request(purpose, channel.id, prompt.tokens + tools.spent, parameters)
+        async with text.streaming(prompt.renderer) as write:
+            reply = await self._claude.call(request, write)
+        if purpose == ANSWER:
+            await self._calibrator.follow(prompt, reply.usage.prompt, self._budget.tokens)
+        return reply
+
+
+def check_window(budget: Budget, model: str, window: int | None) -> None:
+    if window and budget.tokens + REPLY_TOKENS + TOOL_ALLOWANCE > window:
+        raise LoreError(
+            f"{model} takes {window:,} tokens, of which the reply and further searches need "
+            f"{REPLY_TOKENS + TOOL_ALLOWANCE:,}. Set LORE_BUDGET or --budget to what is left, or less."
+        )
+
+
+def _ending(reply: ModelReply, *, wrote: bool) -> Ending:
+    """How a last reply ended. Only one that did so of its own accord passes for a whole answer."""
+    if not wrote:
+        return Ending.REFUSED if reply.stop_reason == "refusal" else Ending.EMPTY
+    return _BY_STOP_REASON.get(reply.stop_reason, Ending.BROKEN_OFF)

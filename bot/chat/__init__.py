@@ -1,0 +1,1 @@
+"""What Lore does on a chat platform: enrolling channels, taking posts in, syncing and replying."""

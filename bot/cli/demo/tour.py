@@ -1,0 +1,136 @@
+"""A tour of the real pipeline, in a temporary folder. Each verdict is worked out from what happened."""
+
+import asyncio
+import re
+import sys
+import tempfile
+from dataclasses import replace
+from importlib.resources import as_file, files
+from pathlib import Path
+
+from bot.answering.answerer import Answer
+from bot.cli.asking import converse
+from bot.cli.console import opened, operator
+from bot.cli.demo.screen import Screen
+from bot.cli.importing import load
+from bot.cli.tables import explain_prompt
+from bot.commands.forget import carry_out, preview
+from bot.commands.remember import pin
+from bot.ops.import_export import Importer
+from bot.service import Service
+from memory.api import STRATEGIES, Question
+
+CHANNEL = "kiln-and-kettle"
+BUDGET = 2000  # small, so that a year of this chat is several times too long for it
+PINNED = "studio closing time = 19:00"
+FOOD_QUESTION, FOOD = "Does Priya have any dietary restrictions?", "sesame"
+ORDER_QUESTION, ORDER = "补发给里斯本咖啡馆的那批杯子，订单号是多少？", "KK-20741"
+_ORDER_NUMBER = re.compile(r"KK-\d+")
+# The operator's own values for these would crowd the budget, or expire the chat.
+_SETTINGS = {
+    "lore_budget": BUDGET,
+    "lore_strategy": "full",
+    "lore_instructions_file": None,
+    "lore_retention_days": None,
+}
+
+
+def tour() -> None:
+    async def walk(service: Service) -> None:
+        async with service:
+            await Tour(service, screen).walk()
+
+    screen = Screen(highlights=[FOOD, ORDER])
+    with (
+        tempfile.TemporaryDirectory(prefix="lore-demo-") as folder,
+        opened(lore_data_dir=Path(folder), **_SETTINGS) as app,
+        as_file(files("bot.cli.demo") / "fictional_team.jsonl") as chat,
+    ):
+        screen.heading("A year in the chat of Kiln & Kettle, a fictional pottery studio")
+        screen.aside("The first run downloads the embedding model and prepares it, which takes a while.")
+        load(app, Importer(app.memory, include_private=False), [chat])
+        asyncio.run(walk(Service(app)))
+
+
+class Tour:
+    def __init__(self, service: Service, screen: Screen) -> None:
+        self._service = service
+        self._screen = screen
+        self._app = service.app
+        self._channel = service.app.readable(CHANNEL)
+        self._chat = list(self._channel.messages())
+
+    async def walk(self) -> None:
+        self._introduce()
+        await self._screen.step("1. Something said once, in January")
+        await self._recall_the_allergy()
+        await self._screen.step("2. An exact order number among look-alikes, in Chinese")
+        answer = await self._recall_the_order()
+        await self._screen.step("3. Where that request's tokens went")
+        explain_prompt(answer.prompt, BUDGET)
+        await self._screen.step("4. Forgetting")
+        await self._forget_the_allergy()
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            await self._screen.step("Your turn. Try: when are the evening classes?")
+            await converse(self._app, CHANNEL)
+        self._screen.aside(
+            "\nNext: `lore import` your own history, or `lore manifest` for Slack and Discord."
+        )
+
+    def _introduce(self) -> None:
+        people = {message.author for message in self._chat}
+        self._screen.say(
+            f"Lore has read {len(self._chat)} messages by {len(people)} people. "
+            f"Each question gets {BUDGET:,} tokens."
+        )
+        self._screen.typed(f"/remember {PINNED}")
+        self._screen.say(pin(self._channel, operator(), PINNED, self._app.notices))
+
+    async def _recall_the_allergy(self) -> None:
+        answer = await self._ask(FOOD_QUESTION)
+        newest_that_fit = replace(self._service.budget, strategy=STRATEGIES["tokens"])
+        window = self._channel.prompt(Question(FOOD_QUESTION, operator()), newest_that_fit).prompt
+        for name, prompt in (("A sliding window", window), ("Lore's prompt", answer.prompt)):
+            oldest, holds = min(line.time for line in prompt.renderer.cited), FOOD in prompt.text
+            self._screen.verdict(
+                holds,
+                f"{name} ({prompt.tokens:,} tokens) reaches back to {oldest:%B}, "
+                f"and {'holds' if holds else 'has lost'} the allergy.",
+            )
+
+    async def _recall_the_order(self) -> Answer:
+        answer = await self._ask(ORDER_QUESTION)
+        alike = {number for message in self._chat for number in _ORDER_NUMBER.findall(message.text)}
+        first = next(iter(_ORDER_NUMBER.findall(answer.text)), "none")
+        self._screen.verdict(
+            first == ORDER,
+            f"Of {len(alike)} look-alikes, the replacement order is {ORDER}. The answer leads with {first}.",
+        )
+        return answer
+
+    async def _forget_the_allergy(self) -> None:
+        app, screen, before = self._app, self._screen, self._copies_on_disk()
+        plan = self._channel.forgetting.words(FOOD)
+        screen.typed(f"/forget {FOOD}")
+        screen.say(preview(self._channel, plan, app.notices))
+        screen.typed(app.notices("button.confirm"))
+        screen.say(carry_out(self._channel, plan, app.notices))
+        gone, after = FOOD not in (await self._ask(FOOD_QUESTION)).prompt.text, self._copies_on_disk()
+        screen.verdict(gone, f"The word is {'no longer' if gone else 'still'} in the prompt.")
+        screen.verdict(not after, f"Copies of it in the data folder's bytes: {before} before, {after} now.")
+
+    async def _ask(self, question: str) -> Answer:
+        self._screen.typed(f"@Lore {question}")
+        answer = await self._service.answerer.answer(
+            self._channel, Question(question, operator()), self._screen.stream
+        )
+        self._screen.sources(answer.sources)
+        return answer
+
+    def _copies_on_disk(self) -> int:
+        """Count the word in the folder's bytes.
+
+        That drops SQLite's locks, which is harmless where nobody shares the folder.
+        """
+        paths = filter(Path.is_file, self._app.memory.folder.rglob("*"))
+        return sum(path.read_bytes().count(FOOD.encode()) for path in paths)

@@ -1,0 +1,121 @@
+"""The subcommands remember, forget and notes."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.console import (
+    ChannelOption,
+    OnlyChannelOption,
+    YesOption,
+    complain,
+    confirm,
+    opened,
+    operator,
+    show,
+)
+from memory.errors import LoreError, StorageError
+
+if TYPE_CHECKING:
+    from memory.api import ChannelRecord, Memory, Plan
+
+commands = typer.Typer()
+
+
+@commands.command()
+def remember(
+    text: Annotated[list[str], typer.Argument(help="The fact, or name = value to replace an earlier value.")],
+    channel: ChannelOption,
+) -> None:
+    """Pin a fact, word for word."""
+    from bot.commands.remember import MAX_PIN_CHARS, fits, pin
+
+    if not fits(fact := " ".join(text)):
+        raise LoreError(f"A fact takes from 1 to {MAX_PIN_CHARS:,} characters; put longer text in a file.")
+    with opened() as app:
+        show(pin(app.readable(channel), operator(), fact, app.notices))
+
+
+@commands.command()
+def forget(
+    channel: ChannelOption,
+    words: Annotated[list[str] | None, typer.Argument(help="Erase whatever holds these words.")] = None,
+    message: Annotated[str | None, typer.Option(metavar="ID", help="Erase the message with this id.")] = None,
+    author: Annotated[
+        str | None, typer.Option(metavar="A", help="Erase what this name or id wrote here.")
+    ] = None,
+    fact: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=10**9, help="Erase or dismiss this fact.")
+    ] = None,
+    sources: Annotated[bool, typer.Option("--sources", help="With --fact: its source messages too.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Erase the whole channel.")] = False,
+    missing: Annotated[bool, typer.Option("--missing", help="Erase what a sync has hidden.")] = False,
+    yes: YesOption = False,
+) -> None:
+    """Erase for good, after a preview.
+
+    Returns once the bytes are gone from the disk.
+    """
+    from bot.commands.forget import carry_out, preview
+
+    phrase = " ".join(words or []).strip()
+    if sum(map(bool, (phrase, message, author, fact, everything, missing))) != 1 or (sources and not fact):
+        raise LoreError(
+            "Say what to forget with one of: words, --message, --author, --fact, --all or --missing."
+        )
+    with opened() as app:
+        record = app.memory.channels.find(channel)
+        chosen = app.memory.channel(record)
+
+        def planned() -> "Plan":
+            if phrase:
+                return chosen.forgetting.words(phrase)
+            if message:
+                return chosen.forgetting.messages([message])
+            if author:
+                return chosen.forgetting.author(one_author(app.memory, [record], author))
+            if fact:
+                return chosen.forgetting.fact(fact, with_sources=sources)
+            return chosen.forgetting.everything() if everything else chosen.forgetting.missing()
+
+        plan = planned()
+        if not plan.entries:
+            chosen.forgetting.purge()  # an earlier attempt may have been cut short
+            if message or fact:
+                raise LoreError(
+                    f"{channel} has no such {'message' if message else 'fact'}; check the id or number."
+                )
+            show(app.notices("forget.nothing"))
+            return
+        if not yes:
+            complain(preview(chosen, plan, app.notices))
+            confirm(yes)
+            plan = planned()  # with what was said while the preview stood
+        show(carry_out(chosen, plan, app.notices))
+
+
+@commands.command()
+def notes(channel: OnlyChannelOption = None, yes: YesOption = False) -> None:
+    """Have Claude write the missing notes now, after showing the cost."""
+    from bot.cli.notes import take_notes
+
+    with opened() as app:
+        records = [app.memory.channels.find(channel)] if channel else app.memory.channels.all()
+        asyncio.run(take_notes(app, records, yes=yes))
+
+
+def one_author(memory: "Memory", records: list["ChannelRecord"], name: str) -> str:
+
+    found: set[str] = set()
+    for record in records:
+        with suppress(StorageError):  # one damaged channel must not hide a person in the others
+            found.update(memory.channel(record).people_called(name))
+    if len(found) > 1:
+        raise LoreError(f"Several people are called {name!r}. Name one by id: {', '.join(sorted(found))}.")
+    if not found:
+        raise LoreError(
+            f"Nothing here is by {name!r}. Give the whole name, or the id that `lore export` shows."
+        )
+    return found.pop()

@@ -1,0 +1,1 @@
+"""Calls to Claude, and their cost. No other folder imports `anthropic`."""

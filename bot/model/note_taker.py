@@ -1,0 +1,46 @@
+"""Claude as the note-taking model. Memory calls it from a worker thread."""
+
+import asyncio
+from concurrent.futures import CancelledError
+
+from bot.model.claude import Claude, Request
+from bot.model.endings import Ending, Rejected, Unavailable
+from bot.model.requests import image_block
+from memory.api import BadReply, Declined, NoteRequest
+from memory.language.tokens import Factors, picture_tokens
+from memory.records import Picture
+
+SCHEMA_TOKENS = 600  # generous, since it only sizes the booking
+
+
+class ClaudeNoteModel:
+    def __init__(self, claude: Claude, channel: str) -> None:
+        self._claude = claude
+        self._channel = channel
+        self._loop = asyncio.get_running_loop()
+
+    def __call__(self, request: NoteRequest) -> str:
+        call = self._claude.call(self._request(request))
+        try:
+            reply = asyncio.run_coroutine_threadsafe(call, self._loop).result()
+        except Rejected as error:
+            raise Declined(f"the request was {error}") from None
+        except CancelledError:  # Lore is shutting down
+            raise Unavailable(Ending.DOWN) from None
+        if reply.stop_reason == "refusal":
+            raise Declined("the model declined")
+        if reply.stop_reason != "end_turn":
+            raise BadReply(f"the reply ended with {reply.stop_reason}")
+        return reply.text
+
+    def _request(self, request: NoteRequest) -> Request:
+        given, count = request.content, Factors().count
+        size = picture_tokens(given) if isinstance(given, Picture) else count(given)
+        parameters = {
+            "system": request.instructions,
+            "messages": [
+                {"role": "user", "content": [image_block(given)] if isinstance(given, Picture) else given}
+            ],
+        }
+        tokens = int(size + count(request.instructions)) + SCHEMA_TOKENS
+        return Request(request.purpose, self._channel, tokens, parameters, request.shape)

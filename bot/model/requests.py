@@ -1,0 +1,38 @@
+"""A prompt in the API's form."""
+
+import base64
+from typing import Any
+
+from bot.model.replies import ModelReply
+from memory.api import Prompt
+from memory.records import Picture
+
+# The tools themselves must stay, or the thinking blocks that follow them are refused.
+NO_MORE_TOOLS = {"tool_choice": {"type": "none"}}
+_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
+
+
+def parameters_for(prompt: Prompt) -> dict[str, Any]:
+    """The first request. Facts and the summary come from members, so they stay out of the system prompt."""
+    system = _text(prompt.instructions) | ({} if prompt.stable else _BREAKPOINT)
+    content = [_text(prompt.stable) | _BREAKPOINT] if prompt.stable else []
+    for caption, picture in prompt.pictures:
+        content += [_text(caption), image_block(picture)]
+    messages = [{"role": "user", "content": [*content, _text(prompt.body)]}]
+    return {"system": [system], "messages": messages} | ({"tools": prompt.tools} if prompt.tools else {})
+
+
+def with_results(parameters: dict[str, Any], reply: ModelReply, results: dict[str, str]) -> dict[str, Any]:
+    """The request with a round of tools appended. Thinking is bound to all that came before it."""
+    found = [{"type": "tool_result", "tool_use_id": call, "content": text} for call, text in results.items()]
+    turns = [{"role": "assistant", "content": reply.blocks}, {"role": "user", "content": found}]
+    return parameters | {"messages": [*parameters["messages"], *turns]}
+
+
+def image_block(picture: Picture) -> dict[str, Any]:
+    data = base64.b64encode(picture.data).decode()
+    return {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": data}}
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}

@@ -1,0 +1,1 @@
+"""The operator's reports and transfers, free of the terminal."""

@@ -1,0 +1,1 @@
+"""What an operator needs: backups and counts."""

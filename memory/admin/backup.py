@@ -1,0 +1,129 @@
+"""Backups: a data folder of their own, consistent while Lore runs."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from memory.channel import Channel
+from memory.erasure import apply as erasure
+from memory.errors import Damaged, LoreError, StorageError
+from memory.store import facts, once, state
+from memory.store.database import DAMAGED, Database
+from memory.workspace import Workspace
+
+# A damaged file cannot say which fact numbers it gave out after the backup, so this many are skipped.
+UNKNOWN_FACTS = 10_000
+
+
+def back_up(workspace: Workspace, target: Path) -> list[str]:
+    """Copy the workspace to a folder that appears whole or not at all.
+
+    Returns why any channel was left out.
+    """
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise LoreError(f"{target} already exists. Name a new folder for the backup.")
+    if target.resolve().is_relative_to(workspace.folder.resolve()):
+        raise LoreError("A backup inside the data folder would keep erased text there. Name another folder.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        with closing(_opened(Path(scratch, "backup"), workspace)) as copy:
+            problems = _copy(workspace, copy)
+        copy.folder.replace(target)
+    return problems
+
+
+def check(workspace: Workspace, source: Path) -> None:
+    if not (source / "workspace.db").is_file() or source.resolve() == workspace.folder.resolve():
+        raise LoreError(f"{source} is not a backup. Name a folder that `lore backup` wrote.")
+
+
+def restore(workspace: Workspace, source: Path, only: str | None = None) -> int:
+    """Put back the backup's channels, and count them. The ledgers merge, so nothing erased since returns."""
+    with _staged(source, workspace) as backup:
+        wanted = [backup.channels.find(only)] if only else backup.channels.all()
+        saved = [record for record in wanted if backup.channel_skipping_erasures(record).db.path.exists()]
+        for db in (backup.db, *(backup.channel_skipping_erasures(record).db for record in saved)):
+            if not db.is_sound():
+                raise Damaged(f"{db.path} is damaged. Use another backup, or --channel for the sound ones.")
+        with workspace.db.transaction():
+            for record in wanted:
+                workspace.channels.merge(backup.channels, record)
+            workspace.ledger.record(backup.ledger.entries().values())
+            workspace.spending.merge(backup.spending)
+            once.merge(workspace.db, backup.db)
+        for record in saved:
+            _restore_channel(workspace, backup.channel_skipping_erasures(record))
+        return len(saved)
+
+
+def _opened(folder: Path, like: Workspace) -> Workspace:
+    return Workspace(folder, like.embedder, like.clock, like.commands)
+
+
+def _copy(workspace: Workspace, copy: Workspace) -> list[str]:
+    """Copy every file, and purge the copies rather than the data folder, whose disk may lack the room."""
+    problems, copied = [], []
+    for record in workspace.channels.all():
+        try:
+            _copy_file(
+                workspace.channel_skipping_erasures(record).db, copy.channel_skipping_erasures(record).db
+            )
+            copied.append(record)
+        except StorageError as error:
+            problems.append(str(error))
+            copy.channel_skipping_erasures(record).db.delete()
+    _copy_file(workspace.db, copy.db)  # last, so that its ledger is newer than every channel
+    for record in copied:
+        erasure.purge(copy.channel_skipping_erasures(record))
+    return problems
+
+
+def _copy_file(source: Database, target: Database) -> None:
+    source.copy_to(target)
+    if not target.is_sound():  # pages are copied unread
+        raise Damaged(f"Lore cannot use {source.path}: {DAMAGED}.")
+
+
+@contextmanager
+def _staged(source: Path, like: Workspace) -> Iterator[Workspace]:
+    """A copy to work on, since opening migrates and the backup must stay as it is."""
+    with tempfile.TemporaryDirectory() as scratch:
+        staged = shutil.copytree(source, Path(scratch, "backup"), copy_function=shutil.copyfile)
+        for folder in (staged, *staged.glob("*/")):
+            folder.chmod(0o700)  # it may have been kept read-only
+        try:
+            backup = _opened(staged, like)
+        except Damaged:
+            raise Damaged(f"{source / 'workspace.db'} is damaged. Use another backup.") from None
+        except StorageError as error:
+            raise _about(source, staged, error) from None
+        with closing(backup):
+            try:
+                yield backup
+            except StorageError as error:
+                raise _about(source, staged, error) from None
+
+
+def _about(source: Path, staged: Path, error: StorageError) -> StorageError:
+    return StorageError(str(error).replace(str(staged), str(source)))
+
+
+def _restore_channel(workspace: Workspace, saved: Channel) -> None:
+    record = workspace.channels.find(saved.id)
+    live = workspace.channel_skipping_erasures(record)
+    live.close()
+    if live.db.is_sound():
+        erasure.apply_ledger(live)  # the ledger may have yet to hear of an edit
+        saved.db.number_after(live.db.last_numbers())
+        # So that an index in another process looks again.
+        state.set_counters(saved.db, removals=state.counters(live.db).removals + 1)
+    else:
+        saved.db.number_after({"facts": facts.last_number(saved.db) + UNKNOWN_FACTS})
+        live.db.delete()
+    # Counts as an erasure, so that the purge removes what the replaced file held, even after a crash.
+    state.set_counters(saved.db, ledger=0, erasures=saved.erasures + 1)
+    saved.db.copy_to(live.db)
+    workspace.adopt_stop(record)
+    erasure.purge(live)

@@ -1,0 +1,1 @@
+"""Forgetting: planning what a request would erase, and applying the ledger."""

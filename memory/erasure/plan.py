@@ -1,0 +1,88 @@
+"""Working out what a request to forget would erase, so that it can be shown before it is done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from memory.channel import Channel
+from memory.records import LedgerEntry, Mark, Message
+from memory.store import episodes, facts, marks, messages, selections
+from memory.store.facts import Fact
+
+SAMPLES = 5
+# Longer than any episode. In a busy channel, episodes that overlap could put off expiry without end.
+MAX_REPRIEVE = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class Plan:
+    entries: list[LedgerEntry] = field(default_factory=list)
+    messages: int = 0
+    samples: list[Message] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    revived: list[Fact] = field(default_factory=list)  # current again once their replacements are gone
+
+
+def words(channel: Channel, text: str) -> Plan:
+    """Whatever holds the words literally: messages, files and facts."""
+    return _plan(channel, selections.holding(channel.db, text), facts.holding(channel.db, text))
+
+
+def message(channel: Channel, ids: list[str]) -> Plan:
+    return _plan(channel, selections.with_ids(channel.db, ids))
+
+
+def missing(channel: Channel) -> Plan:
+    """What a sync hid because too much had vanished at once."""
+    return _plan(channel, selections.hidden(channel.db))
+
+
+def fact(channel: Channel, number: int, *, with_sources: bool) -> Plan:
+    found = facts.with_repetitions(channel.db, number)
+    sources = [fact.message for fact in found if fact.message and with_sources]
+    return _plan(channel, selections.with_ids(channel.db, sources), found)
+
+
+def author(channel: Channel, person: str) -> Plan:
+    whole = LedgerEntry(Mark.AUTHOR, channel.id, person, channel.clock())
+    return _plan(channel, selections.by_author(channel.db, person, marks.ALWAYS), whole=whole)
+
+
+def everything(channel: Channel) -> Plan:
+    whole = LedgerEntry(Mark.ALL, channel.id, "", channel.clock())
+    return _plan(channel, selections.up_to(channel.db, marks.ALWAYS), facts.all_pinned(channel.db), whole)
+
+
+def expired(channel: Channel, age: timedelta) -> list[LedgerEntry]:
+    """The entry that erases what is too old. An episode expires whole, with its last message."""
+    before = due = channel.clock() - age
+    while start := episodes.start_of_straddling(channel.db, before, due - MAX_REPRIEVE):
+        before = start
+    oldest = messages.oldest_time(channel.db)
+    return [LedgerEntry(Mark.EXPIRY, channel.id, "", before)] if oldest and oldest < before else []
+
+
+def _plan(
+    channel: Channel, seqs: list[int], named: Sequence[Fact] = (), whole: LedgerEntry | None = None
+) -> Plan:
+    """Plan to erase messages and facts. `whole` is one entry that covers them all, and their like to come."""
+    db, now = channel.db, channel.clock()
+    sourced = {fact.number: fact for fact in facts.from_messages(db, seqs)}
+    doomed = {fact.number: fact for fact in named} | sourced
+    # Another clock may have stamped a message later than now.
+    singly = [message for message, time in messages.times(db, seqs).items() if not whole or time > whole.time]
+    entries = [whole] if whole else []
+    entries += [LedgerEntry(Mark.MESSAGE, channel.id, message, now) for message in singly]
+    entries += [_entry_for(channel, fact) for fact in named if fact.number not in sourced]
+    heirs = (facts.heir(db, fact.number, doomed) for fact in doomed.values() if fact.current)
+    samples = messages.newest_among(db, seqs, SAMPLES)
+    return Plan(
+        entries, messages.count_among(db, seqs), samples, list(doomed.values()), list(filter(None, heirs))
+    )
+
+
+def _entry_for(channel: Channel, fact: Fact) -> LedgerEntry:
+    if not (source := messages.get(channel.db, fact.message or "")):
+        return LedgerEntry(Mark.PIN, channel.id, fact.pin or "", channel.clock())
+    quote = facts.quote_in(source.text, fact.value) or range(len(source.text))
+    return marks.dismissal(channel.id, source.id, quote, channel.clock())

@@ -1,0 +1,1 @@
+"""What a search holds in RAM, and the embedding that feeds it."""

@@ -1,0 +1,149 @@
+"""The one way into a channel, for live events, syncs, imports, thread reads and Lore's replies."""
+
+import re
+import uuid
+from collections.abc import Container, Iterable
+from dataclasses import replace
+from datetime import timedelta
+from enum import StrEnum
+
+from memory.channel import Channel
+from memory.erasure import apply as erasure
+from memory.ingest import edits
+from memory.language.cleaning import safe, storable
+from memory.records import Author, File, LedgerEntry, Mark, Message, Picture, Pin, Role
+from memory.store import facts, files, messages, people
+from memory.store.facts import Fact
+from memory.store.marks import Marks
+
+_COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+|(?i:@lore))?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
+_ASKS = re.compile(r"@lore\b", re.IGNORECASE | re.ASCII)
+MAX_FACT_NUMBER = 999_999_999  # as many digits as /forget takes
+
+
+class Outcome(StrEnum):
+    """What the gate did with an item. Each value reads well after a count."""
+
+    ADDED = "added"
+    UPDATED = "updated"
+    KNOWN = "already known"
+    CONFLICTING = "with the id of a stored message, other text and no later edit time"
+    ERASED = "erased before, or from an excluded time"
+    OPTED_OUT = "by people who opted out or were erased"
+    COMMAND = "commands"
+    OWN = "posts by Lore"
+    EMPTY = "empty"
+
+
+def command_in(text: str, names: Iterable[str]) -> tuple[str, str] | None:
+    """The name and the rest of "/forget words" or "@Lore /forget words"."""
+    found = _COMMAND.fullmatch(text)
+    return (found[1].casefold(), (found[2] or "").strip()) if found and found[1].casefold() in names else None
+
+
+def admit(channel: Channel, items: Iterable[Message | Pin], *, asking: Container[str] = ()) -> list[Outcome]:
+    """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
+    with erasure.after_ledger(channel):
+        outcomes = [
+            _admit_pin(channel, item) if isinstance(item, Pin) else _admit(channel, item, item.id in asking)
+            for item in items
+        ]
+    if Outcome.UPDATED in outcomes:
+        erasure.apply_ledger(channel)  # tells the ledger of the edits
+    return outcomes
+
+
+def admit_reply(channel: Channel, reply: Message, question: str, erasures: int) -> None:
+    """Keep an answer, unless its question was not kept or text was erased while it was written."""
+    with erasure.after_ledger(channel):
+        if channel.erasures == erasures and messages.exists(channel.db, question):
+            reply = _cleaned(reply, channel.marks)
+            if not _excluded(reply, channel.marks):
+                messages.write(channel.db, reply, asks=False)
+
+
+def admit_file(channel: Channel, message: str, file: str, content: str | Picture) -> None:
+    """Keep what was read from a file, unless it was erased meanwhile. An unreadable one has no text."""
+    with erasure.after_ledger(channel):
+        files.save_content(channel.db, message, file, safe(content) if isinstance(content, str) else content)
+
+
+def pin(channel: Channel, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
+    """Pin a fact now. Returns it, and the one that it replaces."""
+    # An erasure of everything may bear this very time, or have been imported from a faster clock.
+    time = max(channel.clock(), channel.marks.time(Mark.ALL) + timedelta(milliseconds=1))
+    new = Pin(uuid.uuid4().hex, author, time, text.strip())
+    with channel.db.lock:
+        admit(channel, [new])
+        fact = facts.pinned(channel.db, new.id)
+        return fact, facts.get(channel.db, fact.replaces) if fact and fact.replaces else None
+
+
+def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
+    if message.author.role is Role.LORE:
+        return Outcome.OWN
+    message = _cleaned(message, channel.marks)
+    stored = messages.get(channel.db, message.id)
+    refusal = _excluded(message, channel.marks)
+    if stored and message.version <= stored.version:
+        return refusal or _seen_again(channel, stored, message)
+    worthless = _worthless(message, channel.commands)
+    if refusal := refusal or worthless:
+        if stored or (worthless and message.edited):  # an edit can overtake its message
+            erasure.carry_out(channel, [LedgerEntry(Mark.VERSION, channel.id, message.id, message.version)])
+        return refusal
+    asks = asks or bool(_ASKS.search(message.text))
+    if stored:
+        return Outcome.UPDATED if edits.revise(channel, stored, message, asks=asks) else Outcome.KNOWN
+    messages.write(channel.db, message, asks=asks)
+    return Outcome.ADDED
+
+
+def _admit_pin(channel: Channel, pin: Pin) -> Outcome:
+    if channel.marks.has(Mark.PIN, pin.id) or pin.time <= channel.marks.time(Mark.ALL):
+        return Outcome.ERASED
+    if facts.pinned(channel.db, pin.id):
+        return Outcome.KNOWN
+    number = pin.number if pin.number and pin.number <= MAX_FACT_NUMBER else None
+    facts.write_pin(channel.db, replace(pin, text=safe(pin.text), number=number))
+    return Outcome.ADDED
+
+
+def _excluded(message: Message, marks: Marks) -> Outcome | None:
+    if any(message.time <= marks.erased_until(author) for author in (message.author.id, *message.forwards)):
+        return Outcome.OPTED_OUT
+    erased = (
+        marks.has(Mark.MESSAGE, message.id)
+        or marks.has(Mark.THREAD, message.thread)
+        or message.version < marks.time(Mark.VERSION, message.id)
+        or message.time <= marks.time(Mark.ALL)
+        or message.time < marks.time(Mark.EXPIRY)
+        or marks.stopped_at(message.time)
+    )
+    return Outcome.ERASED if erased else None
+
+
+def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
+    if command_in(message.text, commands):
+        return Outcome.COMMAND
+    return None if message.text.strip() or message.files else Outcome.EMPTY
+
+
+def _cleaned(message: Message, marks: Marks) -> Message:
+    kept = (file for file in message.files if not marks.has(Mark.FILE, file.id))
+    safe_files = tuple(File(file.id, safe(file.name), safe(file.text)) for file in kept)
+    author = replace(message.author, name=storable(message.author.name))
+    return replace(message, author=author, text=safe(message.text), files=safe_files)
+
+
+def _seen_again(channel: Channel, stored: Message, message: Message) -> Outcome:
+    """Take a known message's better link or newer name.
+
+    An export's may be vaguer or older than those that a sync brings.
+    """
+    if message.url and len(message.url) > len(stored.url or ""):
+        messages.set_url(channel.db, message.id, message.url)
+    if message.author.id == stored.author.id and message.author.name != stored.author.name:
+        people.upsert(channel.db, message.author, message.time)
+    clashes = message.version == stored.version and message.text != stored.text
+    return Outcome.CONFLICTING if clashes else Outcome.KNOWN

@@ -1,0 +1,86 @@
+"""The note-taking model as memory sees it, and the shapes that its replies must have."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from memory.prompting import texts
+from memory.records import Picture
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class Unreachable(Exception):
+    """The model cannot be had for now, which is no fault of what it was asked."""
+
+
+class BadReply(Exception):
+    """The model was cut off or ignored the shape. Asking again may help."""
+
+
+class Declined(BadReply):
+    """The model or its server will not take this request, so it is not sent again unasked."""
+
+
+@dataclass(frozen=True)
+class NoteRequest:
+    purpose: str
+    instructions: str
+    content: str | Picture
+    shape: type[BaseModel]
+
+
+class NoteModel(Protocol):
+    def __call__(self, request: NoteRequest) -> str:
+        """The reply's JSON. Raises `BadReply` or `Unreachable`."""
+
+
+class Point(BaseModel):
+    kind: Literal["topic", "need", "decision", "question"]
+    text: str
+    line: int
+
+
+class FoundFact(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    line: int
+    subject: str
+    value: str
+    statement: str
+    when: Literal["future", "past", "none"]
+    standing: bool
+
+
+class EpisodeNotes(BaseModel):
+    points: list[Point]
+    facts: list[FoundFact]
+
+
+class Verdict(BaseModel):
+    fact: str
+    relation: Literal["same", "replaces", "new"]
+    other: str
+
+
+class Verdicts(BaseModel):
+    verdicts: list[Verdict]
+
+
+class SummaryReply(BaseModel):
+    model_config = ConfigDict(title="Summary")
+
+    summary: str
+
+
+class Description(BaseModel):
+    description: str
+
+
+def ask(model: NoteModel, purpose: str, content: str | Picture, shape: type[Shape]) -> Shape:
+    reply = model(NoteRequest(purpose, texts.load(f"{purpose}.txt"), content, shape))
+    try:
+        return shape.model_validate_json(reply)
+    except ValidationError:
+        raise BadReply("the reply had the wrong shape") from None  # the error would quote it

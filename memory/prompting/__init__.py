@@ -1,0 +1,1 @@
+"""Composing a prompt within a budget, and the tools that add to it."""

@@ -1,0 +1,35 @@
+"""What someone who was away should be told, best first."""
+
+from datetime import datetime
+
+from memory.prompting import importance
+from memory.records import Author
+from memory.store import passages
+from memory.store.database import Database
+from memory.store.passages import Kind, Passage
+
+NOTES = 600  # the newest; it bounds the work, however much was said
+EXPLAINED = 40  # of the best, which come with what they respond to
+
+
+def gather(db: Database, asker: Author, since: datetime) -> list[Passage]:
+    """What names or answers the asker, in turn with the notes and with the weightiest other talk."""
+    concerns = passages.newest_concerning(db, asker, since)
+    notes = passages.newest_notes(db, NOTES, since.timestamp())
+    notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.QUESTION))
+    said = passages.newest_talk(db, since)
+    talk = importance.by_importance(
+        list(dict.fromkeys([*said, *importance.decisions(db, since.timestamp())]))
+    )
+    ranked = passages.in_turn(concerns, notes, passages.distinct(talk))
+    # "Agreed" tells nobody what was agreed.
+    explained = [
+        one for best in ranked[:EXPLAINED] for one in (best, *_lead_up(db, best)) if one.time >= since
+    ]
+    return list(dict.fromkeys([*explained, *ranked]))
+
+
+def _lead_up(db: Database, passage: Passage) -> list[Passage]:
+    if passage.is_note or not (passage.parent or importance.decides(passage)):
+        return []
+    return [near for near in passages.around(db, passage, 1) if near.order < passage.order]

@@ -1,0 +1,241 @@
+"""The composer: memory, in layers, within a budget. Models attend most to a prompt's start and end."""
+
+import json
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memory.channel import Channel
+from memory.errors import LoreError
+from memory.language.cleaning import safe
+from memory.language.quoting import quoted
+from memory.language.tokens import picture_tokens
+from memory.prompting import catch_up, recent, texts
+from memory.prompting import query as follow_up
+from memory.prompting.packing import PATIENCE, Packer
+from memory.prompting.prompt import Budget, Layer, Prompt
+from memory.prompting.renderer import PromptRenderer
+from memory.prompting.tools import tool_definitions
+from memory.records import Picture, Role
+from memory.search import hybrid as search
+from memory.search.matching import Embedding
+from memory.search.question import Question
+from memory.store import facts, files, passages, summary
+from memory.store.facts import Fact
+from memory.store.passages import Passage
+
+MIN_ROOM = 120  # tiktoken's tokens for the time, the asker and the start of a question
+ENVELOPE = 12  # tokens for roles and the seams between blocks
+ASKER_TOKENS = 20  # so that no name can crowd out its question
+MAX_KEY_FACTS = 100  # more than their cap holds at any usual budget
+MAX_FILE_NAME = 80
+SHORT_LINE = 17  # tokens; enough hits are fetched to fill the room with such lines
+QUOTES = 5
+
+
+@dataclass(frozen=True)
+class LayerSpec:
+    """A layer's name, heading and cap."""
+
+    name: str
+    share: float  # its cap, of the room that the instructions leave
+    heading: str
+    cut: str  # what goes when it is over its cap
+
+
+# In the prompt's order. Recall is filled last, so it gets whatever the others leave unused.
+KEY_FACTS = LayerSpec("key facts", 0.15, "# Key facts\n", "whole, from the back")
+SUMMARY = LayerSpec("summary", 0.08, "# Summary\n  ", "its end")
+PICTURES = LayerSpec("pictures", 0.4, "", "descriptions stand in")
+RECALL = LayerSpec("recall", 1.0, "# Recalled\n", "least worth per token")
+RECENT = LayerSpec(
+    "recent talk", 1.0, "# Recent talk\n", "oldest, least important"
+)  # its strategy narrows it
+BEARING = LayerSpec("bearing facts", 0.6, "# Facts that bear on the question\n", "least relevant")
+QUESTION = LayerSpec("question", 0.7, "# Question\n", "its end")
+
+
+def compose(channel: Channel, question: Question, budget: Budget) -> Prompt:
+    draft = _Draft(channel, replace(question, text=safe(question.text)), budget)
+    while (prompt := draft.written()).tokens > budget.tokens:  # the lines' counts add up only roughly
+        draft.trim(prompt.tokens - budget.tokens)
+    return prompt
+
+
+def check_budget(budget: Budget) -> None:
+    if not fits(budget):
+        raise LoreError(
+            f"A budget of {budget.tokens} tokens is too small for the instructions and a question. "
+            f"Set LORE_BUDGET or --budget to at least {_smallest(budget)}."
+        )
+
+
+def fits(budget: Budget) -> bool:
+    return budget.tokens >= _smallest(budget)
+
+
+def _smallest(budget: Budget) -> int:
+    *_, fixed = _fixed_part(budget, dm=True)
+    return math.ceil(fixed + MIN_ROOM * budget.factors.other)
+
+
+def _fixed_part(budget: Budget, *, dm: bool) -> tuple[list[object], str, float]:
+    """The tools, the instructions, and their tokens."""
+    tools = json.loads(tool_definitions()) if budget.strategy.full else []
+    parts = [texts.load("answer.txt"), texts.load("dm.txt") if dm else "", budget.operator_instructions]
+    instructions = "\n".join(filter(None, parts))
+    return tools, instructions, ENVELOPE + budget.factors.count(f"{json.dumps(tools)}\n{instructions}")
+
+
+class _Draft:
+    """Chooses each layer's content, beginning with those that must not depend on the question."""
+
+    def __init__(self, channel: Channel, question: Question, budget: Budget) -> None:
+        check_budget(budget)
+        self.channel, self.question, self.factors = channel, question, budget.factors
+        self.strategy = strategy = budget.strategy
+        searches = strategy.recall and not question.since
+        embedding = search.begin_embedding(channel, question.text if searches else "")
+        self.tools, self.instructions, self.fixed = _fixed_part(budget, dm=question.dm)
+        self.room = self.left = budget.tokens - self.fixed
+        self.packer = Packer(PromptRenderer(channel), self.factors)
+        self.caps: dict[LayerSpec, float] = {}
+        self.offered: dict[LayerSpec, int] = {}
+
+        self.key_facts = self._facts(
+            KEY_FACTS, facts.current(channel.db, MAX_KEY_FACTS) if strategy.full else []
+        )
+        self.summary = self._clipped(SUMMARY, (strategy.summary and summary.get(channel.db).text) or "")
+        self.asked = self._clipped(QUESTION, question.text or "(only a mention)", self._frame())
+        talk = recent.gather(channel, question, strategy)
+        self.pictures = self._pictures(talk.messages_with_pictures(question))
+        self.found = self._search(talk, embedding)
+        self.bearing = self._facts(BEARING, self.found.facts)
+        self.recent = self._recent(talk.ranked)
+        shown = set(self.recent)
+        unseen = [passage for passage in self.found.passages if passage not in shown]
+        self.recall = self.packer.talk(unseen, self._open(RECALL, len(unseen)))
+
+    def written(self) -> Prompt:
+        renderer = PromptRenderer(self.channel)
+        contents = {
+            KEY_FACTS: renderer.facts(self.key_facts),
+            SUMMARY: self.summary,
+            PICTURES: "".join(caption for caption, _ in self.pictures),
+            RECALL: renderer.talk(self.recall),
+            RECENT: renderer.talk(self.recent),
+            BEARING: renderer.facts(self.bearing),
+            QUESTION: self.asked,
+        }
+        texts = {spec: content and spec.heading + content for spec, content in contents.items()}
+        counts = {spec: self.factors.count(text) for spec, text in texts.items()}
+        counts[PICTURES] += sum(picture_tokens(picture) for _, picture in self.pictures)
+        stable = texts[KEY_FACTS] + texts[SUMMARY]
+        body = texts[RECALL] + texts[RECENT] + texts[BEARING] + texts[QUESTION]
+        return Prompt(
+            tools=self.tools,
+            instructions=self.instructions,
+            stable=stable,
+            pictures=self.pictures,
+            body=body,
+            renderer=renderer,
+            layers=self._layers(counts),
+            text="\n".join([json.dumps(self.tools), self.instructions, stable + texts[PICTURES], body]),
+            tokens=math.ceil(self.fixed + sum(counts.values())),
+            clipped=self.offered[QUESTION] > 1,
+            best=[*self.bearing, *self._quotable(renderer)[:QUOTES]],
+        )
+
+    def trim(self, excess: int) -> None:
+        layers: list[list[Any]] = [self.recall, self.recent, self.bearing, self.pictures, self.key_facts]
+        if not any(layers):
+            raise LoreError("The budget is too small for this question. Raise LORE_BUDGET or --budget.")
+        del next(filter(None, layers))[-math.ceil(excess / SHORT_LINE / self.factors.other) :]
+
+    def _open(self, spec: LayerSpec, offered: int, share: float = 1.0) -> float:
+        """The room for a layer's content, under its heading."""
+        self.caps[spec], self.offered[spec] = min(self.left, self.room * spec.share * share), offered
+        return self.caps[spec] - self.factors.count(spec.heading)
+
+    def _spend(self, spec: LayerSpec, content: str) -> None:
+        self.left -= self.factors.count(content and spec.heading + content)
+
+    def _facts(self, spec: LayerSpec, ranked: list[Fact]) -> list[Fact]:
+        chosen = self.packer.facts(ranked, self._open(spec, len(ranked)))
+        self._spend(spec, self.packer.renderer.facts(chosen))
+        return chosen
+
+    def _recent(self, ranked: list[Passage]) -> list[Passage]:
+        room = self._open(RECENT, len(ranked), self.strategy.recent_share)
+        patience = PATIENCE if self.strategy.weighs else 0  # a window has no holes
+        chosen = self.packer.talk(ranked, room, patience=patience)
+        self._spend(RECENT, self.packer.renderer.talk(chosen))
+        return chosen
+
+    def _clipped(self, spec: LayerSpec, text: str, frame: str = "") -> str:
+        whole = quoted(text)
+        kept = self.factors.clip(whole, self._open(spec, bool(whole)) - self.factors.count(f"{frame} \n"))
+        content = f"{frame}{kept}\n" if frame or kept else ""
+        self.offered[spec] += bool(content) and kept != whole  # what was cut off counts as one more piece
+        self._spend(spec, content)
+        return content
+
+    def _frame(self) -> str:
+        renderer, since = self.packer.renderer, self.question.since
+        task = texts.load("catchup.txt").format(since=renderer.minute(since)) + "\n" if since else ""
+        asker = self.factors.clip(renderer.name(self.question.asker), ASKER_TOKENS * self.factors.other)
+        return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
+
+    def _pictures(self, messages: list[str]) -> list[tuple[str, Picture]]:
+        found = files.pictures(self.channel.db, messages)
+        room, chosen = self._open(PICTURES, len(found)), []
+        for author, name, picture in found:
+            caption = f"# Image from {self.packer.renderer.name(author)}\n  {quoted(name[:MAX_FILE_NAME])}\n"
+            cost = picture_tokens(picture) + self.factors.count(caption)
+            if cost <= room:
+                chosen.append((caption, picture))
+                room -= cost
+                self.left -= cost
+        return chosen
+
+    def _search(self, talk: recent.Recent, embedding: Embedding) -> search.Found:
+        channel, question = self.channel, self.question
+        limit = 1 + max(0, int(self.left / self.factors.other / SHORT_LINE))
+        if question.since:
+            return search.Found(catch_up.gather(channel.db, question.asker, question.since))
+        match self.strategy.recall:
+            case "hybrid":
+                query = follow_up.query_for(channel, question, talk)
+                return search.search(channel, query, limit, per_token=True, begun=embedding)
+            case "nearest":
+                return search.nearest(channel, question, limit, embedding)
+            case None:
+                return search.Found([])
+
+    def _quotable(self, renderer: PromptRenderer) -> list[Passage]:
+        found = self.found
+        ranked = [p for p in found.passages if p.id not in found.weak] if found.passages else self.recent
+        evidence = [
+            p for p in ranked if renderer.has(p) and p.author.role is not Role.LORE and not p.asks_lore
+        ]
+        return passages.distinct(evidence)
+
+    def _layers(self, counts: dict[LayerSpec, float]) -> list[Layer]:
+        kept = {
+            KEY_FACTS: len(self.key_facts),
+            SUMMARY: int(bool(self.summary)),
+            PICTURES: len(self.pictures),
+            RECALL: len(self.recall),
+            RECENT: len(self.recent),
+            BEARING: len(self.bearing),
+            QUESTION: 1,
+        }
+        layers = [Layer("instructions", math.ceil(self.fixed), math.ceil(self.fixed), 1)]
+        for spec, count in kept.items():
+            tokens, cap, left_out = (
+                math.ceil(counts[spec]),
+                math.ceil(self.caps[spec]),
+                self.offered[spec] - count,
+            )
+            layers.append(Layer(spec.name, tokens, cap, count, left_out, spec.cut if left_out else ""))
+        return layers

@@ -1,0 +1,49 @@
+"""A composed prompt, with the account of how it was filled."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from memory.language.tokens import Factors
+from memory.prompting.renderer import PromptRenderer
+from memory.prompting.strategies import Strategy
+from memory.records import Picture
+from memory.store.facts import Fact
+from memory.store.passages import Passage
+
+
+@dataclass(frozen=True)
+class Budget:
+    tokens: int  # for the whole first request
+    strategy: Strategy
+    factors: Factors
+    operator_instructions: str = ""
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    tokens: int
+    cap: int
+    kept: int
+    left_out: int = 0
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tools: list[Any]
+    instructions: str
+    stable: str  # with the two above, the same for every question: the cache breakpoint follows it
+    pictures: list[tuple[str, Picture]]  # each with its caption
+    body: str
+    renderer: PromptRenderer
+    layers: list[Layer]
+    text: str  # all of the above that is text, as it is counted
+    tokens: int
+    clipped: bool  # the question did not fit whole
+    best: list[Fact | Passage]  # what to quote when no model can answer
+
+    @property
+    def context(self) -> list[str]:
+        """The ids of the messages behind its numbered lines."""
+        return list(dict.fromkeys(item.message for item in self.renderer.cited if item.message))

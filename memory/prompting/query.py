@@ -1,0 +1,43 @@
+"""From a question to what is searched for."""
+
+import re
+
+from memory.channel import Channel
+from memory.language import terms
+from memory.prompting.recent import Recent
+from memory.search.matching import MAX_QUERY_CHARS, Query
+from memory.search.question import Question
+from memory.store import passages
+
+# Enough to name the subject. More of the talk before would drown the question.
+CONTEXT_TURNS, CONTEXT_CHARS = 3, 200
+# A question with more words than this stands alone, even with an "it" or a "that" in it.
+FOLLOW_UP_WORDS = 5
+
+_REFERS_BACK = re.compile(
+    r"^\W*(?:and|but|so|what about|how about)\b|\b(?:it|its|that|this|those|these|they|them|he|she|him|her)\b"
+    r"|^那|[这那][个些件边里事]|[它他她]|呢[?？]?$",
+    re.IGNORECASE,
+)
+
+
+def query_for(channel: Channel, question: Question, talk: Recent) -> Query:
+    """The query for a question.
+
+    A follow-up, such as "And who owns that?", is searched with the turns before it.
+    """
+    text, context = question.text[:MAX_QUERY_CHARS], ""
+    if question.reply_to or _is_follow_up(text, talk):
+        before = dict.fromkeys([*talk.anchors, *(turn[0] for turn in talk.turns[:CONTEXT_TURNS])])
+        context = " ".join(passage.text[:CONTEXT_CHARS] for passage in before)
+    own = tuple(p.id for p in passages.of_message(channel.db, question.message or "") if not p.file_name)
+    return Query(text, question.asker.id, context, own)
+
+
+def _is_follow_up(text: str, talk: Recent) -> bool:
+    """Whether the text says too little to stand alone, or points back while the talk is still going on."""
+    words = len(terms.query_terms(text)) / (2 if terms.CJK_RUN.search(text) else 1)
+    refers_back = bool(_REFERS_BACK.search(text))
+    if talk.ongoing:
+        return words <= 1 or (refers_back and words <= FOLLOW_UP_WORDS)
+    return refers_back and words <= 1

@@ -1,0 +1,128 @@
+"""How memory is written for a model.
+
+Only Lore's own markup can begin a line: every further line of a member's text is indented.
+So no text can pose as a heading, a fact, a speaker or a source number.
+"""
+
+import json
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from memory.channel import Channel
+from memory.language.quoting import indented, quoted
+from memory.records import Author, Role, Source
+from memory.store import people
+from memory.store.facts import Fact
+from memory.store.passages import Kind, Passage
+
+MAX_NAME = 60
+# The hour costs tokens, and is rarely asked about for older talk.
+CLOCK_WITHIN = timedelta(days=7)
+
+_LIKE_MARKUP = re.compile(r"[\s:#\[\]()【】]+")
+_ROLE_LABELS = {Role.BOT: " (bot)", Role.OUTSIDER: " (outsider)", Role.LORE: " (you)", Role.MEMBER: ""}
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+class PromptRenderer:
+    """Writes one request's lines, and remembers what each number stands for."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.now = channel.clock()
+        self.cited: list[Passage | Fact] = []  # number 1 comes first
+        self._numbers: dict[Passage | Fact, int] = {}
+        self._by_message: dict[str, int] = {}
+        self._namesakes, self._bearers = _namesakes(people.roster(channel.db))
+
+    def source(self, number: int) -> Source | None:
+        if not 1 <= number <= len(self.cited):
+            return None
+        item = self.cited[number - 1]
+        return Source(item.author.name, item.time.astimezone(self.now.tzinfo), item.message, item.url)
+
+    def has(self, item: Passage | Fact) -> bool:
+        return item in self._numbers
+
+    def number(self, item: Passage | Fact) -> int:
+        if item not in self._numbers:
+            self.cited.append(item)
+            self._numbers[item] = len(self.cited)
+        return self._numbers[item]
+
+    def facts(self, facts: Iterable[Fact]) -> str:
+        return "".join(self.fact_line(fact, self.number(fact)) for fact in facts)
+
+    def talk(self, passages: Iterable[Passage]) -> str:
+        """Write passages in time order, under a line for each date."""
+        lines, dated = [], None
+        for passage in sorted(passages, key=lambda passage: passage.order):
+            if (date := self.date_line(passage.time)) != dated:
+                lines.append(dated := date)
+            lines.append(self.line(passage, self.number(passage), self._by_message.get(passage.parent or "")))
+            if passage.kind is Kind.MESSAGE:
+                self._by_message.setdefault(passage.message, self.number(passage))
+        return "".join(lines)
+
+    def line(self, passage: Passage, number: int, parent: int | None) -> str:
+        if passage.is_note:
+            return f"[{number}] (note, {passage.kind}) {quoted(passage.text)}\n"
+        about = (
+            f" (file {_plain(passage.file_name)})"
+            if passage.file_name
+            else f" (re {parent})"
+            if parent
+            else ""
+        )
+        return f"[{number}] {self.name(passage.author)}{about}: {quoted(passage.text)}\n"
+
+    def fact_line(self, fact: Fact, number: int) -> str:
+        origin = f"{'pinned' if fact.pin else 'said'} by {self.name(fact.author)} {self.day(fact.time)}"
+        details = [
+            fact.statement,
+            "" if fact.value in fact.statement else f'("{fact.value}")',
+            f"(that is, {fact.resolved})" if fact.resolved else "",
+            f"(before that: {fact.earlier})" if fact.earlier and not fact.pin else "",
+        ]
+        written = indented if fact.pin else quoted  # an admin's pin goes word for word
+        return f"[{number}] ({origin}) {written(' '.join(filter(None, details)))}\n"
+
+    def date_line(self, time: datetime) -> str:
+        hour = f" {time.astimezone(self.now.tzinfo).hour:02}h" if self.now - time < CLOCK_WITHIN else ""
+        return f"{self.day(time)}{hour}\n"
+
+    def day(self, time: datetime) -> str:
+        local = time.astimezone(self.now.tzinfo)
+        return f"{local.date()} {_WEEKDAYS[local.weekday()]}"
+
+    def minute(self, time: datetime) -> str:
+        return f"{self.day(time)} {time.astimezone(self.now.tzinfo):%H:%M}"
+
+    def name(self, author: Author) -> str:
+        """A speaker's label.
+
+        The second Alex is "Alex (no. 2)". So is an Alex who asks, and of whom nothing is stored.
+        """
+        name = _plain(author.name)
+        place = self._namesakes.get(author.id) or self._bearers[name.casefold()] + 1
+        namesake = f" (no. {place})" if place > 1 and author.role is not Role.LORE else ""
+        return f"{name}{namesake}{_ROLE_LABELS[author.role]}"
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
+    visible = "".join(c for c in unicodedata.normalize("NFKC", name) if unicodedata.category(c) != "Cf")
+    return _LIKE_MARKUP.sub(" ", visible).strip()[:MAX_NAME] or "?"
+
+
+@lru_cache(maxsize=32)
+def _namesakes(roster: str) -> tuple[dict[str, int], Counter[str]]:
+    """Each person's place among those of their name, and how many bear each name. Lore is the first Lore."""
+    bearers, places = Counter({"lore": 1}), {}
+    for author, name in json.loads(roster).items():
+        bearers[key := _plain(name).casefold()] += 1
+        places[author] = bearers[key]
+    return places, bearers

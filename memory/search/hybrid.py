@@ -1,0 +1,141 @@
+"""Searching a channel: match, rank, then read the hits from SQLite, which has the last word."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from memory.channel import Channel
+from memory.errors import LoreError
+from memory.index.channel_index import Index
+from memory.index.embedding_queue import Embedder, made_by
+from memory.search import matching, ranking
+from memory.search.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Match, Query
+from memory.search.question import Question
+from memory.store import facts, passages
+from memory.store.facts import Fact
+from memory.store.passages import Passage
+from memory.store.vectors import Floats
+
+log = logging.getLogger(__name__)
+
+MAX_FACTS = 6  # at the prompt's end, where more would dilute each other
+FACT_HITS = 18  # several may be earlier values of one fact
+FACT_THRESHOLD = 0.4  # of the best match in meaning, or of the query's words
+PASSAGES_PER_MESSAGE = 4  # so that a long file is recalled by the passage, and never whole
+COPIES = 3  # of one text, such as a daily alert
+SHORT = 20  # "yes" is a different answer each time
+LINE_OVERHEAD = 25  # a line's number and author cost about as much as this many bytes of text
+WEAK = 3.0  # in log-odds below the best
+
+
+@dataclass(frozen=True)
+class Found:
+    passages: list[Passage]  # best first
+    facts: list[Fact] = field(default_factory=list)
+    weak: frozenset[int] = frozenset()  # ids of passages that are worth a model's glance, but no quotation
+
+
+def begin_embedding(channel: Channel, text: str) -> Embedding:
+    """Start embedding a text on another core, since that takes as long as all that needs no vector."""
+    if not (text.strip() and made_by(channel.db, channel.embedder)):
+        return lambda: None
+    other_core = ThreadPoolExecutor(1)
+    vector = other_core.submit(_embedded, channel.embedder, text[:MAX_QUERY_CHARS])
+    other_core.shutdown(wait=False)
+    return vector.result
+
+
+def search(
+    channel: Channel, query: Query, limit: int, *, per_token: bool = False, begun: Embedding | None = None
+) -> Found:
+    """The best passages and facts.
+
+    With `per_token`, the order is by what each hit is worth for its room in a prompt.
+    """
+    own = begun or begin_embedding(channel, query.text)
+    with loaded(channel) as index:
+        match = matching.match(channel, index, query, lambda: _with_context(channel, query, own()))
+        places, scores = ranking.rank(index.timeline, match, query.text, limit)
+        ids, sizes = index.timeline.id[places], index.timeline.size[places]
+        bearing = _bearing(channel, index, match)
+    weak = frozenset(ids[scores < scores.max(initial=-np.inf) - WEAK].tolist())
+    if per_token:
+        worth = scores - np.log(sizes + LINE_OVERHEAD)
+        worth[:1] = np.inf
+        ids = ids[np.argsort(-worth, kind="stable")]
+    return Found(list(islice(_varied(channel, ids.tolist(), limit), limit)), bearing, weak)
+
+
+def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
+    """The best passage of each of the best messages."""
+    best: dict[str, Passage] = {}
+    for passage in search(channel, Query(text[:MAX_QUERY_CHARS]), limit * PASSAGES_PER_MESSAGE).passages:
+        if not passage.is_note:
+            best.setdefault(passage.message, passage)
+    return list(best.values())[:limit]
+
+
+def nearest(channel: Channel, question: Question, limit: int, begun: Embedding) -> Found:
+    """Search by vectors alone."""
+    vector = begun()
+    with loaded(channel) as index:
+        ids = index.vectors.nearest(vector, limit)[0].tolist() if index.vectors and vector is not None else []
+    hits = passages.fetch(channel.db, ids)
+    return Found([hit for hit in hits if not hit.is_note and hit.message != question.message])
+
+
+@contextmanager
+def loaded(channel: Channel) -> Iterator[Index]:
+    with channel.db.lock:
+        index = channel.index = channel.index or Index(channel.clock())
+    with index.lock:
+        index.refresh(channel.db, channel.embedder, channel.clock())
+        yield index
+
+
+def _embedded(embedder: Embedder, text: str) -> Floats | None:
+    try:
+        return embedder.embed_query(text)
+    except LoreError as error:
+        log.warning("Searching by keywords alone. %s", error)
+        return None
+
+
+def _with_context(channel: Channel, query: Query, own: Floats | None) -> Floats | None:
+    """The query's vector, blended with that of the turns before it.
+
+    A model that has just failed on the question is not tried again.
+    """
+    if not query.text.strip():
+        return begin_embedding(channel, query.context)()
+    if own is None or (context := begin_embedding(channel, query.context)()) is None:
+        return own
+    return ((own + CONTEXT_WEIGHT * context) / (1 + CONTEXT_WEIGHT)).astype(np.float32)
+
+
+def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:
+    """Fetch the hits, letting neither copies of one text nor one message's passages crowd out the rest."""
+    texts: Counter[str] = Counter()
+    pieces: Counter[int] = Counter()
+    for start in range(0, len(ids), batch):
+        for passage in passages.fetch(channel.db, ids[start : start + batch]):
+            texts[passage.text] += 1
+            pieces[passage.seq] += not passage.is_note
+            copies = 1 if passage.asks_lore else COPIES if len(passage.text) > SHORT else len(ids)
+            crowding = not passage.is_note and pieces[passage.seq] > PASSAGES_PER_MESSAGE
+            if texts[passage.text] <= copies and not crowding:
+                yield passage
+
+
+def _bearing(channel: Channel, index: Index, match: Match) -> list[Fact]:
+    places = np.flatnonzero(index.timeline.fact)
+    meaning, words = match.meaning[places], match.words[places]
+    order = np.argsort(-(meaning + words))
+    bearing = places[order[np.maximum(meaning, words)[order] >= FACT_THRESHOLD]]
+    return facts.current_for_passages(channel.db, index.timeline.id[bearing[:FACT_HITS]].tolist())[:MAX_FACTS]

@@ -1,0 +1,72 @@
+"""Which messages an erasure or a sync means. Each function returns their `seq`, the key within the file."""
+
+from datetime import datetime
+
+from memory.language import terms
+from memory.store.database import Database
+
+
+def with_ids(db: Database, ids: list[str]) -> list[int]:
+    return _where(db, "id IN ?", ids)
+
+
+def older_version(db: Database, message: str, version: datetime) -> list[int]:
+    return _where(db, "id = ? AND coalesce(edited, time) < ?", message, version)
+
+
+def in_thread(db: Database, thread: str) -> list[int]:
+    return _where(db, "thread = ?", thread)
+
+
+def by_author(db: Database, author: str, until: datetime) -> list[int]:
+    """What the author wrote up to a time, and what forwards their words."""
+    forwards = "forwards != '[]' AND ?1 IN (SELECT value FROM json_each(forwards))"
+    return _where(db, f"(author = ?1 OR {forwards}) AND time <= ?2", author, until)
+
+
+def up_to(db: Database, time: datetime) -> list[int]:
+    return _where(db, "time <= ?", time)
+
+
+def before(db: Database, time: datetime) -> list[int]:
+    return _where(db, "time < ?", time)
+
+
+def hidden(db: Database) -> list[int]:
+    return _where(db, "hidden")
+
+
+def visible_among(db: Database, seqs: list[int]) -> list[int]:
+    return _where(db, "NOT hidden AND seq IN ?", seqs)
+
+
+def empty_among(db: Database, seqs: list[int]) -> list[int]:
+    """Those that have neither text nor a file."""
+    return _where(
+        db, "seq IN ? AND trim(text) = '' AND NOT EXISTS (SELECT 1 FROM files WHERE message = seq)", seqs
+    )
+
+
+def unlisted(
+    db: Database, ids: list[str], platform: str, thread: str | None, after: datetime, until: datetime
+) -> list[int]:
+    """A platform's messages between two times, in a thread or outside all, that are not among `ids`."""
+    clause = "thread IS ? AND time > ? AND time < ? AND author LIKE ? AND id NOT IN ?"
+    return _where(db, clause, thread, after, until, f"{platform}:%", ids)
+
+
+def holding(db: Database, text: str) -> list[int]:
+    """Those whose text, files or notes hold the words, whatever the case, spacing or style of quote."""
+    holds = "instr(as_typed({}), ?1)".format
+    said = f"SELECT seq FROM messages WHERE {holds('text')}"
+    in_files = f"SELECT message FROM files WHERE {holds('text')} OR {holds('name')}"
+    # A note that has the words where its messages do not would only be written again.
+    in_notes = (
+        f"SELECT message FROM passages WHERE episode IS NOT NULL AND {holds('text')} "
+        f"AND episode NOT IN (SELECT episode FROM inputs WHERE message IN ({said}))"
+    )
+    return db.column(f"{said} UNION {in_files} UNION {in_notes}", terms.as_typed(text))
+
+
+def _where(db: Database, clause: str, *parameters: object) -> list[int]:
+    return db.column(f"SELECT seq FROM messages WHERE {clause}", *parameters)

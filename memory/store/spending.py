@@ -1,0 +1,109 @@
+"""The record of model calls, which is also what holds the monthly cap, and each model's token factors."""
+
+from collections import Counter
+from dataclasses import astuple, dataclass
+from datetime import datetime
+
+from memory.language.tokens import Factors
+from memory.store.database import Database
+
+# Every other purpose is a kind of note-taking. A follow-up is a further round of the same answer.
+ANSWER, FOLLOW_UP = "answer", "follow-up"
+NOTES_SHARE = 0.25
+
+_NOTES = f"purpose NOT IN ('{ANSWER}', '{FOLLOW_UP}')"
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    time: datetime
+    purpose: str
+    channel: str
+    model: str
+
+    @property
+    def is_note(self) -> bool:
+        return self.purpose not in (ANSWER, FOLLOW_UP)
+
+
+@dataclass(frozen=True)
+class Total:
+    channel: str
+    purpose: str
+    calls: int
+    usage: Usage
+    usd: float
+
+
+def month_start(now: datetime) -> datetime:
+    return now.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+
+
+class Spending:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def reserve(self, call: ModelCall, at_most: float, cap: float) -> int | None:
+        """Book a call at the most that it can cost, if the cap allows. A crash leaves it booked."""
+        with self._db.transaction():
+            query = f"SELECT total(usd), total(usd * ({_NOTES})) FROM calls WHERE time >= ?"
+            spent, on_notes = self._db.rows(query, month_start(call.time))[0]
+            if spent + at_most > cap or (call.is_note and on_notes + at_most > cap * NOTES_SHARE):
+                return None
+            insert = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, ?) RETURNING number"
+            return int(self._db.value(insert, call.time, call.purpose, call.channel, call.model, at_most))
+
+    def record_bill(self, booking: int, usage: Usage, usd: float) -> None:
+        billed = "input = ?, output = ?, cache_read = ?, cache_write = ?, usd = ?"
+        self._db.run(f"UPDATE calls SET {billed} WHERE number = ?", *astuple(usage), usd, booking)
+
+    def spent(self, now: datetime) -> float:
+        return float(self._db.value("SELECT total(usd) FROM calls WHERE time >= ?", month_start(now)))
+
+    def totals(self, now: datetime) -> list[Total]:
+        rows = self._db.rows(
+            "SELECT channel, purpose, count(*), sum(usd), "
+            "sum(input), sum(output), sum(cache_read), sum(cache_write) "
+            "FROM calls WHERE time >= ? GROUP BY channel, purpose ORDER BY 4 DESC",
+            month_start(now),
+        )
+        return [
+            Total(channel, purpose, calls, Usage(*tokens), usd)
+            for channel, purpose, calls, usd, *tokens in rows
+        ]
+
+    def question_sizes(self, limit: int) -> list[int]:
+        """The prompt tokens of the latest questions, oldest first."""
+        size = "input + cache_read + cache_write"
+        query = f"SELECT {size} FROM calls WHERE purpose = ? AND {size} > 0 ORDER BY number DESC LIMIT ?"
+        return self._db.column(query, ANSWER, limit)[::-1]
+
+    def factors(self, model: str) -> Factors | None:
+        return next(
+            (Factors(*row) for row in self._db.rows("SELECT cjk, other FROM factors WHERE model = ?", model)),
+            None,
+        )
+
+    def keep_factors(self, model: str, learned: Factors) -> None:
+        self._db.run("INSERT OR REPLACE INTO factors VALUES (?, ?, ?)", model, learned.cjk, learned.other)
+
+    def merge(self, backup: "Spending") -> None:
+        """Add a backup's calls that are missing here, so that the month's cap holds after a restore."""
+        query = "SELECT time, purpose, channel, model, input, output, cache_read, cache_write, usd FROM calls"
+        known = Counter(call[:4] for call in self._db.rows(query))
+        for call in backup._db.rows(f"{query} ORDER BY number"):
+            known[call[:4]] -= 1
+            if known[call[:4]] < 0:
+                self._db.run("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *call)
