@@ -1,4 +1,8 @@
-"""Lore's own words in chat, from one catalogue in English and Chinese."""
+"""Lore's own words in chat, in English and Chinese, from a TOML file for each subject.
+
+In them {remember}, {forget} and {lore} stand for the commands, under whatever names they have,
+and {facts:~fact} reads "1 fact" or "2 facts".
+"""
 
 import tomllib
 from collections.abc import Mapping
@@ -33,7 +37,13 @@ class Notices:
 
 @cache
 def catalogue() -> dict[str, Any]:
-    return tomllib.loads((files("bot") / "notices.toml").read_text("utf-8"))
+    """All the files' entries. Several files may add to one table."""
+    merged: dict[str, Any] = {}
+    for file in files(__name__).iterdir():
+        if file.name.endswith(".toml"):
+            for name, table in tomllib.loads(file.read_text("utf-8")).items():
+                merged[name] = merged.get(name, {}) | table
+    return merged
 
 
 def excerpt(text: str, limit: int = EXCERPT_CHARS) -> str:
