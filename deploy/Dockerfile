@@ -5,8 +5,10 @@ ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 # First and apart, since the default build brings gigabytes of GPU libraries that Lore never uses.
 RUN pip install torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
 COPY . /usr/src/lore
+# A copy that came by way of Windows may have CRLF, with which serve.sh would not start.
 RUN pip install /usr/src/lore \
-    && install /usr/src/lore/deploy/serve.sh /usr/local/bin/lore-serve \
+    && tr -d '\r' < /usr/src/lore/deploy/serve.sh > /usr/local/bin/lore-serve \
+    && chmod 755 /usr/local/bin/lore-serve \
     && useradd --create-home --uid 10001 lore \
     && install --directory --owner lore --group lore --mode 700 /data /models /backups
 
