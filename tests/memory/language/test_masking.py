@@ -1,5 +1,9 @@
 """The made-up credentials are put together at run time, so that no scanner takes them for real ones."""
 
+import random
+import string
+from base64 import b64encode
+
 import pytest
 
 from memory.masking import mask
@@ -41,6 +45,8 @@ def test_a_token_is_masked_whatever_stands_beside_it(issuer: str) -> None:
     ("frame", "secret"),
     [
         ("postgres://app:{}@db.example.com:5432/main", "p@ss:w0rd"),
+        ("docker://ci:{}@registry.example.com/app@sha256:0123abcd", "hunter2"),
+        ("mysql://app:{}@sha1:3306", "$ecret_{x}"),
         ("连接redis://:{}@cache就行", "hunter2"),
         ("https://hooks.slack.com/services/{} posts", "T0000/B0000/" + noise(24)),
         ("https://discord.com/api/webhooks/{} posts", "1234567890/" + noise(68)),
@@ -80,6 +86,47 @@ def test_a_private_key_that_was_cut_off_goes_and_the_words_after_it_stay() -> No
 )
 def test_numbers_hashes_and_ordinary_addresses_stay(text: str) -> None:
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "NotificationServiceClient.Sender.SendPushNotificationToAllDevices is slow",
+        "OAuth2TokenRefreshHandler.Retry2.HTTP2BackoffWithJitterAndLimit",
+        "NIGHTLY_REPORT_GENERATOR_V2.CONFIG.MAXIMUM_ROWS_PER_EXPORTED_SHEET",
+        "branch sk-admin-dashboard-redesign-phase-two is merged",
+        "feature/sk-proj-JIRA-1234-move-to-k8s-v2",
+        "xapp-2024-migration-plan and glpat-rotation-runbook-for-ci",
+        "github_pat_expiry_reminder_workflow",
+        "docker://nginx:1.25@sha256:0123abcd is pinned",
+        "jdbc:sqlserver://db:1433;user=mei@example.com",
+        "postgres://app:${DB_PASSWORD}@db redis://:$REDIS_PASS@cache amqp://app:{password}@mq",
+    ],
+)
+def test_names_that_only_look_like_secrets_stay(text: str) -> None:
+    assert mask(text) == text
+
+
+def test_a_token_joined_to_a_name_that_looks_like_one_still_goes() -> None:
+    assert noise(36) not in mask("sk-admin-dashboard-redesign-phase-two-" + TOKENS["github"])
+
+
+def test_random_tokens_are_not_taken_for_names() -> None:
+    rng = random.Random(0)
+
+    def drawn(length: int, alphabet: str = string.ascii_letters + string.digits + "-_") -> str:
+        return "".join(rng.choices(alphabet, k=length))
+
+    for _ in range(1000):
+        user = b64encode(str(rng.randrange(10**17, 2 * 10**18)).encode()).decode().rstrip("=")
+        for token in (
+            "gl" + "pat-" + drawn(20),
+            "h" + "f_" + drawn(34, string.ascii_letters),
+            "sk-" + drawn(32, "0123456789abcdef"),
+            "AK" + "IA" + drawn(16, string.ascii_uppercase),
+            f"{user}.{drawn(6)}.{drawn(27)}",
+        ):
+            assert mask(token) == "[secret]"
 
 
 @pytest.mark.parametrize("piece", ["eyJ-", "sk-", "://a:", "M-", " ", "ya29"])
