@@ -1,12 +1,12 @@
 """The stretches of time that a text names: "last Tuesday", "in March", 上周."""
 
 from calendar import monthrange
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from memory.time_phrases import Phrase, Span, spans_in
+from memory.time_phrases import Phrase, Span, spans_in, spans_meant
 
 _DAY = timedelta(days=1)
 _WEEK = timedelta(weeks=1)
@@ -17,6 +17,8 @@ _SATURDAY = 5
 _CLOCK_SLACK = timedelta(minutes=30)
 # Far enough to find a 29 February.
 _NEARBY_YEARS = 4
+# Where "before March" begins.
+_EARLIEST = datetime(1970, 1, 2, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,22 @@ def periods_in(text: str, now: datetime, *, ahead: bool = False) -> list[Period]
 
     Where the year or the week is not said, it is the latest that has begun, or with `ahead` the coming one.
     """
-    periods = []
-    for span in spans_in(text):
-        with suppress(ValueError, OverflowError):  # 31 February names no time
-            periods.append(_span(span, now, ahead))
-    return [period for period in dict.fromkeys(periods) if period.start < period.end]
+    return _periods(spans_in(text), now, ahead)
+
+
+def periods_meant(text: str, now: datetime) -> list[Period]:
+    """The periods of a text that is known to be a time, such as a command's argument. It may name none.
+
+    It takes all that `periods_in` does, and also `2024`, `March`, `2024-Q1`, timestamps, `3 days` (the last
+    three) and open ranges. "After" and "before" leave their period out; "since" and "until" include it.
+    """
+    spans = list(spans_meant(text))
+    periods = _periods(spans, now, ahead=False)
+    if len(spans) > 1 and all(span.side for span in spans) and len(periods) == len(spans):
+        # "After March and before June" is their overlap. "Before March or after June" has none, and is both.
+        start, end = max(map(_start, periods)), min(period.end for period in periods)
+        return [Period(start, end)] if start < end else periods
+    return periods
 
 
 def in_every_year(period: Period, first_year: int, last_year: int) -> list[Period]:
@@ -50,12 +63,39 @@ def in_every_year(period: Period, first_year: int, last_year: int) -> list[Perio
     return periods
 
 
+def _periods(spans: Iterable[Span], now: datetime, ahead: bool) -> list[Period]:
+    periods = []
+    for span in spans:
+        for reading in _readings(span):
+            with suppress(ValueError, OverflowError):  # 31 February names no time
+                periods.append(_span(reading, now, ahead))
+    return [period for period in dict.fromkeys(periods) if period.start < period.end]
+
+
+def _readings(span: Span) -> Iterator[Span]:
+    """The span with months before days, and again with days first if its figures allow that."""
+    yield span
+    if span.first.swappable or (span.last and span.last.swappable):
+        yield replace(span, first=_day_first(span.first), last=span.last and _day_first(span.last))
+
+
+def _day_first(phrase: Phrase) -> Phrase:
+    return replace(phrase, month=phrase.day, day=phrase.month) if phrase.swappable else phrase
+
+
+def _one_side(span: Span, now: datetime) -> Period:
+    edge = _period(span.first, now, ahead=False)
+    if span.side in ("since", "after"):
+        return Period(edge.start if span.side == "since" else edge.end, now)
+    return Period(_EARLIEST.astimezone(now.tzinfo), edge.start if span.side == "before" else edge.end)
+
+
 def _span(span: Span, now: datetime, ahead: bool) -> Period:
-    if span.since:
-        return Period(_period(span.first, now, ahead=False).start, now)
+    if span.side:
+        return _one_side(span, now)
     first = _period(span.first, now, ahead)
     if span.last is None:
-        return first
+        return _whole_day(first.start) if span.first.instant else first
     # An end that leaves its year or week unsaid takes it from the other end.
     if _floats(span.last):
         last = _period(span.last, first.start, ahead=True)
@@ -67,10 +107,19 @@ def _span(span: Span, now: datetime, ahead: bool) -> Period:
 
 
 def _floats(phrase: Phrase) -> bool:
-    return phrase.year is None and phrase.shift is None
+    return phrase.year is None and phrase.shift is None and phrase.instant is None
+
+
+def _whole_day(time: datetime) -> Period:
+    start = _start_of("day", time)
+    return Period(start, start + _DAY)
 
 
 def _period(phrase: Phrase, now: datetime, ahead: bool) -> Period:
+    if phrase.instant:
+        time = datetime.fromisoformat(phrase.instant)
+        time = time.replace(tzinfo=time.tzinfo or now.tzinfo)
+        return Period(time, time)
     if phrase.weekday is not None or phrase.weekend:
         period = _in_week(phrase, now, ahead)
     elif (phrase.year, phrase.season, phrase.quarter, phrase.month) != (None, None, None, None):
