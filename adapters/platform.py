@@ -4,7 +4,7 @@ Text that goes out is untrusted Markdown: an adapter fits it to the platform's l
 sees to it that it pings nobody, previews nothing and hides no address behind a label.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
@@ -30,13 +30,15 @@ class CommandSpec:
     description: str
     hint: str = ""  # what may follow it; empty if nothing does
     subcommands: tuple["CommandSpec", ...] = ()
+    action: str = ""  # the label under which it is also offered in every message's menu
 
 
 @dataclass(frozen=True)
 class Button:
     label: str
-    token: str  # comes back in `Pressed`; at most 64 characters
+    token: str  # comes back in `Pressed`, also after a restart; at most 64 characters
     danger: bool = False
+    rating: bool | None = None  # thumbs up or down, which come as a pair and take the platform's own form
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Card:
     sources: tuple[Source, ...] = ()  # the text's [1], [2], ...
     buttons: tuple[Button, ...] = ()
     private: bool = False  # nobody but the caller may see it
+    interim: bool = False  # a sign of life, which the next response replaces
 
 
 Respond = Callable[[Card], Awaitable[None]]
@@ -58,17 +61,25 @@ class Reply(Protocol):
     async def write(self, text: str) -> None:
         """Append text. Never waits for the platform."""
 
-    async def finish(self, sources: Sequence[Source]) -> Message:
+    async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
         """Deliver the rest, list the sources as [1], [2], ..., and return the first message posted."""
 
 
 @dataclass(frozen=True)
+class Link:
+    """A message that a permalink leads to."""
+
+    channel: str  # for a message in a public thread, the id of the thread's channel where that is known
+    message: str
+
+
+@dataclass(frozen=True)
 class Words:
-    """What a member said to Lore, readable, less the mention of Lore itself."""
+    """What a member said to Lore, with its forwards and tables, readable, less the mention of Lore itself."""
 
     text: str
     people: tuple[Author, ...] = ()  # mentioned in it; each reads "@name" in the text
-    links: tuple[str, ...] = ()  # the ids of the messages that it links to
+    links: tuple[Link, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -100,6 +111,7 @@ class Posted:
     message: Message
     mention: Mention | None = None
     uploads: tuple[Upload, ...] = ()
+    follow_up: Mention | None = None  # how to answer a person's message in a thread that is no mention
 
 
 @dataclass(frozen=True)
@@ -112,6 +124,23 @@ class Deleted:
 class ThreadDeleted:
     channel: str
     thread: str
+
+
+@dataclass(frozen=True)
+class ThreadNamed:
+    channel: str
+    thread: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Reacted:
+    """A reaction's count changed. Each change comes once, and names nobody."""
+
+    channel: str
+    message: str
+    emoji: str | None  # as in `Message.reactions`; None for all of them
+    change: int | None  # 1 or -1; None when it was cleared
 
 
 @dataclass(frozen=True)
@@ -166,8 +195,21 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Picked:
+    """A command's action was chosen in a message's menu. Only the caller sees the response."""
+
+    post: Posted
+    caller: Author
+    name: str  # its `CommandSpec.name`
+    respond: Respond
+
+
+@dataclass(frozen=True)
 class Pressed:
-    """A button was pressed. A response replaces the button's card, where only its caller sees that."""
+    """A button was pressed. Only the caller sees the response.
+
+    It replaces the button's card if that was private too, and never an answer that `Reply` posted.
+    """
 
     caller: Author
     token: str
@@ -178,6 +220,8 @@ Event = (
     Posted
     | Deleted
     | ThreadDeleted
+    | ThreadNamed
+    | Reacted
     | FileDeleted
     | Invited
     | Removed
@@ -185,6 +229,7 @@ Event = (
     | Renamed
     | Connected
     | Command
+    | Picked
     | Pressed
 )
 # Takes as long as the work does, answers included, so each event needs a task of its own.
@@ -212,12 +257,20 @@ class Rights(Enum):
     GUEST = auto()  # or from another organisation: never an admin
 
 
+class Access(Enum):
+    """How someone comes to read a channel."""
+
+    JOINED = auto()  # it is one of their channels
+    OPEN = auto()  # they are not in it, and may read it all the same
+
+
 @dataclass(frozen=True)
 class Finding:
     """One line of `lore doctor`."""
 
     subject: str
     problem: str | None = None  # the cause and the fix, in one sentence
+    advice: str | None = None  # what could be better, where nothing is wrong
 
 
 class Platform(Protocol):
@@ -239,22 +292,34 @@ class Platform(Protocol):
     async def rights(self, channel: str, author: str) -> Rights:
         """Asked of the platform each time, never cached."""
 
+    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
+        """Those of the channels whose history the author may read now. Never cached; doubt means no."""
+
+    async def language(self, author: str) -> str | None:
+        """The author's language tag, such as "zh-CN", if the platform has told it. Never raises."""
+
     async def invitations(self) -> Sequence[ChannelInfo]:
         """The channels for which `Invited` would have come."""
 
     async def history(self, channel: str, cursor: str | None) -> Page:
         """The newest page, or the one at `cursor`. Raises `Unreadable`."""
 
-    async def thread(self, channel: str, thread: str) -> Sequence[Posted]:
-        """A thread's root, if it still stands, and all its replies. Raises `Unreadable`."""
+    async def thread(
+        self, channel: str, thread: str, *, after: str | None = None, urgent: bool = False
+    ) -> Sequence[Posted]:
+        """A thread's root, if it still stands, and its replies: all, or those after the one with this id.
 
-    async def announce(self, channel: str, text: str) -> None:
+        Reads of history are paced, so that a rate limit is left for one that is `urgent`, for which
+        a member waits. That one fails after a few seconds. Raises `Unreadable`.
+        """
+
+    async def announce(self, channel: str, card: Card) -> None:
         """Post a notice for the whole channel."""
 
     async def admins(self) -> Sequence[str]:
         """The admins that the platform lets Lore list."""
 
-    async def whisper(self, author: str, text: str) -> None:
+    async def whisper(self, author: str, card: Card) -> None:
         """Send a direct message."""
 
 

@@ -4,12 +4,12 @@ import asyncio
 import re
 import threading
 import uuid
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from datetime import datetime
 from typing import TextIO
 
-from adapters.platform import Button, Card, Handler, Mention, Page, Posted, Pressed, Rights, Words
+from adapters.platform import Access, Button, Card, Handler, Mention, Page, Posted, Pressed, Rights, Words
 from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Message, Role, Source
 
 LORE = Author("terminal:lore", "Lore", Role.LORE)
@@ -84,29 +84,37 @@ class Terminal:
     async def rights(self, channel: str, author: str) -> Rights:
         return Rights.ADMIN
 
+    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
+        return dict.fromkeys(channels, Access.JOINED)
+
+    async def language(self, author: str) -> str | None:
+        return None
+
     async def invitations(self) -> Sequence[ChannelInfo]:
         return ()
 
     async def history(self, channel: str, cursor: str | None) -> Page:
         return Page((), (), None)
 
-    async def thread(self, channel: str, thread: str) -> Sequence[Posted]:
+    async def thread(
+        self, channel: str, thread: str, *, after: str | None = None, urgent: bool = False
+    ) -> Sequence[Posted]:
         return ()
 
-    async def announce(self, channel: str, text: str) -> None:
-        self._show(f"{text}\n")
+    async def announce(self, channel: str, card: Card) -> None:
+        await self._respond(card)
 
     async def admins(self) -> Sequence[str]:
         return ()
 
-    async def whisper(self, author: str, text: str) -> None:
-        self._show(f"{text}\n")
+    async def whisper(self, author: str, card: Card) -> None:
+        await self._respond(card)
 
     async def write(self, text: str) -> None:
         self._show(text)
 
-    async def finish(self, sources: Sequence[Source]) -> Message:
-        self._show(f"\n{source_lines(sources)}\n")
+    async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
+        await self._respond(Card("", tuple(sources), tuple(buttons)))
         return Message(uuid.uuid4().hex, LORE, self._clock(), "")
 
     def _refusal(self, text: str) -> str | None:

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Collection
 from contextlib import suppress
 
-from adapters.platform import Platform, PlatformError, owns
+from adapters.platform import Card, Platform, PlatformError, owns
 from bot.notices import Notices
 from memory.errors import StorageError
 from memory.workspace import Workspace
@@ -54,7 +54,7 @@ class Alerts:
                 return
         for admin in dict.fromkeys(admins):
             try:
-                await platform.whisper(admin, text)
+                await platform.whisper(admin, Card(text))
             except PlatformError as error:
                 log.warning("Lore could not tell %s: %s", admin, error)
 

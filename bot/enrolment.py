@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from adapters.platform import Platform, PlatformError
+from adapters.platform import Card, Platform, PlatformError
 from bot.notices import Notices
 from memory.records import ChannelInfo, Erasure, Mark
 from memory.workspace import Listing, Presence, Standing, Workspace
@@ -95,7 +95,7 @@ class Enrolment:
         async with self._announcing[listing.number]:
             if not (await to_thread(self._workspace.find, listing.info.id)).announced:
                 hello = "hello_dm" if listing.info.kind == "dm" else "hello"
-                await self._platform.announce(listing.info.id, self._say(hello))
+                await self._platform.announce(listing.info.id, Card(self._say(hello)))
                 await to_thread(self._workspace.update, listing, announced=True)
 
 

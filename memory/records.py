@@ -1,5 +1,7 @@
 """The plain records that cross between packages. Times are timezone-aware."""
 
+import hashlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -21,6 +23,16 @@ class Author:
     id: str  # with its platform: "slack:U1", "discord:42", "local:mei"
     name: str
     role: Role = Role.MEMBER
+
+    def speaking_as(self, name: str) -> "Author":
+        """One of the people who share this webhook or bridge. The name is hashed, since ids hold no text."""
+        digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+        return Author(f"{self.id}~{digest}", name, self.role)
+
+
+def account_of(author: str) -> str:
+    """The id of the webhook or bridge behind a speaker's id. Any other id stands for itself."""
+    return re.sub(r"~[0-9a-f]{8}$", "", author)
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,24 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Section:
+    """A page, sheet, slide or table of a file, or all of a file that has no such parts."""
+
+    text: str = ""
+    place: str = ""  # as a citation gives it: "page 3", "sheet Budget", "slide 2"
+    header: str = ""  # a table's column names, which `text` leaves out and each of its passages repeats
+    picture: Picture | None = None  # for a model to read: a photo, a scanned page, a screenshot's strip
+
+
+@dataclass(frozen=True)
+class Document:
+    """What was read from a file."""
+
+    sections: tuple[Section, ...]
+    unread: int = 0  # scanned pages, or a screenshot's strips, that were over the limit
+
+
+@dataclass(frozen=True)
 class Message:
     id: str  # the platform's own
     author: Author
@@ -59,6 +89,9 @@ class Message:
     url: str | None = None
     files: tuple[File, ...] = ()
     forwards: tuple[str, ...] = ()  # the ids of the authors whose words it forwards
+    title: str | None = None  # the name of the thread that it is in
+    preview: str = ""  # the titles and descriptions of the web pages that it links to; no edit brings them
+    reactions: tuple[tuple[str, int], ...] | None = None  # each emoji with its count; None if not told
 
     @property
     def version(self) -> datetime:
@@ -112,3 +145,5 @@ class Source:
     time: datetime  # in the workspace's time zone
     id: str | None = None
     url: str | None = None
+    channel: str | None = None  # its name, where an answer draws on several
+    place: str | None = None  # within a file: "report.pdf, page 3"

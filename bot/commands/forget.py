@@ -113,7 +113,7 @@ def _planner(channel: Channel, words: Words, text: str) -> Planner:
     if quoted := _QUOTED.fullmatch(text):
         return partial(forgetting.words, channel, quoted[1])
     if words.links:
-        return partial(forgetting.message, channel, list(words.links))
+        return partial(forgetting.message, channel, [link.message for link in words.links])
     named = [person.id for person in words.people if text == f"@{person.name}"]
     named = named or (people.called(channel.db, text) if text.startswith("@") else [])
     if len(named) == 1:

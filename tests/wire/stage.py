@@ -71,7 +71,36 @@ class Stage(Protocol):
 
     def make_guest(self, person): ...
 
+    def make_outsider(self, person):
+        """From another organisation on Slack. On Discord, someone who is not in the server."""
+
     def make_private(self, channel): ...
+
+    async def let_in(self, channel, person):
+        """Add someone to a channel. They are then all that it takes to read a private one."""
+
+    async def shut_out(self, channel, person):
+        """Undo `let_in`."""
+
+    def failing_lookups(self):
+        """A context in which the platform cannot say who is in a channel, or who somebody is."""
+
+    def forbid_posting(self, channel, forbidden=True):
+        """Take away Lore's right to post, and leave its right to read."""
+
+    async def bridge(self, channel, name, text, *, live=True):
+        """Post through the one webhook or bridge, under a name of its own. Returns the id."""
+
+    async def react(self, channel, message, person, emoji, *, added=True, live=True):
+        """`emoji` is a character, such as "👍"."""
+
+    async def preview(self, channel, message, url, title, description):
+        """Add a web page's preview to a message, as the platform does after it was posted."""
+
+    async def pick(self, channel, message, person, label):
+        """Choose an action in a message's menu."""
+
+    def set_language(self, person, tag): ...
 
     async def delete_channel(self, channel): ...
 
