@@ -6,8 +6,8 @@ from PIL import Image
 
 from bot import listener
 from memory import composer
-from tests.adapters.test_files import encoded, pdf, png_claiming
 from tests.scenarios.running_lore import thinking
+from tests.support.sample_files import encoded, pdf, png_claiming
 from tests.wire.claude import Fails, Says
 from tests.wire.stage import until
 

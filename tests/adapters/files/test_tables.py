@@ -1,0 +1,44 @@
+import pytest
+
+from adapters.files import UnreadableFile, read_table
+from tests.adapters.files.reading import parts, text
+from tests.support.sample_files import pdf, workbook
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        'Item,Price\nLamp,"4,50"\nDesk lamp,120',
+        "\ufeffItem;Price\r\nLamp;4,50\r\nDesk lamp;120\r\n",
+        "Item\tPrice\rLamp\t4,50\rDesk lamp\t120",
+        "sep=^\nItem^Price\nLamp^4,50\nDesk lamp^120",
+        ',,,,\n,Item,,Price,\n\n,Lamp,,"4,50",\n,"Desk\nlamp",,120,\n,,,,',
+        'Item, Price \nLamp, "4,50"\n Desk lamp , 120',
+    ],
+    ids=["commas", "semicolons", "tabs", "sep line", "padding and a line break", "spaces"],
+)
+def test_a_csv_file_is_one_table_however_it_is_saved(saved):
+    assert parts(saved.encode(), "prices.CSV") == [("", "Item | Price", "Lamp | 4,50\nDesk lamp | 120")]
+
+
+def test_an_empty_cell_keeps_its_column():
+    assert text(b"a,b,c\n1,,3\n,2,", "a.csv") == "1 |  | 3\n | 2"
+
+
+def test_a_table_of_one_row_or_one_column_has_no_header():
+    assert parts(b"Lamp,45", "a.csv") == [("", "", "Lamp | 45")]
+    assert parts(b"Lamp\nDesk", "a.csv") == [("", "", "Lamp\nDesk")]
+
+
+def test_a_stray_quotation_mark_loses_no_words_of_a_shared_file():
+    assert "Desk,120" in text(b'Item,Price\nLamp,"45\nDesk,120', "a.csv")
+
+
+def test_read_table_gives_rows_for_a_table_and_none_for_lines():
+    assert read_table(workbook(A=[[None, "wifi", 42]], B=[["door", 7]]), "a") == [
+        ["wifi", "42"],
+        ["door", "7"],
+    ]
+    assert read_table(b"We ship on Friday, at noon", "a.txt") is None
+    with pytest.raises(UnreadableFile, match=r"save it as \.xlsx or CSV"):
+        read_table(pdf("words"), "a.csv")
