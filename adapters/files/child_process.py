@@ -74,7 +74,9 @@ def _outcome(reader: Callable[..., object], arguments: tuple[object, ...]) -> ob
         return reader(*arguments)
     except (UnreadableFile, ImportError) as error:  # a broken installation is no fault of the file
         return error
-    except (MemoryError, RecursionError):
+    except RecursionError:
+        return UnreadableFile("too_large", "The file's parts nest too deeply; use a simpler one.")
+    except MemoryError:
         return too_large(MAX_MEMORY_BYTES, "bytes of memory")
     except Exception:  # on a damaged file, a library may raise anything
         return damaged()

@@ -38,13 +38,22 @@ def facts_in(data: bytes, name: str) -> list[str]:
 def _facts(table: Table) -> list[str]:
     rows = list(table.rows.values())
     if len(rows[0]) == 1:
-        return [row[0] for row in (rows[1:] if _word(rows[0][0]) in _LIST_HEADINGS else rows)]
+        return _lines(table)
     seen: dict[str, tuple[int, str, str]] = {}
     for number, name, value in _pairs(table):
         first, _, earlier = seen.setdefault(name.casefold(), (number, name, value))
         if earlier != value:
             raise _error(table, number, f"gives {_quoted(name)} another value than row {first}; keep one")
     return [f"{name} = {value}" for _, name, value in seen.values()]
+
+
+def _lines(table: Table) -> list[str]:
+    lines = [row[0] for row in table.rows.values()]
+    if _word(lines[0]) in _LIST_HEADINGS:
+        return lines[1:]
+    if _word(lines[0]) in _NAMES + _VALUES:
+        raise _error(table, min(table.rows), "names only one column; add the other, or delete the row")
+    return lines
 
 
 def _pairs(table: Table) -> Iterator[tuple[int, str, str]]:

@@ -43,7 +43,7 @@ def document_in(data: bytes, name: str, depth: int = 0) -> Document:
         at_most(characters, limits.MAX_TEXT_CHARS, "characters")
         pictures += section.picture is not None
         picture = section.picture if pictures <= limits.MAX_PICTURES else None
-        if (text := tidy(section.text).strip()) or picture:
+        if (text := tidy(section.text).rstrip().lstrip("\n")) or picture:
             sections.append(replace(section, text=text, place=tidy(section.place), picture=picture))
     if not sections:
         raise UnreadableFile("empty", "The file holds no text; check that it is the right one.")

@@ -8,6 +8,7 @@ MAX_FILE_BYTES = 20_000_000
 MAX_TEXT_CHARS = 1_000_000
 MAX_UNPACKED_BYTES = 100_000_000  # an Office file is a zip
 MAX_PAGES = 500  # of a PDF; also slides and sheets
+MAX_CELLS = 5_000_000  # of one table, with the empty ones among its rows and columns
 MAX_PICTURES = 20  # of one file; each costs a model's reading
 MAX_PIXELS = 50_000_000  # a phone's largest photograph
 MAX_SIDE_PIXELS = 65_000  # each row costs memory of its own

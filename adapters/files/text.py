@@ -5,7 +5,7 @@ import re
 from adapters.files.limits import MAX_TEXT_CHARS, UnreadableFile
 
 # What Excel and Windows save. With every encoding to choose from, a short file is often misread.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp932", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp932", "cp1252")
 _COLOUR_CODES = re.compile(rb"\x1b\[[0-9;]*[mK]")  # of a terminal's log
 _LINE_BREAK = re.compile(r"\r\n|[\r\v\f\x85\u2028\u2029]")
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe]")
@@ -16,7 +16,7 @@ def decode(data: bytes) -> str:
 
     data = _COLOUR_CODES.sub(b"", data)
     encoding = chardet.detect(
-        data, max_bytes=4 * MAX_TEXT_CHARS, include_encodings=_ENCODINGS, no_match_encoding=None
+        data, max_bytes=4 * MAX_TEXT_CHARS, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
     )["encoding"]
     if encoding is None:
         raise UnreadableFile(

@@ -11,6 +11,7 @@ from PIL import Image
 from adapters.files import MAX_FILE_BYTES, UnreadableFile, formats, is_media, read_file
 from adapters.files.child_process import run_in_child
 from memory.records import Document, Section
+from tests.support.cli import ROOT
 from tests.support.sample_files import deck, encoded, pdf, word_document, workbook
 
 HEAVY = {"torch", "numpy", "anthropic", "discord", "slack_sdk"}
@@ -79,7 +80,7 @@ def test_the_child_loads_nothing_heavy():
 
 def test_lores_own_process_loads_no_reader():
     code = "import sys, adapters.files.fact_lists; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split())
     assert not loaded & {"PIL", "pypdfium2", "openpyxl", "lxml", "chardet", *HEAVY}
 
 

@@ -47,6 +47,7 @@ class TestCsv:
             ("wifi,kiwi42\nname,value\ndoor,0042", "Row 2 names the columns"),
             ("wifi,kiwi42\nWiFi,plum77", "Row 2 gives 'WiFi' another value than row 1"),
             ('name,value\nwifi,"kiwi42\ndoor,0042', "Row 2 has a stray quotation mark"),
+            ("Answer\nkiwi42", "Row 1 names only one column"),
             ("name,value\n", "holds no facts"),
         ],
     )

@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.files import UnreadableFile, read_table
-from tests.adapters.files.reading import parts, text
+from tests.adapters.files.reading import parts, reason, text
 from tests.support.sample_files import pdf, workbook
 
 
@@ -21,6 +21,11 @@ def test_a_csv_file_is_one_table_however_it_is_saved(saved):
     assert parts(saved.encode(), "prices.CSV") == [("", "Item | Price", "Lamp | 4,50\nDesk lamp | 120")]
 
 
+@pytest.mark.parametrize("above", ["Spring list,,", "Details,,Values"])
+def test_a_title_or_a_row_of_groups_is_not_the_header(above):
+    assert parts(f"{above}\nItem,Shop,Price\nLamp,Ely,45".encode(), "a.csv")[1][1] == "Item | Shop | Price"
+
+
 def test_an_empty_cell_keeps_its_column():
     assert text(b"a,b,c\n1,,3\n,2,", "a.csv") == "1 |  | 3\n | 2"
 
@@ -32,6 +37,10 @@ def test_a_table_of_one_row_or_one_column_has_no_header():
 
 def test_a_stray_quotation_mark_loses_no_words_of_a_shared_file():
     assert "Desk,120" in text(b'Item,Price\nLamp,"45\nDesk,120', "a.csv")
+
+
+def test_a_small_file_that_spans_too_many_cells_is_too_large():
+    assert reason(b"sep=,\n" + b"a," * 3000 + b"\nb" * 3000, "a.csv") == "too_large"
 
 
 def test_read_table_gives_rows_for_a_table_and_none_for_lines():

@@ -11,6 +11,7 @@ from tests.support.sample_files import zipped
 @pytest.mark.parametrize(
     ("words", "encoding"),
     [
+        ("a", "ascii"),
         ("周五部署", "utf-8"),
         ("周五部署", "utf-8-sig"),
         ("周五部署", "utf-16"),
@@ -29,7 +30,8 @@ def test_text_is_read_as_windows_saves_it(words, encoding):
 def test_a_cut_character_costs_only_itself():
     data = "任务已完成，部署到上海机房".encode()
     assert text(data[:-1]) == "任务已完成，部署到上海机�"
-    assert "部署到上海机房" in text(data[1:] + b"\n" + data)
+    line = "任务 4475 已完成，部署到上海机房\n".encode()
+    assert text(line + line[:-2] + b"\n" + line).count("任务 4475") == 3
 
 
 def test_chinese_after_a_long_english_start_is_read():
