@@ -53,7 +53,7 @@ class Table:
 
 def _names_groups(row: list[str], below: list[str]) -> bool:
     """Whether its cells are merged, each over several of the column names below."""
-    return bool(row[0]) and not all(row[:-1]) and all(cell and not cell[0].isdigit() for cell in below)
+    return bool(row[0]) and not all(row) and all(cell and not cell[0].isdigit() for cell in below)
 
 
 def _line(row: list[str]) -> str:

@@ -21,7 +21,7 @@ def test_a_csv_file_is_one_table_however_it_is_saved(saved):
     assert parts(saved.encode(), "prices.CSV") == [("", "Item | Price", "Lamp | 4,50\nDesk lamp | 120")]
 
 
-@pytest.mark.parametrize("above", ["Spring list,,", "Details,,Values"])
+@pytest.mark.parametrize("above", ["Spring list,,", "Details,,Values", "Details,Values,"])
 def test_a_title_or_a_row_of_groups_is_not_the_header(above):
     assert parts(f"{above}\nItem,Shop,Price\nLamp,Ely,45".encode(), "a.csv")[1][1] == "Item | Shop | Price"
 
