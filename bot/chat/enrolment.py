@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from adapters.platform import Platform, PlatformError
+from adapters.platform import Card, Platform, PlatformError
 from bot.notices import Notices
 from memory.api import ChannelRecord, EnrolmentState, Memory, Presence
 from memory.records import ChannelInfo
@@ -105,7 +105,7 @@ class Enrolment:
         async with self._announcing[record.number]:
             if not (await to_thread(self._memory.channels.find, record.info.id)).announced:
                 hello = "hello_dm" if record.info.kind == "dm" else "hello"
-                await self._platform.announce(record.info.id, self._say(hello))
+                await self._platform.announce(record.info.id, Card(self._say(hello)))
                 await to_thread(self._memory.channels.update, record, announced=True)
 
 

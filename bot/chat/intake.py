@@ -83,7 +83,9 @@ class Intake:
         try:
             data = await upload.fetch()
             async with self._decoding:
-                return await to_thread(read_file, data), None
+                sections = (await to_thread(read_file, data, upload.name)).sections
+            text = "\n\n".join(filter(None, (f"{one.header}\n{one.text}".strip() for one in sections)))
+            return text or sections[0].picture or "", None
         except UnreadableFile as error:
             return "", error.reason
         except PlatformError:

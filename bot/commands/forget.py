@@ -109,7 +109,7 @@ def _planner(channel: ChannelMemory, words: Words, text: str) -> Planner:
     if quoted := _QUOTED.fullmatch(text):
         return partial(channel.forgetting.words, quoted[1])
     if words.links:
-        return partial(channel.forgetting.messages, list(words.links))
+        return partial(channel.forgetting.messages, [link.message for link in words.links])
     named = [person.id for person in words.people if text == f"@{person.name}"]
     named = named or (channel.people_called(text) if text.startswith("@") else [])
     if len(named) == 1:
