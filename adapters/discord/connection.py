@@ -11,12 +11,15 @@ from typing import Any
 import discord
 
 from adapters.discord.errors import BAD_TOKEN, NO_INTENT
+from adapters.discord.proxy import ProxyConnector
 from memory.errors import LoreError
 
 log = logging.getLogger(__name__)
 
 # Heartbeats are answered about every 41 seconds, so a longer silence is a dead socket.
 SILENCE_SECONDS = 60.0
+# How long the library may try to resume. Its address belongs to one session, and can die with it.
+RESUME_SECONDS = 180.0
 FIRST_RETRY_SECONDS = 1.0
 LAST_RETRY_SECONDS = 120.0
 # Discord resets a bot's token at 1,000 sessions in a day.
@@ -43,6 +46,7 @@ class Connection(discord.Client):
         )
         self.alive = False
         self._sessions: deque[float] = deque(maxlen=SESSIONS_PER_HOUR)
+        self._deadline: asyncio.Timeout | None = None
 
     async def serve(self, token: str) -> None:
         """The library mends a connection that it once had. This also waits for the first one."""
@@ -60,7 +64,7 @@ class Connection(discord.Client):
         try:
             if self.application is None:
                 await self._log_in(token)
-            await self.connect()
+            await self._stay_connected()
         except discord.LoginFailure:
             raise LoreError(BAD_TOKEN) from None
         except discord.PrivilegedIntentsRequired:
@@ -72,13 +76,26 @@ class Connection(discord.Client):
             self.alive = False
             log.warning("Discord is out of reach (%s); trying again.", type(error).__name__)
 
+    async def _stay_connected(self) -> None:
+        """Opens a new session at the main address, and raises `TimeoutError` if it cannot be resumed."""
+        try:
+            async with asyncio.timeout(None) as self._deadline:
+                await self.connect()
+        finally:
+            self._deadline = None
+
+    def _lift_deadline(self) -> None:
+        if self._deadline and not self._deadline.expired():
+            self._deadline.reschedule(None)
+
     async def _log_in(self, token: str) -> None:
         # Each login opens an HTTP session, and closing the last one closes its connector too.
         await self.http.close()
-        self.http.connector = discord.utils.MISSING
+        self.http.connector = ProxyConnector(limit=0)
         await self.login(token)
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        self._lift_deadline()
         if (
             len(self._sessions) == SESSIONS_PER_HOUR
             and (wait := self._sessions[0] + HOUR - time.monotonic()) > 0
@@ -90,9 +107,12 @@ class Connection(discord.Client):
 
     async def on_resumed(self) -> None:
         self.alive = True
+        self._lift_deadline()
 
     async def on_disconnect(self) -> None:
         self.alive = False
+        if self._deadline and self._deadline.when() is None:
+            self._deadline.reschedule(asyncio.get_running_loop().time() + RESUME_SECONDS)
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
         """An unexpected error's own words may quote a message, so only its place is logged."""

@@ -6,6 +6,7 @@ import discord
 
 from adapters.discord.errors import BAD_TOKEN, NO_INTENT, not_a_member, trying
 from adapters.discord.invite import PERMISSIONS
+from adapters.discord.proxy import ProxyConnector
 from adapters.platform import Finding, PlatformError
 
 NO_GUILDS = "Lore serves no Discord server: put your server's id in LORE_DISCORD_GUILDS."
@@ -18,7 +19,9 @@ DIVERTED = (
 async def examine(token: str, guilds: Collection[int]) -> list[Finding]:
     try:
         with trying("check its set-up"):
-            async with discord.Client(intents=discord.Intents(guilds=True)) as client:
+            async with discord.Client(
+                intents=discord.Intents(guilds=True), connector=ProxyConnector()
+            ) as client:
                 return await _findings(client, token, guilds)
     except PlatformError as error:
         return [Finding("Discord", f"{error} Check the network and try again.")]

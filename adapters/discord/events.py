@@ -7,6 +7,8 @@ the cooked events come only for cached messages.
 import asyncio
 import logging
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
 
 import discord
 
@@ -25,11 +27,15 @@ from adapters.platform import (
     Event,
     Handler,
     PlatformError,
+    Posted,
     Removed,
     ThreadDeleted,
 )
 
 log = logging.getLogger(__name__)
+
+# An update whose text is older than this is a pin, a preview or a new thread, and asks nothing.
+FRESH = timedelta(minutes=10)
 
 
 class Listener(Connection):
@@ -120,7 +126,9 @@ class Listener(Connection):
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         if await self._is_heard(event.message, event.guild_id):
-            await self._deliver(await self._read(event.message))
+            post = await self._read(event.message)
+            fresh = discord.utils.utcnow() - post.message.version < FRESH
+            await self._deliver(post if fresh else replace(post, mention=None, follow_up=None))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await self._delete(event.guild_id, event.channel_id, [event.message_id])
@@ -137,7 +145,7 @@ class Listener(Connection):
             return False
         return guild is not None or await belongs(message.author.id, self.channels.guilds)
 
-    async def _read(self, message: discord.Message) -> Event:
+    async def _read(self, message: discord.Message) -> Posted:
         return await self.reader.read(message, await self.channels.find(message.channel.id))
 
     async def _delete(self, guild: int | None, number: int, messages: Iterable[int]) -> None:

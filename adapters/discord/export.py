@@ -45,6 +45,7 @@ class _Author(_Model):
     id: Id
     name: str
     nickname: str | None = None
+    discriminator: str | None = None
     is_bot: bool | None = None
 
 
@@ -144,9 +145,10 @@ def _message(raw: _Message, header: _Header, home: ChannelInfo) -> Message:
 
 
 def _author(raw: _Author) -> Author:
-    return recognised(
-        Author(_PREFIX + raw.id, raw.nickname or raw.name, Role.BOT if raw.is_bot else Role.MEMBER)
-    )
+    """A real bot has a discriminator. A webhook has none, and takes a name for each message."""
+    author = Author(_PREFIX + raw.id, raw.nickname or raw.name, Role.BOT if raw.is_bot else Role.MEMBER)
+    is_webhook = raw.is_bot and raw.discriminator == "0000"
+    return author.speaking_as(author.name) if is_webhook else recognised(author)
 
 
 def _text(contents: _Contents, *, embeds: bool) -> str:

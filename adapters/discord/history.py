@@ -1,5 +1,6 @@
 """A channel's past: pages of messages, and the threads that hang from it."""
 
+import asyncio
 from contextlib import suppress
 from datetime import datetime
 
@@ -14,6 +15,9 @@ PAGE_SIZE = 100  # Discord's limit
 # A cursor is "<message id>/<time of archiving>": two lists that are paged side by side.
 # An empty half means that its list has ended.
 NEWEST = "newest"
+# Each thread has its own rate limit, so reads compete only for the bot's 50 requests a second.
+BACKGROUND_READS = 3
+URGENT_SECONDS = 5.0
 
 
 class History:
@@ -21,48 +25,61 @@ class History:
         self._client = client
         self._channels = channels
         self._reader = reader
+        self._background = asyncio.Semaphore(BACKGROUND_READS)
 
     async def page(self, number: int, cursor: str | None) -> Page:
         channel = await self._channels.find(number)
         _require_access(channel, allowed(channel))
         before, archived_before = cursor.split("/") if cursor else (NEWEST, NEWEST)
         with trying(f"read the channel {number}", reading=True):
-            messages, before = await self._messages(channel, before)
-            threads, archived_before = await _threads(channel, archived_before)
+            async with self._background:
+                messages, before = await self._messages(channel, before)
+                threads, archived_before = await _threads(channel, archived_before)
         return Page(
-            tuple([await self._reader.read(message, channel) for message in messages if is_spoken(message)]),
+            tuple(await self._read(messages, channel)),
             tuple(
                 ThreadHead(str(t.id), str(t.last_message_id) if t.last_message_id else None) for t in threads
             ),
             f"{before}/{archived_before}" if before or archived_before else None,
         )
 
-    async def thread(self, parent: int, number: int) -> list[Posted]:
-        channel = await self._channels.find(parent)
-        _require_access(channel, allowed(channel))
+    async def thread(self, parent: int, number: int, after: int | None, *, urgent: bool) -> list[Posted]:
         with trying(f"read the thread {number}", reading=True):
-            replies: list[Posted] = []
-            with suppress(Gone):  # a deleted thread has none
-                replies = await self._replies(channel, number)
-            if not replies:
-                await self._confirm_access(channel)
-            return await self._root(channel, number) + replies
+            async with asyncio.timeout(URGENT_SECONDS) if urgent else self._background:
+                channel = await self._channels.find(parent)
+                _require_access(channel, allowed(channel))
+                inside = await self._inside(channel, number, after)
+                # Unlike a page, a single message is refused aloud, so a root proves access too.
+                if not (posts := await self._root(channel, number, after) + inside):
+                    await self._confirm_access(channel)
+                return posts
 
-    async def _replies(self, parent: Channel, number: int) -> list[Posted]:
-        thread = await self._channels.find(number)
-        if not isinstance(thread, discord.Thread) or home(thread) != parent:
-            raise Unreadable(f"{number} is not a public thread of the Discord channel {parent.id}.")
-        with trying(f"read the thread {number}", reading=True):
-            messages = [message async for message in thread.history(limit=None, oldest_first=True)]
-        return [await self._reader.read(message, thread) for message in messages if is_spoken(message)]
+    async def _inside(self, parent: Channel, number: int, after: int | None) -> list[Posted]:
+        """A deleted thread has nothing in it, whatever is cached."""
+        try:
+            thread = await self._channels.find(number)
+            if not isinstance(thread, discord.Thread) or home(thread) != parent:
+                raise Unreadable(f"{number} is not a public thread of the Discord channel {parent.id}.")
+            with trying(f"read the thread {number}", reading=True):
+                start = discord.Object(after) if after else None
+                messages = [m async for m in thread.history(limit=None, after=start, oldest_first=True)]
+        except Gone:
+            self._channels.forget(number)
+            return []
+        return await self._read(messages, thread)
 
-    async def _root(self, parent: Channel, number: int) -> list[Posted]:
-        """A thread has the id of the message that it began from, which stays in the parent."""
-        if isinstance(parent, discord.TextChannel):
-            with suppress(discord.NotFound):
-                root = await parent.fetch_message(number)
-                return [await self._reader.read(root, parent)] if is_spoken(root) else []
+    async def _root(self, parent: Channel, number: int, after: int | None) -> list[Posted]:
+        """A thread has its root's id. That stays in the parent, but a forum post's is first inside it."""
+        if isinstance(parent, discord.ForumChannel) and after is None:
+            return []
+        with suppress(discord.NotFound, Gone):
+            place = await self._channels.find(number) if isinstance(parent, discord.ForumChannel) else parent
+            if isinstance(place, discord.TextChannel | discord.Thread):
+                return await self._read([await place.fetch_message(number)], place)
         return []
+
+    async def _read(self, messages: list[discord.Message], channel: Channel) -> list[Posted]:
+        return [await self._reader.read(message, channel) for message in messages if is_spoken(message)]
 
     async def _messages(self, channel: Channel, before: str) -> tuple[list[discord.Message], str]:
         if not before or isinstance(channel, discord.ForumChannel):

@@ -1,5 +1,7 @@
 """Lore's ids carry their platform. Discord's own are bare numbers."""
 
+from memory.records import account_of
+
 PLATFORM = "discord"
 
 
@@ -8,4 +10,4 @@ def qualified(number: int) -> str:
 
 
 def bare(qualified_id: str) -> int:
-    return int(qualified_id.removeprefix(f"{PLATFORM}:"))
+    return int(account_of(qualified_id).removeprefix(f"{PLATFORM}:"))

@@ -45,7 +45,7 @@ class Reader:
         in_thread = home(channel) is not channel and message.id != channel.id
         record = Message(
             id=str(message.id),
-            author=await self._people.named(message.author, channel.guild),
+            author=await self._people.speaker(message, channel.guild),
             time=message.created_at,
             text=glossary.readable("\n".join(filter(None, parts))),
             edited=message.edited_at,
@@ -108,7 +108,7 @@ class Reader:
             original = await self._client.get_partial_messageable(channel.id).fetch_message(
                 reference.message_id
             )
-        return channel, await self._people.named(original.author, channel.guild)
+        return channel, await self._people.speaker(original, channel.guild)
 
 
 def _title(message: discord.Message, channel: Channel) -> str:

@@ -17,7 +17,7 @@ from memory.records import Source
 
 MESSAGE_LIMIT = 2000
 LABEL_LIMIT = 80
-# What would let a name end a link's label or restyle the lines after it.
+# What would let a name form a link or restyle the lines after it.
 NAME_MARKUP = re.compile(r"[\s\[\]<>\\`*|~]+")
 BLANK = "…"
 
@@ -29,10 +29,20 @@ def pieces(text: str, sources: Sequence[Source] = ()) -> list[str]:
 
 
 def _cited(source: Source) -> str:
-    label = f"{NAME_MARKUP.sub(' ', source.author).strip()[:LABEL_LIMIT]}, {source.time:%Y-%m-%d}"
+    """Only the date is a link, since Discord forms none whose label holds an emoji or an address."""
+    date = f"{source.time:%Y-%m-%d}"
     if source.url and source.url.startswith(("https://", "http://")):
-        return f"[{label}](<{quote(source.url, safe=':/?#@&=%+,;')}>)"
-    return label
+        date = f"[{date}](<{quote(source.url, safe=':/?#@&=%+,;')}>)"
+    names = (source.channel and f"#{source.channel.removeprefix('#')}", source.author, source.place)
+    return ", ".join([*(_plain(name) for name in names if name), date])
+
+
+def _plain(name: str) -> str:
+    """A long name loses its middle, since a file's ends with the page."""
+    name = NAME_MARKUP.sub(" ", name).strip()
+    if len(name) > LABEL_LIMIT:
+        name = f"{name[: LABEL_LIMIT // 2]}…{name[-LABEL_LIMIT // 2 :]}"
+    return name.replace("_", r"\_")
 
 
 def button_rows(buttons: Sequence[Button]) -> discord.ui.View:
@@ -65,16 +75,17 @@ async def post(
             await send(target, piece, view=view, reference=reference)
 
 
-async def post_in_forum(forum: discord.ForumChannel, text: str) -> None:
+async def post_in_forum(forum: discord.ForumChannel, card: Card) -> None:
     """A forum holds only threads, so a notice is a post of its own under Lore's name."""
-    first, *rest = pieces(text)
+    (first, view), *rest = laid_out(card)
     open_tags = [tag for tag in forum.available_tags if not tag.moderated]
     with trying("post in a forum"):
         thread, _ = await forum.create_thread(
             name=forum.guild.me.display_name,
             content=first,
+            view=view,
             applied_tags=open_tags[:1] if forum.flags.require_tag else [],
             suppress_embeds=True,
         )
-        for piece in rest:
-            await send(thread, piece)
+        for piece, view in rest:
+            await send(thread, piece, view=view)

@@ -41,6 +41,13 @@ class People:
                 self._authors.setdefault(key, self.author(await member(guild, user.id) or user))
         return self._authors.get(key) or self.author(user)
 
+    async def speaker(self, message: discord.Message, guild: discord.Guild | None) -> Author:
+        """A webhook takes a name for each message. A bot answers commands through one too, as itself."""
+        author = await self.named(message.author, guild)
+        if message.webhook_id in (None, message.application_id):
+            return author
+        return author.speaking_as(author.name)
+
     async def find(self, number: int, guild: discord.Guild | None) -> Author:
         """Finds those who have left the server too. Where there is no name, the id still serves."""
         with suppress(PlatformError), trying("look up a person"):

@@ -51,27 +51,31 @@ class DiscordPlatform:
         self._require_login()
         return await self._history.page(bare(channel), cursor)
 
-    async def thread(self, channel: str, thread: str) -> Sequence[Posted]:
+    async def thread(
+        self, channel: str, thread: str, *, after: str | None = None, urgent: bool = False
+    ) -> Sequence[Posted]:
         self._require_login()
-        return await self._history.thread(bare(channel), int(thread))
+        return await self._history.thread(
+            bare(channel), int(thread), int(after) if after else None, urgent=urgent
+        )
 
-    async def announce(self, channel: str, text: str) -> None:
+    async def announce(self, channel: str, card: Card) -> None:
         self._require_login()
         target = await self._channels.find(bare(channel))
         if isinstance(target, discord.ForumChannel):
-            await post_in_forum(target, text)
+            await post_in_forum(target, card)
         else:
-            await post(target, Card(text))
+            await post(target, card)
 
     async def admins(self) -> Sequence[str]:
         """The servers' owners. Listing other members would take a privileged intent."""
         return sorted({qualified(guild.owner_id) for guild in self._channels.guilds if guild.owner_id})
 
-    async def whisper(self, author: str, text: str) -> None:
+    async def whisper(self, author: str, card: Card) -> None:
         self._require_login()
         with trying("open a DM"):
             target = await self.client.create_dm(discord.Object(bare(author)))
-        await post(target, Card(text))
+        await post(target, card)
 
     def _require_login(self) -> None:
         if self.client.application is None or self.client.is_closed():

@@ -20,8 +20,11 @@ from tests.wire.discord_server import (
     HISTORY,
     LORE,
     PRIVATE_THREAD,
+    SEND,
+    SEND_IN_THREADS,
     TOKEN,
     VIEW,
+    WEBHOOK,
     Server,
     now,
 )
@@ -50,13 +53,13 @@ class DiscordStage:
 
     async def __aenter__(self):
         app = web.Application()
-        app.add_routes(
-            [*self.rest.routes(), web.get("/", self.gateway.serve), web.get("/cdn/{id}", self._file)]
-        )
+        gateways = [web.get(path, self.gateway.serve) for path in ("/", "/resume")]
+        app.add_routes([*self.rest.routes(), *gateways, web.get("/cdn/{id}", self._file)])
         runner = web.AppRunner(app, access_log=None)
         await runner.setup()
         await web.TCPSite(runner, "127.0.0.1", 0).start()
-        self._url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        self.port = runner.addresses[0][1]
+        self._url = f"http://127.0.0.1:{self.port}"
         self.gateway.url = self._url.replace("http", "ws")
         self._exit = AsyncExitStack()
         self._exit.push_async_callback(runner.cleanup)
@@ -121,10 +124,13 @@ class DiscordStage:
         fields.setdefault("number", self.server.new_id(time))
         fields["attachments"] = [self._attach(name, data) for name, data in (files or {}).items()]
         message = self.server.compose(number, self.server.person(person), self.server.markup(text), **fields)
-        self._created[message["id"]] = dict(message)
-        if live:
-            self.server.publish("MESSAGE_CREATE", message)
-        return message["id"]
+        return self._post(message, live)
+
+    async def bridge(self, channel, name, text, *, live=True):
+        speaker = {**self.server.users[WEBHOOK], "username": name}
+        message = self.server.compose(self.server.channel(channel), WEBHOOK, self.server.markup(text))
+        message.update(author=speaker, webhook_id=WEBHOOK)
+        return self._post(message, live)
 
     async def edit(self, channel, message, text, *, live=True):
         edited = self.server.messages[message]
@@ -166,14 +172,17 @@ class DiscordStage:
         self.server.members[self.server.person(person)]["flags"] = GUEST
 
     def make_private(self, channel):
-        overwrites = [_overwrite(GUILD, deny=VIEW), _overwrite(LORE, allow=VIEW)]
-        self.change_channel(channel, permission_overwrites=overwrites)
+        self._permit(channel, LORE, VIEW, True, live=False)
+        self._permit(channel, GUILD, VIEW, False)
+
+    def forbid_posting(self, channel, forbidden=True):
+        self._permit(channel, LORE, SEND | SEND_IN_THREADS, False if forbidden else None)
 
     async def delete_channel(self, channel):
         self.gateway.dispatch("CHANNEL_DELETE", self.server.channels.pop(self.server.channel(channel)))
 
     async def forbid_history(self, channel, *, live=True):
-        self.change_channel(channel, live=live, permission_overwrites=[_overwrite(LORE, deny=HISTORY)])
+        self._permit(channel, LORE, HISTORY, False, live=live)
 
     async def drop_connection(self):
         self.gateway.end_session()
@@ -228,8 +237,29 @@ class DiscordStage:
         )
         self.gateway.dispatch("THREAD_UPDATE", self.server.channels[thread])
 
-    def delete_thread(self, thread):
-        self.gateway.dispatch("THREAD_DELETE", self.server.channels.pop(thread))
+    def pin(self, message):
+        self.server.messages[message]["pinned"] = True
+        self.server.publish("MESSAGE_UPDATE", self.server.messages[message])
+
+    def delete_thread(self, thread, *, live=True):
+        deleted = self.server.channels.pop(thread)
+        if live:
+            self.gateway.dispatch("THREAD_DELETE", deleted)
+
+    def _post(self, message, live):
+        self._created[message["id"]] = dict(message)
+        if live:
+            self.server.publish("MESSAGE_CREATE", message)
+        return message["id"]
+
+    def _permit(self, channel, target, rights, verdict, *, live=True):
+        """Allow (True), deny (False) or leave open (None) some rights, and keep all else as it is."""
+        overwrites = self.server.channels[self.server.channel(channel)]["permission_overwrites"]
+        old = next((overwrite for overwrite in overwrites if overwrite["id"] == target), _overwrite(target))
+        allow = int(old["allow"]) & ~rights | (rights if verdict is True else 0)
+        deny = int(old["deny"]) & ~rights | (rights if verdict is False else 0)
+        changed = [*(other for other in overwrites if other is not old), _overwrite(target, allow, deny)]
+        self.change_channel(channel, live=live, permission_overwrites=changed)
 
     def _open_thread(self, parent, root, live):
         if root not in self.server.channels:
@@ -285,7 +315,12 @@ def _exported(message):
             "timestamp": time.isoformat(),
             "content": message["content"],
         },
-        "author": {"id": author["id"], "name": author["username"], "isBot": author["bot"]},
+        "author": {
+            "id": author["id"],
+            "name": author["username"],
+            "isBot": author["bot"],
+            "discriminator": author["discriminator"],
+        },
     }
 
 

@@ -16,6 +16,7 @@ class Gateway:
     def __init__(self):
         self.server = None
         self.url = None
+        self.resumable = True  # whether the address that READY gives is in service
         self.connections = 0
         self.intents = 0
         self.message_content = True  # the switch in the developer portal
@@ -58,6 +59,8 @@ class Gateway:
 
     async def serve(self, request):
         await self.reachable.wait()
+        if request.path == "/resume" and not self.resumable:
+            raise web.HTTPServiceUnavailable
         if self.refusals:
             self.refusals -= 1
             raise web.HTTPServiceUnavailable
@@ -95,7 +98,8 @@ class Gateway:
             return 4014
         self._session, self._outbox = [], outbox
         ready = {"user": self.server.users[LORE], "guilds": [{"id": GUILD, "unavailable": True}]}
-        self.dispatch("READY", {**ready, "session_id": str(self.connections), "resume_gateway_url": self.url})
+        session = {"session_id": str(self.connections), "resume_gateway_url": f"{self.url}/resume"}
+        self.dispatch("READY", ready | session)
         self.dispatch("GUILD_CREATE", self.server.guild_create())
         if self.ends_sessions:
             self.end_session()

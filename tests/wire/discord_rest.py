@@ -132,7 +132,7 @@ class Rest:
     def _channel(self, number, needs=VIEW):
         channel = _found(self.server.channels, number, 10003)
         if not self.server.permissions(number) & needs:
-            raise Refusal(403, 50001)
+            raise Refusal(403, 50013 if self.server.permissions(number) else 50001)
         return channel
 
     def _archived(self, query, channel):

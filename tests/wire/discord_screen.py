@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 from aiohttp import web
 
@@ -9,6 +10,7 @@ from tests.wire.discord_server import DM, PUBLIC_THREAD, SUPPRESS_EMBEDS
 from tests.wire.stage import Shown
 
 COMMAND_NAME = re.compile(r"[-_\w]{1,32}")
+MASKED_LINK = re.compile(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)")
 
 
 class Refusal(Exception):
@@ -55,6 +57,9 @@ class Screen:
             self.faults.append("ping: a reply")
         if re.search(r"(?<!<)https?://", content) and not body.get("flags", flags) & SUPPRESS_EMBEDS:
             self.faults.append(f"preview: {content}")
+        for label, _ in MASKED_LINK.findall(content):
+            if any(unicodedata.category(character) == "So" for character in label):
+                self.faults.append(f"a link that an emoji breaks: {label}")
 
     def inspect_commands(self, commands):
         for command in commands:
@@ -69,7 +74,7 @@ class Screen:
         shown = next((shown for shown in self.shown if shown.id == message["id"]), None)
         if shown is None:
             self.shown.append(shown := self._place(message, only_for))
-        shown.text = re.sub(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)", r"\1 (\2)", message["content"])
+        shown.text = MASKED_LINK.sub(r"\1 (\2)", message["content"]).replace(r"\_", "_")
         shown.buttons = [button["label"] for button in buttons_of(message)]
 
     def remove(self, number):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import count
 
 GUILD, LORE, LORE_ROLE, ADMIN_ROLE = "800000000000000001", "800000000000000002", "81", "82"
+WEBHOOK = "800000000000000003"
 TOKEN = urlsafe_b64encode(LORE.encode()).decode().rstrip("=") + ".loopback.stage"
 
 MANAGE_SERVER, VIEW, SEND, HISTORY, SEND_IN_THREADS = 1 << 5, 1 << 10, 1 << 11, 1 << 16, 1 << 38
@@ -24,6 +25,7 @@ class Server:
         self.users = {
             LORE: {"id": LORE, "username": "lore-bot", "discriminator": "0", "avatar": None, "bot": True}
         }
+        self.users[WEBHOOK] = {**self.users[LORE], "id": WEBHOOK, "discriminator": "0000"}
         self.members = {LORE: {"roles": [LORE_ROLE], "flags": 0, "joined_at": now()}}
         self.channels = {}
         self.messages = {}
@@ -81,7 +83,8 @@ class Server:
         if "thread_metadata" in channel:
             return self.permissions(channel["parent_id"])
         granted = self.granted
-        for overwrite in channel.get("permission_overwrites", ()):
+        overwrites = {overwrite["id"]: overwrite for overwrite in channel.get("permission_overwrites", ())}
+        for overwrite in filter(None, map(overwrites.get, (GUILD, LORE_ROLE, LORE))):
             granted = granted & ~int(overwrite["deny"]) | int(overwrite["allow"])
         return granted if granted & VIEW else 0
 

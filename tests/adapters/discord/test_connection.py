@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from base64 import b64encode
 
 import pytest
 from discord.backoff import ExponentialBackoff
@@ -12,6 +13,7 @@ from adapters.discord.invite import invite_link
 from adapters.platform import Card, Command, Connected, PlatformError, Posted
 from memory.errors import LoreError
 from tests.wire import discord_recorder
+from tests.wire.discord_proxy import proxy_to
 from tests.wire.discord_recorder import Recorder, platform_for, running
 from tests.wire.discord_server import GUILD, HISTORY, LORE, TOKEN
 from tests.wire.stage import until
@@ -137,3 +139,33 @@ async def test_logs_hold_no_text_and_no_token(stage, caplog):
         await stage.say("general", "mei", "kiwi42")
         await until(lambda: stage.shown and "ValueError" in caplog.text)
     assert not any(secret in caplog.text for secret in ("kiwi42", TOKEN, *stage.rest.interactions))
+
+
+async def test_dead_resume_address_is_given_up_for_a_new_session(stage, monkeypatch):
+    monkeypatch.setattr(ExponentialBackoff, "delay", lambda _: 0.01)
+    monkeypatch.setattr(connection, "FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "RESUME_SECONDS", 0.1)
+    stage.gateway.resumable = False
+    async with running(platform_for()) as recorder:
+        for _ in range(2):
+            await recorder.take(Connected)
+            stage.gateway.ask_to_resume()
+        await recorder.take(Connected)
+        await recorder.post(await stage.say("general", "mei", "back"))
+    assert stage.connections == 3
+
+
+@pytest.mark.parametrize(("scheme", "exempt"), [("http://", False), ("", False), ("http://", True)])
+async def test_api_gateway_files_and_doctor_obey_the_proxy_settings(stage, monkeypatch, scheme, exempt):
+    async with proxy_to(stage.port) as (address, sent):
+        monkeypatch.setenv("https_proxy", f"{scheme}lore:p%40ss@{address}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1" if exempt else "intranet.example")
+        assert await problems(platform_for()) == []
+        async with running(platform_for()) as recorder:
+            await recorder.take(Connected)
+            post = await recorder.post(await stage.say("general", "mei", "", files={"a.txt": b"steps"}))
+            assert await post.uploads[0].fetch() == b"steps"
+            await stage.command("general", "mei", "/lore facts")
+            await (await recorder.take(Command)).respond(Card("None yet."))
+    signs = (b"/members/", b"/commands", b"websocket", b"/cdn/", b"/callback", b64encode(b"lore:p@ss"))
+    assert [sign in sent for sign in signs] == [not exempt] * len(signs)

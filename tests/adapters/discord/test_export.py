@@ -170,3 +170,11 @@ def test_the_readers_load_no_platform_or_media_library() -> None:
     code = "import sys, adapters.exports, adapters.files; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"discord", "slack_bolt", "slack_sdk", "PIL", "pypdf"} & set(loaded.split())
+
+
+def test_each_speaker_of_a_webhook_is_an_author_and_a_bot_keeps_its_id(tmp_path: Path) -> None:
+    names = ("Ada", "Bo", "Lore")
+    authors = [BOT | {"nickname": name, "discriminator": "0000"} for name in names]
+    file = export(tmp_path, *(said(1, author=a) for a in [*authors, BOT | {"discriminator": "4821"}]))
+    bot = Author("discord:9", "ci", Role.BOT)
+    assert [message.author for message in messages_of(file)] == [*map(bot.speaking_as, names), bot]

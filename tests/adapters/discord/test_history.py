@@ -1,12 +1,15 @@
 """How the Discord adapter reads the past."""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from adapters.discord import history
 from adapters.platform import Connected, Page, PlatformError, ThreadHead, Unreadable
 from tests.wire import discord_recorder
 from tests.wire.discord_recorder import platform_for, running
+from tests.wire.stage import until
 
 stage, recorder = discord_recorder.stage, discord_recorder.recorder
 
@@ -109,3 +112,49 @@ async def test_missing_channel_is_unreadable_but_an_outage_is_not(stage, recorde
     with pytest.raises(PlatformError) as raised:
         await recorder.platform.history(stage.channel_id("lobby"), None)
     assert raised.type is PlatformError
+
+
+@pytest.mark.parametrize("forum", [False, True])
+async def test_long_thread_is_topped_up_in_two_requests(stage, recorder, forum):
+    root = await (
+        stage.post_in_forum("help", "mei", "Topic", "text") if forum else stage.say("help", "mei", "text")
+    )
+    replies = [await stage.say("help", "mei", f"re {n}", thread=root) for n in range(250)]
+    await caught_up(stage, recorder)
+    for known in (248, 250):
+        stage.rest.requests.clear()
+        posts = await recorder.platform.thread(stage.channel_id("help"), root, after=replies[known - 1])
+        assert [post.message.id for post in posts] == [root, *replies[known:]]
+        assert len(stage.rest.requests) == 2
+
+
+@pytest.mark.parametrize("archived", [False, True])
+async def test_forum_post_deleted_unseen_reads_as_empty_though_it_is_cached(stage, recorder, archived):
+    root, forum = await stage.post_in_forum("help", "mei", "Topic", "text"), stage.channel_id("help")
+    if archived:
+        stage.archive(root, MARCH)
+    await caught_up(stage, recorder)
+    assert len(await recorder.platform.thread(forum, root)) == 1
+    stage.delete_thread(root, live=False)
+    assert await recorder.platform.thread(forum, root, after=root) == []
+    assert await recorder.platform.thread(forum, root) == []
+
+
+async def test_urgent_read_passes_stalled_background_reads(stage, recorder):
+    root, channel = await stage.say("general", "mei", "plan"), stage.channel_id("general")
+    await recorder.post(await stage.say("general", "ana", "yes", thread=root))
+    with stage.stalled_history() as waiting:
+        reads = [recorder.platform.history(channel, f"{root}/") for _ in range(history.BACKGROUND_READS)]
+        background = asyncio.gather(*reads)
+        await until(lambda: waiting)
+        assert len(await recorder.platform.thread(channel, root, urgent=True)) == 2
+    await background
+
+
+async def test_urgent_read_gives_up_where_another_would_wait(stage, recorder, monkeypatch):
+    monkeypatch.setattr(history, "URGENT_SECONDS", 0.05)
+    root, channel = await stage.say("general", "mei", "plan"), stage.channel_id("general")
+    await recorder.post(await stage.say("general", "ana", "yes", thread=root))
+    stage.rest.failures.append(502)  # the library tries again after a second
+    with pytest.raises(PlatformError, match="TimeoutError"):
+        await recorder.platform.thread(channel, root, urgent=True)

@@ -1,10 +1,11 @@
 """What the Discord adapter hears."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from adapters.platform import (
+    Card,
     ChannelChanged,
     Connected,
     Deleted,
@@ -16,7 +17,7 @@ from adapters.platform import (
 from memory.records import Author, ChannelInfo, Message, Role
 from tests.wire import discord_recorder
 from tests.wire.discord_recorder import platform_for, running
-from tests.wire.discord_server import ADMIN_ROLE, GUILD, LORE, LORE_ROLE, now
+from tests.wire.discord_server import ADMIN_ROLE, GUILD, LORE, LORE_ROLE, WEBHOOK, now
 from tests.wire.stage import until
 
 stage, recorder = discord_recorder.stage, discord_recorder.recorder
@@ -61,7 +62,7 @@ async def test_everyone_and_other_bots_do_not_address_lore(stage, recorder, pers
 
 async def test_reply_to_lore_is_a_mention_even_with_its_ping_off(stage, recorder):
     await recorder.post(await stage.say("general", "mei", "hello"))
-    await recorder.platform.announce(stage.channel_id("general"), "I remember this channel.")
+    await recorder.platform.announce(stage.channel_id("general"), Card("I remember this channel."))
     own = await recorder.post(stage.shown[0].id)
     target = stage.server.messages[own.message.id]
     reference = {"channel_id": target["channel_id"], "message_id": target["id"]}
@@ -246,3 +247,29 @@ async def test_burst_of_messages_arrives_in_order_without_a_request(stage, recor
     await until(lambda: len(recorder.events) == len(said))
     assert [post.message.id for post in recorder.events] == said
     assert stage.rest.requests == []
+
+
+async def test_each_speaker_of_a_bridge_is_an_author_live_and_in_history(stage, recorder):
+    names = ["Ada", "Bo", "Ada"]
+    live = [await recorder.post(await stage.bridge("general", name, "hi")) for name in names]
+    page = await recorder.platform.history(stage.channel_id("general"), None)
+    speakers = [Author(f"discord:{WEBHOOK}", "", Role.BOT).speaking_as(name) for name in names]
+    assert [post.message.author for post in live] == speakers
+    assert [post.message.author for post in page.posts] == speakers
+
+
+@pytest.mark.parametrize("fields", [{}, {"type": 20, "webhook_id": "7", "application_id": "7"}])
+async def test_ordinary_bot_keeps_its_id_also_when_it_answers_a_command(stage, recorder, fields):
+    post = await recorder.post(await stage.say("ops", "alerts", "Disk full", **fields))
+    assert post.message.author.id == stage.person_id("alerts")
+
+
+@pytest.mark.parametrize("edited", [False, True])
+async def test_pinning_an_old_mention_asks_nothing(stage, recorder, edited):
+    then = datetime.now(UTC) - timedelta(days=30)
+    stamp = then.isoformat() if edited else None
+    said = await stage.say("general", "mei", "@Lore when?", time=then, edited_timestamp=stamp, live=False)
+    stage.pin(said)
+    assert (await recorder.take(Posted)).mention is None
+    await stage.edit("general", said, "@Lore where?")
+    assert (await recorder.take(Posted)).mention.words.text == "where?"

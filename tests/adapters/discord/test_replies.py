@@ -39,7 +39,7 @@ async def test_answer_shows_life_then_streams_then_cites(stage, recorder):
     link = stage.link("general", "5")
     message = await reply.finish([Source("Mei](https:", MARCH, "5", link), Source("Ana", MARCH)])
     assert stage.screen.sent[shown.id]["content"] == (
-        f"Friday [1][2].\n\n[1] [Mei (https:, 2026-03-14](<{link}>)\n[2] Ana, 2026-03-14"
+        f"Friday [1][2].\n\n[1] Mei (https:, [2026-03-14](<{link}>)\n[2] Ana, 2026-03-14"
     )
     assert (message.id, message.author.role, message.reply_to) == (shown.id, Role.LORE, asked)
     assert message.text == "Friday [1][2]."
@@ -204,11 +204,31 @@ async def test_notice_in_a_forum_is_a_post_with_the_tag_that_it_requires(stage, 
     tag = {"id": "3", "name": "misc", "moderated": False, "emoji_id": None, "emoji_name": None}
     stage.server.channel("help", FORUM, flags=1 << 4, available_tags=[tag])
     await recorder.post(await stage.say("general", "mei", "hi"))
-    await recorder.platform.announce(stage.channel_id("help"), LOUD)
+    await recorder.platform.announce(stage.channel_id("help"), Card(LOUD))
     assert [(shown.channel, shown.text) for shown in stage.shown] == [("help", LOUD)]
 
 
 async def test_owner_can_be_told_by_dm(stage, recorder):
     [owner] = await recorder.platform.admins()
-    await recorder.platform.whisper(owner, LOUD)
+    await recorder.platform.whisper(owner, Card(LOUD))
     assert [(shown.channel, shown.text) for shown in stage.shown] == [("dm-root", LOUD)]
+
+
+async def test_emoji_in_a_name_stays_out_of_its_link(stage, recorder):
+    link = stage.link("general", "5")
+    source = Source("Mei 🎉", MARCH, "5", link, channel="🎨design", place="q3__⭐__.pdf, page 3")
+    await (await mention(stage, recorder)).respond(Card("Friday [1]", (source,)))
+    assert stage.screen.sent[stage.shown[0].id]["content"].endswith(
+        rf"[1] #🎨design, Mei 🎉, q3\_\_⭐\_\_.pdf, page 3, [2026-03-14](<{link}>)"
+    )
+
+
+async def test_lore_hears_where_it_may_not_post_and_posting_is_an_error(stage, recorder):
+    stage.forbid_posting("general")
+    with pytest.raises(PlatformError, match="50013"):
+        await (await mention(stage, recorder)).reply()
+    with pytest.raises(PlatformError, match="50013"):
+        await recorder.platform.announce(stage.channel_id("general"), Card("Hello"))
+    stage.forbid_posting("general", False)
+    await recorder.platform.announce(stage.channel_id("general"), Card("Hello"))
+    assert [shown.text for shown in stage.shown] == ["Hello"]

@@ -78,13 +78,13 @@ async def test_long_answer_is_split_cited_and_quiet():
         asked = await sim.mei.send(sim.general, f"{sim.guild.me.mention} when?")
         _, first, last = sim.general.history()
         assert first.reference.message_id == asked.id
-        assert last.content.endswith(f"[1] [Mei, 2026-03-14](<{SOURCE.url}>)")
+        assert last.content.endswith(f"[1] Mei, [2026-03-14](<{SOURCE.url}>)")
         assert all(piece.flags.suppress_embeds and not piece.mention_everyone for piece in (first, last))
 
 
 async def test_reply_to_lore_and_a_dm_are_mentions():
     async with simulation() as sim:
-        await sim.platform.announce(lore_id(sim.general), "I remember this channel.")
+        await sim.platform.announce(lore_id(sim.general), Card("I remember this channel."))
         await sim.mei.send(sim.general, "why?", reply_to=sim.general.last_message)
         await sim.mei.send_dm("hello")
         addressed = [
@@ -134,7 +134,7 @@ async def test_forum_takes_a_notice():
     async with simulation() as sim:
         forum = sim.guild.create_forum_channel("help")
         await sim.env.settle()
-        await sim.platform.announce(lore_id(forum), "I remember this forum.")
+        await sim.platform.announce(lore_id(forum), Card("I remember this forum."))
         assert forum.threads[0].last_message.content == "I remember this forum."
 
 
