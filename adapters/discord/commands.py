@@ -1,17 +1,18 @@
-"""Slash commands and buttons: how they are registered, read and responded to."""
+"""Slash commands and buttons: how they are registered and read."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import discord
-from discord.http import Route
 
 from adapters.discord.channels import Channel, Channels, describe
 from adapters.discord.errors import trying
-from adapters.discord.outgoing import laid_out
+from adapters.discord.links import links_in
+from adapters.discord.outgoing import KEEP
 from adapters.discord.people import People, belongs
+from adapters.discord.responses import ORIGINAL, InteractionResponse
 from adapters.discord.text import PERSON, Glossary
-from adapters.platform import Card, Command, CommandSpec, Pressed, Words
+from adapters.platform import Command, CommandSpec, Pressed, Words
 
 DESCRIPTION_LIMIT = 100
 SUBCOMMAND = discord.AppCommandOptionType.subcommand.value
@@ -57,14 +58,13 @@ class Commands:
             return await self._command(interaction, data)
         return None
 
-    async def _press(self, interaction: discord.Interaction, token: str) -> Pressed:
-        shared = bool(
-            interaction.guild_id and interaction.message and not interaction.message.flags.ephemeral
-        )
+    async def _press(self, interaction: discord.Interaction, button: str) -> Pressed:
         with trying("acknowledge a button"):
-            # "Thinking" opens a new message for the caller, and leaves the card that others see.
-            await interaction.response.defer(ephemeral=True, thinking=shared)
-        return Pressed(self._people.author(interaction.user), token, Response(interaction).replace)
+            await interaction.response.defer()
+        private = not interaction.guild_id or (interaction.message and interaction.message.flags.ephemeral)
+        replacing = ORIGINAL if private and not button.startswith(KEEP) else None
+        response = InteractionResponse(interaction, replacing=replacing)
+        return Pressed(self._people.author(interaction.user), button.removeprefix(KEEP), response.respond)
 
     async def _command(self, interaction: discord.Interaction, data: dict[str, Any]) -> Command | None:
         channel, spec = interaction.channel, self._specs.get(data["name"])
@@ -79,52 +79,13 @@ class Commands:
         self._channels.remember(channel)
         words = await self._words(" ".join(_typed(data)), channel.guild)
         caller = self._people.author(interaction.user)
-        return Command(describe(channel), caller, spec.name, words, Response(interaction).add)
+        return Command(describe(channel), caller, spec.name, words, InteractionResponse(interaction).respond)
 
     async def _words(self, text: str, guild: discord.Guild | None) -> Words:
         assert self._client.user
         numbers = list(dict.fromkeys(map(int, PERSON.findall(text))))[:MAX_PEOPLE]
         people = {number: await self._people.find(number, guild) for number in numbers}
-        return Glossary(guild, self._client.user.id, people).words(text)
-
-
-class Response:
-    """The messages, seen by the caller alone, that follow a deferred interaction."""
-
-    def __init__(self, interaction: discord.Interaction) -> None:
-        self._interaction = interaction
-        self._begun = False
-
-    async def add(self, card: Card) -> None:
-        with trying("respond to a command"):
-            for piece, view in laid_out(card):
-                if self._begun:
-                    await self._interaction.followup.send(
-                        piece, view=view, ephemeral=True, suppress_embeds=True
-                    )
-                else:
-                    await self._edit_original(piece, view)
-                self._begun = True
-
-    async def replace(self, card: Card) -> None:
-        self._begun = False
-        await self.add(card)
-
-    async def _edit_original(self, content: str, view: discord.ui.View) -> None:
-        """The library's own `edit_original_response` cannot switch previews off."""
-        route = Route(
-            "PATCH",
-            "/webhooks/{webhook_id}/{webhook_token}/messages/@original",
-            webhook_id=self._interaction.application_id,
-            webhook_token=self._interaction.token,
-        )
-        body = {
-            "content": content,
-            "components": view.to_components(),
-            "flags": discord.MessageFlags(suppress_embeds=True).value,
-            "allowed_mentions": discord.AllowedMentions.none().to_dict(),
-        }
-        await self._interaction.client.http.request(route, json=body)
+        return Glossary(guild, self._client.user.id, people).words(text, await links_in(text, self._channels))
 
 
 def _definition(spec: CommandSpec) -> dict[str, Any]:

@@ -10,8 +10,9 @@ import discord
 
 from adapters.discord.channels import Channel, Channels, describe, home, is_public
 from adapters.discord.errors import trying
+from adapters.discord.links import links_in
 from adapters.discord.people import People
-from adapters.discord.replies import StreamedReply, respond_to_message
+from adapters.discord.replies import MessageResponse
 from adapters.discord.text import Glossary, contents
 from adapters.platform import Mention, PlatformError, Posted, Upload
 from memory.records import Author, File, Message
@@ -55,29 +56,31 @@ class Reader:
             files=tuple(File(str(a.id), a.filename) for a in attachments),
             forwards=(quoted.id,) if quoted else (),
         )
-        respond = partial(respond_to_message, message, channel)
+        respond = self._response(message, channel).respond
         uploads = tuple(
             Upload(str(a.id), a.filename, a.size, partial(_download, a), respond) for a in attachments
         )
-        return Posted(describe(channel), record, self._mention(message, channel, glossary), uploads)
+        return Posted(describe(channel), record, await self._mention(message, channel, glossary), uploads)
 
     async def _glossary(self, message: discord.Message, guild: discord.Guild | None) -> Glossary:
         assert self._client.user
         people = {user.id: await self._people.named(user, guild) for user in message.mentions}
         return Glossary(guild, self._client.user.id, people)
 
-    def _mention(self, message: discord.Message, channel: Channel, glossary: Glossary) -> Mention | None:
+    async def _mention(
+        self, message: discord.Message, channel: Channel, glossary: Glossary
+    ) -> Mention | None:
         if message.author.bot or not self._is_for_lore(message, channel.guild):
             return None
+        words = glossary.words(message.content, await links_in(message.content, self._channels))
+        response = self._response(message, channel)
+        return Mention(words, response.reply, response.respond)
 
+    def _response(self, message: discord.Message, channel: Channel) -> MessageResponse:
         async def record(sent: discord.Message) -> Message:
             return (await self.read(sent, channel)).message
 
-        return Mention(
-            glossary.words(message.content),
-            reply=partial(StreamedReply.begin, message, channel, self._edit_turns[channel.id], record),
-            respond=partial(respond_to_message, message, channel),
-        )
+        return MessageResponse(message, channel, self._edit_turns[channel.id], record)
 
     def _is_for_lore(self, message: discord.Message, guild: discord.Guild | None) -> bool:
         # The mention picker offers Lore's role beside its user, under the same name.

@@ -5,6 +5,7 @@ Pings are switched off once, on the client.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -20,6 +21,8 @@ LABEL_LIMIT = 80
 # What would let a name form a link or restyle the lines after it.
 NAME_MARKUP = re.compile(r"[\s\[\]<>\\`*|~]+")
 BLANK = "…"
+# Begins the id of a button whose message must outlast a press. Only the id survives a restart.
+KEEP = "keep|"
 
 
 def pieces(text: str, sources: Sequence[Source] = ()) -> list[str]:
@@ -45,13 +48,12 @@ def _plain(name: str) -> str:
     return name.replace("_", r"\_")
 
 
-def button_rows(buttons: Sequence[Button]) -> discord.ui.View:
+def button_rows(buttons: Sequence[Button], *, keep: bool = False) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
     for button in buttons:
         style = discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary
-        view.add_item(
-            discord.ui.Button(label=button.label[:LABEL_LIMIT], custom_id=button.token, style=style)
-        )
+        name = KEEP + button.token if keep else button.token
+        view.add_item(discord.ui.Button(label=button.label[:LABEL_LIMIT], custom_id=name, style=style))
     # The library keeps no stopped view. Presses are read off the gateway, so they outlast a restart.
     view.stop()
     return view
@@ -67,12 +69,28 @@ async def send(target: discord.abc.Messageable, piece: str, **extras: Any) -> di
     return await target.send(piece, suppress_embeds=True, **extras)
 
 
+async def edit(message: discord.Message, piece: str, **extras: Any) -> discord.Message:
+    """Left to itself, an edit switches previews back on."""
+    return await message.edit(content=piece, suppress=True, **extras)
+
+
 async def post(
-    target: discord.abc.Messageable, card: Card, reference: discord.MessageReference | None = None
-) -> None:
+    target: discord.abc.Messageable,
+    card: Card,
+    reference: discord.MessageReference | None = None,
+    replacing: discord.Message | None = None,
+) -> discord.Message:
+    """Returns the card's last message."""
+    (first, view), *rest = laid_out(card)
     with trying("post a message"):
-        for piece, view in laid_out(card):
-            await send(target, piece, view=view, reference=reference)
+        sent = None
+        if replacing:
+            with suppress(discord.NotFound):  # somebody deleted it
+                sent = await edit(replacing, first, view=view)
+        sent = sent or await send(target, first, view=view, reference=reference)
+        for piece, view in rest:
+            sent = await send(target, piece, view=view, reference=reference)
+    return sent
 
 
 async def post_in_forum(forum: discord.ForumChannel, card: Card) -> None:

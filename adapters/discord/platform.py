@@ -1,16 +1,17 @@
 """Discord on the platform protocol."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import discord
 
+from adapters.discord.access import Readership
 from adapters.discord.doctor import examine
 from adapters.discord.errors import trying
 from adapters.discord.events import Listener
 from adapters.discord.history import History
-from adapters.discord.ids import PLATFORM, bare, qualified
+from adapters.discord.ids import PLATFORM, bare, is_discords, qualified
 from adapters.discord.outgoing import post, post_in_forum
-from adapters.platform import Card, CommandSpec, Finding, Handler, Page, PlatformError, Posted, Rights
+from adapters.platform import Access, Card, CommandSpec, Finding, Handler, Page, PlatformError, Posted, Rights
 from memory.records import ChannelInfo
 
 
@@ -25,6 +26,7 @@ class DiscordPlatform:
         self._token = token
         self._channels = self.client.channels
         self._history = History(self.client, self._channels, self.client.reader)
+        self._readership = Readership(self.client, self._channels)
 
     @property
     def alive(self) -> bool:
@@ -42,6 +44,13 @@ class DiscordPlatform:
         self._require_login()
         guild = (await self._channels.find(bare(channel))).guild
         return await self.client.people.rights(bare(author), [guild] if guild else self._channels.guilds)
+
+    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
+        """Nobody joins a Discord channel: each one that a person may read is theirs."""
+        if not (self._logged_in and is_discords(author)):
+            return {}
+        readable = await self._readership.readable(bare(author), map(bare, filter(is_discords, channels)))
+        return dict.fromkeys(map(qualified, readable), Access.JOINED)
 
     async def invitations(self) -> Sequence[ChannelInfo]:
         """None: a bot joins a whole server, and sees channels that nobody chose for it."""
@@ -77,6 +86,10 @@ class DiscordPlatform:
             target = await self.client.create_dm(discord.Object(bare(author)))
         await post(target, card)
 
+    @property
+    def _logged_in(self) -> bool:
+        return self.client.application is not None and not self.client.is_closed()
+
     def _require_login(self) -> None:
-        if self.client.application is None or self.client.is_closed():
+        if not self._logged_in:
             raise PlatformError("Lore is not connected to Discord.")

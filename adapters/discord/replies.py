@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Self
 
 import discord
 
 from adapters.discord.channels import Channel, allowed
 from adapters.discord.errors import trying
-from adapters.discord.outgoing import pieces, post, send
-from adapters.platform import Card, PlatformError
+from adapters.discord.outgoing import button_rows, edit, pieces, post, send
+from adapters.platform import Button, Card, PlatformError
 from memory.records import Message, Source
 
 # Discord is reported to allow five edits in five seconds in a channel.
@@ -20,11 +19,38 @@ DRAFT_SECONDS = 1.0
 Record = Callable[[discord.Message], Awaitable[Message]]
 
 
-async def respond_to_message(message: discord.Message, channel: Channel, card: Card) -> None:
-    if card.private and channel.guild:
-        await post(message.author, card)
-    else:
-        await post(message.channel, card, _reference(message, channel))
+class MessageResponse:
+    """All that Lore says to one message, so that a sign of life gives way to whatever follows it."""
+
+    def __init__(
+        self, message: discord.Message, channel: Channel, turn: asyncio.Lock, record: Record
+    ) -> None:
+        self._message = message
+        self._channel = channel
+        self._turn = turn
+        self._record = record
+        self._interim: discord.Message | None = None
+
+    async def respond(self, card: Card) -> None:
+        by_dm = card.private and self._channel.guild is not None
+        target = self._message.author if by_dm else self._message.channel
+        reference = None if by_dm else _reference(self._message, self._channel)
+        sent = await post(target, card, reference, await self._take_interim(by_dm=by_dm))
+        self._interim = sent if card.interim else None
+
+    async def reply(self) -> "StreamedReply":
+        reply = StreamedReply(self._message, self._channel, self._turn, self._record)
+        await reply.begin(await self._take_interim(by_dm=False))
+        return reply
+
+    async def _take_interim(self, *, by_dm: bool) -> discord.Message | None:
+        """The sign of life to write over. One that stands in the other place is deleted."""
+        interim, self._interim = self._interim, None
+        if interim is None or by_dm == (interim.channel.id != self._channel.id):
+            return interim
+        with suppress(PlatformError), trying("delete a message"):
+            await interim.delete()
+        return None
 
 
 def _reference(message: discord.Message, channel: Channel) -> discord.MessageReference | None:
@@ -45,26 +71,21 @@ class StreamedReply:
         self._showing = asyncio.Lock()
         self._drafting: asyncio.Task[None] | None = None
 
-    @classmethod
-    async def begin(
-        cls, question: discord.Message, channel: Channel, turn: asyncio.Lock, record: Record
-    ) -> Self:
+    async def begin(self, replacing: discord.Message | None) -> None:
         """The placeholder also proves that Lore may post here, before an answer is paid for."""
-        reply = cls(question, channel, turn, record)
-        await reply._show()
-        return reply
+        self._sent = [await post(self._target, Card(""), self._reference, replacing)]
 
     async def write(self, text: str) -> None:
         self._text += text
         if self._drafting is None or self._drafting.done():
             self._drafting = asyncio.create_task(self._draft())
 
-    async def finish(self, sources: Sequence[Source]) -> Message:
+    async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
         # A draft that was cancelled while sending could leave a message that nothing tracks.
         async with self._showing:
             if self._drafting:
                 self._drafting.cancel()
-            await self._show(sources)
+            await self._show(sources, buttons)
         return replace(await self._record(self._sent[0]), text=self._text)
 
     async def _draft(self) -> None:
@@ -77,14 +98,14 @@ class StreamedReply:
                 with suppress(PlatformError):  # the next draft, or the finish, makes up for it
                     await self._show()
 
-    async def _show(self, sources: Sequence[Source] = ()) -> None:
+    async def _show(self, sources: Sequence[Source] = (), buttons: Sequence[Button] = ()) -> None:
         wanted = pieces(self._text, sources)
         with trying("post an answer"):
             for index, piece in enumerate(wanted):
+                view = button_rows(buttons if index == len(wanted) - 1 else (), keep=True)
                 if index == len(self._sent):
-                    self._sent.append(await send(self._target, piece, reference=self._reference))
-                elif piece != self._sent[index].content:
-                    # Left to itself, an edit switches previews back on.
-                    self._sent[index] = await self._sent[index].edit(content=piece, suppress=True)
+                    self._sent.append(await send(self._target, piece, view=view, reference=self._reference))
+                elif piece != self._sent[index].content or view.children:
+                    self._sent[index] = await edit(self._sent[index], piece, view=view)
             while len(self._sent) > len(wanted):
                 await self._sent.pop().delete()

@@ -9,7 +9,7 @@ import discord
 
 from adapters.discord.channels import Channel, is_public
 from adapters.discord.people import LORE
-from adapters.platform import Words
+from adapters.platform import Link, Words
 from memory.records import Author
 
 PERSON = re.compile(r"<@!?(\d{1,20})>")
@@ -31,13 +31,13 @@ class Glossary:
     def readable(self, text: str) -> str:
         return TOKEN.sub(self._spelled, text)
 
-    def words(self, text: str) -> Words:
+    def words(self, text: str, links: tuple[Link, ...]) -> Words:
         rest = TOKEN.sub(lambda token: "" if self._means_lore(token) else token[0], text)
         mentioned = dict.fromkeys(map(int, PERSON.findall(rest)))
         return Words(
             self.readable(rest).strip(),
             people=tuple(self.people[number] for number in mentioned if number in self.people),
-            links=tuple(MESSAGE_LINK.findall(rest)),
+            links=links,
         )
 
     def _means_lore(self, token: re.Match[str]) -> bool:

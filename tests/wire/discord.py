@@ -17,6 +17,7 @@ from tests.wire.discord_server import (
     DM,
     FORUM,
     GUILD,
+    HIDDEN,
     HISTORY,
     LORE,
     PRIVATE_THREAD,
@@ -34,7 +35,6 @@ COMMAND, PRESS = 2, 3
 SUBCOMMAND = 1
 THREAD_POINTER = 21
 GUEST = 1 << 4
-HIDDEN = 1 << 17
 
 
 class DiscordStage:
@@ -171,18 +171,35 @@ class DiscordStage:
     def make_guest(self, person):
         self.server.members[self.server.person(person)]["flags"] = GUEST
 
+    def make_outsider(self, person):
+        self.server.members.pop(self.server.person(person), None)
+
+    async def let_in(self, channel, person):
+        self._admit(channel, person, True)
+
+    async def shut_out(self, channel, person):
+        self._admit(channel, person, False)
+
+    @contextmanager
+    def failing_lookups(self):
+        self.rest.lookups_fail = True
+        try:
+            yield
+        finally:
+            self.rest.lookups_fail = False
+
     def make_private(self, channel):
-        self._permit(channel, LORE, VIEW, True, live=False)
-        self._permit(channel, GUILD, VIEW, False)
+        self.permit(channel, LORE, VIEW, True, live=False)
+        self.permit(channel, GUILD, VIEW, False)
 
     def forbid_posting(self, channel, forbidden=True):
-        self._permit(channel, LORE, SEND | SEND_IN_THREADS, False if forbidden else None)
+        self.permit(channel, LORE, SEND | SEND_IN_THREADS, False if forbidden else None)
 
     async def delete_channel(self, channel):
         self.gateway.dispatch("CHANNEL_DELETE", self.server.channels.pop(self.server.channel(channel)))
 
     async def forbid_history(self, channel, *, live=True):
-        self._permit(channel, LORE, HISTORY, False, live=live)
+        self.permit(channel, LORE, HISTORY, False, live=live)
 
     async def drop_connection(self):
         self.gateway.end_session()
@@ -220,8 +237,17 @@ class DiscordStage:
                 "THREAD_UPDATE" if "thread_metadata" in changed else "CHANNEL_UPDATE", changed
             )
 
+    def permit(self, channel, target, rights, verdict, *, live=True):
+        """Allow (True), deny (False) or leave open (None) some rights, and keep all else as it is."""
+        overwrites = self.server.channels[self.server.channel(channel)]["permission_overwrites"]
+        old = next((overwrite for overwrite in overwrites if overwrite["id"] == target), _overwrite(target))
+        allow = int(old["allow"]) & ~rights | (rights if verdict is True else 0)
+        deny = int(old["deny"]) & ~rights | (rights if verdict is False else 0)
+        changed = [*(other for other in overwrites if other is not old), _overwrite(target, allow, deny)]
+        self.change_channel(channel, live=live, permission_overwrites=changed)
+
     def open_private_thread(self, channel, name):
-        """From then on `name` is a channel to the other methods."""
+        """From then on `name` is a channel to the other methods, and `let_in` gives it members."""
         thread = self.server.thread(self.server.channel(channel), self.server.new_id(), name, PRIVATE_THREAD)
         self.server.names[thread["id"]] = name
         self.gateway.dispatch("THREAD_CREATE", thread)
@@ -252,14 +278,13 @@ class DiscordStage:
             self.server.publish("MESSAGE_CREATE", message)
         return message["id"]
 
-    def _permit(self, channel, target, rights, verdict, *, live=True):
-        """Allow (True), deny (False) or leave open (None) some rights, and keep all else as it is."""
-        overwrites = self.server.channels[self.server.channel(channel)]["permission_overwrites"]
-        old = next((overwrite for overwrite in overwrites if overwrite["id"] == target), _overwrite(target))
-        allow = int(old["allow"]) & ~rights | (rights if verdict is True else 0)
-        deny = int(old["deny"]) & ~rights | (rights if verdict is False else 0)
-        changed = [*(other for other in overwrites if other is not old), _overwrite(target, allow, deny)]
-        self.change_channel(channel, live=live, permission_overwrites=changed)
+    def _admit(self, channel, person, admitted):
+        number, who = self.server.channel(channel), self.server.person(person)
+        if self.server.channels[number]["type"] == PRIVATE_THREAD:
+            members = self.server.thread_members[number]
+            (members.add if admitted else members.discard)(who)
+        else:
+            self.permit(channel, who, VIEW, admitted or None)
 
     def _open_thread(self, parent, root, live):
         if root not in self.server.channels:
@@ -303,7 +328,12 @@ class DiscordStage:
 
 
 def _overwrite(target, allow=0, deny=0):
-    return {"id": target, "type": int(target != GUILD), "allow": str(allow), "deny": str(deny)}
+    return {
+        "id": target,
+        "type": int(target not in (GUILD, ADMIN_ROLE)),
+        "allow": str(allow),
+        "deny": str(deny),
+    }
 
 
 def _exported(message):

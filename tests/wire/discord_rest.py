@@ -1,5 +1,6 @@
 """Discord's HTTP API, as far as Lore uses it."""
 
+import re
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ from tests.wire.stage import Stall
 
 REQUESTS_PER_SECOND = 50
 SECONDS_TO_ACKNOWLEDGE = 3
+TOKEN_SECONDS = 15 * 60
 DEFERRED_MESSAGE = 5
 MESSAGE_CONTENT_LIMITED = 1 << 19
 REQUIRE_TAG = 1 << 4
@@ -37,6 +39,7 @@ class Interaction:
     message: dict | None  # at first, the one whose button was pressed
     began: float = field(default_factory=time.monotonic)
     acknowledged: bool = False
+    follow_ups: dict = field(default_factory=dict)
 
 
 class Rest:
@@ -49,12 +52,13 @@ class Rest:
         self.commands = {}  # by server; those of DMs under None
         self.interactions = {}  # by token
         self.closed_dms = set()  # the channels of people who refuse DMs
+        self.lookups_fail = False
         self.older_pages = Stall()
         self._recent = deque(maxlen=REQUESTS_PER_SECOND)
 
     def routes(self):
         server, message = self.server, "/channels/{channel}/messages/{message}"
-        original = "/webhooks/{app}/{token}/messages/@original"
+        response = "/webhooks/{app}/{token}/messages"
         table = {
             "GET /users/@me": lambda _: server.users[LORE],
             "GET /users/{user}": lambda _, user: _found(server.users, user, 10013),
@@ -64,6 +68,10 @@ class Rest:
             "PUT /applications/{app}/guilds/{guild}/commands": self._register,
             "GET /guilds/{guild}": lambda _, guild: _found({GUILD: server.guild()}, guild, 10004),
             "GET /guilds/{guild}/members/{user}": self._member,
+            "GET /guilds/{guild}/channels": lambda _, guild: [
+                channel for channel in server.guild_channels() if server.permissions(channel["id"])
+            ],
+            "GET /channels/{channel}/thread-members/{user}": self._thread_member,
             "GET /guilds/{guild}/threads/active": lambda _, guild: {
                 "threads": server.threads(archived=False)
             },
@@ -77,8 +85,8 @@ class Rest:
             f"DELETE {message}": self._delete,
             "POST /interactions/{number}/{token}/callback": self._acknowledge,
             "POST /webhooks/{app}/{token}": self._follow_up,
-            f"PATCH {original}": self._edit_original,
-            f"DELETE {original}": self._delete_original,
+            f"PATCH {response}/{{message}}": self._edit_response,
+            f"DELETE {response}/@original": self._delete_original,
         }
         for route, action in table.items():
             method, path = route.split()
@@ -105,6 +113,8 @@ class Rest:
             raise Refusal(self.failures.popleft(), 0)
         if request.headers.get("Authorization") != f"Bot {TOKEN}":
             raise Refusal(401, 0)
+        if self.lookups_fail and re.search(r"(members|users)/\d+$", request.path):
+            raise Refusal(503, 0)
         if len(self._recent) == REQUESTS_PER_SECOND and time.monotonic() - self._recent[0] < 1:
             raise Refusal(429, 0)
         self._recent.append(time.monotonic())
@@ -117,13 +127,19 @@ class Rest:
         }
 
     def _register(self, commands, app, guild=None):
-        self.screen.inspect_commands(commands)
+        self.screen.inspect_table(commands)
         self.commands[guild] = commands
         return commands
 
     def _member(self, _, guild, user):
         _found(self.server.members, user, 10007)
         return self.server.member(user)
+
+    def _thread_member(self, _, channel, user):
+        self._channel(channel)
+        if user not in self.server.thread_members[channel]:
+            raise Refusal(404, 10007)
+        return {"id": channel, "user_id": user, "join_timestamp": now(), "flags": 0}
 
     def _open_dm(self, body):
         name = self.server.users[str(body["recipient_id"])]["username"]
@@ -230,14 +246,20 @@ class Rest:
         message = self.server.compose(interaction.channel, LORE, "", flags=flags)
         return self.server.messages.pop(message["id"]) if flags & EPHEMERAL else message
 
-    def _edit_original(self, body, app, token):
-        return self._fill(self.interactions[token], self.interactions[token].message, body)
+    def _edit_response(self, body, app, token, message):
+        interaction = self.interactions[token]
+        messages = {"@original": interaction.message, **interaction.follow_ups}
+        return self._fill(interaction, _found(messages, message, 10008), body)
 
     def _follow_up(self, body, app, token):
         interaction = self.interactions[token]
-        return self._fill(interaction, self._response(interaction, body.get("flags", 0)), body)
+        message = self._response(interaction, body.get("flags", 0))
+        interaction.follow_ups[message["id"]] = message
+        return self._fill(interaction, message, body)
 
     def _fill(self, interaction, message, body):
+        if time.monotonic() - interaction.began > TOKEN_SECONDS:
+            raise Refusal(401, 50027)
         self.screen.require(interaction.acknowledged, "a response before the acknowledgement")
         self.screen.inspect(body, message["flags"])
         ephemeral = message["flags"] & EPHEMERAL

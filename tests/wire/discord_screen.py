@@ -30,6 +30,10 @@ def buttons_of(message):
     return [button for row in message.get("components") or () for button in row["components"]]
 
 
+def _size(command):
+    return len(command["name"] + command.get("description", "")) + sum(map(_size, command.get("options", ())))
+
+
 class Screen:
     def __init__(self, server):
         self.server = server
@@ -60,6 +64,10 @@ class Screen:
         for label, _ in MASKED_LINK.findall(content):
             if any(unicodedata.category(character) == "So" for character in label):
                 self.faults.append(f"a link that an emoji breaks: {label}")
+
+    def inspect_table(self, commands):
+        self.require(all(_size(command) <= 8000 for command in commands), "a command's characters")
+        self.inspect_commands(commands)
 
     def inspect_commands(self, commands):
         for command in commands:

@@ -2,6 +2,7 @@
 
 import re
 from base64 import urlsafe_b64encode
+from collections import defaultdict
 from datetime import UTC, datetime
 from itertools import count
 
@@ -10,6 +11,9 @@ WEBHOOK = "800000000000000003"
 TOKEN = urlsafe_b64encode(LORE.encode()).decode().rstrip("=") + ".loopback.stage"
 
 MANAGE_SERVER, VIEW, SEND, HISTORY, SEND_IN_THREADS = 1 << 5, 1 << 10, 1 << 11, 1 << 16, 1 << 38
+CONNECT, MANAGE_THREADS = 1 << 20, 1 << 34
+HIDDEN = 1 << 17  # the flag of a channel that Lore may not view
+VOICE = 2
 TEXT, DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 11, 12, 15
 SUPPRESS_EMBEDS, EPHEMERAL = 1 << 2, 1 << 6
 EPOCH_MS = 1_420_070_400_000
@@ -29,6 +33,7 @@ class Server:
         self.members = {LORE: {"roles": [LORE_ROLE], "flags": 0, "joined_at": now()}}
         self.channels = {}
         self.messages = {}
+        self.thread_members = defaultdict(set)
         self.granted = VIEW | SEND | HISTORY | SEND_IN_THREADS  # to everyone, Lore included
         self.names = {}  # the scenario's name for each channel id
         self._people = {"Lore": LORE}
@@ -102,13 +107,15 @@ class Server:
             {"id": ADMIN_ROLE, "name": "admins", "permissions": str(MANAGE_SERVER)},
         ]
         # An owner has every right, so root can stop being an admin only by handing the server over.
-        owner = root if self.members[root]["roles"] else self.person("founder")
+        owner = root if self.members.get(root, {}).get("roles") else self.person("founder")
         return {"id": GUILD, "name": "Acme", "owner_id": owner, "roles": roles}
 
+    def guild_channels(self):
+        return [channel for channel in self.channels.values() if "position" in channel]
+
     def guild_create(self):
-        channels = [channel for channel in self.channels.values() if "position" in channel]
         contents = {
-            "channels": channels,
+            "channels": self.guild_channels(),
             "threads": self.threads(archived=False),
             "members": [self.member(LORE)],
         }

@@ -9,6 +9,7 @@ from adapters.platform import (
     ChannelChanged,
     Connected,
     Deleted,
+    Link,
     Posted,
     Removed,
     ThreadDeleted,
@@ -50,7 +51,9 @@ async def test_lores_user_and_its_role_are_both_mentions(stage, recorder, name):
     link = stage.link("general", "77")
     post = await recorder.post(await stage.say("general", "mei", f"{name} did @ana write {link}?"))
     ana = Author(stage.person_id("ana"), "ana")
-    assert post.mention.words == Words(f"did @ana write {link}?", (ana,), ("77",))
+    assert post.mention.words == Words(
+        f"did @ana write {link}?", (ana,), (Link(stage.channel_id("general"), "77"),)
+    )
     assert post.message.text.startswith("@Lore did")
 
 
@@ -273,3 +276,18 @@ async def test_pinning_an_old_mention_asks_nothing(stage, recorder, edited):
     assert (await recorder.take(Posted)).mention is None
     await stage.edit("general", said, "@Lore where?")
     assert (await recorder.take(Posted)).mention.words.text == "where?"
+
+
+async def test_link_names_the_channel_whose_memory_holds_the_message(stage, recorder):
+    root = await stage.say("ops", "mei", "plan")
+    reply = await stage.say("ops", "mei", "more", thread=root, live=False)
+    stage.open_private_thread("ops", "salaries")
+    base = f"https://discord.com/channels/{GUILD}"
+    links = [stage.link("ops", reply), f"{base}/{root}", stage.link("salaries", "5"), f"{base}/404/6"]
+    text = " ".join(["@Lore", *links, f"{base}/{stage.server.channel('ops')}"])
+    assert (await recorder.post(await stage.say("general", "mei", text))).mention.words.links == (
+        Link(stage.channel_id("ops"), reply),
+        Link(stage.channel_id("ops"), root),
+        Link(stage.channel_id("salaries"), "5"),
+        Link("discord:404", "6"),
+    )

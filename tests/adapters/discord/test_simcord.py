@@ -8,7 +8,7 @@ import discord
 import pytest
 import simcord
 
-from adapters.platform import Button, Card, Command, Deleted, Posted, Pressed, Rights, Unreadable
+from adapters.platform import Access, Button, Card, Command, Deleted, Posted, Pressed, Rights, Unreadable
 from memory.records import Source
 from tests.wire.discord_recorder import Recorder, platform_for
 
@@ -38,7 +38,7 @@ class Responder(Recorder):
 @asynccontextmanager
 async def simulation():
     """Not a fixture, because simcord must start and stop in one task."""
-    platform = platform_for(guilds=[GUILD], dms=True)
+    platform = platform_for(guilds=[GUILD, GUILD + 1], dms=True)
     recorder = Responder(platform)
     # Simcord stands in for the connection, so it takes the client in place of `run`.
     platform.client.handle = recorder.handle
@@ -145,3 +145,19 @@ async def test_forbidden_history_is_unreadable():
         await sim.mei.send(vault, "kiwi42")
         with pytest.raises(Unreadable):
             await sim.platform.history(lore_id(vault), None)
+
+
+async def test_access_is_judged_in_each_server_by_itself():
+    async with simulation() as sim:
+        other = sim.env.create_guild(id=GUILD + 1)
+        lobby = other.create_text_channel("lobby")
+        closed = {other.default_role: discord.PermissionOverwrite(read_message_history=False)}
+        vault = other.create_text_channel("vault", overwrites=closed)
+        other.add_member(sim.mei.user)
+        await sim.env.settle()
+        here, there, _ = asked = [lore_id(channel) for channel in (sim.general, lobby, vault)]
+        assert await sim.platform.access(lore_id(sim.mei), asked) == {
+            here: Access.JOINED,
+            there: Access.JOINED,
+        }
+        assert await sim.platform.access(lore_id(sim.root), asked) == {here: Access.JOINED}
