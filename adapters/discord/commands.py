@@ -7,19 +7,19 @@ import discord
 
 from adapters.discord.channels import Channel, Channels, describe
 from adapters.discord.errors import trying
+from adapters.discord.ids import qualified
 from adapters.discord.links import links_in
 from adapters.discord.outgoing import KEEP
 from adapters.discord.people import People, belongs
 from adapters.discord.responses import ORIGINAL, InteractionResponse
 from adapters.discord.text import PERSON, Glossary
 from adapters.platform import Command, CommandSpec, Pressed, Words
+from memory.records import Author
 
 DESCRIPTION_LIMIT = 100
 SUBCOMMAND = discord.AppCommandOptionType.subcommand.value
 STRING = discord.AppCommandOptionType.string.value
 BOT_DM = 1  # the context in which a global command is offered
-# Each mentioned person costs a request, and no command has a use for more.
-MAX_PEOPLE = 10
 
 
 class Commands:
@@ -83,8 +83,10 @@ class Commands:
 
     async def _words(self, text: str, guild: discord.Guild | None) -> Words:
         assert self._client.user
-        numbers = list(dict.fromkeys(map(int, PERSON.findall(text))))[:MAX_PEOPLE]
-        people = {number: await self._people.find(number, guild) for number in numbers}
+        numbers = list(map(int, PERSON.findall(text)))
+        # Where there is no name, the id still serves a command.
+        people = {number: Author(qualified(number), str(number)) for number in numbers}
+        people |= await self._people.mentioned(numbers, guild)
         return Glossary(guild, self._client.user.id, people).words(text, await links_in(text, self._channels))
 
 

@@ -38,8 +38,12 @@ def quiet_library() -> None:
 class Connection(discord.Client):
     def __init__(self, *, dms: bool) -> None:
         quiet_library()
+        intents = discord.Intents(
+            guilds=True, guild_messages=True, guild_reactions=True, message_content=True
+        )
+        intents.dm_messages = intents.dm_reactions = dms
         super().__init__(
-            intents=discord.Intents(guilds=True, guild_messages=True, message_content=True, dm_messages=dms),
+            intents=intents,
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             heartbeat_timeout=SILENCE_SECONDS,

@@ -28,14 +28,20 @@ from adapters.platform import (
     Handler,
     PlatformError,
     Posted,
+    Reacted,
     Removed,
     ThreadDeleted,
+    ThreadNamed,
 )
 
 log = logging.getLogger(__name__)
 
 # An update whose text is older than this is a pin, a preview or a new thread, and asks nothing.
 FRESH = timedelta(minutes=10)
+
+ReactionEvent = (
+    discord.RawReactionActionEvent | discord.RawReactionClearEvent | discord.RawReactionClearEmojiEvent
+)
 
 
 class Listener(Connection):
@@ -100,8 +106,16 @@ class Listener(Connection):
 
     async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
         self.channels.forget(event.thread_id)
-        if self.channels.serves(event.guild_id) and event.thread_type is discord.ChannelType.private_thread:
+        if not self.channels.serves(event.guild_id):
+            return
+        if event.thread_type is discord.ChannelType.private_thread:
             await self._deliver(ChannelChanged(describe(await self.channels.find(event.thread_id))))
+        elif event.thread is None:  # it was archived, so its former name is not known
+            await self._named(event.parent_id, event.thread_id, event.data["name"])
+
+    async def on_thread_update(self, before: discord.Thread, thread: discord.Thread) -> None:
+        if self.channels.serves(thread.guild.id) and not thread.is_private() and thread.name != before.name:
+            await self._named(thread.parent_id, thread.id, thread.name)
 
     async def on_thread_remove(self, thread: discord.Thread) -> None:
         if self.channels.serves(thread.guild.id) and thread.is_private():
@@ -136,6 +150,21 @@ class Listener(Connection):
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         await self._delete(event.guild_id, event.channel_id, event.message_ids)
 
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        if event.emoji.name:  # a deleted emoji has none
+            await self._react(event, event.emoji.name, 1)
+
+    async def on_raw_reaction_remove(self, event: discord.RawReactionActionEvent) -> None:
+        if event.emoji.name:
+            await self._react(event, event.emoji.name, -1)
+
+    async def on_raw_reaction_clear_emoji(self, event: discord.RawReactionClearEmojiEvent) -> None:
+        if event.emoji.name:
+            await self._react(event, event.emoji.name, None)
+
+    async def on_raw_reaction_clear(self, event: discord.RawReactionClearEvent) -> None:
+        await self._react(event, None, None)
+
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if event := await self._commands.accept(interaction):
             await self._deliver(event)
@@ -152,6 +181,14 @@ class Listener(Connection):
         if self.channels.serves(guild):
             channel = home(await self.channels.find(number))
             await self._deliver(Deleted(qualified(channel.id), tuple(map(str, sorted(messages)))))
+
+    async def _react(self, event: ReactionEvent, emoji: str | None, change: int | None) -> None:
+        if self.channels.serves(event.guild_id):
+            channel = home(await self.channels.find(event.channel_id))
+            await self._deliver(Reacted(qualified(channel.id), str(event.message_id), emoji, change))
+
+    async def _named(self, parent: int, thread: int, title: str) -> None:
+        await self._deliver(ThreadNamed(qualified(parent), str(thread), title))
 
     async def _survey(self, guild: discord.Guild, *, left: bool = False) -> None:
         if self.channels.serves(guild.id):

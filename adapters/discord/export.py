@@ -1,12 +1,14 @@
 """Reads DiscordChatExporter's JSON: a file for each channel or thread, or for each part of one."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import tzinfo
 from textwrap import indent
 
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
+from adapters.discord.wording import is_preview, poll_outcome, readable, tally, web_pages
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Id, OptionalId, OptionalTime, Time, located, recognised, within_limit
 from adapters.exports.json_stream import entries_in, header_of
@@ -16,8 +18,10 @@ from memory.records import Author, ChannelInfo, File, Message, Role
 _PREFIX = "discord:"
 _HEADER = {"guild", "channel"}
 _PUBLIC_THREADS = {"GuildPublicThread", "GuildNewsThread"}
-# The exporter has no names for the answers to commands, 20 and 23. For notices it makes up a text.
-_SPOKEN = {"Default", "Reply", "20", "23"}
+# The exporter gives a kind that it has no name for as a number: 20 and 23 are the answers to commands.
+_POLL_RESULTS = {"PollResult", "46"}
+_REPLIES = {"Reply", *_POLL_RESULTS}
+_SPOKEN = {"Default", "20", "23", *_REPLIES}
 
 
 class _Model(BaseModel, alias_generator=to_camel):
@@ -41,16 +45,21 @@ class _Header(_Model):
     channel: _Channel
 
 
+class _Named(_Model):
+    name: str | None = None
+
+
+class _Role(_Named):
+    id: Id
+
+
 class _Author(_Model):
     id: Id
     name: str
     nickname: str | None = None
     discriminator: str | None = None
     is_bot: bool | None = None
-
-
-class _Named(_Model):
-    name: str | None = None
+    roles: tuple[_Role, ...] = ()
 
 
 class _Field(_Named):
@@ -61,8 +70,12 @@ class _Footer(_Model):
     text: str | None = None
 
 
+class _EmbedAuthor(_Named):
+    url: str | None = None
+
+
 class _Embed(_Model):
-    author: _Named | None = None
+    author: _EmbedAuthor | None = None
     title: str | None = None
     url: str | None = None
     description: str | None = None
@@ -86,6 +99,11 @@ class _Reference(_Model):
     message_id: OptionalId = None
 
 
+class _Reaction(_Model):
+    emoji: _Named
+    count: int
+
+
 class _Message(_Contents):
     id: Id
     type: str
@@ -94,6 +112,25 @@ class _Message(_Contents):
     author: _Author
     reference: _Reference | None = None
     forwarded_message: _Contents | None = None
+    mentions: tuple[_Author, ...] = ()
+    reactions: tuple[_Reaction, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Names:
+    """What an export with raw markup tells of the ids in one message."""
+
+    people: tuple[_Author, ...]
+    here: _Channel
+
+    def person(self, number: int) -> str | None:
+        return next((_author(person).name for person in self.people if person.id == str(number)), None)
+
+    def role(self, number: int) -> str | None:
+        return next((r.name for person in self.people for r in person.roles if r.id == str(number)), None)
+
+    def channel(self, number: int) -> str:
+        return self.here.name if self.here.id == str(number) else "channel"
 
 
 def is_export(document: ExportFile) -> bool:
@@ -125,22 +162,28 @@ def _home(channel: _Channel) -> ChannelInfo:
 def _message(raw: _Message, header: _Header, home: ChannelInfo) -> Message:
     here = header.channel
     in_thread, is_root = home.id != _PREFIX + here.id, raw.id == here.id
-    parts = [here.name if in_thread and is_root else "", _text(raw, embeds=bool(raw.author.is_bot))]
-    attachments = raw.attachments
+    parts = [here.name if in_thread and is_root else "", _own_text(raw)]
+    attachments, previews = raw.attachments, _previews(raw, may_write_embeds=bool(raw.author.is_bot))
     if forward := raw.forwarded_message:
-        parts += ["Forwarded:", indent(_text(forward, embeds=True), "> ")]
+        parts += ["Forwarded:", indent(_text(forward, may_write_embeds=True), "> ")]
+        previews += _previews(forward, may_write_embeds=True)
         attachments += forward.attachments
     guild = "@me" if home.kind == "dm" else header.guild.id
     return Message(
         id=raw.id,
         author=_author(raw.author),
         time=raw.timestamp,
-        text=within_limit("\n".join(filter(None, parts))),
+        text=within_limit(
+            readable("\n".join(filter(None, parts)), _Names((raw.author, *raw.mentions), here))
+        ),
         edited=raw.timestamp_edited,
         thread=here.id if in_thread and not is_root else None,
-        reply_to=raw.reference.message_id if raw.reference and raw.type == "Reply" else None,
+        reply_to=raw.reference.message_id if raw.reference and raw.type in _REPLIES else None,
         url=f"https://discord.com/channels/{guild}/{here.id}/{raw.id}",
         files=tuple(File(attachment.id, attachment.file_name) for attachment in attachments),
+        title=here.name if in_thread else None,
+        preview=within_limit(web_pages(previews)),
+        reactions=tally((reaction.emoji.name, reaction.count) for reaction in raw.reactions) or None,
     )
 
 
@@ -151,10 +194,16 @@ def _author(raw: _Author) -> Author:
     return author.speaking_as(author.name) if is_webhook else recognised(author)
 
 
-def _text(contents: _Contents, *, embeds: bool) -> str:
-    parts = [contents.content]
+def _own_text(raw: _Message) -> str:
+    if raw.type in _POLL_RESULTS and raw.embeds:
+        return poll_outcome({field.name: field.value for field in raw.embeds[0].fields})
+    return _text(raw, may_write_embeds=bool(raw.author.is_bot))
+
+
+def _text(contents: _Contents, *, may_write_embeds: bool) -> str:
+    parts, previews = [contents.content], _previews(contents, may_write_embeds=may_write_embeds)
     for embed in contents.embeds:
-        if embeds and not _is_preview(embed, contents.content or ""):
+        if embed not in previews:
             parts += [embed.author.name if embed.author else None, embed.title, embed.url, embed.description]
             parts += [f"{field.name}: {field.value}" for field in embed.fields]
             parts += [embed.footer.text if embed.footer else None]
@@ -162,6 +211,6 @@ def _text(contents: _Contents, *, embeds: bool) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _is_preview(embed: _Embed, content: str) -> bool:
-    """A preview is not its poster's words, and that of a message link may quote another channel."""
-    return bool(embed.url and (embed.url in content or "discord.com/channels/" in embed.url))
+def _previews(contents: _Contents, *, may_write_embeds: bool) -> list[_Embed]:
+    """Only bots write embeds of their own. A forward does not say who wrote it."""
+    return [e for e in contents.embeds if not may_write_embeds or is_preview(e, contents.content or "")]

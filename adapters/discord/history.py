@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 import discord
@@ -79,7 +80,9 @@ class History:
         return []
 
     async def _read(self, messages: list[discord.Message], channel: Channel) -> list[Posted]:
-        return [await self._reader.read(message, channel) for message in messages if is_spoken(message)]
+        """Unlike an event, the history names every reaction, so silence means none."""
+        posts = [await self._reader.read(message, channel) for message in messages if is_spoken(message)]
+        return [replace(p, message=replace(p.message, reactions=p.message.reactions or ())) for p in posts]
 
     async def _messages(self, channel: Channel, before: str) -> tuple[list[discord.Message], str]:
         if not before or isinstance(channel, discord.ForumChannel):

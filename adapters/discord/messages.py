@@ -13,14 +13,16 @@ from adapters.discord.errors import trying
 from adapters.discord.links import links_in
 from adapters.discord.people import People
 from adapters.discord.replies import MessageResponse
-from adapters.discord.text import Glossary, contents
+from adapters.discord.text import PERSON, Glossary, contents, preview
+from adapters.discord.wording import readable, tally
 from adapters.platform import Mention, PlatformError, Posted, Upload
 from memory.records import Author, File, Message
 
-# The library's `is_system()` lets thread pointers and poll results through.
+REPLIES = (discord.MessageType.reply, discord.MessageType.poll_result)
+# The library's `is_system()` lets thread pointers through.
 SPOKEN = (
+    *REPLIES,
     discord.MessageType.default,
-    discord.MessageType.reply,
     discord.MessageType.chat_input_command,
     discord.MessageType.context_menu_command,
 )
@@ -39,42 +41,50 @@ class Reader:
 
     async def read(self, message: discord.Message, channel: Channel) -> Posted:
         """`channel` is where the message stands: its own attribute may be a bare id."""
-        glossary = await self._glossary(message, channel.guild)
         forward, quoted = await self._forward(message)
+        said = "\n".join(filter(None, (contents(message), forward)))
+        glossary = await self._glossary(message, said, channel.guild)
         attachments = message.attachments + [a for s in message.message_snapshots for a in s.attachments]
-        parts = (_title(message, channel), contents(message, embeds=message.author.bot), forward)
-        in_thread = home(channel) is not channel and message.id != channel.id
+        title, is_root = _title(message, channel), message.id == channel.id
         record = Message(
             id=str(message.id),
             author=await self._people.speaker(message, channel.guild),
             time=message.created_at,
-            text=glossary.readable("\n".join(filter(None, parts))),
+            # A forum post's title is the first thing that its author says.
+            text=readable("\n".join(filter(None, (title if is_root else "", said))), glossary),
             edited=message.edited_at,
-            thread=str(channel.id) if in_thread else None,
+            thread=str(channel.id) if home(channel) is not channel and not is_root else None,
             reply_to=_reply_target(message),
             url=f"{channel.jump_url}/{message.id}",
             files=tuple(File(str(a.id), a.filename) for a in attachments),
             forwards=(quoted.id,) if quoted else (),
+            title=title,
+            preview=preview(message),
+            reactions=tally((getattr(r.emoji, "name", str(r)), r.count) for r in message.reactions) or None,
         )
         respond = self._response(message, channel).respond
         uploads = tuple(
             Upload(str(a.id), a.filename, a.size, partial(_download, a), respond) for a in attachments
         )
-        return Posted(describe(channel), record, await self._mention(message, channel, glossary), uploads)
+        mention = None
+        if _is_typed_by_a_person(message) and self._is_for_lore(message, channel.guild):
+            mention = await self._mention(message, channel, said, glossary)
+        return Posted(describe(channel), record, mention, uploads)
 
-    async def _glossary(self, message: discord.Message, guild: discord.Guild | None) -> Glossary:
+    async def _glossary(self, message: discord.Message, said: str, guild: discord.Guild | None) -> Glossary:
+        """`mentions` leaves out those in forwards and embeds."""
         assert self._client.user
         people = {user.id: await self._people.named(user, guild) for user in message.mentions}
-        return Glossary(guild, self._client.user.id, people)
+        others = [number for number in map(int, PERSON.findall(said)) if number not in people]
+        return Glossary(guild, self._client.user.id, people | await self._people.mentioned(others, guild))
 
     async def _mention(
-        self, message: discord.Message, channel: Channel, glossary: Glossary
-    ) -> Mention | None:
-        if message.author.bot or not self._is_for_lore(message, channel.guild):
-            return None
-        words = glossary.words(message.content, await links_in(message.content, self._channels))
+        self, message: discord.Message, channel: Channel, said: str, glossary: Glossary
+    ) -> Mention:
         response = self._response(message, channel)
-        return Mention(words, response.reply, response.respond)
+        return Mention(
+            glossary.words(said, await links_in(said, self._channels)), response.reply, response.respond
+        )
 
     def _response(self, message: discord.Message, channel: Channel) -> MessageResponse:
         async def record(sent: discord.Message) -> Message:
@@ -101,7 +111,7 @@ class Reader:
             channel, author = await self._origin(message.reference)
             if channel.guild == message.guild and is_public(channel):
                 heading = f"Forwarded from {author.name}:"
-        return f"{heading}\n{indent(contents(message.message_snapshots[0], embeds=True), '> ')}", author
+        return f"{heading}\n{indent(contents(message.message_snapshots[0]), '> ')}", author
 
     async def _origin(self, reference: discord.MessageReference | None) -> tuple[Channel, Author]:
         if not (reference and reference.message_id and self._channels.serves(reference.guild_id)):
@@ -114,14 +124,21 @@ class Reader:
         return channel, await self._people.speaker(original, channel.guild)
 
 
-def _title(message: discord.Message, channel: Channel) -> str:
-    """A forum post's title is the thread's name, and its first message has the thread's id."""
-    return channel.name if isinstance(channel, discord.Thread) and message.id == channel.id else ""
+def _is_typed_by_a_person(message: discord.Message) -> bool:
+    """Discord posts a poll's result in the name of whoever opened the poll."""
+    return not message.author.bot and message.type is not discord.MessageType.poll_result
+
+
+def _title(message: discord.Message, channel: Channel) -> str | None:
+    """The name of the public thread that a message is in, or began. A private one's names its channel."""
+    if isinstance(channel, discord.Thread):
+        return None if channel.is_private() else channel.name
+    return message.thread.name if message.thread else None
 
 
 def _reply_target(message: discord.Message) -> str | None:
     """Forwards and crossposts have a reference too."""
-    if message.type is discord.MessageType.reply and message.reference and message.reference.message_id:
+    if message.type in REPLIES and message.reference and message.reference.message_id:
         return str(message.reference.message_id)
     return None
 

@@ -1,5 +1,6 @@
 """Who people are: their names as a server shows them, and their rights in it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 import discord
@@ -11,6 +12,7 @@ from memory.records import Author, Role
 
 User = discord.User | discord.Member
 LORE = "Lore"
+MAX_LOOK_UPS = 10  # for one text, since each person costs requests
 
 
 class People:
@@ -48,11 +50,14 @@ class People:
             return author
         return author.speaking_as(author.name)
 
-    async def find(self, number: int, guild: discord.Guild | None) -> Author:
-        """Finds those who have left the server too. Where there is no name, the id still serves."""
-        with suppress(PlatformError), trying("look up a person"):
-            return await self.named(await self._client.fetch_user(number), guild)
-        return Author(qualified(number), str(number))
+    async def mentioned(self, numbers: Iterable[int], guild: discord.Guild | None) -> dict[int, Author]:
+        """Those who can be found, even if they have left the server."""
+        people = {}
+        for number in list(dict.fromkeys(numbers))[:MAX_LOOK_UPS]:
+            with suppress(PlatformError), trying("look up a person"):
+                known = self._authors.get((guild.id, number)) if guild else None
+                people[number] = known or await self.named(await self._client.fetch_user(number), guild)
+        return people
 
     async def rights(self, number: int, guilds: list[discord.Guild]) -> Rights:
         """The most that a person has in any of these servers, by roles that are fetched anew."""

@@ -3,21 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import discord
 
 from adapters.discord.channels import Channel, is_public
 from adapters.discord.people import LORE
+from adapters.discord.wording import TOKEN, is_preview, poll_outcome, readable, web_pages
 from adapters.platform import Link, Words
 from memory.records import Author
 
 PERSON = re.compile(r"<@!?(\d{1,20})>")
-TOKEN = re.compile(
-    r"<(?:@!?(?P<person>\d{1,20})|@&(?P<role>\d{1,20})|#(?P<channel>\d{1,20})"
-    r"|t:(?P<time>\d{1,11})(?::\w)?|a?(?P<emoji>:\w+:)\d+|(?P<command>/[\w -]+):\d+)>"
-)
-MESSAGE_LINK = re.compile(r"https://(?:\w+\.)?discord(?:app)?\.com/channels/(?:\d+|@me)/\d+/(\d+)")
 
 
 @dataclass(frozen=True)
@@ -28,14 +23,26 @@ class Glossary:
     lore: int
     people: Mapping[int, Author]
 
-    def readable(self, text: str) -> str:
-        return TOKEN.sub(self._spelled, text)
+    def person(self, number: int) -> str | None:
+        if number == self.lore:
+            return LORE
+        return self.people[number].name if number in self.people else None
+
+    def role(self, number: int) -> str | None:
+        role = self.guild.get_role(number) if self.guild else None
+        if role is None:
+            return None
+        return LORE if role == role.guild.self_role else role.name
+
+    def channel(self, number: int) -> str:
+        channel = self.guild and self.guild.get_channel_or_thread(number)
+        return str(channel) if isinstance(channel, Channel) and is_public(channel) else "private-channel"
 
     def words(self, text: str, links: tuple[Link, ...]) -> Words:
         rest = TOKEN.sub(lambda token: "" if self._means_lore(token) else token[0], text)
         mentioned = dict.fromkeys(map(int, PERSON.findall(rest)))
         return Words(
-            self.readable(rest).strip(),
+            readable(rest, self).strip(),
             people=tuple(self.people[number] for number in mentioned if number in self.people),
             links=links,
         )
@@ -45,44 +52,39 @@ class Glossary:
             return int(token["role"]) == self.guild.self_role.id
         return int(token["person"] or 0) == self.lore
 
-    def _spelled(self, token: re.Match[str]) -> str:
-        if self._means_lore(token):
-            return f"@{LORE}"
-        if token["person"]:
-            person = self.people.get(int(token["person"]))
-            return f"@{person.name}" if person else "@someone"
-        if token["role"]:
-            role = self.guild and self.guild.get_role(int(token["role"]))
-            return f"@{role.name.removeprefix('@')}" if role else "@role"
-        if token["channel"]:
-            channel = self.guild and self.guild.get_channel_or_thread(int(token["channel"]))
-            return (
-                f"#{channel}" if isinstance(channel, Channel) and is_public(channel) else "#private-channel"
-            )
-        if token["time"]:
-            return f"{datetime.fromtimestamp(int(token['time']), UTC):%Y-%m-%d %H:%M} UTC"
-        return token["emoji"] or token["command"]
 
-
-def contents(message: discord.Message | discord.MessageSnapshot, *, embeds: bool) -> str:
+def contents(message: discord.Message | discord.MessageSnapshot) -> str:
     """All that a message says, still in Discord's markup."""
+    if message.type is discord.MessageType.poll_result:
+        return poll_outcome({field.name: field.value for embed in message.embeds for field in embed.fields})
     # The library leaves `components` unset where the payload has none.
     parts: list[str | None] = [message.content, *_component_texts(getattr(message, "components", ()))]
     for embed in message.embeds:
-        if embeds and not _is_preview(embed, message.content):
+        if not _is_preview(embed, message):
             parts += [embed.author.name, embed.title, embed.url, embed.description]
             parts += [*(f"{field.name}: {field.value}" for field in embed.fields), embed.footer.text]
     if isinstance(message, discord.Message) and message.poll:
-        parts += [message.poll.question, *(f"- {answer.text}" for answer in message.poll.answers)]
+        parts += _poll_lines(message.poll)
     parts += [f":{sticker.name}:" for sticker in message.stickers]
     return "\n".join(filter(None, parts))
 
 
-def _is_preview(embed: discord.Embed, content: str) -> bool:
-    """A preview is not its poster's words, and that of a message link may quote another channel."""
-    if embed.type != "rich" or (embed.url and embed.url in content):
-        return True
-    return bool(MESSAGE_LINK.search(f"{embed.url} {embed.author.url}"))
+def preview(message: discord.Message) -> str:
+    parts: list[discord.Message | discord.MessageSnapshot] = [message, *message.message_snapshots]
+    return web_pages(embed for part in parts for embed in part.embeds if _is_preview(embed, part))
+
+
+def _is_preview(embed: discord.Embed, message: discord.Message | discord.MessageSnapshot) -> bool:
+    """Only bots write embeds of their own. A forward does not say who wrote it."""
+    by_person = isinstance(message, discord.Message) and not message.author.bot
+    return by_person or embed.type != "rich" or is_preview(embed, message.content)
+
+
+def _poll_lines(poll: discord.Poll) -> Iterator[str]:
+    """An open poll's counts are left out, since nothing tells when they change."""
+    yield poll.question
+    for answer in poll.answers:
+        yield f"- {answer.text} (votes: {answer.vote_count})" if poll.is_finalised() else f"- {answer.text}"
 
 
 def _component_texts(components: Iterable[discord.Component]) -> Iterator[str]:

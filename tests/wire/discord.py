@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import defaultdict
 from contextlib import AsyncExitStack, contextmanager
 from unittest.mock import AsyncMock, patch
 
@@ -50,6 +51,7 @@ class DiscordStage:
         self.faults = self.screen.faults
         self._created = {}  # each message as it was first posted
         self._files = {}
+        self._reactors = defaultdict(set)  # by message and emoji
 
     async def __aenter__(self):
         app = web.Application()
@@ -143,6 +145,29 @@ class DiscordStage:
         self.screen.remove(message)
         if live:
             self.gateway.dispatch("MESSAGE_DELETE", {"id": message, **place})
+
+    async def react(self, channel, message, person, emoji, *, added=True, live=True):
+        """Any `emoji` in ASCII is the name of a custom one."""
+        reactors, who = self._reactors[message, emoji], self.server.person(person)
+        if (who in reactors) == added:
+            return
+        reactors ^= {who}
+        target = self.server.messages[message]
+        target["reactions"] = [
+            {"emoji": _emoji(name), "count": len(people), "me": False}
+            for (number, name), people in self._reactors.items()
+            if number == message and people
+        ]
+        event = {"message_id": message, "user_id": who, "emoji": _emoji(emoji), "burst": False, "type": 0}
+        if live:
+            name = "MESSAGE_REACTION_ADD" if added else "MESSAGE_REACTION_REMOVE"
+            self.gateway.dispatch(name, event | self.server.place(target["channel_id"]))
+
+    async def preview(self, channel, message, url, title, description):
+        target = self.server.messages[message]
+        page = {"type": "link", "url": url, "title": title, "description": description}
+        target["embeds"] = [*target["embeds"], page]
+        self.server.publish("MESSAGE_UPDATE", target)
 
     async def redeliver(self, channel, message):
         self.server.publish("MESSAGE_CREATE", self._created[message])
@@ -257,6 +282,11 @@ class DiscordStage:
         self.gateway.dispatch("THREAD_CREATE", thread)
         return await self.say(forum, person, text, thread=thread["id"], number=thread["id"])
 
+    def name_thread(self, thread, name):
+        self.server.channels[thread]["name"] = name
+        self.server.channels[thread]["thread_metadata"]["archived"] = False
+        self.gateway.dispatch("THREAD_UPDATE", self.server.channels[thread])
+
     def archive(self, thread, time):
         self.server.channels[thread]["thread_metadata"].update(
             archived=True, archive_timestamp=time.isoformat()
@@ -336,6 +366,10 @@ def _overwrite(target, allow=0, deny=0):
     }
 
 
+def _emoji(name):
+    return {"id": "77" if name.isascii() else None, "name": name}
+
+
 def _exported(message):
     author, time = message["author"], discord.utils.snowflake_time(int(message["id"]))
     return {
@@ -344,6 +378,8 @@ def _exported(message):
             "type": "Default",
             "timestamp": time.isoformat(),
             "content": message["content"],
+            "embeds": message["embeds"],
+            "reactions": message.get("reactions", []),
         },
         "author": {
             "id": author["id"],

@@ -9,7 +9,8 @@ from aiohttp import web
 from tests.wire.discord_server import GUILD, LORE, TOKEN
 
 DISPATCH, HEARTBEAT, IDENTIFY, RESUME, RECONNECT, INVALID_SESSION, HELLO, ACK = 0, 1, 2, 6, 7, 9, 10, 11
-DIRECT_MESSAGES, MESSAGE_CONTENT = 1 << 12, 1 << 15
+GUILD_MESSAGES, GUILD_REACTIONS, DIRECT_MESSAGES, DIRECT_REACTIONS = 1 << 9, 1 << 10, 1 << 12, 1 << 13
+MESSAGE_CONTENT = 1 << 15
 
 
 class Gateway:
@@ -30,9 +31,7 @@ class Gateway:
         self._sockets = set()
 
     def dispatch(self, event, data):
-        unwanted = (
-            event.startswith("MESSAGE") and "guild_id" not in data and not self.intents & DIRECT_MESSAGES
-        )
+        unwanted = event.startswith("MESSAGE") and not self.intents & _intent(event, data)
         if self._session is not None and not unwanted:
             self._session.append(
                 json.dumps({"op": DISPATCH, "t": event, "s": len(self._session) + 1, "d": data})
@@ -118,6 +117,12 @@ class Gateway:
         if self._outbox:
             self._outbox.put_nowait(_frame(op, False))
         self._outbox = None
+
+
+def _intent(event, data):
+    if event.startswith("MESSAGE_REACTION"):
+        return GUILD_REACTIONS if "guild_id" in data else DIRECT_REACTIONS
+    return GUILD_MESSAGES if "guild_id" in data else DIRECT_MESSAGES
 
 
 def _frame(op, data):

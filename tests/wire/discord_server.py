@@ -147,7 +147,8 @@ class Server:
         return re.sub(pattern, lambda name: f"<@{self.person(name[1])}>", text)
 
     def publish(self, event, message):
-        """Only the gateway says which server a message is in, and gives nicknames."""
+        """Only the gateway says which server a message is in, and gives nicknames. It counts no reactions."""
+        message = {key: value for key, value in message.items() if key != "reactions"}
         if self.channels[message["channel_id"]]["type"] == DM:
             self.dispatch(event, message)
         elif self.permissions(message["channel_id"]):

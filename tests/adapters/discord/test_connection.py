@@ -37,7 +37,7 @@ def test_invite_link_needs_a_bot_token(token):
 
 
 async def test_lore_asks_for_no_more_intents_than_it_needs(stage, recorder):
-    assert stage.gateway.intents == 33281
+    assert stage.gateway.intents == 34305
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,7 @@ def test_a_forum_post_belongs_to_its_parent_and_opens_with_its_title(tmp_path: P
     assert {row.channel for row in rows_of(file) if isinstance(row, Entry)} == {
         ChannelInfo("discord:10", "闲聊")
     }
+    assert (root.title, reply.title) == ("Launch", "Launch")
     assert (root.text, root.thread) == ("Launch\nwhen?", None)
     assert (reply.thread, reply.url) == ("100", "https://discord.com/channels/1/100/101")
 
@@ -178,3 +179,45 @@ def test_each_speaker_of_a_webhook_is_an_author_and_a_bot_keeps_its_id(tmp_path:
     file = export(tmp_path, *(said(1, author=a) for a in [*authors, BOT | {"discriminator": "4821"}]))
     bot = Author("discord:9", "ci", Role.BOT)
     assert [message.author for message in messages_of(file)] == [*map(bot.speaking_as, names), bot]
+
+
+def test_raw_markup_is_readable_in_forwards_too(tmp_path: Path) -> None:
+    bo = {"id": "22", "name": "bo", "nickname": "Bo", "roles": [{"id": "7", "name": "ops"}]}
+    text = "<@22> <@!23> <@9> <@&7> <@&8> <#10> <#11> <t:1741600800:F> <:ship:12>"
+    raw = said(1, text, mentions=[bo, BOT | {"name": "lore"}], forwardedMessage={"content": "<@42>"})
+    [message] = messages_of(export(tmp_path, raw))
+    assert message.text == (
+        "@Bo @someone @Lore @ops @role #闲聊 #channel 2025-03-10 10:00 UTC :ship:\nForwarded:\n> @Mei"
+    )
+
+
+def test_web_previews_and_reactions_are_kept(tmp_path: Path) -> None:
+    page = {"url": "https://a.example/wal", "title": "WAL mode", "description": "How it works"}
+    chat = {
+        "url": "https://a.example",
+        "author": {"url": "https://discord.com/channels/1/2/3"},
+        "title": "kiwi42",
+    }
+    counts = [{"emoji": {"name": name}, "count": 2} for name in ("👍", "ship", "ship", None)]
+    file = export(
+        tmp_path, said(1, page["url"], embeds=[page, chat], reactions=counts), said(2, reactions=[])
+    )
+    assert [(message.text, message.preview, message.reactions) for message in messages_of(file)] == [
+        (page["url"], "WAL mode\nHow it works", (("👍", 2), ("ship", 4))),
+        ("hello", "", None),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["PollResult", "46"])
+def test_a_polls_result_is_read(tmp_path: Path, kind: str) -> None:
+    told = {
+        "poll_question_text": "Lunch?",
+        "victor_answer_text": "Pho",
+        "victor_answer_votes": "3",
+        "total_votes": "5",
+    }
+    embed = {"fields": [{"name": name, "value": value} for name, value in told.items()]}
+    [message] = messages_of(
+        export(tmp_path, said(2, "", type=kind, embeds=[embed], reference={"messageId": "1"}))
+    )
+    assert (message.text, message.reply_to) == ("Poll closed: Lunch?\nWinner: Pho (3 of 5 votes)", "1")

@@ -1,6 +1,7 @@
 """How the Discord adapter reads the past."""
 
 import asyncio
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -45,7 +46,7 @@ async def test_history_reads_as_the_live_message_did_nicknames_included(stage):
         await recorder.take(Connected)
         live = await recorder.post(await stage.say("general", "mei", "thanks @ana"))
         page = await recorder.platform.history(live.channel.id, None)
-    assert page.posts == (live,)
+    assert [post.message for post in page.posts] == [replace(live.message, reactions=())]
     assert (live.message.author.name, live.message.text) == ("Mei (ops)", "thanks @Ana (QA)")
 
 
@@ -85,7 +86,8 @@ async def test_private_thread_never_enters_its_parents_history(stage, recorder):
     stage.open_private_thread("general", "salaries")
     secret = await recorder.post(await stage.say("salaries", "mei", "kiwi42"))
     assert await recorder.platform.history(stage.channel_id("general"), None) == Page((), (), None)
-    assert await recorder.platform.history(secret.channel.id, None) == Page((secret,), (), None)
+    [own] = (await recorder.platform.history(secret.channel.id, None)).posts
+    assert (own.channel, own.message.text, own.message.title) == (secret.channel, "kiwi42", None)
     with pytest.raises(Unreadable):
         await recorder.platform.thread(stage.channel_id("general"), stage.server.channel("salaries"))
 
