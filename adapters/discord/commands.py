@@ -1,4 +1,4 @@
-"""Slash commands and buttons: how they are registered and read."""
+"""Slash commands, menu actions and buttons: how they are registered and read."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,14 +9,17 @@ from adapters.discord.channels import Channel, Channels, describe
 from adapters.discord.errors import trying
 from adapters.discord.ids import qualified
 from adapters.discord.links import links_in
+from adapters.discord.messages import Reader, is_spoken, unaddressed
 from adapters.discord.outgoing import KEEP
 from adapters.discord.people import People, belongs
 from adapters.discord.responses import ORIGINAL, InteractionResponse
 from adapters.discord.text import PERSON, Glossary
-from adapters.platform import Command, CommandSpec, Pressed, Words
+from adapters.platform import Command, CommandSpec, Picked, Posted, Pressed, Words
 from memory.records import Author
 
+NAME_LIMIT = 32
 DESCRIPTION_LIMIT = 100
+MESSAGE_MENU = discord.AppCommandType.message.value
 SUBCOMMAND = discord.AppCommandOptionType.subcommand.value
 STRING = discord.AppCommandOptionType.string.value
 BOT_DM = 1  # the context in which a global command is offered
@@ -24,11 +27,19 @@ BOT_DM = 1  # the context in which a global command is offered
 
 class Commands:
     def __init__(
-        self, client: discord.Client, specs: Sequence[CommandSpec], channels: Channels, people: People
+        self,
+        client: discord.Client,
+        specs: Sequence[CommandSpec],
+        channels: Channels,
+        people: People,
+        reader: Reader,
     ) -> None:
         self._client = client
         self._specs = {spec.typed: spec for spec in specs}
+        everything = [one for spec in specs for one in (spec, *spec.subcommands)]
+        self._actions = {spec.action[:NAME_LIMIT]: spec for spec in everything if spec.action}
         self._channels = channels
+        self._reader = reader
         self._people = people
         self._registered: set[int | None] = set()
 
@@ -39,6 +50,7 @@ class Commands:
         application = self._client.application_id
         assert application
         table: list[Any] = [_definition(spec) for spec in self._specs.values()]
+        table += [{"type": MESSAGE_MENU, "name": label} for label in self._actions]
         with trying("register its commands"):
             if guild:
                 await self._client.http.bulk_upsert_guild_commands(application, guild, table)
@@ -47,7 +59,7 @@ class Commands:
                 await self._client.http.bulk_upsert_global_commands(application, table)
         self._registered.add(guild)
 
-    async def accept(self, interaction: discord.Interaction) -> Command | Pressed | None:
+    async def accept(self, interaction: discord.Interaction) -> Command | Picked | Pressed | None:
         """Acknowledge an interaction, which Discord wants within three seconds, and then read it."""
         data: dict[str, Any] = dict(interaction.data or {})
         served = self._channels.serves(interaction.guild_id)
@@ -55,7 +67,7 @@ class Commands:
         if interaction.type is discord.InteractionType.component and (served or not interaction.guild_id):
             return await self._press(interaction, data["custom_id"])
         if interaction.type is discord.InteractionType.application_command and served:
-            return await self._command(interaction, data)
+            return await self._invocation(interaction, data)
         return None
 
     async def _press(self, interaction: discord.Interaction, button: str) -> Pressed:
@@ -64,22 +76,37 @@ class Commands:
         private = not interaction.guild_id or (interaction.message and interaction.message.flags.ephemeral)
         replacing = ORIGINAL if private and not button.startswith(KEEP) else None
         response = InteractionResponse(interaction, replacing=replacing)
-        return Pressed(self._people.author(interaction.user), button.removeprefix(KEEP), response.respond)
+        return Pressed(self._people.caller(interaction), button.removeprefix(KEEP), response.respond)
 
-    async def _command(self, interaction: discord.Interaction, data: dict[str, Any]) -> Command | None:
-        channel, spec = interaction.channel, self._specs.get(data["name"])
+    async def _invocation(
+        self, interaction: discord.Interaction, data: dict[str, Any]
+    ) -> Command | Picked | None:
+        from_menu = data["type"] == MESSAGE_MENU
+        channel, spec = interaction.channel, (self._actions if from_menu else self._specs).get(data["name"])
         if spec is None or not isinstance(channel, Channel):
             return None
         with trying("acknowledge a command"):
             await interaction.response.defer(ephemeral=True)
-            if channel.guild is None and not await belongs(interaction.user.id, self._channels.guilds):
-                await interaction.delete_original_response()
-                return None
         # Lore may not be able to look up a private thread that it was never added to.
         self._channels.remember(channel)
-        words = await self._words(" ".join(_typed(data)), channel.guild)
-        caller = self._people.author(interaction.user)
-        return Command(describe(channel), caller, spec.name, words, InteractionResponse(interaction).respond)
+        if channel.guild or await belongs(interaction.user.id, self._channels.guilds):
+            caller, respond = self._people.caller(interaction), InteractionResponse(interaction).respond
+            if not from_menu:
+                words = await self._words(" ".join(_typed(data)), channel.guild)
+                return Command(describe(channel), caller, spec.name, words, respond)
+            if post := await self._picked(data, channel):
+                return Picked(post, caller, spec.name, respond)
+        with trying("decline a command"):
+            await interaction.delete_original_response()
+        return None
+
+    async def _picked(self, data: dict[str, Any], channel: Channel) -> Posted | None:
+        """Neither a notice nor a private response, which may hold another channel's words."""
+        if isinstance(channel, discord.ForumChannel):
+            return None
+        payload = data["resolved"]["messages"][data["target_id"]]
+        message = discord.Message(state=self._client._connection, channel=channel, data=payload)
+        return unaddressed(await self._reader.read(message, channel)) if is_spoken(message) else None
 
     async def _words(self, text: str, guild: discord.Guild | None) -> Words:
         assert self._client.user

@@ -7,7 +7,6 @@ the cooked events come only for cached messages.
 import asyncio
 import logging
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from datetime import timedelta
 
 import discord
@@ -17,7 +16,7 @@ from adapters.discord.commands import Commands
 from adapters.discord.connection import Connection
 from adapters.discord.errors import not_a_member
 from adapters.discord.ids import qualified
-from adapters.discord.messages import Reader, is_spoken
+from adapters.discord.messages import Reader, is_spoken, unaddressed
 from adapters.discord.people import People, belongs
 from adapters.platform import (
     ChannelChanged,
@@ -52,7 +51,7 @@ class Listener(Connection):
         self.channels = Channels(self, guilds, dms)
         self.people = People(self)
         self.reader = Reader(self, self.channels, self.people)
-        self._commands = Commands(self, commands, self.channels, self.people)
+        self._commands = Commands(self, commands, self.channels, self.people, self.reader)
         self._handling: set[asyncio.Future[None]] = set()
 
     async def close(self) -> None:
@@ -142,7 +141,7 @@ class Listener(Connection):
         if await self._is_heard(event.message, event.guild_id):
             post = await self._read(event.message)
             fresh = discord.utils.utcnow() - post.message.version < FRESH
-            await self._deliver(post if fresh else replace(post, mention=None, follow_up=None))
+            await self._deliver(post if fresh else unaddressed(post))
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await self._delete(event.guild_id, event.channel_id, [event.message_id])

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from textwrap import indent
 
@@ -30,6 +31,11 @@ SPOKEN = (
 
 def is_spoken(message: discord.Message) -> bool:
     return message.type in SPOKEN and not message.flags.ephemeral
+
+
+def unaddressed(post: Posted) -> Posted:
+    """A message that comes up again, and puts no question by that."""
+    return replace(post, mention=None, follow_up=None)
 
 
 class Reader:
@@ -66,10 +72,14 @@ class Reader:
         uploads = tuple(
             Upload(str(a.id), a.filename, a.size, partial(_download, a), respond) for a in attachments
         )
-        mention = None
-        if _is_typed_by_a_person(message) and self._is_for_lore(message, channel.guild):
-            mention = await self._mention(message, channel, said, glossary)
-        return Posted(describe(channel), record, mention, uploads)
+        post = Posted(describe(channel), record, uploads=uploads)
+        if not _is_typed_by_a_person(message):
+            return post
+        if self._is_for_lore(message, channel.guild):
+            return replace(post, mention=await self._mention(message, channel, said, glossary))
+        if isinstance(channel, discord.Thread):
+            return replace(post, follow_up=await self._mention(message, channel, said, glossary))
+        return post
 
     async def _glossary(self, message: discord.Message, said: str, guild: discord.Guild | None) -> Glossary:
         """`mentions` leaves out those in forwards and embeds."""

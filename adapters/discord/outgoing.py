@@ -18,6 +18,7 @@ from memory.records import Source
 
 MESSAGE_LIMIT = 2000
 LABEL_LIMIT = 80
+THUMBS = {True: "👍", False: "👎"}
 # What would let a name form a link or restyle the lines after it.
 NAME_MARKUP = re.compile(r"[\s\[\]<>\\`*|~]+")
 BLANK = "…"
@@ -51,12 +52,21 @@ def _plain(name: str) -> str:
 def button_rows(buttons: Sequence[Button], *, keep: bool = False) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
     for button in buttons:
-        style = discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary
-        name = KEEP + button.token if keep else button.token
-        view.add_item(discord.ui.Button(label=button.label[:LABEL_LIMIT], custom_id=name, style=style))
+        view.add_item(_button(button, keep=keep))
     # The library keeps no stopped view. Presses are read off the gateway, so they outlast a restart.
     view.stop()
     return view
+
+
+def _button(button: Button, *, keep: bool) -> discord.ui.Button[Any]:
+    """A rating leaves what it rates, even a private card."""
+    thumb = None if button.rating is None else THUMBS[button.rating]
+    return discord.ui.Button(
+        label=None if button.label == thumb else button.label[:LABEL_LIMIT],
+        emoji=thumb,
+        custom_id=KEEP + button.token if keep or thumb else button.token,
+        style=discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary,
+    )
 
 
 def laid_out(card: Card) -> list[tuple[str, discord.ui.View]]:

@@ -12,6 +12,7 @@ from memory.records import Author, Role
 
 User = discord.User | discord.Member
 LORE = "Lore"
+MAX_LANGUAGES = 10_000  # people; whoever used a command or a button longest ago is dropped
 MAX_LOOK_UPS = 10  # for one text, since each person costs requests
 
 
@@ -19,6 +20,7 @@ class People:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self._authors: dict[tuple[int | None, int], Author] = {}
+        self._languages: dict[str, str] = {}
 
     def is_lore(self, number: int) -> bool:
         return self._client.user is not None and number == self._client.user.id
@@ -32,6 +34,18 @@ class People:
         """A nickname belongs to one server, so it is no `Renamed`: it comes with its bearer's messages."""
         if isinstance(user, discord.Member):
             self._authors[user.guild.id, user.id] = self.author(user)
+
+    def caller(self, interaction: discord.Interaction) -> Author:
+        """Notes the caller's language, which nothing but an interaction tells."""
+        author = self.author(interaction.user)
+        self._languages.pop(author.id, None)
+        self._languages[author.id] = interaction.locale.value
+        if len(self._languages) > MAX_LANGUAGES:
+            del self._languages[next(iter(self._languages))]
+        return author
+
+    def language(self, author: str) -> str | None:
+        return self._languages.get(author)
 
     async def named(self, user: User, guild: discord.Guild | None) -> Author:
         """History comes without nicknames, so each person's is asked for once."""

@@ -52,6 +52,9 @@ class DiscordPlatform:
         readable = await self._readership.readable(bare(author), map(bare, filter(is_discords, channels)))
         return dict.fromkeys(map(qualified, readable), Access.JOINED)
 
+    async def language(self, author: str) -> str | None:
+        return self.client.people.language(author)
+
     async def invitations(self) -> Sequence[ChannelInfo]:
         """None: a bot joins a whole server, and sees channels that nobody chose for it."""
         return ()

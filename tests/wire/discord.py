@@ -12,7 +12,7 @@ from yarl import URL
 
 from tests.wire.discord_gateway import Gateway
 from tests.wire.discord_rest import Interaction, Rest
-from tests.wire.discord_screen import Screen, buttons_of
+from tests.wire.discord_screen import MESSAGE_MENU, Screen, buttons_of, label_of
 from tests.wire.discord_server import (
     ADMIN_ROLE,
     DM,
@@ -51,6 +51,7 @@ class DiscordStage:
         self.faults = self.screen.faults
         self._created = {}  # each message as it was first posted
         self._files = {}
+        self._languages = {}
         self._reactors = defaultdict(set)  # by message and emoji
 
     async def __aenter__(self):
@@ -174,14 +175,26 @@ class DiscordStage:
 
     async def command(self, channel, person, line):
         """Discord's client sends only what was registered, so any other line is a ValueError."""
-        scope = None if channel.startswith("dm-") else GUILD
-        await until(lambda: scope in self.rest.commands)
-        data = _invocation(self.rest.commands[scope], self.server.markup(line.removeprefix("/")))
+        data = _invocation(await self._offered(channel), self.server.markup(line.removeprefix("/")))
         self._interact(COMMAND, self.server.channel(channel), person, {**data, "id": self.server.new_id()})
+
+    async def pick(self, channel, message, person, label):
+        offered = await self._offered(channel)
+        if not any(command["type"] == MESSAGE_MENU and command["name"] == label for command in offered):
+            raise ValueError(f"Discord offers no action {label!r}")
+        target = self.server.messages.get(message) or self.screen.sent[message]
+        data = {"id": self.server.new_id(), "type": MESSAGE_MENU, "name": label, "target_id": message}
+        self._interact(
+            COMMAND, target["channel_id"], person, data | {"resolved": {"messages": {message: target}}}
+        )
+
+    def set_language(self, person, tag):
+        """Lore learns of it with the person's next command or press."""
+        self._languages[person] = tag
 
     async def press(self, shown, label, person):
         message = self.screen.sent[shown.id]
-        token = next(button["custom_id"] for button in buttons_of(message) if button["label"] == label)
+        token = next(button["custom_id"] for button in buttons_of(message) if label_of(button) == label)
         self._interact(
             PRESS, message["channel_id"], person, {"component_type": 2, "custom_id": token}, message
         )
@@ -302,6 +315,11 @@ class DiscordStage:
         if live:
             self.gateway.dispatch("THREAD_DELETE", deleted)
 
+    async def _offered(self, channel):
+        scope = None if channel.startswith("dm-") else GUILD
+        await until(lambda: scope in self.rest.commands)
+        return self.rest.commands[scope]
+
     def _post(self, message, live):
         self._created[message["id"]] = dict(message)
         if live:
@@ -351,6 +369,7 @@ class DiscordStage:
             "token": token,
             "application_id": LORE,
             "version": 1,
+            "locale": self._languages.get(person, "en-US"),
             "data": data,
         }
         event |= {"attachment_size_limit": 10 << 20, "channel": self.server.channels[channel], **place, **who}

@@ -12,7 +12,7 @@ from tests.wire.discord_server import GUILD, TOKEN
 from tests.wire.stage import until
 
 COMMANDS = (
-    CommandSpec("remember", "keep", "Pin a fact", "the fact"),
+    CommandSpec("remember", "keep", "Pin a fact", "the fact", action="Remember this"),
     CommandSpec("forget", "forget", "Erase something", "words, a link or a person"),
     CommandSpec(
         "lore",

@@ -9,6 +9,7 @@ from aiohttp import web
 from tests.wire.discord_server import DM, PUBLIC_THREAD, SUPPRESS_EMBEDS
 from tests.wire.stage import Shown
 
+MESSAGE_MENU = 3
 COMMAND_NAME = re.compile(r"[-_\w]{1,32}")
 MASKED_LINK = re.compile(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)")
 
@@ -28,6 +29,10 @@ def as_json(data, status=200, **headers):
 
 def buttons_of(message):
     return [button for row in message.get("components") or () for button in row["components"]]
+
+
+def label_of(button):
+    return button.get("label") or button["emoji"]["name"]
 
 
 def _size(command):
@@ -51,7 +56,7 @@ class Screen:
         content, buttons = body.get("content") or "", buttons_of(body)
         self.require(0 < len(content.strip()) <= len(content) <= 2000, f"{len(content)} characters")
         self.require(
-            all(len(b["label"]) <= 80 and len(b["custom_id"]) <= 100 for b in buttons), "a long button"
+            all(len(label_of(b)) <= 80 and len(b["custom_id"]) <= 100 for b in buttons), "a long button"
         )
         self.require(len({button["custom_id"] for button in buttons}) == len(buttons), "buttons with one id")
         allowed = body.get("allowed_mentions") or {"parse": ["everyone"], "replied_user": True}
@@ -67,7 +72,9 @@ class Screen:
 
     def inspect_table(self, commands):
         self.require(all(_size(command) <= 8000 for command in commands), "a command's characters")
-        self.inspect_commands(commands)
+        actions = [command for command in commands if command["type"] == MESSAGE_MENU]
+        self.require(all(len(a["name"]) <= 32 and not a.get("description") for a in actions), "a menu action")
+        self.inspect_commands([command for command in commands if command not in actions])
 
     def inspect_commands(self, commands):
         for command in commands:
@@ -83,7 +90,7 @@ class Screen:
         if shown is None:
             self.shown.append(shown := self._place(message, only_for))
         shown.text = MASKED_LINK.sub(r"\1 (\2)", message["content"]).replace(r"\_", "_")
-        shown.buttons = [button["label"] for button in buttons_of(message)]
+        shown.buttons = [label_of(button) for button in buttons_of(message)]
 
     def remove(self, number):
         self.shown[:] = [shown for shown in self.shown if shown.id != number]

@@ -7,6 +7,7 @@ from adapters.platform import Access, Connected
 from tests.wire import discord_recorder
 from tests.wire.discord_recorder import platform_for, running
 from tests.wire.discord_server import ADMIN_ROLE, CONNECT, GUILD, HISTORY, MANAGE_THREADS, VIEW, VOICE
+from tests.wire.stage import until
 
 stage, recorder = discord_recorder.stage, discord_recorder.recorder
 
@@ -93,11 +94,11 @@ async def test_failed_or_slow_look_up_means_no(stage, readable, monkeypatch):
     assert await readable("mei", "general") == []
 
 
-async def test_three_hundred_channels_cost_three_requests(stage, recorder, readable):
-    channels = [f"room-{n}" for n in range(300)]
-    for channel in channels:
-        stage.server.channel(channel)
-    await recorder.post(await stage.say("room-0", "mei", "hi"))
-    stage.rest.requests.clear()
-    assert await readable("mei", *channels) == channels
+async def test_three_hundred_channels_cost_three_requests(stage):
+    channels = [stage.channel_id(f"room-{n}") for n in range(300)]
+    async with running(platform_for()) as recorder:
+        await recorder.take(Connected)
+        await until(lambda: None in stage.rest.commands)
+        stage.rest.requests.clear()
+        assert list(await recorder.platform.access(stage.person_id("mei"), channels)) == channels
     assert len(stage.rest.requests) == 3

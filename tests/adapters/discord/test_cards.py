@@ -1,16 +1,19 @@
-"""Buttons, signs of life and long private answers on Discord."""
+"""Buttons, menu actions, signs of life and long private answers on Discord."""
 
 from datetime import UTC, datetime
 
 import pytest
 
+from adapters.discord import people
 from adapters.discord.platform import DiscordPlatform
-from adapters.platform import Button, Card, Command, CommandSpec, Connected, PlatformError, Pressed
+from adapters.platform import Button, Card, Command, CommandSpec, Connected, Picked, PlatformError, Pressed
 from memory.records import Source
 from tests.wire import discord_recorder
 from tests.wire.discord_recorder import platform_for, running
 from tests.wire.discord_rest import TOKEN_SECONDS
+from tests.wire.discord_screen import buttons_of
 from tests.wire.discord_server import FORUM, GUILD, TOKEN
+from tests.wire.stage import until
 
 stage, recorder = discord_recorder.stage, discord_recorder.recorder
 
@@ -133,3 +136,50 @@ async def test_closed_dm_is_tried_once(stage, recorder):
     with pytest.raises(PlatformError, match="50007"):
         await recorder.platform.whisper(stage.person_id("mei"), ANSWER)
     assert sum(request.endswith("/messages") for request in stage.rest.requests) == 1
+
+
+async def test_ratings_are_thumbs_and_leave_even_a_private_answer(stage, recorder):
+    ratings = (Button("👍", "up", rating=True), Button("Not helpful", "down", rating=False))
+    await stage.command("general", "mei", "/lore catchup")
+    await (await recorder.take(Command)).respond(Card("Friday", buttons=ratings))
+    buttons = buttons_of(stage.screen.sent[stage.shown[0].id])
+    assert [(b["emoji"]["name"], b.get("label")) for b in buttons] == [("👍", None), ("👎", "Not helpful")]
+    await stage.press(stage.shown[0], "👍", "mei")
+    pressed = await recorder.take(Pressed)
+    await pressed.respond(Card("Thanks."))
+    assert pressed.token == "up"
+    assert [(shown.text, shown.only_for) for shown in stage.shown] == [("Friday", "mei"), ("Thanks.", "mei")]
+
+
+async def test_menu_action_brings_the_message_and_is_answered_privately(stage, recorder):
+    root = await stage.say("general", "ana", "plan")
+    said = await stage.say("general", "ana", "@Lore @bo has the keys", thread=root)
+    live = await recorder.post(said)
+    await stage.pick("general", said, "mei", "Remember this")
+    picked = await recorder.take(Picked)
+    await picked.respond(Card("Offered."))
+    assert (picked.post.channel, picked.post.message, picked.post.mention) == (
+        live.channel,
+        live.message,
+        None,
+    )
+    assert (picked.name, picked.caller.id) == ("remember", stage.person_id("mei"))
+    assert [(shown.text, shown.only_for) for shown in stage.shown] == [("Offered.", "mei")]
+
+
+async def test_private_response_cannot_be_picked_into_a_channels_memory(stage, recorder):
+    await stage.command("general", "mei", "/lore catchup")
+    await (await recorder.take(Command)).respond(Card("kiwi42"))
+    await stage.pick("general", stage.shown[0].id, "mei", "Remember this")
+    await until(lambda: any(request.startswith("DELETE /webhooks") for request in stage.rest.requests))
+    assert recorder.all(Picked) == []
+
+
+async def test_language_is_known_for_the_latest_callers_only(stage, recorder, monkeypatch):
+    monkeypatch.setattr(people, "MAX_LANGUAGES", 2)
+    for person, tag in [("mei", "de"), ("ana", "fr"), ("mei", "zh-CN"), ("bo", "xx-NEW")]:
+        stage.set_language(person, tag)
+        await stage.command("general", person, "/lore facts")
+        await recorder.take(Command)
+    known = [await recorder.platform.language(stage.person_id(p)) for p in ("mei", "ana", "bo", "root")]
+    assert known == ["zh-CN", None, "xx-NEW", None]

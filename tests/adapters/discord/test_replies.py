@@ -102,7 +102,7 @@ async def test_lore_responds_without_the_right_to_read_history(stage, recorder):
 
 
 async def test_commands_come_from_the_table_and_are_open_to_all(stage, recorder):
-    keep, _, group = stage.rest.commands[GUILD]
+    keep, _, group, _ = stage.rest.commands[GUILD]
     assert [(o["name"], o["type"], len(o["options"])) for o in group["options"]] == [
         ("facts", 1, 0),
         ("catchup", 1, 1),
@@ -232,3 +232,19 @@ async def test_lore_hears_where_it_may_not_post_and_posting_is_an_error(stage, r
     stage.forbid_posting("general", False)
     await recorder.platform.announce(stage.channel_id("general"), Card("Hello"))
     assert [shown.text for shown in stage.shown] == ["Hello"]
+
+
+async def test_persons_message_in_any_thread_can_be_answered_as_a_follow_up(stage, recorder):
+    stage.open_private_thread("general", "salaries")
+    root = await stage.say("general", "mei", "plan")
+    others = [
+        root,
+        await stage.say("general", "alerts", "why?", thread=root),
+        await stage.say("general", "mei", "@Lore why?", thread=root),
+    ]
+    assert [(await recorder.post(said)).follow_up for said in others] == [None] * 3
+    for channel, thread in (("general", root), ("salaries", None)):
+        post = await recorder.post(await stage.say(channel, "mei", "and then?", thread=thread))
+        assert (post.mention, post.follow_up.words.text) == (None, "and then?")
+        answer = await (await post.follow_up.reply()).finish([])
+        assert (stage.shown[-1].channel, answer.thread, answer.reply_to) == (channel, thread, post.message.id)

@@ -8,7 +8,18 @@ import discord
 import pytest
 import simcord
 
-from adapters.platform import Access, Button, Card, Command, Deleted, Posted, Pressed, Rights, Unreadable
+from adapters.platform import (
+    Access,
+    Button,
+    Card,
+    Command,
+    Deleted,
+    Picked,
+    Posted,
+    Pressed,
+    Rights,
+    Unreadable,
+)
 from memory.records import Source
 from tests.wire.discord_recorder import Recorder, platform_for
 
@@ -161,3 +172,11 @@ async def test_access_is_judged_in_each_server_by_itself():
             there: Access.JOINED,
         }
         assert await sim.platform.access(lore_id(sim.root), asked) == {here: Access.JOINED}
+
+
+async def test_menu_action_is_registered_and_brings_its_message():
+    async with simulation() as sim:
+        said = await sim.mei.send(sim.general, "The wifi is kiwi42")
+        await sim.root.context_menu(sim.general, "Remember this", said)
+        [picked] = sim.recorder.all(Picked)
+        assert (picked.name, picked.post.message.text) == ("remember", "The wifi is kiwi42")
