@@ -5,6 +5,7 @@ Pings are switched off once, on the client.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -17,9 +18,12 @@ from memory.records import Source
 
 MESSAGE_LIMIT = 2000
 LABEL_LIMIT = 80
-# What would let a name end a link's label or restyle the lines after it.
+THUMBS = {True: "👍", False: "👎"}
+# What would let a name form a link or restyle the lines after it.
 NAME_MARKUP = re.compile(r"[\s\[\]<>\\`*|~]+")
 BLANK = "…"
+# Begins the id of a button whose message must outlast a press. Only the id survives a restart.
+KEEP = "keep|"
 
 
 def pieces(text: str, sources: Sequence[Source] = ()) -> list[str]:
@@ -29,22 +33,40 @@ def pieces(text: str, sources: Sequence[Source] = ()) -> list[str]:
 
 
 def _cited(source: Source) -> str:
-    label = f"{NAME_MARKUP.sub(' ', source.author).strip()[:LABEL_LIMIT]}, {source.time:%Y-%m-%d}"
+    """Only the date is a link, since Discord forms none whose label holds an emoji or an address."""
+    date = f"{source.time:%Y-%m-%d}"
     if source.url and source.url.startswith(("https://", "http://")):
-        return f"[{label}](<{quote(source.url, safe=':/?#@&=%+,;')}>)"
-    return label
+        date = f"[{date}](<{quote(source.url, safe=':/?#@&=%+,;')}>)"
+    names = (source.channel and f"#{source.channel.removeprefix('#')}", source.author, source.place)
+    return ", ".join([*(_plain(name) for name in names if name), date])
 
 
-def button_rows(buttons: Sequence[Button]) -> discord.ui.View:
+def _plain(name: str) -> str:
+    """A long name loses its middle, since a file's ends with the page."""
+    name = NAME_MARKUP.sub(" ", name).strip()
+    if len(name) > LABEL_LIMIT:
+        name = f"{name[: LABEL_LIMIT // 2]}…{name[-LABEL_LIMIT // 2 :]}"
+    return name.replace("_", r"\_")
+
+
+def button_rows(buttons: Sequence[Button], *, keep: bool = False) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
     for button in buttons:
-        style = discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary
-        view.add_item(
-            discord.ui.Button(label=button.label[:LABEL_LIMIT], custom_id=button.token, style=style)
-        )
+        view.add_item(_button(button, keep=keep))
     # The library keeps no stopped view. Presses are read off the gateway, so they outlast a restart.
     view.stop()
     return view
+
+
+def _button(button: Button, *, keep: bool) -> discord.ui.Button[Any]:
+    """A rating leaves what it rates, even a private card."""
+    thumb = None if button.rating is None else THUMBS[button.rating]
+    return discord.ui.Button(
+        label=None if button.label == thumb else button.label[:LABEL_LIMIT],
+        emoji=thumb,
+        custom_id=KEEP + button.token if keep or thumb else button.token,
+        style=discord.ButtonStyle.danger if button.danger else discord.ButtonStyle.secondary,
+    )
 
 
 def laid_out(card: Card) -> list[tuple[str, discord.ui.View]]:
@@ -57,24 +79,41 @@ async def send(target: discord.abc.Messageable, piece: str, **extras: Any) -> di
     return await target.send(piece, suppress_embeds=True, **extras)
 
 
+async def edit(message: discord.Message, piece: str, **extras: Any) -> discord.Message:
+    """Left to itself, an edit switches previews back on."""
+    return await message.edit(content=piece, suppress=True, **extras)
+
+
 async def post(
-    target: discord.abc.Messageable, card: Card, reference: discord.MessageReference | None = None
-) -> None:
+    target: discord.abc.Messageable,
+    card: Card,
+    reference: discord.MessageReference | None = None,
+    replacing: discord.Message | None = None,
+) -> discord.Message:
+    """Returns the card's last message."""
+    (first, view), *rest = laid_out(card)
     with trying("post a message"):
-        for piece, view in laid_out(card):
-            await send(target, piece, view=view, reference=reference)
+        sent = None
+        if replacing:
+            with suppress(discord.NotFound):  # somebody deleted it
+                sent = await edit(replacing, first, view=view)
+        sent = sent or await send(target, first, view=view, reference=reference)
+        for piece, view in rest:
+            sent = await send(target, piece, view=view, reference=reference)
+    return sent
 
 
-async def post_in_forum(forum: discord.ForumChannel, text: str) -> None:
+async def post_in_forum(forum: discord.ForumChannel, card: Card) -> None:
     """A forum holds only threads, so a notice is a post of its own under Lore's name."""
-    first, *rest = pieces(text)
+    (first, view), *rest = laid_out(card)
     open_tags = [tag for tag in forum.available_tags if not tag.moderated]
     with trying("post in a forum"):
         thread, _ = await forum.create_thread(
             name=forum.guild.me.display_name,
             content=first,
+            view=view,
             applied_tags=open_tags[:1] if forum.flags.require_tag else [],
             suppress_embeds=True,
         )
-        for piece in rest:
-            await send(thread, piece)
+        for piece, view in rest:
+            await send(thread, piece, view=view)

@@ -1,5 +1,6 @@
 """Who people are: their names as a server shows them, and their rights in it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 import discord
@@ -11,12 +12,15 @@ from memory.records import Author, Role
 
 User = discord.User | discord.Member
 LORE = "Lore"
+MAX_LANGUAGES = 10_000  # people; whoever used a command or a button longest ago is dropped
+MAX_LOOK_UPS = 10  # for one text, since each person costs requests
 
 
 class People:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self._authors: dict[tuple[int | None, int], Author] = {}
+        self._languages: dict[str, str] = {}
 
     def is_lore(self, number: int) -> bool:
         return self._client.user is not None and number == self._client.user.id
@@ -31,6 +35,18 @@ class People:
         if isinstance(user, discord.Member):
             self._authors[user.guild.id, user.id] = self.author(user)
 
+    def caller(self, interaction: discord.Interaction) -> Author:
+        """Notes the caller's language, which nothing but an interaction tells."""
+        author = self.author(interaction.user)
+        self._languages.pop(author.id, None)
+        self._languages[author.id] = interaction.locale.value
+        if len(self._languages) > MAX_LANGUAGES:
+            del self._languages[next(iter(self._languages))]
+        return author
+
+    def language(self, author: str) -> str | None:
+        return self._languages.get(author)
+
     async def named(self, user: User, guild: discord.Guild | None) -> Author:
         """History comes without nicknames, so each person's is asked for once."""
         if guild is None or user.bot or isinstance(user, discord.Member):
@@ -41,11 +57,21 @@ class People:
                 self._authors.setdefault(key, self.author(await member(guild, user.id) or user))
         return self._authors.get(key) or self.author(user)
 
-    async def find(self, number: int, guild: discord.Guild | None) -> Author:
-        """Finds those who have left the server too. Where there is no name, the id still serves."""
-        with suppress(PlatformError), trying("look up a person"):
-            return await self.named(await self._client.fetch_user(number), guild)
-        return Author(qualified(number), str(number))
+    async def speaker(self, message: discord.Message, guild: discord.Guild | None) -> Author:
+        """A webhook takes a name for each message. A bot answers commands through one too, as itself."""
+        author = await self.named(message.author, guild)
+        if message.webhook_id in (None, message.application_id):
+            return author
+        return author.speaking_as(author.name)
+
+    async def mentioned(self, numbers: Iterable[int], guild: discord.Guild | None) -> dict[int, Author]:
+        """Those who can be found, even if they have left the server."""
+        people = {}
+        for number in list(dict.fromkeys(numbers))[:MAX_LOOK_UPS]:
+            with suppress(PlatformError), trying("look up a person"):
+                known = self._authors.get((guild.id, number)) if guild else None
+                people[number] = known or await self.named(await self._client.fetch_user(number), guild)
+        return people
 
     async def rights(self, number: int, guilds: list[discord.Guild]) -> Rights:
         """The most that a person has in any of these servers, by roles that are fetched anew."""

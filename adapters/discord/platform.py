@@ -1,16 +1,17 @@
 """Discord on the platform protocol."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import discord
 
+from adapters.discord.access import Readership
 from adapters.discord.doctor import examine
 from adapters.discord.errors import trying
 from adapters.discord.events import Listener
 from adapters.discord.history import History
-from adapters.discord.ids import PLATFORM, bare, qualified
+from adapters.discord.ids import PLATFORM, bare, is_discords, qualified
 from adapters.discord.outgoing import post, post_in_forum
-from adapters.platform import Card, CommandSpec, Finding, Handler, Page, PlatformError, Posted, Rights
+from adapters.platform import Access, Card, CommandSpec, Finding, Handler, Page, PlatformError, Posted, Rights
 from memory.records import ChannelInfo
 
 
@@ -25,6 +26,7 @@ class DiscordPlatform:
         self._token = token
         self._channels = self.client.channels
         self._history = History(self.client, self._channels, self.client.reader)
+        self._readership = Readership(self.client, self._channels)
 
     @property
     def alive(self) -> bool:
@@ -43,6 +45,16 @@ class DiscordPlatform:
         guild = (await self._channels.find(bare(channel))).guild
         return await self.client.people.rights(bare(author), [guild] if guild else self._channels.guilds)
 
+    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
+        """Nobody joins a Discord channel: each one that a person may read is theirs."""
+        if not (self._logged_in and is_discords(author)):
+            return {}
+        readable = await self._readership.readable(bare(author), map(bare, filter(is_discords, channels)))
+        return dict.fromkeys(map(qualified, readable), Access.JOINED)
+
+    async def language(self, author: str) -> str | None:
+        return self.client.people.language(author)
+
     async def invitations(self) -> Sequence[ChannelInfo]:
         """None: a bot joins a whole server, and sees channels that nobody chose for it."""
         return ()
@@ -51,28 +63,36 @@ class DiscordPlatform:
         self._require_login()
         return await self._history.page(bare(channel), cursor)
 
-    async def thread(self, channel: str, thread: str) -> Sequence[Posted]:
+    async def thread(
+        self, channel: str, thread: str, *, after: str | None = None, urgent: bool = False
+    ) -> Sequence[Posted]:
         self._require_login()
-        return await self._history.thread(bare(channel), int(thread))
+        return await self._history.thread(
+            bare(channel), int(thread), int(after) if after else None, urgent=urgent
+        )
 
-    async def announce(self, channel: str, text: str) -> None:
+    async def announce(self, channel: str, card: Card) -> None:
         self._require_login()
         target = await self._channels.find(bare(channel))
         if isinstance(target, discord.ForumChannel):
-            await post_in_forum(target, text)
+            await post_in_forum(target, card)
         else:
-            await post(target, Card(text))
+            await post(target, card)
 
     async def admins(self) -> Sequence[str]:
         """The servers' owners. Listing other members would take a privileged intent."""
         return sorted({qualified(guild.owner_id) for guild in self._channels.guilds if guild.owner_id})
 
-    async def whisper(self, author: str, text: str) -> None:
+    async def whisper(self, author: str, card: Card) -> None:
         self._require_login()
         with trying("open a DM"):
             target = await self.client.create_dm(discord.Object(bare(author)))
-        await post(target, Card(text))
+        await post(target, card)
+
+    @property
+    def _logged_in(self) -> bool:
+        return self.client.application is not None and not self.client.is_closed()
 
     def _require_login(self) -> None:
-        if self.client.application is None or self.client.is_closed():
+        if not self._logged_in:
             raise PlatformError("Lore is not connected to Discord.")

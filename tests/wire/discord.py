@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import defaultdict
 from contextlib import AsyncExitStack, contextmanager
 from unittest.mock import AsyncMock, patch
 
@@ -11,17 +12,21 @@ from yarl import URL
 
 from tests.wire.discord_gateway import Gateway
 from tests.wire.discord_rest import Interaction, Rest
-from tests.wire.discord_screen import Screen, buttons_of
+from tests.wire.discord_screen import MESSAGE_MENU, Screen, buttons_of, label_of
 from tests.wire.discord_server import (
     ADMIN_ROLE,
     DM,
     FORUM,
     GUILD,
+    HIDDEN,
     HISTORY,
     LORE,
     PRIVATE_THREAD,
+    SEND,
+    SEND_IN_THREADS,
     TOKEN,
     VIEW,
+    WEBHOOK,
     Server,
     now,
 )
@@ -31,7 +36,6 @@ COMMAND, PRESS = 2, 3
 SUBCOMMAND = 1
 THREAD_POINTER = 21
 GUEST = 1 << 4
-HIDDEN = 1 << 17
 
 
 class DiscordStage:
@@ -47,16 +51,18 @@ class DiscordStage:
         self.faults = self.screen.faults
         self._created = {}  # each message as it was first posted
         self._files = {}
+        self._languages = {}
+        self._reactors = defaultdict(set)  # by message and emoji
 
     async def __aenter__(self):
         app = web.Application()
-        app.add_routes(
-            [*self.rest.routes(), web.get("/", self.gateway.serve), web.get("/cdn/{id}", self._file)]
-        )
+        gateways = [web.get(path, self.gateway.serve) for path in ("/", "/resume")]
+        app.add_routes([*self.rest.routes(), *gateways, web.get("/cdn/{id}", self._file)])
         runner = web.AppRunner(app, access_log=None)
         await runner.setup()
         await web.TCPSite(runner, "127.0.0.1", 0).start()
-        self._url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+        self.port = runner.addresses[0][1]
+        self._url = f"http://127.0.0.1:{self.port}"
         self.gateway.url = self._url.replace("http", "ws")
         self._exit = AsyncExitStack()
         self._exit.push_async_callback(runner.cleanup)
@@ -121,10 +127,13 @@ class DiscordStage:
         fields.setdefault("number", self.server.new_id(time))
         fields["attachments"] = [self._attach(name, data) for name, data in (files or {}).items()]
         message = self.server.compose(number, self.server.person(person), self.server.markup(text), **fields)
-        self._created[message["id"]] = dict(message)
-        if live:
-            self.server.publish("MESSAGE_CREATE", message)
-        return message["id"]
+        return self._post(message, live)
+
+    async def bridge(self, channel, name, text, *, live=True):
+        speaker = {**self.server.users[WEBHOOK], "username": name}
+        message = self.server.compose(self.server.channel(channel), WEBHOOK, self.server.markup(text))
+        message.update(author=speaker, webhook_id=WEBHOOK)
+        return self._post(message, live)
 
     async def edit(self, channel, message, text, *, live=True):
         edited = self.server.messages[message]
@@ -138,19 +147,54 @@ class DiscordStage:
         if live:
             self.gateway.dispatch("MESSAGE_DELETE", {"id": message, **place})
 
+    async def react(self, channel, message, person, emoji, *, added=True, live=True):
+        """Any `emoji` in ASCII is the name of a custom one."""
+        reactors, who = self._reactors[message, emoji], self.server.person(person)
+        if (who in reactors) == added:
+            return
+        reactors ^= {who}
+        target = self.server.messages[message]
+        target["reactions"] = [
+            {"emoji": _emoji(name), "count": len(people), "me": False}
+            for (number, name), people in self._reactors.items()
+            if number == message and people
+        ]
+        event = {"message_id": message, "user_id": who, "emoji": _emoji(emoji), "burst": False, "type": 0}
+        if live:
+            name = "MESSAGE_REACTION_ADD" if added else "MESSAGE_REACTION_REMOVE"
+            self.gateway.dispatch(name, event | self.server.place(target["channel_id"]))
+
+    async def preview(self, channel, message, url, title, description):
+        target = self.server.messages[message]
+        page = {"type": "link", "url": url, "title": title, "description": description}
+        target["embeds"] = [*target["embeds"], page]
+        self.server.publish("MESSAGE_UPDATE", target)
+
     async def redeliver(self, channel, message):
         self.server.publish("MESSAGE_CREATE", self._created[message])
 
     async def command(self, channel, person, line):
         """Discord's client sends only what was registered, so any other line is a ValueError."""
-        scope = None if channel.startswith("dm-") else GUILD
-        await until(lambda: scope in self.rest.commands)
-        data = _invocation(self.rest.commands[scope], self.server.markup(line.removeprefix("/")))
+        data = _invocation(await self._offered(channel), self.server.markup(line.removeprefix("/")))
         self._interact(COMMAND, self.server.channel(channel), person, {**data, "id": self.server.new_id()})
+
+    async def pick(self, channel, message, person, label):
+        offered = await self._offered(channel)
+        if not any(command["type"] == MESSAGE_MENU and command["name"] == label for command in offered):
+            raise ValueError(f"Discord offers no action {label!r}")
+        target = self.server.messages.get(message) or self.screen.sent[message]
+        data = {"id": self.server.new_id(), "type": MESSAGE_MENU, "name": label, "target_id": message}
+        self._interact(
+            COMMAND, target["channel_id"], person, data | {"resolved": {"messages": {message: target}}}
+        )
+
+    def set_language(self, person, tag):
+        """Lore learns of it with the person's next command or press."""
+        self._languages[person] = tag
 
     async def press(self, shown, label, person):
         message = self.screen.sent[shown.id]
-        token = next(button["custom_id"] for button in buttons_of(message) if button["label"] == label)
+        token = next(button["custom_id"] for button in buttons_of(message) if label_of(button) == label)
         self._interact(
             PRESS, message["channel_id"], person, {"component_type": 2, "custom_id": token}, message
         )
@@ -165,15 +209,35 @@ class DiscordStage:
     def make_guest(self, person):
         self.server.members[self.server.person(person)]["flags"] = GUEST
 
+    def make_outsider(self, person):
+        self.server.members.pop(self.server.person(person), None)
+
+    async def let_in(self, channel, person):
+        self._admit(channel, person, True)
+
+    async def shut_out(self, channel, person):
+        self._admit(channel, person, False)
+
+    @contextmanager
+    def failing_lookups(self):
+        self.rest.lookups_fail = True
+        try:
+            yield
+        finally:
+            self.rest.lookups_fail = False
+
     def make_private(self, channel):
-        overwrites = [_overwrite(GUILD, deny=VIEW), _overwrite(LORE, allow=VIEW)]
-        self.change_channel(channel, permission_overwrites=overwrites)
+        self.permit(channel, LORE, VIEW, True, live=False)
+        self.permit(channel, GUILD, VIEW, False)
+
+    def forbid_posting(self, channel, forbidden=True):
+        self.permit(channel, LORE, SEND | SEND_IN_THREADS, False if forbidden else None)
 
     async def delete_channel(self, channel):
         self.gateway.dispatch("CHANNEL_DELETE", self.server.channels.pop(self.server.channel(channel)))
 
     async def forbid_history(self, channel, *, live=True):
-        self.change_channel(channel, live=live, permission_overwrites=[_overwrite(LORE, deny=HISTORY)])
+        self.permit(channel, LORE, HISTORY, False, live=live)
 
     async def drop_connection(self):
         self.gateway.end_session()
@@ -211,8 +275,17 @@ class DiscordStage:
                 "THREAD_UPDATE" if "thread_metadata" in changed else "CHANNEL_UPDATE", changed
             )
 
+    def permit(self, channel, target, rights, verdict, *, live=True):
+        """Allow (True), deny (False) or leave open (None) some rights, and keep all else as it is."""
+        overwrites = self.server.channels[self.server.channel(channel)]["permission_overwrites"]
+        old = next((overwrite for overwrite in overwrites if overwrite["id"] == target), _overwrite(target))
+        allow = int(old["allow"]) & ~rights | (rights if verdict is True else 0)
+        deny = int(old["deny"]) & ~rights | (rights if verdict is False else 0)
+        changed = [*(other for other in overwrites if other is not old), _overwrite(target, allow, deny)]
+        self.change_channel(channel, live=live, permission_overwrites=changed)
+
     def open_private_thread(self, channel, name):
-        """From then on `name` is a channel to the other methods."""
+        """From then on `name` is a channel to the other methods, and `let_in` gives it members."""
         thread = self.server.thread(self.server.channel(channel), self.server.new_id(), name, PRIVATE_THREAD)
         self.server.names[thread["id"]] = name
         self.gateway.dispatch("THREAD_CREATE", thread)
@@ -222,14 +295,44 @@ class DiscordStage:
         self.gateway.dispatch("THREAD_CREATE", thread)
         return await self.say(forum, person, text, thread=thread["id"], number=thread["id"])
 
+    def name_thread(self, thread, name):
+        self.server.channels[thread]["name"] = name
+        self.server.channels[thread]["thread_metadata"]["archived"] = False
+        self.gateway.dispatch("THREAD_UPDATE", self.server.channels[thread])
+
     def archive(self, thread, time):
         self.server.channels[thread]["thread_metadata"].update(
             archived=True, archive_timestamp=time.isoformat()
         )
         self.gateway.dispatch("THREAD_UPDATE", self.server.channels[thread])
 
-    def delete_thread(self, thread):
-        self.gateway.dispatch("THREAD_DELETE", self.server.channels.pop(thread))
+    def pin(self, message):
+        self.server.messages[message]["pinned"] = True
+        self.server.publish("MESSAGE_UPDATE", self.server.messages[message])
+
+    def delete_thread(self, thread, *, live=True):
+        deleted = self.server.channels.pop(thread)
+        if live:
+            self.gateway.dispatch("THREAD_DELETE", deleted)
+
+    async def _offered(self, channel):
+        scope = None if channel.startswith("dm-") else GUILD
+        await until(lambda: scope in self.rest.commands)
+        return self.rest.commands[scope]
+
+    def _post(self, message, live):
+        self._created[message["id"]] = dict(message)
+        if live:
+            self.server.publish("MESSAGE_CREATE", message)
+        return message["id"]
+
+    def _admit(self, channel, person, admitted):
+        number, who = self.server.channel(channel), self.server.person(person)
+        if self.server.channels[number]["type"] == PRIVATE_THREAD:
+            members = self.server.thread_members[number]
+            (members.add if admitted else members.discard)(who)
+        else:
+            self.permit(channel, who, VIEW, admitted or None)
 
     def _open_thread(self, parent, root, live):
         if root not in self.server.channels:
@@ -266,6 +369,7 @@ class DiscordStage:
             "token": token,
             "application_id": LORE,
             "version": 1,
+            "locale": self._languages.get(person, "en-US"),
             "data": data,
         }
         event |= {"attachment_size_limit": 10 << 20, "channel": self.server.channels[channel], **place, **who}
@@ -273,7 +377,16 @@ class DiscordStage:
 
 
 def _overwrite(target, allow=0, deny=0):
-    return {"id": target, "type": int(target != GUILD), "allow": str(allow), "deny": str(deny)}
+    return {
+        "id": target,
+        "type": int(target not in (GUILD, ADMIN_ROLE)),
+        "allow": str(allow),
+        "deny": str(deny),
+    }
+
+
+def _emoji(name):
+    return {"id": "77" if name.isascii() else None, "name": name}
 
 
 def _exported(message):
@@ -284,8 +397,15 @@ def _exported(message):
             "type": "Default",
             "timestamp": time.isoformat(),
             "content": message["content"],
+            "embeds": message["embeds"],
+            "reactions": message.get("reactions", []),
         },
-        "author": {"id": author["id"], "name": author["username"], "isBot": author["bot"]},
+        "author": {
+            "id": author["id"],
+            "name": author["username"],
+            "isBot": author["bot"],
+            "discriminator": author["discriminator"],
+        },
     }
 
 

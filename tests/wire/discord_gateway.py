@@ -9,13 +9,15 @@ from aiohttp import web
 from tests.wire.discord_server import GUILD, LORE, TOKEN
 
 DISPATCH, HEARTBEAT, IDENTIFY, RESUME, RECONNECT, INVALID_SESSION, HELLO, ACK = 0, 1, 2, 6, 7, 9, 10, 11
-DIRECT_MESSAGES, MESSAGE_CONTENT = 1 << 12, 1 << 15
+GUILD_MESSAGES, GUILD_REACTIONS, DIRECT_MESSAGES, DIRECT_REACTIONS = 1 << 9, 1 << 10, 1 << 12, 1 << 13
+MESSAGE_CONTENT = 1 << 15
 
 
 class Gateway:
     def __init__(self):
         self.server = None
         self.url = None
+        self.resumable = True  # whether the address that READY gives is in service
         self.connections = 0
         self.intents = 0
         self.message_content = True  # the switch in the developer portal
@@ -29,9 +31,7 @@ class Gateway:
         self._sockets = set()
 
     def dispatch(self, event, data):
-        unwanted = (
-            event.startswith("MESSAGE") and "guild_id" not in data and not self.intents & DIRECT_MESSAGES
-        )
+        unwanted = event.startswith("MESSAGE") and not self.intents & _intent(event, data)
         if self._session is not None and not unwanted:
             self._session.append(
                 json.dumps({"op": DISPATCH, "t": event, "s": len(self._session) + 1, "d": data})
@@ -58,6 +58,8 @@ class Gateway:
 
     async def serve(self, request):
         await self.reachable.wait()
+        if request.path == "/resume" and not self.resumable:
+            raise web.HTTPServiceUnavailable
         if self.refusals:
             self.refusals -= 1
             raise web.HTTPServiceUnavailable
@@ -95,7 +97,8 @@ class Gateway:
             return 4014
         self._session, self._outbox = [], outbox
         ready = {"user": self.server.users[LORE], "guilds": [{"id": GUILD, "unavailable": True}]}
-        self.dispatch("READY", {**ready, "session_id": str(self.connections), "resume_gateway_url": self.url})
+        session = {"session_id": str(self.connections), "resume_gateway_url": f"{self.url}/resume"}
+        self.dispatch("READY", ready | session)
         self.dispatch("GUILD_CREATE", self.server.guild_create())
         if self.ends_sessions:
             self.end_session()
@@ -114,6 +117,12 @@ class Gateway:
         if self._outbox:
             self._outbox.put_nowait(_frame(op, False))
         self._outbox = None
+
+
+def _intent(event, data):
+    if event.startswith("MESSAGE_REACTION"):
+        return GUILD_REACTIONS if "guild_id" in data else DIRECT_REACTIONS
+    return GUILD_MESSAGES if "guild_id" in data else DIRECT_MESSAGES
 
 
 def _frame(op, data):

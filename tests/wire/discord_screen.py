@@ -2,13 +2,16 @@
 
 import json
 import re
+import unicodedata
 
 from aiohttp import web
 
 from tests.wire.discord_server import DM, PUBLIC_THREAD, SUPPRESS_EMBEDS
 from tests.wire.stage import Shown
 
+MESSAGE_MENU = 3
 COMMAND_NAME = re.compile(r"[-_\w]{1,32}")
+MASKED_LINK = re.compile(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)")
 
 
 class Refusal(Exception):
@@ -28,6 +31,14 @@ def buttons_of(message):
     return [button for row in message.get("components") or () for button in row["components"]]
 
 
+def label_of(button):
+    return button.get("label") or button["emoji"]["name"]
+
+
+def _size(command):
+    return len(command["name"] + command.get("description", "")) + sum(map(_size, command.get("options", ())))
+
+
 class Screen:
     def __init__(self, server):
         self.server = server
@@ -45,7 +56,7 @@ class Screen:
         content, buttons = body.get("content") or "", buttons_of(body)
         self.require(0 < len(content.strip()) <= len(content) <= 2000, f"{len(content)} characters")
         self.require(
-            all(len(b["label"]) <= 80 and len(b["custom_id"]) <= 100 for b in buttons), "a long button"
+            all(len(label_of(b)) <= 80 and len(b["custom_id"]) <= 100 for b in buttons), "a long button"
         )
         self.require(len({button["custom_id"] for button in buttons}) == len(buttons), "buttons with one id")
         allowed = body.get("allowed_mentions") or {"parse": ["everyone"], "replied_user": True}
@@ -55,6 +66,15 @@ class Screen:
             self.faults.append("ping: a reply")
         if re.search(r"(?<!<)https?://", content) and not body.get("flags", flags) & SUPPRESS_EMBEDS:
             self.faults.append(f"preview: {content}")
+        for label, _ in MASKED_LINK.findall(content):
+            if any(unicodedata.category(character) == "So" for character in label):
+                self.faults.append(f"a link that an emoji breaks: {label}")
+
+    def inspect_table(self, commands):
+        self.require(all(_size(command) <= 8000 for command in commands), "a command's characters")
+        actions = [command for command in commands if command["type"] == MESSAGE_MENU]
+        self.require(all(len(a["name"]) <= 32 and not a.get("description") for a in actions), "a menu action")
+        self.inspect_commands([command for command in commands if command not in actions])
 
     def inspect_commands(self, commands):
         for command in commands:
@@ -69,8 +89,8 @@ class Screen:
         shown = next((shown for shown in self.shown if shown.id == message["id"]), None)
         if shown is None:
             self.shown.append(shown := self._place(message, only_for))
-        shown.text = re.sub(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)", r"\1 (\2)", message["content"])
-        shown.buttons = [button["label"] for button in buttons_of(message)]
+        shown.text = MASKED_LINK.sub(r"\1 (\2)", message["content"]).replace(r"\_", "_")
+        shown.buttons = [label_of(button) for button in buttons_of(message)]
 
     def remove(self, number):
         self.shown[:] = [shown for shown in self.shown if shown.id != number]

@@ -2,13 +2,18 @@
 
 import re
 from base64 import urlsafe_b64encode
+from collections import defaultdict
 from datetime import UTC, datetime
 from itertools import count
 
 GUILD, LORE, LORE_ROLE, ADMIN_ROLE = "800000000000000001", "800000000000000002", "81", "82"
+WEBHOOK = "800000000000000003"
 TOKEN = urlsafe_b64encode(LORE.encode()).decode().rstrip("=") + ".loopback.stage"
 
 MANAGE_SERVER, VIEW, SEND, HISTORY, SEND_IN_THREADS = 1 << 5, 1 << 10, 1 << 11, 1 << 16, 1 << 38
+CONNECT, MANAGE_THREADS = 1 << 20, 1 << 34
+HIDDEN = 1 << 17  # the flag of a channel that Lore may not view
+VOICE = 2
 TEXT, DM, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 1, 11, 12, 15
 SUPPRESS_EMBEDS, EPHEMERAL = 1 << 2, 1 << 6
 EPOCH_MS = 1_420_070_400_000
@@ -24,9 +29,11 @@ class Server:
         self.users = {
             LORE: {"id": LORE, "username": "lore-bot", "discriminator": "0", "avatar": None, "bot": True}
         }
+        self.users[WEBHOOK] = {**self.users[LORE], "id": WEBHOOK, "discriminator": "0000"}
         self.members = {LORE: {"roles": [LORE_ROLE], "flags": 0, "joined_at": now()}}
         self.channels = {}
         self.messages = {}
+        self.thread_members = defaultdict(set)
         self.granted = VIEW | SEND | HISTORY | SEND_IN_THREADS  # to everyone, Lore included
         self.names = {}  # the scenario's name for each channel id
         self._people = {"Lore": LORE}
@@ -81,7 +88,8 @@ class Server:
         if "thread_metadata" in channel:
             return self.permissions(channel["parent_id"])
         granted = self.granted
-        for overwrite in channel.get("permission_overwrites", ()):
+        overwrites = {overwrite["id"]: overwrite for overwrite in channel.get("permission_overwrites", ())}
+        for overwrite in filter(None, map(overwrites.get, (GUILD, LORE_ROLE, LORE))):
             granted = granted & ~int(overwrite["deny"]) | int(overwrite["allow"])
         return granted if granted & VIEW else 0
 
@@ -99,13 +107,15 @@ class Server:
             {"id": ADMIN_ROLE, "name": "admins", "permissions": str(MANAGE_SERVER)},
         ]
         # An owner has every right, so root can stop being an admin only by handing the server over.
-        owner = root if self.members[root]["roles"] else self.person("founder")
+        owner = root if self.members.get(root, {}).get("roles") else self.person("founder")
         return {"id": GUILD, "name": "Acme", "owner_id": owner, "roles": roles}
 
+    def guild_channels(self):
+        return [channel for channel in self.channels.values() if "position" in channel]
+
     def guild_create(self):
-        channels = [channel for channel in self.channels.values() if "position" in channel]
         contents = {
-            "channels": channels,
+            "channels": self.guild_channels(),
             "threads": self.threads(archived=False),
             "members": [self.member(LORE)],
         }
@@ -137,7 +147,8 @@ class Server:
         return re.sub(pattern, lambda name: f"<@{self.person(name[1])}>", text)
 
     def publish(self, event, message):
-        """Only the gateway says which server a message is in, and gives nicknames."""
+        """Only the gateway says which server a message is in, and gives nicknames. It counts no reactions."""
+        message = {key: value for key, value in message.items() if key != "reactions"}
         if self.channels[message["channel_id"]]["type"] == DM:
             self.dispatch(event, message)
         elif self.permissions(message["channel_id"]):

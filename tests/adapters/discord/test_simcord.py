@@ -8,7 +8,18 @@ import discord
 import pytest
 import simcord
 
-from adapters.platform import Button, Card, Command, Deleted, Posted, Pressed, Rights, Unreadable
+from adapters.platform import (
+    Access,
+    Button,
+    Card,
+    Command,
+    Deleted,
+    Picked,
+    Posted,
+    Pressed,
+    Rights,
+    Unreadable,
+)
 from memory.records import Source
 from tests.wire.discord_recorder import Recorder, platform_for
 
@@ -38,7 +49,7 @@ class Responder(Recorder):
 @asynccontextmanager
 async def simulation():
     """Not a fixture, because simcord must start and stop in one task."""
-    platform = platform_for(guilds=[GUILD], dms=True)
+    platform = platform_for(guilds=[GUILD, GUILD + 1], dms=True)
     recorder = Responder(platform)
     # Simcord stands in for the connection, so it takes the client in place of `run`.
     platform.client.handle = recorder.handle
@@ -78,13 +89,13 @@ async def test_long_answer_is_split_cited_and_quiet():
         asked = await sim.mei.send(sim.general, f"{sim.guild.me.mention} when?")
         _, first, last = sim.general.history()
         assert first.reference.message_id == asked.id
-        assert last.content.endswith(f"[1] [Mei, 2026-03-14](<{SOURCE.url}>)")
+        assert last.content.endswith(f"[1] Mei, [2026-03-14](<{SOURCE.url}>)")
         assert all(piece.flags.suppress_embeds and not piece.mention_everyone for piece in (first, last))
 
 
 async def test_reply_to_lore_and_a_dm_are_mentions():
     async with simulation() as sim:
-        await sim.platform.announce(lore_id(sim.general), "I remember this channel.")
+        await sim.platform.announce(lore_id(sim.general), Card("I remember this channel."))
         await sim.mei.send(sim.general, "why?", reply_to=sim.general.last_message)
         await sim.mei.send_dm("hello")
         addressed = [
@@ -134,7 +145,7 @@ async def test_forum_takes_a_notice():
     async with simulation() as sim:
         forum = sim.guild.create_forum_channel("help")
         await sim.env.settle()
-        await sim.platform.announce(lore_id(forum), "I remember this forum.")
+        await sim.platform.announce(lore_id(forum), Card("I remember this forum."))
         assert forum.threads[0].last_message.content == "I remember this forum."
 
 
@@ -145,3 +156,27 @@ async def test_forbidden_history_is_unreadable():
         await sim.mei.send(vault, "kiwi42")
         with pytest.raises(Unreadable):
             await sim.platform.history(lore_id(vault), None)
+
+
+async def test_access_is_judged_in_each_server_by_itself():
+    async with simulation() as sim:
+        other = sim.env.create_guild(id=GUILD + 1)
+        lobby = other.create_text_channel("lobby")
+        closed = {other.default_role: discord.PermissionOverwrite(read_message_history=False)}
+        vault = other.create_text_channel("vault", overwrites=closed)
+        other.add_member(sim.mei.user)
+        await sim.env.settle()
+        here, there, _ = asked = [lore_id(channel) for channel in (sim.general, lobby, vault)]
+        assert await sim.platform.access(lore_id(sim.mei), asked) == {
+            here: Access.JOINED,
+            there: Access.JOINED,
+        }
+        assert await sim.platform.access(lore_id(sim.root), asked) == {here: Access.JOINED}
+
+
+async def test_menu_action_is_registered_and_brings_its_message():
+    async with simulation() as sim:
+        said = await sim.mei.send(sim.general, "The wifi is kiwi42")
+        await sim.root.context_menu(sim.general, "Remember this", said)
+        [picked] = sim.recorder.all(Picked)
+        assert (picked.name, picked.post.message.text) == ("remember", "The wifi is kiwi42")
