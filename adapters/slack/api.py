@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
 from aiohttp import ClientError
 from slack_sdk.errors import SlackApiError
+from slack_sdk.proxy_env_variable_loader import load_http_proxy_from_env
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
@@ -23,14 +24,17 @@ LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 SILENT = logging.Logger("slack")
 SILENT.disabled = True
 
+Call = Callable[..., Awaitable[AsyncSlackResponse]]  # takes a method and its arguments
+
 
 class Refusal(PlatformError):
     """Slack answered, with an error code."""
 
-    def __init__(self, method: str, code: str, retry_after: float = 0) -> None:
+    def __init__(self, method: str, code: str, retry_after: float = 0, needed: str = "") -> None:
         super().__init__(f"Slack refused {method}: {code}")
         self.code = code
         self.retry_after = retry_after
+        self.needed = needed  # the scopes that would have helped
 
 
 class Api:
@@ -38,10 +42,7 @@ class Api:
         self.url = url
         self.token = token.strip()
         self.client = AsyncWebClient(self.token, base_url=url, logger=SILENT, retry_handlers=[])
-        # The SDK takes a proxy from the environment but overlooks NO_PROXY.
-        host = urlsplit(url).hostname or ""
-        if host in LOOPBACK or proxy_bypass(host):
-            self.client.proxy = None
+        self.client.proxy = proxy_for(url)
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         while True:
@@ -68,18 +69,29 @@ class Api:
     async def field(self, method: str, key: str, **arguments: Any) -> Any:
         return required(await self.call(method, **arguments), key)
 
-    async def pages(self, method: str, key: str, **arguments: Any) -> AsyncIterator[tuple[list[Json], bool]]:
-        """Each page's items, and whether more follow. A short or empty page is not the end."""
-        cursor = None
-        while True:
-            response = await self.call(method, limit=PAGE_SIZE, cursor=cursor, **arguments)
-            cursor = response.get("response_metadata", Json()).get("next_cursor")
-            yield required(response, key), bool(cursor or response.get("has_more"))
-            if not cursor:
-                return
 
-    async def listing(self, method: str, key: str, **arguments: Any) -> list[Json]:
-        return [item async for items, _ in self.pages(method, key, **arguments) for item in items]
+async def pages(
+    call: Call, method: str, key: str, **arguments: Any
+) -> AsyncIterator[tuple[list[Json], bool]]:
+    """Each page's items, and whether more follow. A short or empty page is not the end."""
+    arguments.setdefault("limit", PAGE_SIZE)
+    cursor = None
+    while True:
+        response = await call(method, cursor=cursor, **arguments)
+        cursor = response.get("response_metadata", Json()).get("next_cursor")
+        yield required(response, key), bool(cursor or response.get("has_more"))
+        if not cursor:
+            return
+
+
+async def listing(call: Call, method: str, key: str, **arguments: Any) -> list[Json]:
+    return [item async for items, _ in pages(call, method, key, **arguments) for item in items]
+
+
+def proxy_for(url: str) -> str | None:
+    """The SDK takes a proxy from the environment, but overlooks NO_PROXY."""
+    host = urlsplit(url).hostname or ""
+    return None if host in LOOPBACK or proxy_bypass(host) else load_http_proxy_from_env(SILENT)
 
 
 def required(response: AsyncSlackResponse, key: str) -> Any:
@@ -91,8 +103,9 @@ def required(response: AsyncSlackResponse, key: str) -> Any:
 def _refusal(method: str, response: object) -> Refusal:
     if not isinstance(response, AsyncSlackResponse):
         return Refusal(method, "unreadable_response")
-    code = response.data.get("error") if isinstance(response.data, dict) else None
+    data = response.data if isinstance(response.data, dict) else {}
+    code = data.get("error")
     if response.status_code == 429 or code == "ratelimited":
         wait = response.headers.get("Retry-After", "")
         return Refusal(method, "ratelimited", int(wait) if wait.isdecimal() else RETRY_SECONDS)
-    return Refusal(method, code or f"HTTP {response.status_code}")
+    return Refusal(method, code or f"HTTP {response.status_code}", needed=data.get("needed") or "")

@@ -1,62 +1,82 @@
-"""Responses to commands and buttons, which only their caller sees."""
+"""Responses to commands, buttons and mentions, which only their caller sees."""
 
 import logging
 from dataclasses import dataclass
-from functools import partial
+from enum import Enum, auto
 
 from aiohttp import ClientError, ClientSession, ClientTimeout
 
 from adapters.platform import Card, PlatformError
-from adapters.slack.api import Api, Refusal
-from adapters.slack.blocks import Json
-from adapters.slack.layout import Part, deliver, lay_out
+from adapters.slack.api import Api, Refusal, proxy_for
+from adapters.slack.layout import Part, classic, deliver, lay_out, post
 
 log = logging.getLogger(__name__)
 
 RESPONSE_URL_USES = 5
+INTERIM_USES = 2  # the others are kept for the response itself
 TIMEOUT = ClientTimeout(total=30)
+
+
+class Original(Enum):
+    """The one message that a response URL can replace."""
+
+    PENDING = auto()  # a command's is its first response
+    REPLACEABLE = auto()
+    KEPT = auto()
 
 
 @dataclass
 class Responder:
-    """Prefers the response URL, which also works in conversations that Lore is not in."""
+    """Tries the response URL, which works where Lore is not, an ephemeral message, and lastly a DM."""
 
     api: Api
     channel: str
     user: str
     thread: str | None = None
     response_url: str | None = None
-    replaces: bool = False  # the card whose button was pressed
+    original: Original = Original.KEPT
     uses: int = 0
+    responded: bool = False
 
     async def respond(self, card: Card) -> None:
-        for index, part in enumerate(lay_out(card.text, card.sources, card.buttons)):
-            await self._send(part, replace=self.replaces and index == 0)
+        # A sign of life that cannot take another's place would only pile up.
+        if card.interim and self.responded and (self.original is Original.KEPT or self.uses >= INTERIM_USES):
+            return
+        self.responded = True
+        for part in lay_out(card.text, card.sources, card.buttons):
+            await self._send(part)
+            replaceable = card.interim and self.original is not Original.KEPT
+            self.original = Original.REPLACEABLE if replaceable else Original.KEPT
 
-    async def _send(self, part: Part, *, replace: bool) -> None:
-        if self.response_url and self.uses < RESPONSE_URL_USES:
+    async def _send(self, part: Part) -> None:
+        routes = [self._by_url, self._ephemerally]
+        if self.thread and self.original is Original.KEPT:
+            routes.reverse()  # a response URL cannot start a message in a thread
+        for route in routes:
             try:
-                await deliver(part, partial(self._post_to, self.response_url, replace))
+                await route(part)
                 return
             except PlatformError as error:
-                log.info("Responding through the Web API instead: %s", error)
+                log.debug("Responding another way: %s", error)
+        await post(self.api, part, self.user)
+
+    async def _ephemerally(self, part: Part) -> None:
         place = {"channel": self.channel, "user": self.user, "thread_ts": self.thread}
         await deliver(part, lambda content: self.api.call("chat.postEphemeral", **place, **content))
 
-    async def _post_to(self, url: str, replace: bool, content: Json) -> None:
+    async def _by_url(self, part: Part) -> None:
+        if not self.response_url or self.uses >= RESPONSE_URL_USES:
+            raise PlatformError("No response URL is left")
         self.uses += 1
         quiet = {"response_type": "ephemeral", "unfurl_links": False, "unfurl_media": False}
-        payload = content | quiet | {"replace_original": replace, "thread_ts": self.thread}
-        given = {key: value for key, value in payload.items() if value is not None}
+        payload = classic(part) | quiet | {"replace_original": self.original is Original.REPLACEABLE}
         try:
             async with (
-                ClientSession(timeout=TIMEOUT, proxy=self.api.client.proxy) as session,
-                session.post(url, json=given) as response,
+                ClientSession(timeout=TIMEOUT, proxy=proxy_for(self.response_url)) as session,
+                session.post(self.response_url, json=payload) as response,
             ):
                 body = await response.read()
         except (ClientError, OSError) as error:
             raise PlatformError(f"Slack did not take a response: {type(error).__name__}") from None
-        if b"invalid_blocks" in body:
-            raise Refusal("a response", "invalid_blocks")
-        if not response.ok:
+        if b"invalid_blocks" in body or not response.ok:
             raise Refusal("a response", f"HTTP {response.status}")

@@ -1,26 +1,30 @@
 """One Socket Mode session. The platform opens the next, since the SDK would retry a bad token for ever."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
-from adapters.platform import PlatformError
-from adapters.slack.api import SILENT
+from adapters.slack.api import SILENT, proxy_for
 from adapters.slack.blocks import Json
+
+log = logging.getLogger(__name__)
 
 PING_SECONDS = 10.0  # a ping unanswered for half of this ends the session
 CONNECT_SECONDS = 15.0
+DRAIN_SECONDS = 1.0  # for events that were on their way when the next socket opened
 WATCH_SECONDS = 0.1  # the SDK tells nobody when its socket breaks
 
 
 class Connection(SocketModeClient):
-    def __init__(self, app: AsyncApp, url: str, on_hello: Callable[[], None]) -> None:
+    def __init__(self, app: AsyncApp, url: str, on_hello: Callable[["Connection"], None]) -> None:
         super().__init__(app_token="", logger=SILENT, web_client=app.client, ping_interval=PING_SECONDS)
         self.wss_uri = url
-        self.proxy = app.client.proxy
+        self.proxy = proxy_for(url)
+        self.spent = asyncio.Event()  # the session is over, or Slack has said that it soon will be
         self._app = app
         self._on_hello = on_hello
         self._greeted = False
@@ -41,10 +45,14 @@ class Connection(SocketModeClient):
             while self._open:  # noqa: ASYNC110
                 await asyncio.sleep(WATCH_SECONDS)
         except TimeoutError:
-            raise PlatformError("Slack's socket did not open") from None
+            log.warning("Slack's socket did not open")
         finally:
             self._ended = True
+            self.spent.set()
             await self.close()  # type: ignore[no-untyped-call]
+
+    def retire(self) -> None:
+        asyncio.get_running_loop().call_later(DRAIN_SECONDS, setattr, self, "_ended", True)
 
     async def connect_to_new_endpoint(self, force: bool = False) -> None:
         """The SDK calls this for a closed or silent socket."""
@@ -54,7 +62,9 @@ class Connection(SocketModeClient):
         match message:
             case {"type": "hello"}:
                 self._greeted = True
-                self._on_hello()
+                self._on_hello(self)
+            case {"type": "disconnect", "reason": "warning" | "refresh_requested"}:
+                self.spent.set()
             case {"type": "disconnect"}:
                 self._ended = True
             case {"envelope_id": envelope}:

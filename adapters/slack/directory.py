@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
 from typing import Generic, TypeVar
 
 from adapters.platform import PlatformError
 from adapters.slack import tokens
-from adapters.slack.api import Api
+from adapters.slack.api import Api, Refusal, required
 from adapters.slack.messages import PREFIX, Workspace, read_channel, read_user
 from memory.records import Author, ChannelInfo
 
@@ -66,6 +67,7 @@ class Directory:
         self._api = api
         self.people = Cache(self._fetch_person)
         self.channels = Cache(self._fetch_channel)
+        self.group_dms: set[str] = set()
         self.workspace = Workspace("https://slack.com", self.people.known, self.channels.known)
 
     async def identify(self) -> None:
@@ -79,6 +81,19 @@ class Directory:
             lore_user=identity.get("user_id"),
             lore_bot=identity.get("bot_id"),
         )
+
+    async def identified(self) -> Workspace:
+        if not self.workspace.lore_user:
+            await self.identify()
+        return self.workspace
+
+    async def language(self, user: str) -> str | None:
+        """Not cached, since no event is known to report a change."""
+        with suppress(PlatformError, TimeoutError):
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                response = await self._api.attempt("users.info", user=user, include_locale=True)
+            return required(response, "user").get("locale") or None
+        return None
 
     async def learn(self, people: Iterable[str], channels: Iterable[str], *, patient: bool = False) -> None:
         """Bring these ids up to date in `workspace`."""
@@ -106,7 +121,15 @@ class Directory:
         )
 
     async def _fetch_channel(self, channel: str) -> ChannelInfo:
-        described = await self._api.field("conversations.info", "channel", channel=channel)
+        try:
+            described = await self._api.field("conversations.info", "channel", channel=channel)
+        except Refusal as refusal:
+            # Lore has no scope for group DMs, so this is how Slack tells of one.
+            if "mpim:read" not in refusal.needed:
+                raise
+            described = {"is_mpim": True}
+        if described.get("is_mpim"):
+            self.group_dms.add(channel)
         return read_channel({"id": channel, **described})
 
 

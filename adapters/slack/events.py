@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from adapters.platform import (
+    Card,
     ChannelChanged,
     Command,
     CommandSpec,
@@ -19,11 +20,18 @@ from adapters.platform import (
 )
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
-from adapters.slack.cards import Responder
+from adapters.slack.cards import Original, Responder
 from adapters.slack.directory import Directory
+from adapters.slack.footer import ANSWER
 from adapters.slack.messages import PREFIX, person, read_message, read_user, tagged
 from adapters.slack.posts import Posts, read_words
 from memory.records import ChannelInfo
+
+# The bot, which has the notices, never hears of a group DM.
+NO_GROUP_DMS = Card(
+    "I don't work in group DMs. Ask me in a channel, or send me a DM.\n"
+    "我无法在群组私信中工作。请在频道里问我，或直接私信我。"
+)
 
 
 class Events:
@@ -40,7 +48,7 @@ class Events:
             case {"type": "message" | "app_mention"}:
                 return await self._message(event, shared)
             case {"type": "member_joined_channel", "user": self._directory.workspace.lore_user}:
-                return Invited(_marked(await self._directory.refreshed(event["channel"]), shared))
+                return await self._invited(event["channel"], shared)
             case {"type": "file_deleted", "file_id": file}:
                 return FileDeleted(file)
             case {"type": "user_change", "user": user}:
@@ -53,7 +61,10 @@ class Events:
         channel, user, text = payload["channel_id"], payload["user_id"], payload.get("text") or ""
         await self._directory.learn([user, *tagged("@", text)], [channel, *tagged("#", text)])
         workspace = self._directory.workspace
-        responder = Responder(self._api, channel, user, response_url=payload.get("response_url"))
+        responder = Responder(self._api, channel, user, None, payload.get("response_url"), Original.PENDING)
+        if self._is_group_dm(channel, payload.get("channel_name")):
+            await responder.respond(NO_GROUP_DMS)
+            return None
         caller = person(user, workspace, payload.get("user_name"))
         words = read_words(text, workspace)
         return Command(self._directory.channel(channel), caller, name, words, responder.respond)
@@ -62,14 +73,29 @@ class Events:
         user, container = payload["user"]["id"], payload.get("container") or {}
         await self._directory.learn([user], [])
         channel = container.get("channel_id") or (payload.get("channel") or {}).get("id", user)
+        action = payload["actions"][0]
+        private = container.get("is_ephemeral") or self._directory.channel(channel).kind == "dm"
+        replaces = private and not (action.get("block_id") or "").startswith(ANSWER)
+        original = Original.REPLACEABLE if replaces else Original.KEPT
         responder = Responder(
-            self._api, channel, user, container.get("thread_ts"), payload.get("response_url"), replaces=True
+            self._api, channel, user, container.get("thread_ts"), payload.get("response_url"), original
         )
         caller = person(user, self._directory.workspace, payload["user"].get("username"))
-        return Pressed(caller, payload["actions"][0]["value"], responder.respond)
+        return Pressed(caller, action["value"], responder.respond)
+
+    def _is_group_dm(self, channel: str, name: str | None = None) -> bool:
+        """Slack will not describe one that Lore is not in, but its name tells."""
+        named = (name or "").startswith("mpdm-") and channel not in self._directory.channels.known
+        return named or channel in self._directory.group_dms
+
+    async def _invited(self, channel: str, shared: bool) -> Invited | None:
+        info = await self._directory.refreshed(channel)
+        return None if self._is_group_dm(channel) else Invited(_marked(info, shared))
 
     async def _message(self, event: Json, shared: bool) -> Event | None:
         channel = event["channel"]
+        if event.get("channel_type") == "mpim":
+            self._directory.group_dms.add(channel)
         match event:
             case {"subtype": "message_deleted", "deleted_ts": ts}:
                 return Deleted(PREFIX + channel, (ts,))
@@ -100,8 +126,13 @@ class Events:
         return message and (raw.get("text"), message.text, [file.id for file in message.files])
 
     async def _posted(self, channel: str, raw: Json, shared: bool) -> Posted | None:
-        posts = await self._posts.read(channel, [raw])
-        return replace(posts[0], channel=_marked(posts[0].channel, shared)) if posts else None
+        if not (posts := await self._posts.read(channel, [raw])):
+            return None
+        if not self._is_group_dm(channel):
+            return replace(posts[0], channel=_marked(posts[0].channel, shared))
+        if posts[0].mention and raw.get("type") == "app_mention":
+            await posts[0].mention.respond(NO_GROUP_DMS)
+        return None
 
     async def _channel_event(self, event: Json) -> Event | None:
         match event:

@@ -6,7 +6,7 @@ from urllib.parse import urljoin, urlsplit
 from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout
 
 from adapters.platform import PlatformError, Respond, Upload
-from adapters.slack.api import Api
+from adapters.slack.api import Api, proxy_for
 from adapters.slack.blocks import Json
 from adapters.slack.messages import file_name, standing_files
 
@@ -48,12 +48,12 @@ async def _download(api: Api, file: Json) -> bytes:
     url = _address(file)
     headers = {"Authorization": f"Bearer {api.token}"}
     try:
-        async with ClientSession(headers=headers, timeout=TIMEOUT, proxy=api.client.proxy) as session:
+        async with ClientSession(headers=headers, timeout=TIMEOUT) as session:
             # Redirects are followed here, so that each hop's host is checked before it sees the token.
             for _ in range(MAX_REDIRECTS + 1):
                 if _origin(url) not in {*FILE_ORIGINS, _origin(api.url)}:
                     raise PlatformError(f"The file {file['id']} is not on Slack's file host")
-                async with session.get(url, allow_redirects=False) as response:
+                async with session.get(url, allow_redirects=False, proxy=proxy_for(url)) as response:
                     if "Location" not in response.headers:
                         return await _contents(response, file)
                     url = urljoin(url, response.headers["Location"])

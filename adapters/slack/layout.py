@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
-from urllib.parse import quote
 
 from adapters.markup import split, unmask_links
 from adapters.platform import Button
 from adapters.slack.api import Api, Refusal, required
 from adapters.slack.blocks import Json, escape
+from adapters.slack.footer import batches, button_blocks, mrkdwn, source_blocks
 from memory.records import Source
 
 T = TypeVar("T")
@@ -19,15 +19,16 @@ BLANK = "…"  # Slack refuses a message with no text
 PART_CHARS = 3900
 TEXT_BYTES = 3900  # chat.update takes 4,000 characters; counting bytes is safe for any script
 SECTION_CHARS = 3000
-CONTEXT_ELEMENTS = 10
 CONTEXTS_PER_PART = 10
-LABEL_CHARS = 75
-URL_CHARS = 500
 
 # Opens a mention, a broadcast or a labelled link. Code such as `a < b` or `<!DOCTYPE` stays as it is.
 TAG_START = re.compile(r"<(?=[@#]|!(?!--|\[|DOCTYPE)|[a-zA-Z][\w+.-]*:(?!:)|[^<>\s|]{1,2000}\|)")
 BARE_PING = re.compile(r"@(?=(?i:here|channel|everyone)|[UW][A-Z0-9]{8})")
 WORD_JOINER = "\u2060"
+CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.DOTALL)
+FENCE_LANGUAGE = re.compile(r"\A```[\w+#.-]+\n")
+BOLD = re.compile(r"\*\*([^*\n]+)\*\*|^#{1,6} +\**([^*\n]+)\**$", re.MULTILINE)
+WEB_ADDRESS = re.compile(r"https?://(?:[\w/:?=#%+,;.~@!$-]|&amp;){0,500}[\w/=]", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -35,27 +36,40 @@ class Part:
     """What goes into one message."""
 
     text: str
-    footer: tuple[Json, ...] = ()  # blocks of sources and buttons
+    sources: tuple[Json, ...] = ()  # as blocks
+    buttons: tuple[Button, ...] = ()
+    answer: bool = False  # no response to its buttons may replace it
+
+    def footer(self, *, thumbs: bool = True) -> list[Json]:
+        return [*self.sources, *button_blocks(self.buttons, answer=self.answer, thumbs=thumbs)]
 
 
-def lay_out(text: str, sources: Sequence[Source] = (), buttons: Sequence[Button] = ()) -> list[Part]:
+def lay_out(
+    text: str, sources: Sequence[Source] = (), buttons: Sequence[Button] = (), *, answer: bool = False
+) -> list[Part]:
     *leading, last = split(_defused(text), PART_CHARS) or [BLANK]
-    footers = _batches(_source_blocks(sources), CONTEXTS_PER_PART) or [[]]
+    lists = batches(source_blocks(sources), CONTEXTS_PER_PART) or [[]]
+    closing = [Part(BLANK if index else last, tuple(blocks)) for index, blocks in enumerate(lists)]
     if buttons:
-        footers[-1].append({"type": "actions", "elements": [_button(*pair) for pair in enumerate(buttons)]})
-    closing = [Part(BLANK if index else last, tuple(footer)) for index, footer in enumerate(footers)]
+        closing[-1] = replace(closing[-1], buttons=tuple(buttons), answer=answer)
     return [*map(Part, leading), *closing]
 
 
 async def deliver(part: Part, send: Callable[[Json], Awaitable[T]]) -> T:
-    """Send a part as Markdown or, if Slack will not render that, as plain text."""
+    """Send a part as Markdown or, if Slack will not render that, in its classic blocks."""
     try:
-        return await send(_content(part, [{"type": "markdown", "text": part.text}]))
+        return await send(_content(part, [{"type": "markdown", "text": part.text}, *part.footer()]))
     except Refusal as refusal:
         if refusal.code not in ("invalid_blocks", "msg_blocks_too_long"):
             raise
-    sections = [{"type": "section", "text": _plain(text)} for text in split(part.text, SECTION_CHARS)]
-    return await send(_content(part, sections))
+    return await send(classic(part))
+
+
+def classic(part: Part) -> Json:
+    """In sections, contexts and plain buttons, which every way of posting takes."""
+    texts = split(_as_mrkdwn(part.text), SECTION_CHARS)
+    sections = [{"type": "section", "text": mrkdwn(text)} for text in texts]
+    return _content(part, [*sections, *part.footer(thumbs=False)])
 
 
 async def post(api: Api, part: Part, channel: str, thread: str | None = None) -> str:
@@ -69,37 +83,15 @@ def _defused(text: str) -> str:
     return BARE_PING.sub("@" + WORD_JOINER, TAG_START.sub("&lt;", unmask_links(text)))
 
 
+def _as_mrkdwn(defused: str) -> str:
+    """Bold, headings, code and addresses carry over. Other Markdown is readable as it is."""
+    pieces = CODE.split(escape(defused).replace("&amp;lt;", "&lt;"))
+    prose, code = pieces[::2], pieces[1::2]
+    pieces[::2] = [WEB_ADDRESS.sub(r"<\g<0>>", BOLD.sub(r"*\1\2*", text)) for text in prose]
+    pieces[1::2] = [FENCE_LANGUAGE.sub("```\n", text) for text in code]
+    return "".join(pieces)
+
+
 def _content(part: Part, blocks: Sequence[Json]) -> Json:
     notification = part.text.encode(errors="replace")[:TEXT_BYTES].decode(errors="ignore")
-    return {"text": notification, "blocks": [*blocks, *part.footer]}
-
-
-def _source_blocks(sources: Sequence[Source]) -> list[Json]:
-    # Without `verbatim`, Slack would find mentions and links in an author's name.
-    elements = [
-        {"type": "mrkdwn", "text": _citation(number, source), "verbatim": True}
-        for number, source in enumerate(sources, 1)
-    ]
-    return [{"type": "context", "elements": batch} for batch in _batches(elements, CONTEXT_ELEMENTS)]
-
-
-def _citation(number: int, source: Source) -> str:
-    author = " ".join(source.author[:LABEL_CHARS].split())
-    label = escape(f"[{number}] {author}, {source.time:%Y-%m-%d}")
-    url = quote(source.url or "", safe=":/?&=#%+,;@")
-    linkable = url.startswith(("https://", "http://")) and len(url) <= URL_CHARS
-    return f"<{escape(url)}|{label}>" if linkable else label
-
-
-def _button(index: int, button: Button) -> Json:
-    label = _plain(button.label[:LABEL_CHARS])
-    element = {"type": "button", "action_id": f"button-{index}", "text": label, "value": button.token}
-    return element | {"style": "danger"} if button.danger else element
-
-
-def _plain(text: str) -> Json:
-    return {"type": "plain_text", "text": text}
-
-
-def _batches(items: Sequence[T], size: int) -> list[list[T]]:
-    return [list(items[start : start + size]) for start in range(0, len(items), size)]
+    return {"text": notification, "blocks": list(blocks)}

@@ -11,6 +11,7 @@ from memory.records import Author, ChannelInfo, File, Message, Role
 
 PREFIX = "slack:"
 SLACKBOT = "USLACKBOT"
+SYSTEM_USERS = {SLACKBOT, "USLACK"}  # which Slack does not mark as bots
 UNNAMED_CHANNEL = "private-channel"
 # Every other subtype is a notice from Slack: a join, a new topic, a tombstone, a record of an edit.
 SPOKEN = {None, "bot_message", "file_share", "me_message", "reply_broadcast", "thread_broadcast"}
@@ -56,7 +57,7 @@ def read_user(user: Json, workspace: Workspace) -> Author:
     if user["id"] == workspace.lore_user:
         return _lore(workspace)
     role = Role.MEMBER
-    if user.get("is_bot") or user["id"] == SLACKBOT:
+    if user.get("is_bot") or user["id"] in SYSTEM_USERS:
         role = Role.BOT
     elif is_outsider(user, workspace):
         role = Role.OUTSIDER

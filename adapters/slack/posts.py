@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from adapters.platform import Mention, Posted, Respond, Words
+from adapters.platform import Link, Mention, Posted, Respond, Words
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json, body
 from adapters.slack.cards import Responder
 from adapters.slack.directory import Directory
 from adapters.slack.files import uploads, with_file_details
-from adapters.slack.messages import Workspace, person, read_message, readable, references, tagged
+from adapters.slack.messages import PREFIX, Workspace, person, read_message, readable, references, tagged
 from adapters.slack.replies import Place, SlackReply
 from memory.records import Message, Role
 
-MESSAGE_LINK = re.compile(r"/archives/\w+/p(\d{1,12})(\d{6})\b")
+MESSAGE_LINK = re.compile(r"/archives/(\w+)/p(\d{1,12})(\d{6})\b")
 
 
 @dataclass(frozen=True)
@@ -57,5 +57,8 @@ class Posts:
 
 def read_words(mrkdwn: str, workspace: Workspace) -> Words:
     people = (person(user, workspace) for user in tagged("@", mrkdwn) if user != workspace.lore_user)
-    links = (f"{seconds}.{fraction}" for seconds, fraction in MESSAGE_LINK.findall(mrkdwn))
+    links = (
+        Link(PREFIX + channel, f"{seconds}.{micros}")
+        for channel, seconds, micros in MESSAGE_LINK.findall(mrkdwn)
+    )
     return Words(readable(mrkdwn, workspace).strip(), tuple(people), tuple(dict.fromkeys(links)))

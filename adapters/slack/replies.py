@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from adapters.platform import PlatformError
+from adapters.platform import Button, PlatformError
 from adapters.slack.api import Api, required
 from adapters.slack.layout import BLANK, Part, deliver, lay_out, post
 from adapters.slack.messages import Workspace, moment, permalink, person
@@ -76,7 +76,7 @@ class Draft:
         added = part.text.removeprefix(self.shown.text) or None
         try:
             if final:
-                await self._call("chat.stopStream", markdown_text=added, blocks=list(part.footer) or None)
+                await self._call("chat.stopStream", markdown_text=added, blocks=part.footer() or None)
                 self.streaming = False
             elif added:
                 await self._call("chat.appendStream", markdown_text=added)
@@ -134,11 +134,11 @@ class SlackReply:
         if not self._pump or self._pump.done():
             self._pump = asyncio.create_task(self._keep_up())
 
-    async def finish(self, sources: Sequence[Source]) -> Message:
+    async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
         self._finishing.set()
         if self._pump:
             await self._pump
-        await self._show(lay_out(self._text, sources), final=True)
+        await self._show(lay_out(self._text, sources, buttons, answer=True), final=True)
         ts, place = self._drafts[0].ts, self._drafts[0].place
         return Message(
             id=ts,

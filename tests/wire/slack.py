@@ -3,21 +3,30 @@
 import asyncio
 import json
 import mimetypes
+import unicodedata
 from contextlib import contextmanager
+from unittest.mock import patch
 
 from aiohttp import WSMsgType, web
 
+from adapters.slack import history
 from tests.wire.slack_api import APP_TOKEN, BOT_TOKEN, WebApi
 from tests.wire.slack_workspace import LORE, TEAM, URL, Workspace
 from tests.wire.stage import until
+
+EMOJI_NAMES = {"👍": "+1", "👎": "-1", "🎉": "tada"}
+OTHER_TEAM = "T0000000002"
+BRIDGE = "B00000BRIDGE"
 
 
 class SlackStage:
     name = "slack"
 
-    def __init__(self):
+    def __init__(self, minute=1.0):
+        """Rate limits are real here, but their minute is short by default, for the adapter too."""
+        self._short_minute = patch.object(history, "MINUTE_SECONDS", minute)
         self.workspace = Workspace()
-        self.api = WebApi(self.workspace)
+        self.api = WebApi(self.workspace, minute)
         self.shown = self.api.shown
         self.faults = self.api.faults
         self.env = {}
@@ -27,6 +36,7 @@ class SlackStage:
         self._sockets = []
 
     async def __aenter__(self):
+        self._short_minute.start()
         app = web.Application()
         app.router.add_route("*", "/api/{method}", self.api.handle)
         app.router.add_post("/respond/{key}", self.api.respond)
@@ -44,6 +54,7 @@ class SlackStage:
         return self
 
     async def __aexit__(self, *_):
+        self._short_minute.stop()
         for socket in self._sockets:
             await socket.close()
         await self._runner.cleanup()
@@ -86,6 +97,7 @@ class SlackStage:
         user = self.workspace.user(person)
         message = {"type": "message", "ts": self.workspace.stamp(time), "text": self.workspace.mrkdwn(text)}
         message |= {"user": user["id"], "team": user["team_id"]}
+        self.workspace.speakers[channel].add(person)
         if user["is_bot"]:
             message |= {"bot_id": "B" + user["id"][1:], "bot_profile": {"name": person}}
         if thread:
@@ -118,6 +130,7 @@ class SlackStage:
             "text": self.workspace.mrkdwn(text),
             "team_id": TEAM,
             "channel_id": self.workspace.channel(channel)["id"],
+            "channel_name": self.workspace.channel(channel).get("name", "directmessage"),
             "user_id": self.workspace.user(person)["id"],
             "response_url": self.api.response_url(channel, person),
         }
@@ -125,13 +138,15 @@ class SlackStage:
 
     async def press(self, shown, label, person):
         channel_id = self.workspace.channel(shown.channel)["id"]
+        container = {"type": "message", "message_ts": shown.id, "channel_id": channel_id}
+        container |= {"is_ephemeral": shown.only_for is not None}
         payload = {
             "type": "block_actions",
             "team": {"id": TEAM},
             "user": {"id": self.workspace.user(person)["id"], "team_id": TEAM},
             "channel": {"id": channel_id},
-            "container": {"type": "message", "message_ts": shown.id, "channel_id": channel_id},
-            "actions": [self.api.buttons[shown.id][label] | {"block_id": "buttons"}],
+            "container": container | ({"thread_ts": shown.answers} if shown.answers else {}),
+            "actions": [self.api.buttons[shown.id][label]],
             # Nobody can replace a card that only someone else sees.
             "response_url": self.api.response_url(
                 shown.channel, person, shown if shown.only_for in (None, person) else None
@@ -152,6 +167,70 @@ class SlackStage:
 
     def make_private(self, channel):
         self.workspace.channel(channel)["is_private"] = True
+
+    def make_outsider(self, person):
+        self.workspace.user(person)["team_id"] = OTHER_TEAM
+
+    async def let_in(self, channel, person):
+        """Letting in an outsider shares the channel."""
+        if self.workspace.user(person)["team_id"] == OTHER_TEAM:
+            await self.share(channel)
+        self.workspace.members[channel].add(person)
+        await self._membership("member_joined_channel", channel, person)
+
+    async def shut_out(self, channel, person):
+        self.workspace.members[channel].discard(person)
+        self.workspace.speakers[channel].discard(person)
+        await self._membership("member_left_channel", channel, person)
+
+    def failing_lookups(self):
+        return patch.dict(self.api.broken, {"users.info": "outage", "users.conversations": "outage"})
+
+    def forbid_posting(self, channel, forbidden=True):
+        (self.api.read_only.add if forbidden else self.api.read_only.discard)(channel)
+
+    async def bridge(self, channel, name, text, *, live=True):
+        self.workspace.channel(channel)
+        message = {"type": "message", "ts": self.workspace.stamp(), "text": self.workspace.mrkdwn(text)}
+        message |= {"subtype": "bot_message", "bot_id": BRIDGE, "username": name}
+        events = self._creations[channel, message["ts"]] = self.workspace.add(channel, message)
+        await self.workspace.publish(channel, events if live else [])
+        return message["ts"]
+
+    async def react(self, channel, message, person, emoji, *, added=True, live=True):
+        """Also takes Slack's name for an emoji. Returns the event."""
+        name = emoji if emoji.isascii() else EMOJI_NAMES.get(emoji) or _described(emoji)
+        user = self.workspace.user(person)["id"]
+        self.workspace.react(channel, message, user, name, added)
+        event = {"type": "reaction_added" if added else "reaction_removed", "user": user, "reaction": name}
+        event["item"] = {"type": "message", "channel": self.workspace.channel(channel)["id"], "ts": message}
+        event["event_ts"] = self.workspace.stamp()
+        await self.workspace.publish(channel, [event] if live and "reactions:read" in self.api.scopes else [])
+        return event
+
+    async def preview(self, channel, message, url, title, description):
+        previewed = self.workspace.messages[channel][message]
+        page = {"from_url": url, "original_url": url, "title": title, "title_link": url, "text": description}
+        attachments = [*previewed.get("attachments", []), page]
+        changed, *_ = self.workspace.change(channel, previewed | {"attachments": attachments})
+        await self.workspace.publish(channel, [changed])
+
+    async def pick(self, channel, message, person, label):
+        described = self.workspace.channel(channel)
+        payload = {
+            "type": "message_action",
+            "callback_id": "remember",  # Lore's one action, whatever its label
+            "team": {"id": TEAM},
+            "user": {"id": self.workspace.user(person)["id"], "team_id": TEAM},
+            "channel": {"id": described["id"], "name": described.get("name", "directmessage")},
+            "message_ts": message,
+            "message": self.workspace.messages[channel][message],
+            "response_url": self.api.response_url(channel, person),
+        }
+        await self._interact("interactive", payload)
+
+    def set_language(self, person, tag):
+        self.workspace.user(person)["locale"] = tag
 
     async def delete_channel(self, channel):
         described = self.workspace.channel(channel)
@@ -205,9 +284,19 @@ class SlackStage:
         change = {"type": "channel_id_changed", "old_channel_id": old, "new_channel_id": described["id"]}
         await self.workspace.emit(change)
 
+    async def ask_for_new_socket(self, reason="warning"):
+        """Returns the old one, which stays open."""
+        socket = self.workspace.socket
+        await socket.send_json({"type": "disconnect", "reason": reason})
+        return socket
+
     def go_silent(self):
         """Leave the socket open, but send nothing more on it, not even a pong."""
         self.workspace.socket = None
+
+    async def _membership(self, kind, channel, person):
+        ids = {"user": self.workspace.user(person)["id"], "channel": self.workspace.channel(channel)["id"]}
+        await self.workspace.publish(channel, [{"type": kind} | ids])
 
     async def _interact(self, kind, payload):
         await until(lambda: self.workspace.socket is not None)
@@ -249,3 +338,7 @@ class SlackStage:
             if socket is self.workspace.socket:
                 self.workspace.socket = None
         return socket
+
+
+def _described(emoji):
+    return unicodedata.name(emoji[0]).lower().replace(" ", "_")

@@ -1,6 +1,7 @@
 """The loopback Slack's Web API, with its response URLs."""
 
 import asyncio
+import math
 from collections import Counter, defaultdict
 from time import monotonic
 
@@ -13,15 +14,18 @@ from tests.wire.stage import Shown, Stall
 
 BOT_TOKEN = "xoxb-loopback"
 APP_TOKEN = "xapp-loopback"
-MINUTE = 1.0  # seconds: rate limits are real here, but nobody waits long for them
 
 
 class Refused(Exception):
-    pass
+    def __init__(self, code, retry_after=1, **fields):
+        super().__init__(code)
+        self.retry_after = retry_after
+        self.fields = fields
 
 
 class WebApi:
-    def __init__(self, workspace):
+    def __init__(self, workspace, minute):
+        self.minute = minute  # in seconds
         self.workspace = workspace
         self.origin = ""
         self.shown = []
@@ -33,7 +37,9 @@ class WebApi:
         self.older_pages = Stall()
         self.scopes = list(SCOPES)
         self.page_size = 100
+        self.enterprise = None
         self.forbidden = set()
+        self.read_only = set()
         self.deleted = set()
         self.streams = set()
         self.buttons = {}  # by the id of what shows them
@@ -54,7 +60,7 @@ class WebApi:
             result = getattr(self, method.replace(".", "_"))({**request.query, **body})
             result = await result if asyncio.iscoroutine(result) else result
         except Refused as refusal:
-            return _refusal(str(refusal))
+            return _refusal(refusal)
         return web.json_response({"ok": True} | result, headers={"x-oauth-scopes": ",".join(self.scopes)})
 
     def _admit(self, method, authorization):
@@ -65,13 +71,15 @@ class WebApi:
             raise Refused("not_allowed_token_type" if swapped else "invalid_auth")
         if method not in limits.CALLS_A_MINUTE:
             raise Refused("unknown_method")
-        recent = self._recent[method] = [time for time in self._recent[method] if time > monotonic() - MINUTE]
+        since = monotonic() - self.minute
+        recent = self._recent[method] = [time for time in self._recent[method] if time > since]
         if len(recent) >= limits.CALLS_A_MINUTE[method] + limits.BURST:
-            raise Refused("ratelimited")
+            raise Refused("ratelimited", math.ceil(recent[0] - since))
         recent.append(monotonic())
 
     def auth_test(self, _):
-        return {"url": URL, "team": "Acme", "team_id": TEAM, "user_id": LORE, "bot_id": LORE_BOT}
+        identity = {"url": URL, "team": "Acme", "team_id": TEAM, "user_id": LORE, "bot_id": LORE_BOT}
+        return identity | {"enterprise_id": self.enterprise}
 
     def apps_connections_open(self, _):
         return {"url": self.origin.replace("http", "ws") + "/socket"}
@@ -79,20 +87,41 @@ class WebApi:
     def users_info(self, given):
         if not (name := self.workspace.user_name(given["user"])):
             raise Refused("user_not_found")
-        return {"user": self.workspace.users[name]}
+        user = self.workspace.users[name]
+        told = given.get("include_locale") in ("1", "true") and user["team_id"] == TEAM
+        return {"user": {key: value for key, value in user.items() if key != "locale" or told}}
 
     def users_list(self, given):
         return self._page("members", list(self.workspace.users.values()), given)
 
     def users_conversations(self, given):
-        joined = [each for each in self.workspace.channels.values() if each["is_member"] and "name" in each]
+        person = self.workspace.user_name(given.get("user", LORE))
+        if not person:
+            raise Refused("user_not_found")
+        types = given.get("types", "public_channel").split(",")
+        joined = [
+            channel
+            for name, channel in self.workspace.channels.items()
+            if _type(channel) in types and self._seen_in(name, person)
+        ]
         return self._page("channels", joined, given)
+
+    def _seen_in(self, channel, person):
+        """Someone else's private channel is listed only if Lore is in it too."""
+        described = self.workspace.channels[channel]
+        if person == "Lore":
+            return described["is_member"]
+        visible = channel not in self.deleted and (described["is_member"] or not described["is_private"])
+        return visible and self.workspace.is_in(channel, person)
 
     def files_info(self, given):
         return {"file": self.workspace.files[given["file"]][0]}
 
     def conversations_info(self, given):
-        return {"channel": self.workspace.channels[self._known(given)]}
+        channel = self.workspace.channels[self._known(given)]
+        if channel.get("is_mpim") and "mpim:read" not in self.scopes:
+            raise Refused("missing_scope", needed="mpim:read")
+        return {"channel": channel}
 
     def conversations_history(self, given):
         channel, latest = self._readable(given), float(given.get("latest", "inf"))
@@ -109,7 +138,8 @@ class WebApi:
         channel = self._readable(given)
         if not (root := self.workspace.messages[channel].get(given["ts"])):
             raise Refused("thread_not_found")
-        page = self._page("messages", self.workspace.replies(channel, given["ts"]), given)
+        replies, oldest = self.workspace.replies(channel, given["ts"]), float(given.get("oldest", 0))
+        page = self._page("messages", [reply for reply in replies if order(reply) > oldest], given)
         return page | {"messages": [self._as_root(channel, root), *page["messages"]]}
 
     async def chat_postMessage(self, given):
@@ -122,7 +152,7 @@ class WebApi:
     def chat_postEphemeral(self, given):
         self._fit(given, 40_000)
         person = self.workspace.user_name(given["user"])
-        shown = Shown(self.workspace.stamp(), self._joined(given), "", given.get("thread_ts"), person)
+        shown = Shown(self.workspace.stamp(), self._writable(given), "", given.get("thread_ts"), person)
         self._show(shown, given, previews_off=True)
         return {"message_ts": shown.id}
 
@@ -159,6 +189,7 @@ class WebApi:
         return stopped
 
     def response_url(self, channel, person, source=None):
+        """`source` is the original, which a response may replace. A command's is its first response."""
         key = self.workspace.new_id("response")
         self._responses[key] = (channel, person, source)
         return f"{self.origin}/respond/{key}"
@@ -169,18 +200,20 @@ class WebApi:
         self.calls[key] += 1
         if code := self.broken.get("response_url"):
             return web.Response(status=404, text=code)
-        if code := "used_url" if self.calls[key] > 5 else limits.broken_limit(content, 40_000):
+        known = all(block["type"] in limits.RESPONSE_BLOCKS for block in content.get("blocks", []))
+        code = limits.broken_limit(content, 40_000) if known else "invalid_blocks"
+        if code := "used_url" if self.calls[key] > 5 else code:
             self.faults.append(code)
             return web.Response(status=400, text=code)
         private = content.get("response_type") != "in_channel"
-        fresh = Shown(
-            self.workspace.stamp(), channel, "", content.get("thread_ts"), person if private else None
-        )
+        # A response's `thread_ts` is ignored.
+        fresh = Shown(self.workspace.stamp(), channel, "", None, person if private else None)
         self._show(source if source and content.get("replace_original") else fresh, content, private)
+        self._responses[key] = (channel, person, source or fresh)
         return web.Response(text="ok")
 
     async def _create(self, given, previews_off):
-        channel, ts = self._joined(given), self.workspace.stamp()
+        channel, ts = self._writable(given), self.workspace.stamp()
         kept = {key: given[key] for key in ("text", "blocks", "thread_ts") if key in given}
         message = {"type": "message", "ts": ts, "user": LORE, "bot_id": LORE_BOT} | kept
         if previews_off:
@@ -223,6 +256,11 @@ class WebApi:
             raise Refused("not_in_channel")
         return channel
 
+    def _writable(self, given):
+        if (channel := self._joined(given)) in self.read_only:
+            raise Refused("restricted_action")
+        return channel
+
     def _readable(self, given):
         if (channel := self._joined(given)) in self.forbidden:
             raise Refused("missing_scope")
@@ -248,9 +286,16 @@ class WebApi:
         return {key: items[start:end], "has_more": bool(cursor), "response_metadata": {"next_cursor": cursor}}
 
 
-def _refusal(code):
-    if code == "outage":
+def _type(channel):
+    if channel.get("is_im") or channel.get("is_mpim"):
+        return "im" if channel.get("is_im") else "mpim"
+    return "private_channel" if channel["is_private"] else "public_channel"
+
+
+def _refusal(refusal):
+    body = {"ok": False, "error": str(refusal)} | refusal.fields
+    if body["error"] == "outage":
         return web.Response(status=503, text="<h1>Down</h1>", content_type="text/html")
-    if code == "ratelimited":
-        return web.json_response({"ok": False, "error": code}, status=429, headers={"Retry-After": "1"})
-    return web.json_response({"ok": False, "error": code})
+    if body["error"] == "ratelimited":
+        return web.json_response(body, status=429, headers={"Retry-After": str(refusal.retry_after)})
+    return web.json_response(body)

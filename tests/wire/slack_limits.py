@@ -5,9 +5,9 @@ import re
 
 CALLS_A_MINUTE = {
     "apps.connections.open": 1,
-    **dict.fromkeys(["chat.startStream", "chat.stopStream", "users.list", "users.conversations"], 20),
+    **dict.fromkeys(["chat.startStream", "chat.stopStream", "users.list"], 20),
     **dict.fromkeys(["conversations.history", "conversations.replies", "conversations.info"], 50),
-    **dict.fromkeys(["chat.update", "chat.delete"], 50),
+    **dict.fromkeys(["chat.update", "chat.delete", "users.conversations"], 50),
     "chat.postMessage": 60,
     **dict.fromkeys(
         ["auth.test", "chat.appendStream", "chat.postEphemeral", "users.info", "files.info"], 100
@@ -18,6 +18,8 @@ PING = re.compile(r"<(?:@|!(?:here|channel|everyone|group|subteam))|@(?:here|cha
 ADDRESS = re.compile(r"https?://|www\.")
 MASKED_LINK = re.compile(r"\]\(\s*<?https?://|<https?://[^>]*\|")
 LINK = re.compile(r"<(https?://[^|>]+)\|([^>]*)>")
+BARE_LINK = re.compile(r"<(https?://[^|>]+)>")
+RESPONSE_BLOCKS = {"section", "context", "actions"}  # those that a response URL is known to take
 
 
 def broken_limit(content, text_limit):
@@ -29,7 +31,9 @@ def broken_limit(content, text_limit):
         return "msg_too_long"
     if sum(len(block["text"]) for block in blocks if block["type"] == "markdown") > 12_000:
         return "msg_blocks_too_long"
-    return "invalid_blocks" if len(blocks) > 50 or not all(map(_valid, blocks)) else None
+    ids = [block["block_id"] for block in blocks if "block_id" in block]
+    valid = len(blocks) <= 50 and len(set(ids)) == len(ids) and all(map(_valid, blocks))
+    return None if valid else "invalid_blocks"
 
 
 def disturbances(content, previews_off):
@@ -37,6 +41,8 @@ def disturbances(content, previews_off):
     words = "\n".join([content.get("text") or "", *_words(content)])
     loose = [element["text"] for element in _elements(content, "context") if not element.get("verbatim")]
     notes = [element["text"] for element in _elements(content, "context")]
+    if any(not label.isascii() or ":" in label for note in notes for _, label in LINK.findall(note)):
+        yield "a link that an emoji can break"
     if PING.search("\n".join([words, *loose])) or any(re.search("<[@!]", note) for note in notes):
         yield "a ping"
     if ADDRESS.search(words) and not previews_off:
@@ -51,12 +57,22 @@ def visible(content):
 
 
 def buttons(content):
-    return {element["text"]["text"]: element for element in _elements(content, "actions")}
+    """By label: the action that a press reports."""
+    found = {}
+    for block in content.get("blocks") or []:
+        for element in block["elements"] if block["type"] in ("actions", "context_actions") else []:
+            named = {key: element[key] for key in ("type", "action_id")} | {"block_id": block.get("block_id")}
+            faces = [element[key] for key in ("positive_button", "negative_button") if key in element]
+            found |= {face["text"]["text"]: named | {"value": face["value"]} for face in faces or [element]}
+    return found
 
 
 def _words(content):
     blocks = [block for block in content.get("blocks") or [] if block["type"] in ("markdown", "section")]
-    return [block["text"] if block["type"] == "markdown" else block["text"]["text"] for block in blocks]
+    return [
+        block["text"] if block["type"] == "markdown" else BARE_LINK.sub(r"\1", block["text"]["text"])
+        for block in blocks
+    ]
 
 
 def _elements(content, kind):
@@ -75,6 +91,11 @@ def _valid(block):
             return 0 < len(elements) <= 10 and all(0 < len(element["text"]) <= 3000 for element in elements)
         case {"type": "actions", "elements": elements}:
             distinct = len({element["action_id"] for element in elements}) == len(elements)
-            fitting = all(0 < len(e["text"]["text"]) <= 75 and 0 < len(e["value"]) <= 2000 for e in elements)
-            return 0 < len(elements) <= 25 and distinct and fitting
+            return 0 < len(elements) <= 25 and distinct and all(map(_fitting, elements))
+        case {"type": "context_actions", "elements": [{"positive_button": up, "negative_button": down}]}:
+            return _fitting(up) and _fitting(down)
     return False
+
+
+def _fitting(button):
+    return 0 < len(button["text"]["text"]) <= 75 and 0 < len(button["value"]) <= 2000

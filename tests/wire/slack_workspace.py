@@ -1,8 +1,12 @@
-"""What the loopback Slack knows: people, conversations and messages, and the events that they cause."""
+"""What the loopback Slack knows: people, conversations and messages, and the events that they cause.
+
+A conversation whose name starts with "mpdm-" is a group DM.
+"""
 
 import html
 import json
 import re
+from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
@@ -19,6 +23,8 @@ class Workspace:
         self.users = {"Lore": {"id": LORE, "team_id": TEAM, "name": "lore", "is_bot": True}}
         self.channels = {}
         self.messages = {}  # by channel name, then by ts
+        self.members = defaultdict(set)  # by channel name: people's names
+        self.speakers = defaultdict(set)
         self.files = {}  # by id: the description and the bytes
         self.socket = None
         self.unacked = set()
@@ -55,6 +61,8 @@ class Workspace:
             direct = name.startswith("dm-")
             self.channels[name] = {"id": self.new_id("D" if direct else "C"), "is_member": direct}
             self.channels[name] |= {"is_im": True} if direct else {"name": name, "is_private": False}
+            if name.startswith("mpdm-"):
+                self.channels[name] |= {"is_mpim": True, "is_private": True}
             self.messages[name] = {}
         return self.channels[name]
 
@@ -63,6 +71,16 @@ class Workspace:
 
     def channel_name(self, channel_id):
         return next((name for name, channel in self.channels.items() if channel["id"] == channel_id), None)
+
+    def is_in(self, channel, person):
+        """A full member joins a public channel by speaking there. Anyone else has to be let in."""
+        user = self.users[person]
+        free = (
+            user["team_id"] == TEAM
+            and not user.get("is_restricted")
+            and not self.channels[channel]["is_private"]
+        )
+        return person in self.members[channel] or (free and person in self.speakers[channel])
 
     def mrkdwn(self, typed):
         """What Slack's client makes of typed text."""
@@ -99,6 +117,15 @@ class Workspace:
         removal = {"subtype": "message_deleted", "deleted_ts": ts, "previous_message": previous}
         return [self.message_event(channel, removal | {"ts": self.stamp()})]
 
+    def react(self, channel, ts, user, name, added):
+        message = dict(self.messages[channel][ts])
+        users = {reaction["name"]: set(reaction["users"]) for reaction in message.pop("reactions", [])}
+        users[name] = users.get(name, set()) | {user} if added else users.get(name, set()) - {user}
+        listed = [
+            {"name": name, "users": sorted(who), "count": len(who)} for name, who in users.items() if who
+        ]
+        self.messages[channel][ts] = message | ({"reactions": listed} if listed else {})
+
     def message_event(self, channel, fields):
         described = self.channel(channel)
         kind = "im" if described.get("is_im") else "group" if described.get("is_private") else "channel"
@@ -113,6 +140,8 @@ class Workspace:
     async def publish(self, channel, events, retry=0):
         """Slack tells Lore only of the channels that it is in."""
         described = self.channel(channel)
+        if described.get("is_mpim"):  # their messages take a scope that Lore lacks
+            events = [event for event in events if event["type"] != "message"]
         for event in events if described["is_member"] else []:
             await self.emit(event, retry, shared=described.get("is_ext_shared", False))
 

@@ -6,8 +6,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from adapters.platform import Connected, PlatformError, Posted
-from adapters.slack import connection, platform
+from adapters.platform import Card, Command, Connected, PlatformError, Posted
+from adapters.slack import connection, sessions
+from adapters.slack.api import proxy_for
 from adapters.slack.manifest import SCOPES, creation_link, manifest
 from memory.errors import LoreError
 from tests.wire.slack import SlackStage
@@ -18,7 +19,7 @@ from tests.wire.stage import until
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(platform, "FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(sessions, "FIRST_PAUSE_SECONDS", 0.01)
 
 
 @pytest.mark.parametrize(
@@ -52,14 +53,38 @@ async def test_an_outage_at_the_start_is_outlasted():
         assert not listener.platform.alive
 
 
-async def test_a_closed_socket_and_a_request_to_refresh_each_open_one_new_session():
+async def test_a_closed_socket_opens_one_new_session():
     async with listening() as listener:
         await listener.stage.drop_connection()
         await listener.heard(Connected, 2)
-        await listener.stage.workspace.socket.send_json({"type": "disconnect", "reason": "refresh_requested"})
-        await listener.heard(Connected, 3)
         await listener.hear("general", "mei", "back")
-        assert listener.stage.connections == 3
+        assert listener.stage.connections == 2
+
+
+@pytest.mark.parametrize("reason", ["warning", "refresh_requested"])
+async def test_a_refresh_opens_the_new_socket_first_so_nothing_is_missed(monkeypatch, reason):
+    monkeypatch.setattr(connection, "DRAIN_SECONDS", 0)
+    async with listening() as listener:
+        stage = listener.stage
+        gate = stage.api.gates["apps.connections.open"] = asyncio.Event()
+        old = await stage.ask_for_new_socket(reason)
+        await until(lambda: stage.api.calls["apps.connections.open"] == 2)
+        await listener.hear("general", "mei", "meanwhile")
+        assert listener.platform.alive
+        gate.set()
+        await until(lambda: old.closed)
+        await listener.hear("general", "mei", "after")
+        assert (stage.connections, len(listener.all(Connected))) == (2, 1)
+
+
+async def test_a_socket_that_closes_before_its_successor_opens_leaves_a_gap():
+    async with listening() as listener:
+        gate = listener.stage.api.gates["apps.connections.open"] = asyncio.Event()
+        await (await listener.stage.ask_for_new_socket()).close()
+        await until(lambda: not listener.platform.alive)
+        gate.set()
+        await listener.heard(Connected, 2)
+        assert listener.stage.connections == 2
 
 
 async def test_a_socket_that_dies_quietly_fails_health_and_is_replaced(monkeypatch):
@@ -125,6 +150,29 @@ async def test_a_local_server_is_reached_without_the_proxy(monkeypatch):
         monkeypatch.setenv("HTTPS_PROXY", proxy.api.origin)
         async with listening() as listener:
             assert (listener.platform.alive, proxy.api.calls) == (True, {})
+
+
+async def test_the_api_the_socket_downloads_and_responses_go_through_the_proxy(monkeypatch):
+    async with SlackStage() as stage:
+        # The stage is its own proxy, and the only way to a name that does not resolve.
+        monkeypatch.setenv("HTTPS_PROXY", stage.api.origin)
+        stage.api.origin = "http://slack.invalid"
+        stage.env["LORE_SLACK_API_URL"] = f"{stage.api.origin}/api/"
+        async with Listener(stage).running() as listener:
+            await listener.heard(Connected)
+            posted = await listener.hear("dm-mei", "mei", "", files={"a.txt": b"plan"})
+            assert await posted.uploads[0].fetch() == b"plan"
+            await stage.command("elsewhere", "mei", "/lore")
+            await (await listener.heard(Command)).respond(Card("Here"))
+            assert [(shown.channel, shown.text) for shown in stage.shown] == [("elsewhere", "Here")]
+
+
+def test_no_proxy_is_judged_for_each_host(monkeypatch):
+    monkeypatch.delenv("no_proxy", raising=False)
+    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", "files.slack.invalid")
+    assert proxy_for("https://files.slack.invalid/a") is None
+    assert proxy_for("wss://socket.slack.invalid/a") == "http://127.0.0.1:1"
 
 
 async def test_the_check_passes_without_opening_a_socket():

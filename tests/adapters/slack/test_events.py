@@ -3,10 +3,13 @@ import asyncio
 import pytest
 
 from adapters.platform import (
+    Card,
     ChannelChanged,
+    Command,
     Deleted,
     FileDeleted,
     Invited,
+    Link,
     PlatformError,
     Posted,
     Removed,
@@ -61,7 +64,7 @@ async def test_a_mention_names_its_people_and_the_messages_it_links_to(listener)
     link = listener.stage.link("general", target := await listener.stage.say("general", "bo", "oops"))
     posted = await listener.hear("general", "mei", f"@Lore /forget @bo {link}")
     bo = Author(listener.stage.person_id("bo"), "bo")
-    assert posted.mention.words == Words(f"/forget @bo {link}", (bo,), (target,))
+    assert posted.mention.words == Words(f"/forget @bo {link}", (bo,), (Link(posted.channel.id, target),))
 
 
 async def test_a_bare_mention_and_a_dm_are_for_lore(listener):
@@ -78,7 +81,7 @@ async def test_a_mention_by_a_bot_or_inside_a_forward_is_not_for_lore(listener):
 
 
 async def test_lores_own_posts_come_back_labelled(listener):
-    await listener.platform.announce(listener.stage.channel_id("general"), "Listening")
+    await listener.platform.announce(listener.stage.channel_id("general"), Card("Listening"))
     posted = await listener.heard(Posted)
     assert (posted.message.author.role, posted.message.text) == (Role.LORE, "Listening")
 
@@ -179,6 +182,18 @@ async def test_a_new_name_is_reported_and_used_but_other_changes_are_not(listene
     after = await listener.hear("general", "mei", "after")
     assert listener.all(Renamed) == [Renamed(after.message.author)]
     assert after.message.author.name == "Mei Lin"
+
+
+async def test_a_group_dm_is_declined_and_never_reported(listener):
+    stage = listener.stage
+    await stage.invite("mpdm-mei--bo-1")
+    await stage.say("mpdm-mei--bo-1", "mei", "@Lore when?")
+    await stage.command("mpdm-mei--bo-1", "bo", "/lore start")
+    await stage.command("mpdm-without-lore-1", "ana", "/lore start")
+    await until(lambda: len(stage.shown) == 3)
+    await listener.hear("general", "mei", "elsewhere")
+    assert {shown.only_for for shown in stage.shown if "group DMs" in shown.text} == {"mei", "bo", "ana"}
+    assert (len(listener.all(Posted)), listener.all(Invited), listener.all(Command)) == (1, [], [])
 
 
 async def test_every_envelope_is_acknowledged(listener):

@@ -1,8 +1,12 @@
+import asyncio
+
 import pytest
 
-from adapters.platform import PlatformError, Rights, ThreadHead, Unreadable
+from adapters.platform import Card, PlatformError, Rights, ThreadHead, Unreadable
+from adapters.slack import history
 from tests.wire.slack import SlackStage
 from tests.wire.slack_listener import platform_for
+from tests.wire.stage import until
 
 
 @pytest.fixture
@@ -81,6 +85,50 @@ async def test_a_rate_limit_is_waited_out(stage):
     assert (texts(page.posts), stage.api.calls["conversations.history"]) == (["hello"], 2)
 
 
+async def test_a_thread_can_be_read_from_a_reply_onwards(stage):
+    root = await stage.say("general", "mei", "root")
+    _, second, _ = [await stage.say("general", "bo", word, thread=root) for word in ("one", "two", "three")]
+    posts = await platform_for(stage).thread(stage.channel_id("general"), root, after=second)
+    assert texts(posts) == ["root", "three"]
+
+
+async def test_a_backfill_leaves_some_of_the_rate_limit_for_a_question():
+    async with SlackStage(minute=60) as stage:
+        await stage.invite("general")
+        platform, thread = (
+            platform_for(stage),
+            (stage.channel_id("general"), await stage.say("general", "mei", "root")),
+        )
+        backfill = [asyncio.create_task(platform.thread(*thread)) for _ in range(70)]
+        await until(lambda: sum(task.done() for task in backfill) >= history.BACKGROUND_CALLS)
+        assert texts(await platform.thread(*thread, urgent=True)) == ["root"]
+        assert stage.api.calls["conversations.replies"] == history.BACKGROUND_CALLS + 1
+        for task in backfill:
+            task.cancel()
+
+
+async def test_paced_reads_go_on_when_the_minute_is_over(stage, monkeypatch):
+    monkeypatch.setattr(history, "BACKGROUND_CALLS", 2)
+    await stage.say("general", "mei", "hello")
+    platform = platform_for(stage)
+    pages = [await platform.history(stage.channel_id("general"), None) for _ in range(3)]
+    assert [texts(page.posts) for page in pages] == [["hello"]] * 3
+
+
+async def test_an_urgent_read_waits_out_neither_a_rate_limit_nor_a_stall(stage, monkeypatch):
+    platform, thread = (
+        platform_for(stage),
+        (stage.channel_id("general"), await stage.say("general", "mei", "root")),
+    )
+    stage.api.errors["conversations.replies"] = ["ratelimited"]
+    with pytest.raises(PlatformError, match="ratelimited"):
+        await platform.thread(*thread, urgent=True)
+    monkeypatch.setattr(history, "URGENT_SECONDS", 0.01)
+    stage.api.gates["conversations.replies"] = asyncio.Event()
+    with pytest.raises(PlatformError, match="in time"):
+        await platform.thread(*thread, urgent=True)
+
+
 async def test_invitations_are_the_channels_that_lore_is_in(stage):
     stage.api.page_size = 1
     await stage.invite("ops")
@@ -110,5 +158,5 @@ async def test_admins_can_be_listed_and_told_by_dm(stage):
     stage.workspace.user("mei")
     root, platform = stage.person_id("root"), platform_for(stage)
     assert await platform.admins() == [root]
-    await platform.whisper(root, "The cap is near")
+    await platform.whisper(root, Card("The cap is near"))
     assert [(shown.channel, shown.text) for shown in stage.shown] == [("dm-root", "The cap is near")]

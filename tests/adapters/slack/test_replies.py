@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from adapters.platform import Button, Card, Command, PlatformError, Pressed
 from adapters.slack import replies
-from adapters.slack.layout import lay_out
+from adapters.slack.layout import classic, lay_out
 from memory.records import Role, Source
 from tests.wire import slack_limits as limits
 from tests.wire.slack_listener import listening
@@ -103,9 +103,9 @@ async def test_an_answer_is_posted_whole_if_updates_fail(listener):
     ]
 
 
-async def test_markdown_that_slack_will_not_render_goes_as_plain_text(listener):
+async def test_markdown_that_slack_will_not_render_goes_in_classic_blocks(listener):
     listener.stage.api.errors["chat.postMessage"] = ["invalid_blocks"]
-    await listener.platform.announce(listener.stage.channel_id("general"), "word " * 700)
+    await listener.platform.announce(listener.stage.channel_id("general"), Card("word " * 700))
     assert [text.split() for text in texts(listener)] == [["word"] * 700]
 
 
@@ -163,6 +163,8 @@ def test_no_text_pings_or_hides_an_address(text):
         assert part.text.strip()
         assert not limits.broken_limit(content, 4000)
         assert not list(limits.disturbances(content, previews_off=True))
+        assert not limits.broken_limit(classic(part), 4000)
+        assert not list(limits.disturbances(classic(part), previews_off=True))
 
 
 def test_code_that_only_looks_like_a_tag_is_untouched():

@@ -1,0 +1,97 @@
+"""Reads of history, paced so that a member's question never waits behind a backfill."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any
+
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from adapters.platform import Page, PlatformError, Posted, ThreadHead, Unreadable
+from adapters.slack.api import Api, Refusal, listing, pages
+from adapters.slack.blocks import Json
+from adapters.slack.posts import Posts
+
+MINUTE_SECONDS = 60.0  # the span of Slack's rate limits
+BACKGROUND_CALLS = 40  # of a method's 50 a minute; trades a backfill's speed against room for questions
+URGENT_SECONDS = 5.0
+FORBIDDEN = {"access_denied", "channel_not_found", "missing_scope", "no_permission", "not_in_channel"}
+
+
+class History:
+    """All ids here are Slack's own."""
+
+    def __init__(self, api: Api, posts: Posts) -> None:
+        self._api = api
+        self._posts = posts
+        self._calls: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=BACKGROUND_CALLS))
+
+    async def page(self, channel: str, cursor: str | None) -> Page:
+        """The cursor is a message's id, since Slack's own cursors expire."""
+        raws, more = await self._stretch(channel, cursor)
+        outside_threads = [raw for raw in raws if raw.get("thread_ts") in (None, raw["ts"])]
+        # A root that is only a tombstone still heads its thread.
+        heads = [ThreadHead(raw["ts"], raw.get("latest_reply")) for raw in raws if raw.get("reply_count")]
+        posts = await self._read(channel, outside_threads, patient=True)
+        return Page(tuple(posts), tuple(heads), raws[-1]["ts"] if more else None)
+
+    async def thread(self, channel: str, root: str, after: str | None, *, urgent: bool) -> list[Posted]:
+        try:
+            async with asyncio.timeout(URGENT_SECONDS if urgent else None):
+                raws = await self._replies(channel, root, after, urgent=urgent)
+                return await self._read(channel, raws, patient=not urgent)
+        except TimeoutError:
+            raise PlatformError("Slack did not give a thread in time") from None
+
+    async def _stretch(self, channel: str, before: str | None) -> tuple[list[Json], bool]:
+        """The newest messages before one, and whether there are older ones."""
+        with _reading():
+            stretches = pages(
+                self._paced, "conversations.history", "messages", channel=channel, latest=before
+            )
+            async for raws, more in stretches:
+                if raws:
+                    return sorted(raws, key=lambda raw: float(raw["ts"]), reverse=True), more
+        return [], False
+
+    async def _replies(self, channel: str, root: str, after: str | None, *, urgent: bool) -> list[Json]:
+        call = self._at_once if urgent else self._paced
+        try:
+            with _reading():
+                raws = await listing(
+                    call, "conversations.replies", "messages", channel=channel, ts=root, oldest=after
+                )
+        except Refusal as refusal:
+            if refusal.code != "thread_not_found":
+                raise
+            return []
+        # Every page repeats the root.
+        return list({raw["ts"]: raw for raw in raws}.values())
+
+    async def _read(self, channel: str, raws: Sequence[Json], *, patient: bool) -> list[Posted]:
+        await self._posts.directory.identified()
+        return await self._posts.read(channel, raws, patient=patient)
+
+    async def _paced(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        calls = self._calls[method]
+        while len(calls) == calls.maxlen and (wait := calls[0] + MINUTE_SECONDS - monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        calls.append(monotonic())
+        return await self._api.call(method, **arguments)
+
+    async def _at_once(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        """Counted all the same, so that the background gives way."""
+        self._calls[method].append(monotonic())
+        return await self._api.attempt(method, **arguments)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code in FORBIDDEN:
+            raise Unreadable(str(refusal)) from None
+        raise
