@@ -16,7 +16,7 @@ from adapters.exports.json_stream import entries_in
 from adapters.exports.rows import Entry, Row, Skipped
 from adapters.slack.blocks import Json
 from adapters.slack.messages import PREFIX, Workspace, moment, read_channel, read_message, read_user
-from memory.records import ChannelInfo, Erasure, Mark
+from memory.records import ChannelInfo, Erasure, Mark, account_of
 
 # An export does not name its workspace. Slack forwards links from here to the reader's own.
 _URL = "https://slack.com"
@@ -181,12 +181,14 @@ def _row(raw: Json, channel: ChannelInfo, workspace: Workspace) -> Row:
         return Skipped("edits that changed no words")
     if said.get("subtype") == "tombstone":
         return Erasure(Mark.MESSAGE, channel.id, said["ts"], moment(raw["ts"]))
-    message = read_message(_modernised(said), channel.id.removeprefix(PREFIX), workspace)
+    message = read_message(said, channel.id.removeprefix(PREFIX), workspace)
     if message is None:
         return Skipped("join notices and the like")
-    return Entry(
-        channel, replace(message, author=recognised(message.author), text=within_limit(message.text))
+    # Anyone on a bridge may call themselves Lore.
+    author = (
+        recognised(message.author) if account_of(message.author.id) == message.author.id else message.author
     )
+    return Entry(channel, replace(message, author=author, text=within_limit(message.text)))
 
 
 def _target(change: Json) -> Any:
@@ -204,10 +206,3 @@ def _newer_version(change: Json) -> Json | None:
     # The record may leave out who wrote the message and where, but the old words must not come along.
     kept = {key: value for key, value in old.items() if key not in ("text", "blocks", "attachments")}
     return kept | new | {"ts": _target(change), "edited": {"ts": change["ts"]}}
-
-
-def _modernised(raw: Json) -> Json:
-    """Until 2018 a message had one file, and a comment on it was a notice."""
-    if raw.get("subtype") == "file_comment" and (comment := raw.get("comment")):
-        return {"ts": raw["ts"], "user": comment.get("user"), "text": comment.get("comment")}
-    return {"files": [raw["file"]], **raw} if "file" in raw else raw

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -14,7 +14,15 @@ SLACKBOT = "USLACKBOT"
 SYSTEM_USERS = {SLACKBOT, "USLACK"}  # which Slack does not mark as bots
 UNNAMED_CHANNEL = "private-channel"
 # Every other subtype is a notice from Slack: a join, a new topic, a tombstone, a record of an edit.
-SPOKEN = {None, "bot_message", "file_share", "me_message", "reply_broadcast", "thread_broadcast"}
+SPOKEN = {
+    None,
+    "bot_message",
+    "file_comment",
+    "file_share",
+    "me_message",
+    "reply_broadcast",
+    "thread_broadcast",
+}
 PREVIEW_KEYS = ("is_msg_unfurl", "is_app_unfurl", "from_url", "original_url")
 TAG = re.compile(r"<([@#!][^<>|]+|[a-zA-Z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
 
@@ -34,6 +42,7 @@ class Workspace:
 
 def read_message(raw: Json, channel: str, workspace: Workspace) -> Message | None:
     """None for what nobody said. `channel` is Slack's own id."""
+    raw = modernised(raw)
     if raw.get("subtype") not in SPOKEN or not raw.get("ts"):
         return None
     thread = raw.get("thread_ts") if raw.get("thread_ts") != raw["ts"] else None
@@ -50,6 +59,17 @@ def read_message(raw: Json, channel: str, workspace: Workspace) -> Message | Non
         files=tuple(File(file["id"], file_name(file)) for file in standing_files(raw)),
         forwards=tuple(dict.fromkeys(author for author in forwarded if author != PREFIX)),
     )
+
+
+def modernised(raw: Json) -> Json:
+    """Until 2018 a message had one file, and a comment on it was a notice."""
+    if raw.get("subtype") == "file_comment":
+        comment = raw.get("comment") or {}
+        return raw | {
+            "user": comment.get("user", raw.get("user")),
+            "text": comment.get("comment", raw.get("text")),
+        }
+    return {"files": [raw["file"]], **raw} if raw.get("file") else raw
 
 
 def read_user(user: Json, workspace: Workspace) -> Author:
@@ -142,12 +162,22 @@ def _author(raw: Json, workspace: Workspace) -> Author:
     if (user and user == workspace.lore_user) or (bot and bot == workspace.lore_bot):
         return _lore(workspace)
     if bot or not user:
-        name = raw.get("username") or (raw.get("bot_profile") or {}).get("name")
-        # A known name comes first: an app that posts on someone's behalf must not rename them.
-        return replace(person(user or bot or SLACKBOT, workspace, name), role=Role.BOT)
+        return _poster(raw, workspace)
     team = raw.get("user_team") or raw.get("team")
     described = {"id": user, "team_id": team, "profile": raw.get("user_profile")}
     return workspace.people.get(user) or read_user(described, workspace)
+
+
+def _poster(raw: Json, workspace: Workspace) -> Author:
+    """Who is behind a post that came through an app: a person, the app, or one of a bridge's speakers."""
+    account = raw.get("user") or raw.get("bot_id") or SLACKBOT
+    known = workspace.people.get(account)
+    if known and known.role is not Role.BOT:
+        return known
+    app, speaker = (raw.get("bot_profile") or {}).get("name"), raw.get("username")
+    author = known or Author(PREFIX + account, app or speaker or account, Role.BOT)
+    own_names = {name.casefold() for name in (app, known.name if known else None) if name}
+    return author.speaking_as(speaker) if speaker and speaker.casefold() not in own_names else author
 
 
 def _text(raw: Json, workspace: Workspace) -> str:

@@ -11,7 +11,16 @@ from adapters.slack.blocks import Json, body
 from adapters.slack.cards import Responder
 from adapters.slack.directory import Directory
 from adapters.slack.files import uploads, with_file_details
-from adapters.slack.messages import PREFIX, Workspace, person, read_message, readable, references, tagged
+from adapters.slack.messages import (
+    PREFIX,
+    Workspace,
+    modernised,
+    person,
+    read_message,
+    readable,
+    references,
+    tagged,
+)
 from adapters.slack.replies import Place, SlackReply
 from memory.records import Message, Role
 
@@ -25,6 +34,7 @@ class Posts:
 
     async def read(self, channel: str, raws: Sequence[Json], *, patient: bool = False) -> list[Posted]:
         """Leaves out what nobody said. A patient read waits out rate limits for its names."""
+        raws = [modernised(raw) for raw in raws]
         wanted = [references(raw) for raw in raws]
         await self.directory.learn(
             (user for people, _ in wanted for user in people),

@@ -80,6 +80,12 @@ async def test_a_mention_by_a_bot_or_inside_a_forward_is_not_for_lore(listener):
     assert (alert.message.author.role, alert.mention, forward.mention) == (Role.BOT, None, None)
 
 
+async def test_a_person_who_posts_through_an_app_is_a_member_and_is_answered(listener):
+    posted = await listener.hear("general", "mei", "@Lore when?", bot_id="B8", bot_profile={"name": "Later"})
+    assert posted.message.author == Author(listener.stage.person_id("mei"), "mei")
+    assert posted.mention.words.text == "when?"
+
+
 async def test_lores_own_posts_come_back_labelled(listener):
     await listener.platform.announce(listener.stage.channel_id("general"), Card("Listening"))
     posted = await listener.heard(Posted)

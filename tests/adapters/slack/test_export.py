@@ -117,6 +117,14 @@ def test_lore_other_bots_and_outsiders_get_their_roles(tmp_path: Path) -> None:
     assert [message.author.role for message in messages_of(folder)] == [Role.LORE, Role.BOT, Role.OUTSIDER]
 
 
+def test_a_person_stays_a_member_through_an_app_and_a_bridges_speakers_stay_apart(tmp_path: Path) -> None:
+    bridged = [said("hi", user=None, bot_id="B7", username=name) for name in ("Ada", "Lore", "Ada")]
+    folder = export(tmp_path, said("approved", bot_id="B8", bot_profile={"name": "Scheduler"}), *bridged)
+    mei, ada, namesake, ada_again = (message.author for message in messages_of(folder))
+    assert (mei, ada.name, namesake.role) == (MEI, "Ada", Role.BOT)
+    assert ada.id == ada_again.id != namesake.id
+
+
 def test_notices_are_counted(tmp_path: Path) -> None:
     assert rows_of(export(tmp_path, said("joined", subtype="channel_join"))) == [
         Skipped("join notices and the like")

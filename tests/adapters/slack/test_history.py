@@ -4,6 +4,7 @@ import pytest
 
 from adapters.platform import Card, PlatformError, Rights, ThreadHead, Unreadable
 from adapters.slack import history
+from tests.support.exports import messages_of
 from tests.wire.slack import SlackStage
 from tests.wire.slack_listener import platform_for
 from tests.wire.stage import until
@@ -56,6 +57,21 @@ async def test_replies_outlive_a_deleted_root(stage):
     page = await platform.history(channel, None)
     assert (page.posts, [head.id for head in page.threads]) == ((), [root])
     assert texts(await platform.thread(channel, root)) == ["reply"]
+
+
+async def test_history_and_an_export_agree_on_who_said_what(stage, tmp_path):
+    comment = {"user": stage.workspace.user("bo")["id"], "comment": "looks good"}
+    await stage.say("general", "bo", "commented", subtype="file_comment", user=None, comment=comment)
+    await stage.say("general", "mei", "approved", bot_id="B8")
+    for name in ("Ada", "Lin"):
+        await stage.bridge("general", name, "hello")
+    page = await platform_for(stage).history(stage.channel_id("general"), None)
+    read = [(post.message.id, post.message.author, post.message.text) for post in reversed(page.posts)]
+    assert read == [
+        (each.id, each.author, each.text) for each in messages_of(stage.export("general", tmp_path))
+    ]
+    assert [author.name for _, author, _ in read] == ["bo", "mei", "Ada", "Lin"]
+    assert len({author.id for _, author, _ in read}) == 4
 
 
 async def test_a_thread_that_is_gone_is_empty(stage):

@@ -65,9 +65,17 @@ def test_notices_are_not_messages(subtype):
 @pytest.mark.parametrize(
     ("fields", "author"),
     [
-        ({"user": None, "bot_id": "B1", "username": "CI"}, Author("slack:B1", "CI", Role.BOT)),
+        (
+            {"user": None, "bot_id": "B1", "username": "CI", "bot_profile": {"name": "ci"}},
+            Author("slack:B1", "ci", Role.BOT),
+        ),
+        (
+            {"user": None, "bot_id": "B1", "username": "Ada"},
+            Author("slack:B1", "IRC", Role.BOT).speaking_as("Ada"),
+        ),
+        ({"user": "USLACK"}, Author("slack:USLACK", "USLACK", Role.BOT)),
         ({"user": "U5", "bot_id": "B1", "bot_profile": {"name": "CI"}}, Author("slack:U5", "CI", Role.BOT)),
-        ({"bot_id": "B1", "bot_profile": {"name": "CI"}}, Author("slack:U1", "Mei", Role.BOT)),
+        ({"bot_id": "B1", "bot_profile": {"name": "CI"}}, Author("slack:U1", "Mei")),
         ({"user": None, "bot_id": "B9"}, Author("slack:U9", "Lore", Role.LORE)),
         ({"user": "U5", "user_profile": {"real_name": "Ana"}}, Author("slack:U5", "Ana")),
         ({"user": "U5", "user_team": "T2"}, Author("slack:U5", "U5", Role.OUTSIDER)),
