@@ -1,6 +1,6 @@
 """Translates what arrives over the socket into the platform protocol's events."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +15,11 @@ from adapters.platform import (
     Invited,
     Posted,
     Pressed,
+    Reacted,
     Removed,
     Renamed,
 )
+from adapters.slack import attachments, reactions
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
 from adapters.slack.cards import Original, Responder
@@ -27,6 +29,7 @@ from adapters.slack.messages import PREFIX, person, read_message, read_user, tag
 from adapters.slack.posts import Posts, read_words
 from memory.records import ChannelInfo
 
+REMEMBERED = 10_000  # reactions, and as many edits; Slack's last retry comes within minutes
 # The bot, which has the notices, never hears of a group DM.
 NO_GROUP_DMS = Card(
     "I don't work in group DMs. Ask me in a channel, or send me a DM.\n"
@@ -40,6 +43,8 @@ class Events:
         self._directory = directory
         self._posts = Posts(api, directory)
         self._names = {f"/{command.typed}": command.name for command in commands}
+        self._reactions: dict[Hashable, str] = {}
+        self._versions: dict[Hashable, str] = {}  # the time of a message's last edit, as it was reported
 
     async def event(self, payload: Json) -> Event | None:
         event = payload["event"]
@@ -49,6 +54,8 @@ class Events:
                 return await self._message(event, shared)
             case {"type": "member_joined_channel", "user": self._directory.workspace.lore_user}:
                 return await self._invited(event["channel"], shared)
+            case {"type": "reaction_added" | "reaction_removed", "item": {"type": "message"}}:
+                return self._reacted(event)
             case {"type": "file_deleted", "file_id": file}:
                 return FileDeleted(file)
             case {"type": "user_change", "user": user}:
@@ -112,18 +119,42 @@ class Events:
 
     async def _edit(self, event: Json, shared: bool) -> Posted | None:
         channel, raw = event["channel"], event["message"]
+        previous = event.get("previous_message") or {}
         # Link previews, reply counts and language detection all come as changes too.
-        if self._substance(raw, channel) == self._substance(event.get("previous_message") or {}, channel):
-            return None
+        if self._substance(raw, channel) == self._substance(previous, channel):
+            previewed = attachments.previews(raw) != attachments.previews(previous)
+            return await self._previewed(channel, raw, shared) if previewed else None
         # The event's own time is finer than `edited`, which a bot's update does not even have.
         if changed := event.get("event_ts") or event.get("ts"):
-            raw = raw | {"edited": {"ts": max(changed, (raw.get("edited") or {}).get("ts", "0"), key=float)}}
+            version = max(changed, (raw.get("edited") or {}).get("ts", "0"), key=float)
+            _remember(self._versions, self._version_key(raw, channel), version)
+            raw = raw | {"edited": {"ts": version}}
         return await self._posted(channel, raw, shared)
+
+    async def _previewed(self, channel: str, raw: Json, shared: bool) -> Posted | None:
+        """The same version of the message, which asks for no second answer."""
+        if version := self._versions.get(self._version_key(raw, channel)):
+            raw = raw | {"edited": {"ts": version}}
+        posted = await self._posted(channel, raw, shared)
+        return posted and replace(posted, mention=None, follow_up=None)
+
+    def _reacted(self, event: Json) -> Reacted | None:
+        channel, ts = event["item"]["channel"], event["item"]["ts"]
+        key = (channel, ts, *(event.get(field) for field in ("type", "user", "reaction", "event_ts")))
+        if key in self._reactions or self._is_group_dm(channel):
+            return None
+        _remember(self._reactions, key, ts)
+        change = 1 if event["type"] == "reaction_added" else -1
+        return Reacted(PREFIX + channel, ts, reactions.emoji(event["reaction"]), change)
+
+    def _version_key(self, raw: Json, channel: str) -> Hashable:
+        """Keeps none of the words, which may be erased."""
+        return channel, raw.get("ts"), hash(self._substance(raw, channel))
 
     def _substance(self, raw: Json, channel: str) -> object:
         # With nobody's name known, a mention reads as an id, which tells namesakes apart.
         message = read_message(raw, channel, replace(self._directory.workspace, people={}))
-        return message and (raw.get("text"), message.text, [file.id for file in message.files])
+        return message and (raw.get("text"), message.text, *(file.id for file in message.files))
 
     async def _posted(self, channel: str, raw: Json, shared: bool) -> Posted | None:
         if not (posts := await self._posts.read(channel, [raw])):
@@ -162,6 +193,12 @@ class Events:
         author = read_user(user, self._directory.workspace)
         self._directory.people.put(user["id"], author)
         return None if author == before else Renamed(author)
+
+
+def _remember(recent: dict[Hashable, str], key: Hashable, value: str) -> None:
+    recent[key] = value
+    if len(recent) > REMEMBERED:
+        del recent[next(iter(recent))]
 
 
 def _marked(channel: ChannelInfo, shared: bool) -> ChannelInfo:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, Field
 
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, located, recognised, within_limit
@@ -63,11 +63,20 @@ class _Channel(BaseModel):
     is_ext_shared: bool | None = None
 
 
+class _Sender(BaseModel):
+    name: str | None = None
+    address: str | None = None
+
+
 class _File(BaseModel):
     id: str | None = None
     name: str | None = None
     title: str | None = None
     mode: str | None = None
+    filetype: str | None = None
+    subject: str | None = None
+    plain_text: str | None = None
+    senders: list[_Sender] | None = Field(None, alias="from")
 
 
 class _Message(BaseModel, extra="allow"):
@@ -160,12 +169,12 @@ def _workspace(lists: list[ExportFile], folders: dict[PurePosixPath, ChannelInfo
 def _read_day(document: ExportFile, channel: ChannelInfo, workspace: Workspace) -> Iterator[Row]:
     for place, value in entries_in(document):
         with located(place):
-            raw = _Row.model_validate(value).model_dump(exclude_none=True)
+            raw = _Row.model_validate(value).model_dump(exclude_none=True, by_alias=True)
             try:
                 row = _row(raw, channel, workspace)
             except Fault:
                 raise
-            except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+            except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
                 # Block Kit has too many shapes to check one by one.
                 raise Fault("is not shaped like a Slack message; correct or remove it") from None
         yield row
@@ -204,5 +213,7 @@ def _newer_version(change: Json) -> Json | None:
     if new.get("text") == old.get("text"):  # a link preview, say
         return None
     # The record may leave out who wrote the message and where, but the old words must not come along.
-    kept = {key: value for key, value in old.items() if key not in ("text", "blocks", "attachments")}
+    kept = {
+        key: value for key, value in old.items() if key not in ("text", "blocks", "attachments", "reactions")
+    }
     return kept | new | {"ts": _target(change), "edited": {"ts": change["ts"]}}

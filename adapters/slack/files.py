@@ -1,5 +1,6 @@
 """Downloads of the files that members upload."""
 
+import re
 from functools import partial
 from urllib.parse import urljoin, urlsplit
 
@@ -8,9 +9,11 @@ from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout
 from adapters.platform import PlatformError, Respond, Upload
 from adapters.slack.api import Api, proxy_for
 from adapters.slack.blocks import Json
-from adapters.slack.messages import file_name, standing_files
+from adapters.slack.messages import email_text, file_name, standing_files
 
 FILE_ORIGINS = {"https://files.slack.com", "https://files-origin.slack.com", "https://files.slack-gov.com"}
+PAGE_KINDS = {"canvas", "quip", "email"}
+SIGN_IN = re.compile(rb"<title>[^<]*Slack\s*</title>|id=.signin_form", re.IGNORECASE)
 MAX_BYTES = 50_000_000  # held in memory; Slack itself takes a gigabyte
 MAX_REDIRECTS = 3
 TIMEOUT = ClientTimeout(total=120)
@@ -25,9 +28,9 @@ async def with_file_details(api: Api, raw: Json) -> Json:
 
 def uploads(api: Api, raw: Json, respond: Respond) -> tuple[Upload, ...]:
     return tuple(
-        Upload(file["id"], file_name(file), file.get("size") or 0, partial(_download, api, file), respond)
+        Upload(file["id"], _name(file), file.get("size") or 0, partial(_download, api, file), respond)
         for file in standing_files(raw)
-        if _address(file) and not file.get("is_external")
+        if _address(file) and not file.get("is_external") and not email_text(file)
     )
 
 
@@ -40,8 +43,18 @@ async def _details(api: Api, file: Json) -> Json:
         return file
 
 
+def _is_slacks_page(file: Json) -> bool:
+    """Slack makes a web page of a canvas or an e-mail, whose size is not the declared one."""
+    return not PAGE_KINDS.isdisjoint([file.get("mode"), file.get("filetype")])
+
+
+def _name(file: Json) -> str:
+    return file_name(file) + (".html" if _is_slacks_page(file) else "")
+
+
 def _address(file: Json) -> str:
-    return file.get("url_private_download") or file.get("url_private") or ""
+    addresses = [file.get("url_private_download"), file.get("url_private")]
+    return next(filter(None, addresses[::-1] if _is_slacks_page(file) else addresses), "")
 
 
 async def _download(api: Api, file: Json) -> bytes:
@@ -70,10 +83,16 @@ async def _contents(response: ClientResponse, file: Json) -> bytes:
         data += chunk
         if len(data) > MAX_BYTES:
             raise PlatformError(f"The file {file['id']} has more than {MAX_BYTES:,} bytes")
-    # An uploaded web page has the size that Slack declared for it.
-    if response.content_type == "text/html" and len(data) != file.get("size"):
+    if response.content_type == "text/html" and _is_sign_in(data, file):
         raise PlatformError(f"Slack sent its sign-in page for {file['id']}: the app needs files:read")
     return bytes(data)
+
+
+def _is_sign_in(page: bytearray, file: Json) -> bool:
+    if _is_slacks_page(file):
+        return b"quip-canvas-content" not in page and bool(SIGN_IN.search(page))
+    # An uploaded web page has the size that Slack declared for it.
+    return len(page) != file.get("size")
 
 
 def _origin(url: str) -> str:

@@ -72,7 +72,8 @@ class History:
 
     async def _read(self, channel: str, raws: Sequence[Json], *, patient: bool) -> list[Posted]:
         await self._posts.directory.identified()
-        return await self._posts.read(channel, raws, patient=patient)
+        # Slack's history leaves out an empty list of reactions.
+        return await self._posts.read(channel, [{"reactions": [], **raw} for raw in raws], patient=patient)
 
     async def _paced(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         calls = self._calls[method]

@@ -19,6 +19,7 @@ SCOPES = (
     "im:history",
     "users:read",
 )
+OPTIONAL_SCOPES = ("reactions:read",)
 EVENTS = (
     "app_mention",
     "app_uninstalled",
@@ -36,6 +37,8 @@ EVENTS = (
     "message.channels",
     "message.groups",
     "message.im",
+    "reaction_added",
+    "reaction_removed",
     "tokens_revoked",
     "user_change",
 )
@@ -53,7 +56,9 @@ def manifest(commands: Sequence[CommandSpec]) -> dict[str, Any]:
             "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
             "slash_commands": [_slash_command(command) for command in commands],
         },
-        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "oauth_config": {
+            "scopes": {"bot": [*SCOPES, *OPTIONAL_SCOPES], "bot_optional": list(OPTIONAL_SCOPES)}
+        },
         "settings": {
             "event_subscriptions": {"bot_events": list(EVENTS)},
             "interactivity": {"is_enabled": True},

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from adapters.slack.blocks import Json, attachment_body, body, lines
+from adapters.slack import attachments, reactions
+from adapters.slack.blocks import Json, body, lines
 from memory.records import Author, ChannelInfo, File, Message, Role
 
 PREFIX = "slack:"
@@ -23,7 +24,7 @@ SPOKEN = {
     "reply_broadcast",
     "thread_broadcast",
 }
-PREVIEW_KEYS = ("is_msg_unfurl", "is_app_unfurl", "from_url", "original_url")
+PREVIEW_CHARS = 500  # of each page; some put a whole article in their description
 TAG = re.compile(r"<([@#!][^<>|]+|[a-zA-Z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
 
 
@@ -47,17 +48,19 @@ def read_message(raw: Json, channel: str, workspace: Workspace) -> Message | Non
         return None
     thread = raw.get("thread_ts") if raw.get("thread_ts") != raw["ts"] else None
     edited = (raw.get("edited") or {}).get("ts")
-    forwarded = (_forwarded_author(share, workspace).id for share in _shares(raw))
+    forwarded = (_forwarded_author(share, workspace).id for share in attachments.shares(raw))
     return Message(
         id=raw["ts"],
         author=_author(raw, workspace),
         time=moment(raw["ts"]),
-        text=_text(raw, workspace),
+        text=lines([readable(body(raw), workspace), enclosed(raw, workspace)]),
         edited=edit_time(raw["ts"], edited) if edited else None,
         thread=thread,
         url=permalink(workspace.url, channel, raw["ts"], thread),
-        files=tuple(File(file["id"], file_name(file)) for file in standing_files(raw)),
+        files=tuple(File(file["id"], file_name(file), email_text(file)) for file in standing_files(raw)),
         forwards=tuple(dict.fromkeys(author for author in forwarded if author != PREFIX)),
+        preview=lines(readable(page, workspace)[:PREVIEW_CHARS] for page in attachments.previews(raw)),
+        reactions=reactions.counts(raw),
     )
 
 
@@ -110,6 +113,12 @@ def readable(mrkdwn: str, workspace: Workspace) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
+def enclosed(raw: Json, workspace: Workspace) -> str:
+    """What follows a message's own words: its tables, alerts and forwards."""
+    forwards = (_forward(share, workspace) for share in attachments.shares(raw))
+    return lines([readable(lines(attachments.content(raw)), workspace), *forwards])
+
+
 def tagged(sign: Literal["@", "#"], mrkdwn: str) -> list[str]:
     """The ids of the people or the channels that are mentioned."""
     return list(dict.fromkeys(target[1:] for target, _ in TAG.findall(mrkdwn) if target[0] == sign))
@@ -117,8 +126,9 @@ def tagged(sign: Literal["@", "#"], mrkdwn: str) -> list[str]:
 
 def references(raw: Json) -> tuple[list[str], list[str]]:
     """The people and the channels that `read_message` will look up."""
-    mrkdwn = lines([body(raw), *map(attachment_body, _alerts(raw)), *map(attachment_body, _shares(raw))])
-    authors = [raw.get("user"), *(share.get("author_id") for share in _shares(raw))]
+    shares = attachments.shares(raw)
+    mrkdwn = lines([body(raw), *attachments.content(raw), *map(attachments.words, shares)])
+    authors = [raw.get("user"), *(share.get("author_id") for share in shares)]
     return [*filter(None, authors), *tagged("@", mrkdwn)], tagged("#", mrkdwn)
 
 
@@ -135,6 +145,15 @@ def standing_files(raw: Json) -> list[Json]:
 
 def file_name(file: Json) -> str:
     return str(file.get("name") or file.get("title") or file["id"])
+
+
+def email_text(file: Json) -> str:
+    """An e-mail to a channel is a file that comes with its words. Empty for any other."""
+    if "email" not in (file.get("mode"), file.get("filetype")) or not file.get("plain_text"):
+        return ""
+    senders = (sender.get(key) for sender in file.get("from") or [] for key in ("name", "address"))
+    headers = {"From": " ".join(filter(None, senders)), "Subject": file.get("subject")}
+    return lines([*(f"{name}: {value}" for name, value in headers.items() if value), file["plain_text"]])
 
 
 def moment(ts: str) -> datetime:
@@ -180,26 +199,8 @@ def _poster(raw: Json, workspace: Workspace) -> Author:
     return author.speaking_as(speaker) if speaker and speaker.casefold() not in own_names else author
 
 
-def _text(raw: Json, workspace: Workspace) -> str:
-    own = readable(lines([body(raw), *map(attachment_body, _alerts(raw))]), workspace)
-    return lines([own, *(_forward(share, workspace) for share in _shares(raw))])
-
-
-def _shares(raw: Json) -> list[Json]:
-    return [attachment for attachment in raw.get("attachments") or [] if attachment.get("is_share")]
-
-
-def _alerts(raw: Json) -> list[Json]:
-    """Without previews: they hold another channel's words, or a copy that no erasure would reach."""
-    return [
-        attachment
-        for attachment in raw.get("attachments") or []
-        if not any(attachment.get(key) for key in ("is_share", *PREVIEW_KEYS))
-    ]
-
-
 def _forward(share: Json, workspace: Workspace) -> str:
-    words = readable(attachment_body(share), workspace)
+    words = readable(attachments.words(share), workspace)
     return f"[Forwarded from {_forwarded_author(share, workspace).name}] {words}"
 
 

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from adapters.platform import Link, Mention, Posted, Respond, Words
 from adapters.slack.api import Api
-from adapters.slack.blocks import Json, body
+from adapters.slack.blocks import Json, body, lines
 from adapters.slack.cards import Responder
 from adapters.slack.directory import Directory
 from adapters.slack.files import uploads, with_file_details
 from adapters.slack.messages import (
     PREFIX,
     Workspace,
+    enclosed,
     modernised,
     person,
     read_message,
@@ -48,21 +49,29 @@ class Posts:
         if not (message := read_message(raw, channel, self.directory.workspace)):
             return None
         respond = Responder(self.api, channel, raw.get("user", ""), message.thread).respond
-        mention = self._mention(channel, raw, message, respond)
-        return Posted(self.directory.channel(channel), message, mention, uploads(self.api, raw, respond))
+        posted = Posted(self.directory.channel(channel), message, uploads=uploads(self.api, raw, respond))
+        if message.author.role in (Role.BOT, Role.LORE):
+            return posted
+        # Slack has no reply to one message, and people go on talking to each other in Lore's threads.
+        if posted.channel.kind == "dm" or self.directory.workspace.lore_user in tagged("@", body(raw)):
+            return replace(posted, mention=self._mention(channel, raw, message, respond))
+        return (
+            replace(posted, follow_up=self._mention(channel, raw, message, respond))
+            if message.thread
+            else posted
+        )
 
-    def _mention(self, channel: str, raw: Json, message: Message, respond: Respond) -> Mention | None:
-        """Slack has no reply to one message, and people go on talking to each other in Lore's threads."""
+    def _mention(self, channel: str, raw: Json, message: Message, respond: Respond) -> Mention:
         workspace = self.directory.workspace
-        text, mentioned = re.subn(rf" ?<@{workspace.lore_user}(\|[^<>]*)?>", "", body(raw), count=1)
-        direct = self.directory.channel(channel).kind == "dm"
-        if not (mentioned or direct) or message.author.role in (Role.BOT, Role.LORE):
-            return None
-        thread = message.thread or (None if direct else message.id)
+        # People and links count only in the asker's own words, since a command may act on them.
+        words = read_words(
+            re.sub(rf" ?<@{workspace.lore_user}(\|[^<>]*)?>", "", body(raw), count=1), workspace
+        )
+        words = replace(words, text=lines([words.text, enclosed(raw, workspace)]))
+        thread = message.thread or (None if self.directory.channel(channel).kind == "dm" else message.id)
         team = raw.get("user_team") or raw.get("team") or workspace.team
         place = Place(channel, thread, message.id, raw["user"], team)
-        reply = partial(SlackReply.begin, self.api, place, workspace)
-        return Mention(read_words(text, workspace), reply, respond)
+        return Mention(words, partial(SlackReply.begin, self.api, place, workspace), respond)
 
 
 def read_words(mrkdwn: str, workspace: Workspace) -> Words:

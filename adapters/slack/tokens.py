@@ -8,7 +8,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.platform import Finding, PlatformError
 from adapters.slack.api import Api, Refusal
-from adapters.slack.manifest import SCOPES
+from adapters.slack.manifest import OPTIONAL_SCOPES, SCOPES
 from memory.errors import LoreError
 
 FIXES = {
@@ -25,6 +25,10 @@ TOKEN_FAULTS = {
     "token_expired",
     "token_revoked",
 }
+OUTDATED = (
+    "To count reactions, and to offer Lore in each message's menu, give the app the output of "
+    "`lore manifest`, then reinstall it with reactions:read."
+)
 
 
 async def identity(api: Api) -> AsyncSlackResponse:
@@ -72,7 +76,9 @@ def _scopes(response: AsyncSlackResponse) -> list[Finding]:
     granted = {scope.strip() for scope in header.split(",")}
     missing = ", ".join(scope for scope in SCOPES if scope not in granted)
     problem = f"The app lacks {missing}: give it the output of `lore manifest`, then reinstall it."
-    return [Finding("Slack scopes", problem if missing else None)]
+    if missing:
+        return [Finding("Slack scopes", problem)]
+    return [Finding("Slack scopes", advice=None if granted.issuperset(OPTIONAL_SCOPES) else OUTDATED)]
 
 
 def _problem(setting: str, error: LoreError) -> Finding:

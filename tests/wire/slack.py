@@ -290,6 +290,12 @@ class SlackStage:
         await socket.send_json({"type": "disconnect", "reason": reason})
         return socket
 
+    def canvas(self, title, page):
+        """A file for a message's `files`. It is served as HTML, of another size than it declares."""
+        file = self._upload(title, page)
+        file |= {"mode": "quip", "filetype": "quip", "mimetype": "application/vnd.slack-docs", "size": 1}
+        return file
+
     def go_silent(self):
         """Leave the socket open, but send nothing more on it, not even a pong."""
         self.workspace.socket = None
@@ -317,9 +323,13 @@ class SlackStage:
             request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}"
             or "files:read" not in self.api.scopes
         ):
-            return web.Response(text="<html>Sign in to Acme</html>", content_type="text/html")
+            return web.Response(
+                text="<html><title>Slack</title>Sign in to Acme</html>", content_type="text/html"
+            )
         file, data = self.workspace.files[request.match_info["id"]]
-        return web.Response(body=data, content_type=file["mimetype"])
+        return web.Response(
+            body=data, content_type="text/html" if file["mode"] == "quip" else file["mimetype"]
+        )
 
     async def _socket(self, request):
         socket = web.WebSocketResponse(autoping=False)

@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,7 @@ from adapters.platform import (
     Link,
     PlatformError,
     Posted,
+    Reacted,
     Removed,
     Renamed,
     Words,
@@ -111,15 +113,54 @@ async def test_a_bots_updates_are_ordered_though_slack_marks_none_as_edited(list
     assert versions["firing"] < versions["acknowledged"] < versions["resolved"]
 
 
-async def test_a_link_preview_is_no_edit(listener):
+@pytest.mark.parametrize("edited", [False, True])
+async def test_a_late_preview_is_the_same_version_and_no_second_question(listener, edited):
+    before = await listener.hear("dm-mei", "mei", "https://a.example")
+    if edited:
+        await listener.stage.edit("dm-mei", before.message.id, "see https://a.example")
+        before = await listener.heard(Posted, 2)
+    await listener.stage.preview("dm-mei", before.message.id, "https://a.example", "Tea", "How to brew")
+    after = await listener.heard(Posted, 2 + edited)
+    assert after.message == replace(before.message, preview="Tea\nHow to brew")
+    assert after.mention is None
+
+
+async def test_a_preview_of_a_chat_message_is_no_change(listener):
     workspace = listener.stage.workspace
-    ts = (await listener.hear("general", "mei", "https://a.example")).message.id
-    preview = {"attachments": [{"from_url": "https://a.example", "text": "A page"}]}
+    ts = (await listener.hear("general", "mei", "first")).message.id
+    preview = {"attachments": [{"from_url": "https://a.example", "is_msg_unfurl": True, "text": "kiwi42"}]}
     await workspace.publish(
         "general", workspace.change("general", workspace.messages["general"][ts] | preview)
     )
     await listener.hear("general", "mei", "next")
-    assert [posted.message.text for posted in listener.all(Posted)] == ["https://a.example", "next"]
+    assert [posted.message.text for posted in listener.all(Posted)] == ["first", "next"]
+
+
+async def test_each_change_of_a_reaction_comes_once_though_slack_retries(listener):
+    stage, posted = listener.stage, await listener.hear("general", "mei", "ship it?")
+    for emoji, added in [("+1::skin-tone-2", True), ("+1::skin-tone-2", False), ("🎉", True)]:
+        event = await stage.react("general", posted.message.id, "bo", emoji, added=added)
+        await stage.workspace.emit(event, retry=1)
+    await listener.hear("general", "mei", "next")
+    changes = [("👍", 1), ("👍", -1), ("tada", 1)]
+    assert listener.all(Reacted) == [Reacted(posted.channel.id, posted.message.id, *each) for each in changes]
+    assert posted.message.reactions is None
+
+
+async def test_a_forward_or_a_table_is_part_of_what_lore_is_asked(listener):
+    original = await listener.stage.say(
+        "general", "bo", "ask @ana about https://a.example/archives/C1/p1000000"
+    )
+    forward = await listener.hear("dm-mei", "mei", "", **listener.stage.forwarding("general", original))
+    assert forward.mention.words == Words(
+        "[Forwarded from bo] ask @ana about https://a.example/archives/C1/p1000000"
+    )
+    table = {
+        "type": "table",
+        "rows": [[{"type": "raw_text", "text": "Lamp"}, {"type": "raw_number", "value": 45}]],
+    }
+    asked = await listener.hear("general", "mei", "@Lore total?", attachments=[{"blocks": [table]}])
+    assert asked.mention.words.text == "total?\nLamp | 45"
 
 
 async def test_a_tombstone_deletes_the_root_alone(listener):
@@ -279,6 +320,20 @@ async def test_the_sign_in_page_is_not_taken_for_the_file(listener):
     posted = await listener.hear("general", "mei", "", files={"a.txt": b"plan"})
     with pytest.raises(PlatformError, match="files:read"):
         await posted.uploads[0].fetch()
+
+
+async def test_a_canvas_is_a_web_page_and_not_the_sign_in_page(listener):
+    page = b'<div class="quip-canvas-content"><h1>Plan</h1></div>'
+    (upload,) = (await share(listener, listener.stage.canvas("Q3 plan", page))).uploads
+    assert (upload.name, await upload.fetch()) == ("Q3 plan.html", page)
+    listener.stage.api.scopes.remove("files:read")
+    with pytest.raises(PlatformError, match="files:read"):
+        await upload.fetch()
+
+
+async def test_an_email_needs_no_download(listener):
+    posted = await share(listener, await stored_file(listener) | {"mode": "email", "plain_text": "Dock 5"})
+    assert (posted.message.files[0].text, posted.uploads) == ("Dock 5", ())
 
 
 async def test_a_download_stops_at_the_size_limit(listener, monkeypatch):

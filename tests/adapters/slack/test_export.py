@@ -125,6 +125,13 @@ def test_a_person_stays_a_member_through_an_app_and_a_bridges_speakers_stay_apar
     assert ada.id == ada_again.id != namesake.id
 
 
+def test_an_email_has_its_sender_subject_and_body(tmp_path: Path) -> None:
+    email = {"id": "F2", "name": "Moved", "mode": "email", "subject": "Moved", "plain_text": "Dock 5"}
+    email |= {"from": [{"name": "Depot", "address": "depot@example.com"}]}
+    [message] = messages_of(export(tmp_path, said("", user="USLACKBOT", bot_id="B1", files=[email])))
+    assert message.files == (File("F2", "Moved", "From: Depot depot@example.com\nSubject: Moved\nDock 5"),)
+
+
 def test_notices_are_counted(tmp_path: Path) -> None:
     assert rows_of(export(tmp_path, said("joined", subtype="channel_join"))) == [
         Skipped("join notices and the like")

@@ -74,6 +74,16 @@ async def test_history_and_an_export_agree_on_who_said_what(stage, tmp_path):
     assert len({author.id for _, author, _ in read}) == 4
 
 
+async def test_history_always_counts_reactions_and_an_export_only_where_it_names_them(stage, tmp_path):
+    liked, _ = [await stage.say("general", "mei", word) for word in ("liked", "ignored")]
+    for person, emoji in [("bo", "👍"), ("ana", "thumbsup::skin-tone-3"), ("bo", "👎")]:
+        await stage.react("general", liked, person, emoji)
+    page = await platform_for(stage).history(stage.channel_id("general"), None)
+    counts = (("👍", 2), ("👎", 1))
+    assert [post.message.reactions for post in page.posts] == [(), counts]
+    assert [message.reactions for message in messages_of(stage.export("general", tmp_path))] == [counts, None]
+
+
 async def test_a_thread_that_is_gone_is_empty(stage):
     assert await platform_for(stage).thread(stage.channel_id("general"), "1.000000") == []
 

@@ -136,13 +136,61 @@ def test_a_forward_is_attributed():
     assert (message.text, message.forwards) == ("[Forwarded from 张伟] 周五部署", ("slack:U2",))
 
 
-def test_previews_are_dropped():
-    previews = [
-        {"is_msg_unfurl": True, "channel_id": "C2", "author_id": "U2", "text": "kiwi42"},
-        {"from_url": "https://a.example", "title": "A page"},
-    ]
-    message = read(text="see this", attachments=previews)
-    assert (message.text, message.forwards) == ("see this", ())
+@pytest.mark.parametrize(
+    "chat",
+    [
+        {"is_msg_unfurl": True},
+        {"is_reply_unfurl": True},
+        {"from_url": "https://acme.slack.com/archives/C2/p12"},
+        {"original_url": "https://discord.com/channels/1/2/3"},
+    ],
+)
+def test_a_web_page_is_previewed_and_a_chat_message_is_not(chat):
+    page = {"from_url": "https://a.example", "title": "Tea &amp; cake", "text": "A menu"}
+    message = read(text="see this", attachments=[chat | {"author_id": "U2", "text": "kiwi42"}, page])
+    assert (message.text, message.preview, message.forwards) == ("see this", "Tea & cake\nA menu", ())
+
+
+def rich(*runs):
+    elements = [{"type": "text", "text": run} for run in runs]
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]}
+
+
+@pytest.mark.parametrize(
+    ("text", "block", "expected"),
+    [
+        ("New ticket", rich("The printer ", "is on fire"), "New ticket\nThe printer is on fire"),
+        ("周五*部署*", rich("周五", "部署"), "周五*部署*"),
+        (
+            "",
+            {
+                "type": "data_table",
+                "caption": "Errors",
+                "rows": [[rich("a\nb"), None, {"type": "raw_number", "value": 0}]],
+            },
+            "Errors\na b |  | 0",
+        ),
+        (
+            "",
+            {
+                "type": "novelty",
+                "block_id": "b1",
+                "title": "Plan <1>",
+                "tasks": [{"status": "done", "output": rich("Shipped")}],
+                "actions": [{"type": "button", "text": plain("Mute")}],
+            },
+            "Plan <1>\nShipped",
+        ),
+    ],
+)
+def test_an_apps_blocks_give_up_their_words_once(text, block, expected):
+    assert read(text=text, bot_id="B1", blocks=[block]).text == expected
+
+
+def test_a_forward_is_read_from_its_blocks_where_its_text_is_a_headline():
+    share = {"is_share": True, "author_name": "CI", "text": "Build"}
+    share["message_blocks"] = [{"message": {"blocks": [rich("Step 3 failed")]}}]
+    assert read(text="", attachments=[share]).text == "[Forwarded from CI] Build\nStep 3 failed"
 
 
 def test_a_deleted_file_is_left_out():
