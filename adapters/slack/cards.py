@@ -15,6 +15,11 @@ log = logging.getLogger(__name__)
 RESPONSE_URL_USES = 5
 INTERIM_USES = 2  # the others are kept for the response itself
 TIMEOUT = ClientTimeout(total=30)
+# The bot, which has the notices, never hears of a group DM.
+NO_GROUP_DMS = Card(
+    "I don't work in group DMs. Ask me in a channel, or send me a DM.\n"
+    "我无法在群组私信中工作。请在频道里问我，或直接私信我。"
+)
 
 
 class Original(Enum):

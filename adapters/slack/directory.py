@@ -110,6 +110,11 @@ class Directory:
             PREFIX + channel, channel, "dm" if _is_dm(channel) else "private"
         )
 
+    def is_group_dm(self, channel: str, name: str | None = None) -> bool:
+        """Slack will not describe one that Lore is not in, but its name tells."""
+        named = (name or "").startswith("mpdm-") and channel not in self.channels.known
+        return named or channel in self.group_dms
+
     async def refreshed(self, channel: str) -> ChannelInfo:
         self.channels.expire(channel)
         await self.learn([], [channel])

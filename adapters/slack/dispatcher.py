@@ -13,6 +13,7 @@ from adapters.platform import Connected, Event, Handler
 from adapters.slack.api import SILENT, Api
 from adapters.slack.blocks import Json
 from adapters.slack.events import Events
+from adapters.slack.interactions import Interactions
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ ANYTHING = re.compile(".*")
 
 
 class Dispatcher:
-    def __init__(self, api: Api, events: Events, handle: Handler) -> None:
+    def __init__(self, api: Api, events: Events, interactions: Interactions, handle: Handler) -> None:
         self._handle = handle
         self._tasks: set[asyncio.Future[None]] = set()
         self.app = AsyncApp(
@@ -33,8 +34,9 @@ class Dispatcher:
             request_verification_enabled=False,
         )
         self.app.event(ANYTHING)(self._listener(events.event))
-        self.app.command(ANYTHING)(self._listener(events.command))
-        self.app.block_action(ANYTHING)(self._listener(events.action))
+        self.app.command(ANYTHING)(self._listener(interactions.command))
+        self.app.block_action(ANYTHING)(self._listener(interactions.action))
+        self.app.message_shortcut(ANYTHING)(self._listener(interactions.shortcut))
 
     def connected(self) -> None:
         self._spawn(self._handle(Connected()))

@@ -1,20 +1,16 @@
-"""Translates what arrives over the socket into the platform protocol's events."""
+"""Translates Slack's events into those of the platform protocol."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
 from adapters.platform import (
-    Card,
     ChannelChanged,
-    Command,
-    CommandSpec,
     Deleted,
     Event,
     FileDeleted,
     Invited,
     Posted,
-    Pressed,
     Reacted,
     Removed,
     Renamed,
@@ -22,27 +18,20 @@ from adapters.platform import (
 from adapters.slack import attachments, reactions
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
-from adapters.slack.cards import Original, Responder
+from adapters.slack.cards import NO_GROUP_DMS
 from adapters.slack.directory import Directory
-from adapters.slack.footer import ANSWER
-from adapters.slack.messages import PREFIX, person, read_message, read_user, tagged
-from adapters.slack.posts import Posts, read_words
+from adapters.slack.messages import PREFIX, read_message, read_user
+from adapters.slack.posts import Posts
 from memory.records import ChannelInfo
 
 REMEMBERED = 10_000  # reactions, and as many edits; Slack's last retry comes within minutes
-# The bot, which has the notices, never hears of a group DM.
-NO_GROUP_DMS = Card(
-    "I don't work in group DMs. Ask me in a channel, or send me a DM.\n"
-    "我无法在群组私信中工作。请在频道里问我，或直接私信我。"
-)
 
 
 class Events:
-    def __init__(self, api: Api, directory: Directory, commands: Sequence[CommandSpec]) -> None:
+    def __init__(self, api: Api, directory: Directory) -> None:
         self._api = api
         self._directory = directory
         self._posts = Posts(api, directory)
-        self._names = {f"/{command.typed}": command.name for command in commands}
         self._reactions: dict[Hashable, str] = {}
         self._versions: dict[Hashable, str] = {}  # the time of a message's last edit, as it was reported
 
@@ -62,42 +51,9 @@ class Events:
                 return self._user_change(user)
         return await self._channel_event(event)
 
-    async def command(self, payload: Json) -> Command | None:
-        if not (name := self._names.get(payload["command"])):
-            return None
-        channel, user, text = payload["channel_id"], payload["user_id"], payload.get("text") or ""
-        await self._directory.learn([user, *tagged("@", text)], [channel, *tagged("#", text)])
-        workspace = self._directory.workspace
-        responder = Responder(self._api, channel, user, None, payload.get("response_url"), Original.PENDING)
-        if self._is_group_dm(channel, payload.get("channel_name")):
-            await responder.respond(NO_GROUP_DMS)
-            return None
-        caller = person(user, workspace, payload.get("user_name"))
-        words = read_words(text, workspace)
-        return Command(self._directory.channel(channel), caller, name, words, responder.respond)
-
-    async def action(self, payload: Json) -> Pressed:
-        user, container = payload["user"]["id"], payload.get("container") or {}
-        await self._directory.learn([user], [])
-        channel = container.get("channel_id") or (payload.get("channel") or {}).get("id", user)
-        action = payload["actions"][0]
-        private = container.get("is_ephemeral") or self._directory.channel(channel).kind == "dm"
-        replaces = private and not (action.get("block_id") or "").startswith(ANSWER)
-        original = Original.REPLACEABLE if replaces else Original.KEPT
-        responder = Responder(
-            self._api, channel, user, container.get("thread_ts"), payload.get("response_url"), original
-        )
-        caller = person(user, self._directory.workspace, payload["user"].get("username"))
-        return Pressed(caller, action["value"], responder.respond)
-
-    def _is_group_dm(self, channel: str, name: str | None = None) -> bool:
-        """Slack will not describe one that Lore is not in, but its name tells."""
-        named = (name or "").startswith("mpdm-") and channel not in self._directory.channels.known
-        return named or channel in self._directory.group_dms
-
     async def _invited(self, channel: str, shared: bool) -> Invited | None:
         info = await self._directory.refreshed(channel)
-        return None if self._is_group_dm(channel) else Invited(_marked(info, shared))
+        return None if self._directory.is_group_dm(channel) else Invited(_marked(info, shared))
 
     async def _message(self, event: Json, shared: bool) -> Event | None:
         channel = event["channel"]
@@ -141,7 +97,7 @@ class Events:
     def _reacted(self, event: Json) -> Reacted | None:
         channel, ts = event["item"]["channel"], event["item"]["ts"]
         key = (channel, ts, *(event.get(field) for field in ("type", "user", "reaction", "event_ts")))
-        if key in self._reactions or self._is_group_dm(channel):
+        if key in self._reactions or self._directory.is_group_dm(channel):
             return None
         _remember(self._reactions, key, ts)
         change = 1 if event["type"] == "reaction_added" else -1
@@ -159,7 +115,7 @@ class Events:
     async def _posted(self, channel: str, raw: Json, shared: bool) -> Posted | None:
         if not (posts := await self._posts.read(channel, [raw])):
             return None
-        if not self._is_group_dm(channel):
+        if not self._directory.is_group_dm(channel):
             return replace(posts[0], channel=_marked(posts[0].channel, shared))
         if posts[0].mention and raw.get("type") == "app_mention":
             await posts[0].mention.respond(NO_GROUP_DMS)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from adapters.platform import CommandSpec
 
+DESCRIPTION_CHARS = 150  # of a shortcut
 SCOPES = (
     "app_mentions:read",
     "channels:history",
@@ -45,6 +46,7 @@ EVENTS = (
 
 
 def manifest(commands: Sequence[CommandSpec]) -> dict[str, Any]:
+    shortcuts = [_shortcut(command) for command in with_actions(commands)]
     return {
         "display_information": {
             "name": "Lore",
@@ -55,6 +57,7 @@ def manifest(commands: Sequence[CommandSpec]) -> dict[str, Any]:
             # Without a writable Messages tab, nobody can send the app a DM.
             "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
             "slash_commands": [_slash_command(command) for command in commands],
+            **({"shortcuts": shortcuts} if shortcuts else {}),
         },
         "oauth_config": {
             "scopes": {"bot": [*SCOPES, *OPTIONAL_SCOPES], "bot_optional": list(OPTIONAL_SCOPES)}
@@ -73,6 +76,20 @@ def creation_link(commands: Sequence[CommandSpec]) -> str:
     """Opens Slack's form for a new app, filled in."""
     compact = json.dumps(manifest(commands), separators=(",", ":"))
     return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"
+
+
+def with_actions(commands: Sequence[CommandSpec]) -> list[CommandSpec]:
+    return [each for command in commands for each in (command, *command.subcommands) if each.action]
+
+
+def _shortcut(command: CommandSpec) -> dict[str, Any]:
+    description = command.description[:DESCRIPTION_CHARS]
+    return {
+        "name": command.action,
+        "type": "message",
+        "callback_id": command.name,
+        "description": description,
+    }
 
 
 def _slash_command(command: CommandSpec) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from adapters.slack.directory import Directory
 from adapters.slack.dispatcher import Dispatcher
 from adapters.slack.events import Events
 from adapters.slack.history import History
+from adapters.slack.interactions import Interactions
 from adapters.slack.layout import lay_out, post
 from adapters.slack.messages import PREFIX, read_channel
 from adapters.slack.posts import Posts
@@ -29,9 +30,10 @@ class SlackPlatform:
     ) -> None:
         self._api = Api(bot_token, api_url)
         self._app_token = app_token.strip()
-        self._commands = commands
         self._directory = Directory(self._api)
         self._posts = Posts(self._api, self._directory)
+        self._events = Events(self._api, self._directory)
+        self._interactions = Interactions(self._api, self._directory, commands)
         self._history = History(self._api, self._posts)
         self._sessions = Sessions(self._api, self._app_token, self._directory)
 
@@ -44,7 +46,7 @@ class SlackPlatform:
         return await tokens.check(self._api, self._app_token)
 
     async def run(self, handle: Handler) -> None:
-        dispatcher = Dispatcher(self._api, Events(self._api, self._directory, self._commands), handle)
+        dispatcher = Dispatcher(self._api, self._events, self._interactions, handle)
         try:
             await self._sessions.run(dispatcher)
         finally:

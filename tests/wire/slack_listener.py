@@ -9,7 +9,7 @@ from tests.wire.slack import SlackStage
 from tests.wire.stage import until
 
 COMMANDS = (
-    CommandSpec("remember", "keep", "Pin a fact", "text"),
+    CommandSpec("remember", "keep", "Pin a fact", "text", action="Remember this"),
     CommandSpec("forget", "forget", "Erase messages", "words"),
     CommandSpec("lore", "lore", "About Lore", subcommands=(CommandSpec("facts", "facts", "List facts"),)),
 )

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from adapters.platform import Button, Card, Command, PlatformError, Pressed
+from adapters.platform import Button, Card, Command, Picked, PlatformError, Pressed
 from adapters.slack.layout import classic, lay_out
 from memory.records import Source
 from tests.wire.slack_listener import listening
@@ -141,3 +141,14 @@ async def test_every_source_names_its_channel_and_place_and_keeps_its_link(liste
     cited = f"Mei 🌸 :tada: |>, #设计, report.pdf, page 3, 2026-03-14 ({URL})"
     assert listed == [f"[{number}] {cited}" for number in range(1, 121)]
     assert [shown.buttons for shown in listener.stage.shown] == [[], ["👍", "👎"]]
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+async def test_a_picked_message_comes_whole_and_is_answered_privately_in_its_place(listener, threaded):
+    root = await listener.stage.say("general", "ana", "plans") if threaded else None
+    posted = await listener.hear("general", "bo", "Launch is on Monday", thread=root)
+    await listener.stage.pick("general", posted.message.id, "mei", "Remember this")
+    picked = await listener.heard(Picked)
+    await picked.respond(Card("Pin it?"))
+    assert (picked.name, picked.caller.name, picked.post.message) == ("remember", "mei", posted.message)
+    assert [(shown.only_for, shown.answers) for shown in listener.stage.shown] == [("mei", root)]

@@ -207,6 +207,9 @@ def test_the_creation_link_carries_the_manifest_with_the_commands_as_typed():
     assert carried == manifest(COMMANDS)
     hints = {command["command"]: command["usage_hint"] for command in carried["features"]["slash_commands"]}
     assert hints == {"/keep": "text", "/forget": "words", "/lore": "facts"}
+    assert carried["features"]["shortcuts"] == [
+        {"name": "Remember this", "type": "message", "callback_id": "remember", "description": "Pin a fact"}
+    ]
 
 
 def test_the_manual_explains_every_scope():

@@ -88,6 +88,17 @@ async def test_a_person_who_posts_through_an_app_is_a_member_and_is_answered(lis
     assert posted.mention.words.text == "when?"
 
 
+async def test_only_a_persons_reply_with_no_mention_can_be_followed_up(listener):
+    root = await listener.hear("general", "mei", "plans")
+    alert, asked, reply = [
+        await listener.hear("general", person, text, thread=root.message.id)
+        for person, text in [("alerts", "disk full"), ("mei", "@Lore when?"), ("mei", "and where?")]
+    ]
+    assert (root.follow_up, alert.follow_up, asked.follow_up, reply.mention) == (None,) * 4
+    assert reply.follow_up.words == Words("and where?")
+    assert (await (await reply.follow_up.reply()).finish([])).thread == root.message.id
+
+
 async def test_lores_own_posts_come_back_labelled(listener):
     await listener.platform.announce(listener.stage.channel_id("general"), Card("Listening"))
     posted = await listener.heard(Posted)
