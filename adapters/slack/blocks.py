@@ -52,7 +52,7 @@ def flatten(node: Json) -> str:
             return f"<!{audience}>"
         case {"type": "emoji", "name": name}:
             return f":{name}:"
-        case {"type": "raw_number", "value": number}:
+        case {"type": "raw_number", "value": int() | float() | str() as number}:
             return escape(str(node.get("text") or number))
         case {"type": "table" | "data_table", "rows": rows}:
             return lines([*_words(node.get("caption")), *(" | ".join(map(_cell, row)) for row in rows)])

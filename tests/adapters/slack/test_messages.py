@@ -124,6 +124,11 @@ def test_typed_text_is_not_repeated_from_its_blocks_and_a_table_is_kept():
     assert message.text == "*owners*\ndb | @Mei"
 
 
+def test_a_cell_with_no_number_is_empty():
+    row = [{"type": "raw_number", "value": None}, {"type": "raw_number", "value": 4.5}]
+    assert read(blocks=[{"type": "table", "rows": [row]}]).text == " | 4.5"
+
+
 def test_a_forward_is_attributed():
     share = {
         "is_share": True,
