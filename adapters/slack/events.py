@@ -1,37 +1,39 @@
-"""Translates what arrives over the socket into the platform protocol's events."""
+"""Translates Slack's events into those of the platform protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
 from adapters.platform import (
     ChannelChanged,
-    Command,
-    CommandSpec,
     Deleted,
     Event,
     FileDeleted,
     Invited,
     Posted,
-    Pressed,
+    Reacted,
     Removed,
     Renamed,
 )
+from adapters.slack import attachments, reactions
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
-from adapters.slack.cards import Responder
+from adapters.slack.cards import NO_GROUP_DMS
 from adapters.slack.directory import Directory
-from adapters.slack.messages import PREFIX, person, read_message, read_user, tagged
-from adapters.slack.posts import Posts, read_words
+from adapters.slack.messages import PREFIX, read_message, read_user
+from adapters.slack.posts import Posts
 from memory.records import ChannelInfo
+
+REMEMBERED = 10_000  # reactions, and as many edits; Slack's last retry comes within minutes
 
 
 class Events:
-    def __init__(self, api: Api, directory: Directory, commands: Sequence[CommandSpec]) -> None:
+    def __init__(self, api: Api, directory: Directory) -> None:
         self._api = api
         self._directory = directory
         self._posts = Posts(api, directory)
-        self._names = {f"/{command.typed}": command.name for command in commands}
+        self._reactions: dict[Hashable, str] = {}
+        self._versions: dict[Hashable, str] = {}  # the time of a message's last edit, as it was reported
 
     async def event(self, payload: Json) -> Event | None:
         event = payload["event"]
@@ -40,36 +42,23 @@ class Events:
             case {"type": "message" | "app_mention"}:
                 return await self._message(event, shared)
             case {"type": "member_joined_channel", "user": self._directory.workspace.lore_user}:
-                return Invited(_marked(await self._directory.refreshed(event["channel"]), shared))
+                return await self._invited(event["channel"], shared)
+            case {"type": "reaction_added" | "reaction_removed", "item": {"type": "message"}}:
+                return self._reacted(event)
             case {"type": "file_deleted", "file_id": file}:
                 return FileDeleted(file)
             case {"type": "user_change", "user": user}:
                 return self._user_change(user)
         return await self._channel_event(event)
 
-    async def command(self, payload: Json) -> Command | None:
-        if not (name := self._names.get(payload["command"])):
-            return None
-        channel, user, text = payload["channel_id"], payload["user_id"], payload.get("text") or ""
-        await self._directory.learn([user, *tagged("@", text)], [channel, *tagged("#", text)])
-        workspace = self._directory.workspace
-        responder = Responder(self._api, channel, user, response_url=payload.get("response_url"))
-        caller = person(user, workspace, payload.get("user_name"))
-        words = read_words(text, workspace)
-        return Command(self._directory.channel(channel), caller, name, words, responder.respond)
-
-    async def action(self, payload: Json) -> Pressed:
-        user, container = payload["user"]["id"], payload.get("container") or {}
-        await self._directory.learn([user], [])
-        channel = container.get("channel_id") or (payload.get("channel") or {}).get("id", user)
-        responder = Responder(
-            self._api, channel, user, container.get("thread_ts"), payload.get("response_url"), replaces=True
-        )
-        caller = person(user, self._directory.workspace, payload["user"].get("username"))
-        return Pressed(caller, payload["actions"][0]["value"], responder.respond)
+    async def _invited(self, channel: str, shared: bool) -> Invited | None:
+        info = await self._directory.refreshed(channel)
+        return None if self._directory.is_group_dm(channel) else Invited(_marked(info, shared))
 
     async def _message(self, event: Json, shared: bool) -> Event | None:
         channel = event["channel"]
+        if event.get("channel_type") == "mpim":
+            self._directory.group_dms.add(channel)
         match event:
             case {"subtype": "message_deleted", "deleted_ts": ts}:
                 return Deleted(PREFIX + channel, (ts,))
@@ -86,22 +75,51 @@ class Events:
 
     async def _edit(self, event: Json, shared: bool) -> Posted | None:
         channel, raw = event["channel"], event["message"]
+        previous = event.get("previous_message") or {}
         # Link previews, reply counts and language detection all come as changes too.
-        if self._substance(raw, channel) == self._substance(event.get("previous_message") or {}, channel):
-            return None
+        if self._substance(raw, channel) == self._substance(previous, channel):
+            previewed = attachments.previews(raw) != attachments.previews(previous)
+            return await self._previewed(channel, raw, shared) if previewed else None
         # The event's own time is finer than `edited`, which a bot's update does not even have.
         if changed := event.get("event_ts") or event.get("ts"):
-            raw = raw | {"edited": {"ts": max(changed, (raw.get("edited") or {}).get("ts", "0"), key=float)}}
+            version = max(changed, (raw.get("edited") or {}).get("ts", "0"), key=float)
+            _remember(self._versions, self._version_key(raw, channel), version)
+            raw = raw | {"edited": {"ts": version}}
         return await self._posted(channel, raw, shared)
+
+    async def _previewed(self, channel: str, raw: Json, shared: bool) -> Posted | None:
+        """The same version of the message, which asks for no second answer."""
+        if version := self._versions.get(self._version_key(raw, channel)):
+            raw = raw | {"edited": {"ts": version}}
+        posted = await self._posted(channel, raw, shared)
+        return posted and replace(posted, mention=None, follow_up=None)
+
+    def _reacted(self, event: Json) -> Reacted | None:
+        channel, ts = event["item"]["channel"], event["item"]["ts"]
+        key = (channel, ts, *(event.get(field) for field in ("type", "user", "reaction", "event_ts")))
+        if key in self._reactions or self._directory.is_group_dm(channel):
+            return None
+        _remember(self._reactions, key, ts)
+        change = 1 if event["type"] == "reaction_added" else -1
+        return Reacted(PREFIX + channel, ts, reactions.emoji(event["reaction"]), change)
+
+    def _version_key(self, raw: Json, channel: str) -> Hashable:
+        """Keeps none of the words, which may be erased."""
+        return channel, raw.get("ts"), hash(self._substance(raw, channel))
 
     def _substance(self, raw: Json, channel: str) -> object:
         # With nobody's name known, a mention reads as an id, which tells namesakes apart.
         message = read_message(raw, channel, replace(self._directory.workspace, people={}))
-        return message and (raw.get("text"), message.text, [file.id for file in message.files])
+        return message and (raw.get("text"), message.text, *(file.id for file in message.files))
 
     async def _posted(self, channel: str, raw: Json, shared: bool) -> Posted | None:
-        posts = await self._posts.read(channel, [raw])
-        return replace(posts[0], channel=_marked(posts[0].channel, shared)) if posts else None
+        if not (posts := await self._posts.read(channel, [raw])):
+            return None
+        if not self._directory.is_group_dm(channel):
+            return replace(posts[0], channel=_marked(posts[0].channel, shared))
+        if posts[0].mention and raw.get("type") == "app_mention":
+            await posts[0].mention.respond(NO_GROUP_DMS)
+        return None
 
     async def _channel_event(self, event: Json) -> Event | None:
         match event:
@@ -131,6 +149,12 @@ class Events:
         author = read_user(user, self._directory.workspace)
         self._directory.people.put(user["id"], author)
         return None if author == before else Renamed(author)
+
+
+def _remember(recent: dict[Hashable, str], key: Hashable, value: str) -> None:
+    recent[key] = value
+    if len(recent) > REMEMBERED:
+        del recent[next(iter(recent))]
 
 
 def _marked(channel: ChannelInfo, shared: bool) -> ChannelInfo:

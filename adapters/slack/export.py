@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, Field
 
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, located, recognised, within_limit
@@ -16,7 +16,7 @@ from adapters.exports.json_stream import entries_in
 from adapters.exports.rows import Entry, Row, Skipped
 from adapters.slack.blocks import Json
 from adapters.slack.messages import PREFIX, Workspace, moment, read_channel, read_message, read_user
-from memory.records import ChannelInfo, LedgerEntry, Mark
+from memory.records import ChannelInfo, LedgerEntry, Mark, account_of
 
 # An export does not name its workspace. Slack forwards links from here to the reader's own.
 _URL = "https://slack.com"
@@ -63,11 +63,20 @@ class _Channel(BaseModel):
     is_ext_shared: bool | None = None
 
 
+class _Sender(BaseModel):
+    name: str | None = None
+    address: str | None = None
+
+
 class _File(BaseModel):
     id: str | None = None
     name: str | None = None
     title: str | None = None
     mode: str | None = None
+    filetype: str | None = None
+    subject: str | None = None
+    plain_text: str | None = None
+    senders: list[_Sender] | None = Field(None, alias="from")
 
 
 class _Message(BaseModel, extra="allow"):
@@ -160,12 +169,12 @@ def _workspace(lists: list[ExportFile], folders: dict[PurePosixPath, ChannelInfo
 def _read_day(document: ExportFile, channel: ChannelInfo, workspace: Workspace) -> Iterator[Row]:
     for place, value in entries_in(document):
         with located(place):
-            raw = _Row.model_validate(value).model_dump(exclude_none=True)
+            raw = _Row.model_validate(value).model_dump(exclude_none=True, by_alias=True)
             try:
                 row = _row(raw, channel, workspace)
             except Fault:
                 raise
-            except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+            except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
                 # Block Kit has too many shapes to check one by one.
                 raise Fault("is not shaped like a Slack message; correct or remove it") from None
         yield row
@@ -181,12 +190,14 @@ def _row(raw: Json, channel: ChannelInfo, workspace: Workspace) -> Row:
         return Skipped("edits that changed no words")
     if said.get("subtype") == "tombstone":
         return LedgerEntry(Mark.MESSAGE, channel.id, said["ts"], moment(raw["ts"]))
-    message = read_message(_modernised(said), channel.id.removeprefix(PREFIX), workspace)
+    message = read_message(said, channel.id.removeprefix(PREFIX), workspace)
     if message is None:
         return Skipped("join notices and the like")
-    return Entry(
-        channel, replace(message, author=recognised(message.author), text=within_limit(message.text))
+    # Anyone on a bridge may call themselves Lore.
+    author = (
+        recognised(message.author) if account_of(message.author.id) == message.author.id else message.author
     )
+    return Entry(channel, replace(message, author=author, text=within_limit(message.text)))
 
 
 def _target(change: Json) -> Any:
@@ -202,12 +213,7 @@ def _newer_version(change: Json) -> Json | None:
     if new.get("text") == old.get("text"):  # a link preview, say
         return None
     # The record may leave out who wrote the message and where, but the old words must not come along.
-    kept = {key: value for key, value in old.items() if key not in ("text", "blocks", "attachments")}
+    kept = {
+        key: value for key, value in old.items() if key not in ("text", "blocks", "attachments", "reactions")
+    }
     return kept | new | {"ts": _target(change), "edited": {"ts": change["ts"]}}
-
-
-def _modernised(raw: Json) -> Json:
-    """Until 2018 a message had one file, and a comment on it was a notice."""
-    if raw.get("subtype") == "file_comment" and (comment := raw.get("comment")):
-        return {"ts": raw["ts"], "user": comment.get("user"), "text": comment.get("comment")}
-    return {"files": [raw["file"]], **raw} if "file" in raw else raw

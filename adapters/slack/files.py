@@ -1,16 +1,19 @@
 """Downloads of the files that members upload."""
 
+import re
 from functools import partial
 from urllib.parse import urljoin, urlsplit
 
 from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout
 
 from adapters.platform import PlatformError, Respond, Upload
-from adapters.slack.api import Api
+from adapters.slack.api import Api, proxy_for
 from adapters.slack.blocks import Json
-from adapters.slack.messages import file_name, standing_files
+from adapters.slack.messages import email_text, file_name, standing_files
 
 FILE_ORIGINS = {"https://files.slack.com", "https://files-origin.slack.com", "https://files.slack-gov.com"}
+PAGE_KINDS = {"canvas", "quip", "email"}
+SIGN_IN = re.compile(rb"<title>[^<]*Slack\s*</title>|id=.signin_form", re.IGNORECASE)
 MAX_BYTES = 50_000_000  # held in memory; Slack itself takes a gigabyte
 MAX_REDIRECTS = 3
 TIMEOUT = ClientTimeout(total=120)
@@ -25,9 +28,9 @@ async def with_file_details(api: Api, raw: Json) -> Json:
 
 def uploads(api: Api, raw: Json, respond: Respond) -> tuple[Upload, ...]:
     return tuple(
-        Upload(file["id"], file_name(file), file.get("size") or 0, partial(_download, api, file), respond)
+        Upload(file["id"], _name(file), file.get("size") or 0, partial(_download, api, file), respond)
         for file in standing_files(raw)
-        if _address(file) and not file.get("is_external")
+        if _address(file) and not file.get("is_external") and not email_text(file)
     )
 
 
@@ -40,20 +43,30 @@ async def _details(api: Api, file: Json) -> Json:
         return file
 
 
+def _is_slacks_page(file: Json) -> bool:
+    """Slack makes a web page of a canvas or an e-mail, whose size is not the declared one."""
+    return not PAGE_KINDS.isdisjoint([file.get("mode"), file.get("filetype")])
+
+
+def _name(file: Json) -> str:
+    return file_name(file) + (".html" if _is_slacks_page(file) else "")
+
+
 def _address(file: Json) -> str:
-    return file.get("url_private_download") or file.get("url_private") or ""
+    addresses = [file.get("url_private_download"), file.get("url_private")]
+    return next(filter(None, addresses[::-1] if _is_slacks_page(file) else addresses), "")
 
 
 async def _download(api: Api, file: Json) -> bytes:
     url = _address(file)
     headers = {"Authorization": f"Bearer {api.token}"}
     try:
-        async with ClientSession(headers=headers, timeout=TIMEOUT, proxy=api.client.proxy) as session:
+        async with ClientSession(headers=headers, timeout=TIMEOUT) as session:
             # Redirects are followed here, so that each hop's host is checked before it sees the token.
             for _ in range(MAX_REDIRECTS + 1):
                 if _origin(url) not in {*FILE_ORIGINS, _origin(api.url)}:
                     raise PlatformError(f"The file {file['id']} is not on Slack's file host")
-                async with session.get(url, allow_redirects=False) as response:
+                async with session.get(url, allow_redirects=False, proxy=proxy_for(url)) as response:
                     if "Location" not in response.headers:
                         return await _contents(response, file)
                     url = urljoin(url, response.headers["Location"])
@@ -70,10 +83,16 @@ async def _contents(response: ClientResponse, file: Json) -> bytes:
         data += chunk
         if len(data) > MAX_BYTES:
             raise PlatformError(f"The file {file['id']} has more than {MAX_BYTES:,} bytes")
-    # An uploaded web page has the size that Slack declared for it.
-    if response.content_type == "text/html" and len(data) != file.get("size"):
+    if response.content_type == "text/html" and _is_sign_in(data, file):
         raise PlatformError(f"Slack sent its sign-in page for {file['id']}: the app needs files:read")
     return bytes(data)
+
+
+def _is_sign_in(page: bytearray, file: Json) -> bool:
+    if _is_slacks_page(file):
+        return b"quip-canvas-content" not in page and bool(SIGN_IN.search(page))
+    # An uploaded web page has the size that Slack declared for it.
+    return len(page) != file.get("size")
 
 
 def _origin(url: str) -> str:

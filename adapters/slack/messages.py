@@ -2,19 +2,29 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from adapters.slack.blocks import Json, attachment_body, body, lines
+from adapters.slack import attachments, reactions
+from adapters.slack.blocks import Json, body, lines
 from memory.records import Author, ChannelInfo, File, Message, Role
 
 PREFIX = "slack:"
 SLACKBOT = "USLACKBOT"
+SYSTEM_USERS = {SLACKBOT, "USLACK"}  # which Slack does not mark as bots
 UNNAMED_CHANNEL = "private-channel"
 # Every other subtype is a notice from Slack: a join, a new topic, a tombstone, a record of an edit.
-SPOKEN = {None, "bot_message", "file_share", "me_message", "reply_broadcast", "thread_broadcast"}
-PREVIEW_KEYS = ("is_msg_unfurl", "is_app_unfurl", "from_url", "original_url")
+SPOKEN = {
+    None,
+    "bot_message",
+    "file_comment",
+    "file_share",
+    "me_message",
+    "reply_broadcast",
+    "thread_broadcast",
+}
+PREVIEW_CHARS = 500  # of each page; some put a whole article in their description
 TAG = re.compile(r"<([@#!][^<>|]+|[a-zA-Z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
 
 
@@ -33,22 +43,36 @@ class Workspace:
 
 def read_message(raw: Json, channel: str, workspace: Workspace) -> Message | None:
     """None for what nobody said. `channel` is Slack's own id."""
+    raw = modernised(raw)
     if raw.get("subtype") not in SPOKEN or not raw.get("ts"):
         return None
     thread = raw.get("thread_ts") if raw.get("thread_ts") != raw["ts"] else None
     edited = (raw.get("edited") or {}).get("ts")
-    forwarded = (_forwarded_author(share, workspace).id for share in _shares(raw))
+    forwarded = (_forwarded_author(share, workspace).id for share in attachments.shares(raw))
     return Message(
         id=raw["ts"],
         author=_author(raw, workspace),
         time=moment(raw["ts"]),
-        text=_text(raw, workspace),
+        text=lines([readable(body(raw), workspace), enclosed(raw, workspace)]),
         edited=edit_time(raw["ts"], edited) if edited else None,
         thread=thread,
         url=permalink(workspace.url, channel, raw["ts"], thread),
-        files=tuple(File(file["id"], file_name(file)) for file in standing_files(raw)),
+        files=tuple(File(file["id"], file_name(file), email_text(file)) for file in standing_files(raw)),
         forwards=tuple(dict.fromkeys(author for author in forwarded if author != PREFIX)),
+        preview=lines(readable(page, workspace)[:PREVIEW_CHARS] for page in attachments.previews(raw)),
+        reactions=reactions.counts(raw),
     )
+
+
+def modernised(raw: Json) -> Json:
+    """Until 2018 a message had one file, and a comment on it was a notice."""
+    if raw.get("subtype") == "file_comment":
+        comment = raw.get("comment") or {}
+        return raw | {
+            "user": comment.get("user", raw.get("user")),
+            "text": comment.get("comment", raw.get("text")),
+        }
+    return {"files": [raw["file"]], **raw} if raw.get("file") else raw
 
 
 def read_user(user: Json, workspace: Workspace) -> Author:
@@ -56,7 +80,7 @@ def read_user(user: Json, workspace: Workspace) -> Author:
     if user["id"] == workspace.lore_user:
         return _lore(workspace)
     role = Role.MEMBER
-    if user.get("is_bot") or user["id"] == SLACKBOT:
+    if user.get("is_bot") or user["id"] in SYSTEM_USERS:
         role = Role.BOT
     elif is_outsider(user, workspace):
         role = Role.OUTSIDER
@@ -89,6 +113,12 @@ def readable(mrkdwn: str, workspace: Workspace) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
+def enclosed(raw: Json, workspace: Workspace) -> str:
+    """What follows a message's own words: its tables, alerts and forwards."""
+    forwards = (_forward(share, workspace) for share in attachments.shares(raw))
+    return lines([readable(lines(attachments.content(raw)), workspace), *forwards])
+
+
 def tagged(sign: Literal["@", "#"], mrkdwn: str) -> list[str]:
     """The ids of the people or the channels that are mentioned."""
     return list(dict.fromkeys(target[1:] for target, _ in TAG.findall(mrkdwn) if target[0] == sign))
@@ -96,8 +126,9 @@ def tagged(sign: Literal["@", "#"], mrkdwn: str) -> list[str]:
 
 def references(raw: Json) -> tuple[list[str], list[str]]:
     """The people and the channels that `read_message` will look up."""
-    mrkdwn = lines([body(raw), *map(attachment_body, _alerts(raw)), *map(attachment_body, _shares(raw))])
-    authors = [raw.get("user"), *(share.get("author_id") for share in _shares(raw))]
+    shares = attachments.shares(raw)
+    mrkdwn = lines([body(raw), *attachments.content(raw), *map(attachments.words, shares)])
+    authors = [raw.get("user"), *(share.get("author_id") for share in shares)]
     return [*filter(None, authors), *tagged("@", mrkdwn)], tagged("#", mrkdwn)
 
 
@@ -114,6 +145,15 @@ def standing_files(raw: Json) -> list[Json]:
 
 def file_name(file: Json) -> str:
     return str(file.get("name") or file.get("title") or file["id"])
+
+
+def email_text(file: Json) -> str:
+    """An e-mail to a channel is a file that comes with its words. Empty for any other."""
+    if "email" not in (file.get("mode"), file.get("filetype")) or not file.get("plain_text"):
+        return ""
+    senders = (sender.get(key) for sender in file.get("from") or [] for key in ("name", "address"))
+    headers = {"From": " ".join(filter(None, senders)), "Subject": file.get("subject")}
+    return lines([*(f"{name}: {value}" for name, value in headers.items() if value), file["plain_text"]])
 
 
 def moment(ts: str) -> datetime:
@@ -141,34 +181,26 @@ def _author(raw: Json, workspace: Workspace) -> Author:
     if (user and user == workspace.lore_user) or (bot and bot == workspace.lore_bot):
         return _lore(workspace)
     if bot or not user:
-        name = raw.get("username") or (raw.get("bot_profile") or {}).get("name")
-        # A known name comes first: an app that posts on someone's behalf must not rename them.
-        return replace(person(user or bot or SLACKBOT, workspace, name), role=Role.BOT)
+        return _poster(raw, workspace)
     team = raw.get("user_team") or raw.get("team")
     described = {"id": user, "team_id": team, "profile": raw.get("user_profile")}
     return workspace.people.get(user) or read_user(described, workspace)
 
 
-def _text(raw: Json, workspace: Workspace) -> str:
-    own = readable(lines([body(raw), *map(attachment_body, _alerts(raw))]), workspace)
-    return lines([own, *(_forward(share, workspace) for share in _shares(raw))])
-
-
-def _shares(raw: Json) -> list[Json]:
-    return [attachment for attachment in raw.get("attachments") or [] if attachment.get("is_share")]
-
-
-def _alerts(raw: Json) -> list[Json]:
-    """Without previews: they hold another channel's words, or a copy that no erasure would reach."""
-    return [
-        attachment
-        for attachment in raw.get("attachments") or []
-        if not any(attachment.get(key) for key in ("is_share", *PREVIEW_KEYS))
-    ]
+def _poster(raw: Json, workspace: Workspace) -> Author:
+    """Who is behind a post that came through an app: a person, the app, or one of a bridge's speakers."""
+    account = raw.get("user") or raw.get("bot_id") or SLACKBOT
+    known = workspace.people.get(account)
+    if known and known.role is not Role.BOT:
+        return known
+    app, speaker = (raw.get("bot_profile") or {}).get("name"), raw.get("username")
+    author = known or Author(PREFIX + account, app or speaker or account, Role.BOT)
+    own_names = {name.casefold() for name in (app, known.name if known else None) if name}
+    return author.speaking_as(speaker) if speaker and speaker.casefold() not in own_names else author
 
 
 def _forward(share: Json, workspace: Workspace) -> str:
-    words = readable(attachment_body(share), workspace)
+    words = readable(attachments.words(share), workspace)
     return f"[Forwarded from {_forwarded_author(share, workspace).name}] {words}"
 
 

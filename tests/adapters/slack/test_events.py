@@ -1,14 +1,19 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from adapters.platform import (
+    Card,
     ChannelChanged,
+    Command,
     Deleted,
     FileDeleted,
     Invited,
+    Link,
     PlatformError,
     Posted,
+    Reacted,
     Removed,
     Renamed,
     Words,
@@ -61,7 +66,7 @@ async def test_a_mention_names_its_people_and_the_messages_it_links_to(listener)
     link = listener.stage.link("general", target := await listener.stage.say("general", "bo", "oops"))
     posted = await listener.hear("general", "mei", f"@Lore /forget @bo {link}")
     bo = Author(listener.stage.person_id("bo"), "bo")
-    assert posted.mention.words == Words(f"/forget @bo {link}", (bo,), (target,))
+    assert posted.mention.words == Words(f"/forget @bo {link}", (bo,), (Link(posted.channel.id, target),))
 
 
 async def test_a_bare_mention_and_a_dm_are_for_lore(listener):
@@ -77,8 +82,25 @@ async def test_a_mention_by_a_bot_or_inside_a_forward_is_not_for_lore(listener):
     assert (alert.message.author.role, alert.mention, forward.mention) == (Role.BOT, None, None)
 
 
+async def test_a_person_who_posts_through_an_app_is_a_member_and_is_answered(listener):
+    posted = await listener.hear("general", "mei", "@Lore when?", bot_id="B8", bot_profile={"name": "Later"})
+    assert posted.message.author == Author(listener.stage.person_id("mei"), "mei")
+    assert posted.mention.words.text == "when?"
+
+
+async def test_only_a_persons_reply_with_no_mention_can_be_followed_up(listener):
+    root = await listener.hear("general", "mei", "plans")
+    alert, asked, reply = [
+        await listener.hear("general", person, text, thread=root.message.id)
+        for person, text in [("alerts", "disk full"), ("mei", "@Lore when?"), ("mei", "and where?")]
+    ]
+    assert (root.follow_up, alert.follow_up, asked.follow_up, reply.mention) == (None,) * 4
+    assert reply.follow_up.words == Words("and where?")
+    assert (await (await reply.follow_up.reply()).finish([])).thread == root.message.id
+
+
 async def test_lores_own_posts_come_back_labelled(listener):
-    await listener.platform.announce(listener.stage.channel_id("general"), "Listening")
+    await listener.platform.announce(listener.stage.channel_id("general"), Card("Listening"))
     posted = await listener.heard(Posted)
     assert (posted.message.author.role, posted.message.text) == (Role.LORE, "Listening")
 
@@ -102,15 +124,54 @@ async def test_a_bots_updates_are_ordered_though_slack_marks_none_as_edited(list
     assert versions["firing"] < versions["acknowledged"] < versions["resolved"]
 
 
-async def test_a_link_preview_is_no_edit(listener):
+@pytest.mark.parametrize("edited", [False, True])
+async def test_a_late_preview_is_the_same_version_and_no_second_question(listener, edited):
+    before = await listener.hear("dm-mei", "mei", "https://a.example")
+    if edited:
+        await listener.stage.edit("dm-mei", before.message.id, "see https://a.example")
+        before = await listener.heard(Posted, 2)
+    await listener.stage.preview("dm-mei", before.message.id, "https://a.example", "Tea", "How to brew")
+    after = await listener.heard(Posted, 2 + edited)
+    assert after.message == replace(before.message, preview="Tea\nHow to brew")
+    assert after.mention is None
+
+
+async def test_a_preview_of_a_chat_message_is_no_change(listener):
     workspace = listener.stage.workspace
-    ts = (await listener.hear("general", "mei", "https://a.example")).message.id
-    preview = {"attachments": [{"from_url": "https://a.example", "text": "A page"}]}
+    ts = (await listener.hear("general", "mei", "first")).message.id
+    preview = {"attachments": [{"from_url": "https://a.example", "is_msg_unfurl": True, "text": "kiwi42"}]}
     await workspace.publish(
         "general", workspace.change("general", workspace.messages["general"][ts] | preview)
     )
     await listener.hear("general", "mei", "next")
-    assert [posted.message.text for posted in listener.all(Posted)] == ["https://a.example", "next"]
+    assert [posted.message.text for posted in listener.all(Posted)] == ["first", "next"]
+
+
+async def test_each_change_of_a_reaction_comes_once_though_slack_retries(listener):
+    stage, posted = listener.stage, await listener.hear("general", "mei", "ship it?")
+    for emoji, added in [("+1::skin-tone-2", True), ("+1::skin-tone-2", False), ("🎉", True)]:
+        event = await stage.react("general", posted.message.id, "bo", emoji, added=added)
+        await stage.workspace.emit(event, retry=1)
+    await listener.hear("general", "mei", "next")
+    changes = [("👍", 1), ("👍", -1), ("tada", 1)]
+    assert listener.all(Reacted) == [Reacted(posted.channel.id, posted.message.id, *each) for each in changes]
+    assert posted.message.reactions is None
+
+
+async def test_a_forward_or_a_table_is_part_of_what_lore_is_asked(listener):
+    original = await listener.stage.say(
+        "general", "bo", "ask @ana about https://a.example/archives/C1/p1000000"
+    )
+    forward = await listener.hear("dm-mei", "mei", "", **listener.stage.forwarding("general", original))
+    assert forward.mention.words == Words(
+        "[Forwarded from bo] ask @ana about https://a.example/archives/C1/p1000000"
+    )
+    table = {
+        "type": "table",
+        "rows": [[{"type": "raw_text", "text": "Lamp"}, {"type": "raw_number", "value": 45}]],
+    }
+    asked = await listener.hear("general", "mei", "@Lore total?", attachments=[{"blocks": [table]}])
+    assert asked.mention.words.text == "total?\nLamp | 45"
 
 
 async def test_a_tombstone_deletes_the_root_alone(listener):
@@ -179,6 +240,18 @@ async def test_a_new_name_is_reported_and_used_but_other_changes_are_not(listene
     after = await listener.hear("general", "mei", "after")
     assert listener.all(Renamed) == [Renamed(after.message.author)]
     assert after.message.author.name == "Mei Lin"
+
+
+async def test_a_group_dm_is_declined_and_never_reported(listener):
+    stage = listener.stage
+    await stage.invite("mpdm-mei--bo-1")
+    await stage.say("mpdm-mei--bo-1", "mei", "@Lore when?")
+    await stage.command("mpdm-mei--bo-1", "bo", "/lore start")
+    await stage.command("mpdm-without-lore-1", "ana", "/lore start")
+    await until(lambda: len(stage.shown) == 3)
+    await listener.hear("general", "mei", "elsewhere")
+    assert {shown.only_for for shown in stage.shown if "group DMs" in shown.text} == {"mei", "bo", "ana"}
+    assert (len(listener.all(Posted)), listener.all(Invited), listener.all(Command)) == (1, [], [])
 
 
 async def test_every_envelope_is_acknowledged(listener):
@@ -258,6 +331,20 @@ async def test_the_sign_in_page_is_not_taken_for_the_file(listener):
     posted = await listener.hear("general", "mei", "", files={"a.txt": b"plan"})
     with pytest.raises(PlatformError, match="files:read"):
         await posted.uploads[0].fetch()
+
+
+async def test_a_canvas_is_a_web_page_and_not_the_sign_in_page(listener):
+    page = b'<div class="quip-canvas-content"><h1>Plan</h1></div>'
+    (upload,) = (await share(listener, listener.stage.canvas("Q3 plan", page))).uploads
+    assert (upload.name, await upload.fetch()) == ("Q3 plan.html", page)
+    listener.stage.api.scopes.remove("files:read")
+    with pytest.raises(PlatformError, match="files:read"):
+        await upload.fetch()
+
+
+async def test_an_email_needs_no_download(listener):
+    posted = await share(listener, await stored_file(listener) | {"mode": "email", "plain_text": "Dock 5"})
+    assert (posted.message.files[0].text, posted.uploads) == ("Dock 5", ())
 
 
 async def test_a_download_stops_at_the_size_limit(listener, monkeypatch):

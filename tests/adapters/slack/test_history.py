@@ -1,8 +1,13 @@
+import asyncio
+
 import pytest
 
-from adapters.platform import PlatformError, Rights, ThreadHead, Unreadable
+from adapters.platform import Card, PlatformError, Rights, ThreadHead, Unreadable
+from adapters.slack import history
+from tests.support.exports import messages_of
 from tests.wire.slack import SlackStage
 from tests.wire.slack_listener import platform_for
+from tests.wire.stage import until
 
 
 @pytest.fixture
@@ -54,6 +59,31 @@ async def test_replies_outlive_a_deleted_root(stage):
     assert texts(await platform.thread(channel, root)) == ["reply"]
 
 
+async def test_history_and_an_export_agree_on_who_said_what(stage, tmp_path):
+    comment = {"user": stage.workspace.user("bo")["id"], "comment": "looks good"}
+    await stage.say("general", "bo", "commented", subtype="file_comment", user=None, comment=comment)
+    await stage.say("general", "mei", "approved", bot_id="B8")
+    for name in ("Ada", "Lin"):
+        await stage.bridge("general", name, "hello")
+    page = await platform_for(stage).history(stage.channel_id("general"), None)
+    read = [(post.message.id, post.message.author, post.message.text) for post in reversed(page.posts)]
+    assert read == [
+        (each.id, each.author, each.text) for each in messages_of(stage.export("general", tmp_path))
+    ]
+    assert [author.name for _, author, _ in read] == ["bo", "mei", "Ada", "Lin"]
+    assert len({author.id for _, author, _ in read}) == 4
+
+
+async def test_history_always_counts_reactions_and_an_export_only_where_it_names_them(stage, tmp_path):
+    liked, _ = [await stage.say("general", "mei", word) for word in ("liked", "ignored")]
+    for person, emoji in [("bo", "👍"), ("ana", "thumbsup::skin-tone-3"), ("bo", "👎")]:
+        await stage.react("general", liked, person, emoji)
+    page = await platform_for(stage).history(stage.channel_id("general"), None)
+    counts = (("👍", 2), ("👎", 1))
+    assert [post.message.reactions for post in page.posts] == [(), counts]
+    assert [message.reactions for message in messages_of(stage.export("general", tmp_path))] == [counts, None]
+
+
 async def test_a_thread_that_is_gone_is_empty(stage):
     assert await platform_for(stage).thread(stage.channel_id("general"), "1.000000") == []
 
@@ -79,6 +109,50 @@ async def test_a_rate_limit_is_waited_out(stage):
     stage.api.errors["conversations.history"] = ["ratelimited"]
     page = await platform_for(stage).history(stage.channel_id("general"), None)
     assert (texts(page.posts), stage.api.calls["conversations.history"]) == (["hello"], 2)
+
+
+async def test_a_thread_can_be_read_from_a_reply_onwards(stage):
+    root = await stage.say("general", "mei", "root")
+    _, second, _ = [await stage.say("general", "bo", word, thread=root) for word in ("one", "two", "three")]
+    posts = await platform_for(stage).thread(stage.channel_id("general"), root, after=second)
+    assert texts(posts) == ["root", "three"]
+
+
+async def test_a_backfill_leaves_some_of_the_rate_limit_for_a_question():
+    async with SlackStage(minute=60) as stage:
+        await stage.invite("general")
+        platform, thread = (
+            platform_for(stage),
+            (stage.channel_id("general"), await stage.say("general", "mei", "root")),
+        )
+        backfill = [asyncio.create_task(platform.thread(*thread)) for _ in range(70)]
+        await until(lambda: sum(task.done() for task in backfill) >= history.BACKGROUND_CALLS)
+        assert texts(await platform.thread(*thread, urgent=True)) == ["root"]
+        assert stage.api.calls["conversations.replies"] == history.BACKGROUND_CALLS + 1
+        for task in backfill:
+            task.cancel()
+
+
+async def test_paced_reads_go_on_when_the_minute_is_over(stage, monkeypatch):
+    monkeypatch.setattr(history, "BACKGROUND_CALLS", 2)
+    await stage.say("general", "mei", "hello")
+    platform = platform_for(stage)
+    pages = [await platform.history(stage.channel_id("general"), None) for _ in range(3)]
+    assert [texts(page.posts) for page in pages] == [["hello"]] * 3
+
+
+async def test_an_urgent_read_waits_out_neither_a_rate_limit_nor_a_stall(stage, monkeypatch):
+    platform, thread = (
+        platform_for(stage),
+        (stage.channel_id("general"), await stage.say("general", "mei", "root")),
+    )
+    stage.api.errors["conversations.replies"] = ["ratelimited"]
+    with pytest.raises(PlatformError, match="ratelimited"):
+        await platform.thread(*thread, urgent=True)
+    monkeypatch.setattr(history, "URGENT_SECONDS", 0.01)
+    stage.api.gates["conversations.replies"] = asyncio.Event()
+    with pytest.raises(PlatformError, match="in time"):
+        await platform.thread(*thread, urgent=True)
 
 
 async def test_invitations_are_the_channels_that_lore_is_in(stage):
@@ -110,5 +184,5 @@ async def test_admins_can_be_listed_and_told_by_dm(stage):
     stage.workspace.user("mei")
     root, platform = stage.person_id("root"), platform_for(stage)
     assert await platform.admins() == [root]
-    await platform.whisper(root, "The cap is near")
+    await platform.whisper(root, Card("The cap is near"))
     assert [(shown.channel, shown.text) for shown in stage.shown] == [("dm-root", "The cap is near")]
