@@ -283,6 +283,10 @@ class Platform(Protocol):
     def alive(self) -> bool:
         """Whether the connection is up, and has been heard from lately."""
 
+    @property
+    def idle(self) -> bool:
+        """Whether every event that has arrived has been handled."""
+
     async def run(self, handle: Handler) -> None:
         """Deliver events until cancelled, reconnecting through outages.
 

@@ -51,6 +51,7 @@ class Terminal:
     name = "terminal"
     by_invitation = False
     alive = True
+    idle = True  # it reads no line while it handles one
 
     def __init__(
         self,

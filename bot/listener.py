@@ -59,7 +59,7 @@ class Listener:
     @property
     def idle(self) -> bool:
         """Whether every event that the platform has received so far is dealt with."""
-        return self._missed.empty() and not self._tasks
+        return self.platform.idle and self._missed.empty() and not self._tasks
 
     async def handle(self, event: Event) -> None:
         await asyncio.shield(self._begin(event))

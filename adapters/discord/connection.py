@@ -35,7 +35,7 @@ def quiet_library() -> None:
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
 
-class Connection(discord.Client):
+class GatewayClient(discord.Client):
     def __init__(self, *, dms: bool) -> None:
         quiet_library()
         intents = discord.Intents(

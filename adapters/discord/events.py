@@ -8,12 +8,13 @@ import asyncio
 import logging
 from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
+from typing import Any
 
 import discord
 
 from adapters.discord.channels import Channels, describe, home
 from adapters.discord.commands import Commands
-from adapters.discord.connection import Connection
+from adapters.discord.connection import GatewayClient
 from adapters.discord.errors import not_a_member
 from adapters.discord.ids import qualified
 from adapters.discord.messages import Reader, is_spoken, unaddressed
@@ -43,7 +44,7 @@ ReactionEvent = (
 )
 
 
-class Listener(Connection):
+class EventClient(GatewayClient):
     handle: Handler
 
     def __init__(self, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool) -> None:
@@ -52,7 +53,19 @@ class Listener(Connection):
         self.people = People(self)
         self.reader = Reader(self, self.channels, self.people)
         self._commands = Commands(self, commands, self.channels, self.people, self.reader)
+        self._reading: set[asyncio.Task[None]] = set()
         self._handling: set[asyncio.Future[None]] = set()
+
+    @property
+    def idle(self) -> bool:
+        return not self._reading
+
+    def _schedule_event(self, *arguments: Any, **named: Any) -> asyncio.Task[None]:
+        """Keep track of the task in which the library runs each `on_` method."""
+        task = super()._schedule_event(*arguments, **named)
+        self._reading.add(task)
+        task.add_done_callback(self._reading.discard)
+        return task
 
     async def close(self) -> None:
         for task in self._handling:

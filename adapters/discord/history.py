@@ -21,7 +21,7 @@ BACKGROUND_READS = 3
 URGENT_SECONDS = 5.0
 
 
-class History:
+class HistoryReader:
     def __init__(self, client: discord.Client, channels: Channels, reader: Reader) -> None:
         self._client = client
         self._channels = channels

@@ -7,8 +7,8 @@ import discord
 from adapters.discord.access import Readership
 from adapters.discord.doctor import examine
 from adapters.discord.errors import trying
-from adapters.discord.events import Listener
-from adapters.discord.history import History
+from adapters.discord.events import EventClient
+from adapters.discord.history import HistoryReader
 from adapters.discord.ids import PLATFORM, bare, is_discords, qualified
 from adapters.discord.outgoing import post, post_in_forum
 from adapters.platform import Access, Card, CommandSpec, Finding, Handler, Page, PlatformError, Posted, Rights
@@ -22,11 +22,15 @@ class DiscordPlatform:
     def __init__(
         self, token: str, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool = False
     ) -> None:
-        self.client = Listener(guilds, commands, dms)
+        self.client = EventClient(guilds, commands, dms)
         self._token = token
         self._channels = self.client.channels
-        self._history = History(self.client, self._channels, self.client.reader)
+        self._history = HistoryReader(self.client, self._channels, self.client.reader)
         self._readership = Readership(self.client, self._channels)
+
+    @property
+    def idle(self) -> bool:
+        return self.client.idle
 
     @property
     def alive(self) -> bool:

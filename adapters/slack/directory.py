@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 from adapters.platform import PlatformError
 from adapters.slack import tokens
 from adapters.slack.api import Api, Refusal, required
-from adapters.slack.messages import PREFIX, Workspace, read_channel, read_user
+from adapters.slack.messages import PREFIX, Installation, read_channel, read_user
 from memory.records import Author, ChannelInfo
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ class Directory:
         self.people = Cache(self._fetch_person)
         self.channels = Cache(self._fetch_channel)
         self.group_dms: set[str] = set()
-        self.workspace = Workspace("https://slack.com", self.people.known, self.channels.known)
+        self.workspace = Installation("https://slack.com", self.people.known, self.channels.known)
 
     async def identify(self) -> None:
         """Learn who Lore is, and where."""
@@ -82,7 +82,7 @@ class Directory:
             lore_bot=identity.get("bot_id"),
         )
 
-    async def identified(self) -> Workspace:
+    async def identified(self) -> Installation:
         if not self.workspace.lore_user:
             await self.identify()
         return self.workspace

@@ -38,6 +38,10 @@ class Dispatcher:
         self.app.block_action(ANYTHING)(self._listener(interactions.action))
         self.app.message_shortcut(ANYTHING)(self._listener(interactions.shortcut))
 
+    @property
+    def idle(self) -> bool:
+        return not self._tasks
+
     def connected(self) -> None:
         self._spawn(self._handle(Connected()))
 

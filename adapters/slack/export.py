@@ -15,7 +15,7 @@ from adapters.exports.fields import Fault, Id, located, recognised, within_limit
 from adapters.exports.json_stream import entries_in
 from adapters.exports.rows import Entry, Row, Skipped
 from adapters.slack.blocks import Json
-from adapters.slack.messages import PREFIX, Workspace, moment, read_channel, read_message, read_user
+from adapters.slack.messages import PREFIX, Installation, moment, read_channel, read_message, read_user
 from memory.records import ChannelInfo, LedgerEntry, Mark, account_of
 
 # An export does not name its workspace. Slack forwards links from here to the reader's own.
@@ -151,9 +151,9 @@ def _folders(lists: list[ExportFile]) -> dict[PurePosixPath, ChannelInfo]:
     return folders
 
 
-def _workspace(lists: list[ExportFile], folders: dict[PurePosixPath, ChannelInfo]) -> Workspace:
+def _workspace(lists: list[ExportFile], folders: dict[PurePosixPath, ChannelInfo]) -> Installation:
     channels = {channel.id.removeprefix(PREFIX): channel for channel in folders.values()}
-    workspace = Workspace(_URL, channels=channels)
+    workspace = Installation(_URL, channels=channels)
     people, teams = {}, Counter[str | None]()
     for document in lists:
         if document.path.name in _USER_LISTS:
@@ -166,7 +166,7 @@ def _workspace(lists: list[ExportFile], folders: dict[PurePosixPath, ChannelInfo
     return replace(workspace, people=people, team=max(teams, key=teams.__getitem__, default=None))
 
 
-def _read_day(document: ExportFile, channel: ChannelInfo, workspace: Workspace) -> Iterator[Row]:
+def _read_day(document: ExportFile, channel: ChannelInfo, workspace: Installation) -> Iterator[Row]:
     for place, value in entries_in(document):
         with located(place):
             raw = _Row.model_validate(value).model_dump(exclude_none=True, by_alias=True)
@@ -180,7 +180,7 @@ def _read_day(document: ExportFile, channel: ChannelInfo, workspace: Workspace) 
         yield row
 
 
-def _row(raw: Json, channel: ChannelInfo, workspace: Workspace) -> Row:
+def _row(raw: Json, channel: ChannelInfo, workspace: Installation) -> Row:
     said: Json | None = raw
     if raw.get("subtype") == "message_changed":
         said = _newer_version(raw)

@@ -29,7 +29,7 @@ TAG = re.compile(r"<([@#!][^<>|]+|[a-zA-Z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
 
 
 @dataclass(frozen=True)
-class Workspace:
+class Installation:
     """What it takes to read a message. All ids here, the keys too, are Slack's own: "U1", "C1"."""
 
     url: str
@@ -41,7 +41,7 @@ class Workspace:
     lore_bot: str | None = None
 
 
-def read_message(raw: Json, channel: str, workspace: Workspace) -> Message | None:
+def read_message(raw: Json, channel: str, workspace: Installation) -> Message | None:
     """None for what nobody said. `channel` is Slack's own id."""
     raw = modernised(raw)
     if raw.get("subtype") not in SPOKEN or not raw.get("ts"):
@@ -75,7 +75,7 @@ def modernised(raw: Json) -> Json:
     return {"files": [raw["file"]], **raw} if raw.get("file") else raw
 
 
-def read_user(user: Json, workspace: Workspace) -> Author:
+def read_user(user: Json, workspace: Installation) -> Author:
     """From users.info or users.json."""
     if user["id"] == workspace.lore_user:
         return _lore(workspace)
@@ -100,7 +100,7 @@ def read_channel(channel: Json) -> ChannelInfo:
     return ChannelInfo(PREFIX + channel["id"], channel.get("name") or channel["id"], kind, shared)
 
 
-def is_outsider(user: Json, workspace: Workspace) -> bool:
+def is_outsider(user: Json, workspace: Installation) -> bool:
     enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
     if enterprise and enterprise == workspace.enterprise:
         return False
@@ -108,12 +108,12 @@ def is_outsider(user: Json, workspace: Workspace) -> bool:
     return bool(user.get("is_stranger") or (workspace.team and user.get("team_id") not in ours))
 
 
-def readable(mrkdwn: str, workspace: Workspace) -> str:
+def readable(mrkdwn: str, workspace: Installation) -> str:
     text = TAG.sub(lambda tag: _readable_tag(tag[1], tag[2], workspace), mrkdwn)
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def enclosed(raw: Json, workspace: Workspace) -> str:
+def enclosed(raw: Json, workspace: Installation) -> str:
     """What follows a message's own words: its tables, alerts and forwards."""
     forwards = (_forward(share, workspace) for share in attachments.shares(raw))
     return lines([readable(lines(attachments.content(raw)), workspace), *forwards])
@@ -132,7 +132,7 @@ def references(raw: Json) -> tuple[list[str], list[str]]:
     return [*filter(None, authors), *tagged("@", mrkdwn)], tagged("#", mrkdwn)
 
 
-def person(user: str, workspace: Workspace, name: str | None = None) -> Author:
+def person(user: str, workspace: Installation, name: str | None = None) -> Author:
     """Someone known only by id still has an id to be told apart by."""
     if user == workspace.lore_user:
         return _lore(workspace)
@@ -172,11 +172,11 @@ def permalink(url: str, channel: str, ts: str, thread: str | None = None) -> str
     return f"{link}?thread_ts={thread}&cid={channel}" if thread else link
 
 
-def _lore(workspace: Workspace) -> Author:
+def _lore(workspace: Installation) -> Author:
     return Author(f"{PREFIX}{workspace.lore_user}", "Lore", Role.LORE)
 
 
-def _author(raw: Json, workspace: Workspace) -> Author:
+def _author(raw: Json, workspace: Installation) -> Author:
     user, bot = raw.get("user"), raw.get("bot_id")
     if (user and user == workspace.lore_user) or (bot and bot == workspace.lore_bot):
         return _lore(workspace)
@@ -187,7 +187,7 @@ def _author(raw: Json, workspace: Workspace) -> Author:
     return workspace.people.get(user) or read_user(described, workspace)
 
 
-def _poster(raw: Json, workspace: Workspace) -> Author:
+def _poster(raw: Json, workspace: Installation) -> Author:
     """Who is behind a post that came through an app: a person, the app, or one of a bridge's speakers."""
     account = raw.get("user") or raw.get("bot_id") or SLACKBOT
     known = workspace.people.get(account)
@@ -199,16 +199,16 @@ def _poster(raw: Json, workspace: Workspace) -> Author:
     return author.speaking_as(speaker) if speaker and speaker.casefold() not in own_names else author
 
 
-def _forward(share: Json, workspace: Workspace) -> str:
+def _forward(share: Json, workspace: Installation) -> str:
     words = readable(attachments.words(share), workspace)
     return f"[Forwarded from {_forwarded_author(share, workspace).name}] {words}"
 
 
-def _forwarded_author(share: Json, workspace: Workspace) -> Author:
+def _forwarded_author(share: Json, workspace: Installation) -> Author:
     return person(share.get("author_id") or "", workspace, share.get("author_name") or "someone")
 
 
-def _readable_tag(target: str, label: str | None, workspace: Workspace) -> str:
+def _readable_tag(target: str, label: str | None, workspace: Installation) -> str:
     if target[0] == "@":
         return "@" + person(target[1:], workspace, label).name
     if target[0] == "#":

@@ -8,7 +8,7 @@ from adapters.platform import Access, PlatformError, Rights
 from adapters.slack.api import Api, listing
 from adapters.slack.blocks import Json
 from adapters.slack.directory import Directory
-from adapters.slack.messages import SYSTEM_USERS, Workspace, is_outsider, read_channel
+from adapters.slack.messages import SYSTEM_USERS, Installation, is_outsider, read_channel
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +16,7 @@ ACCESS_SECONDS = 10.0  # a member is waiting
 LONGEST_PAGE = 999
 
 
-def rights(user: Json, workspace: Workspace) -> Rights:
+def rights(user: Json, workspace: Installation) -> Rights:
     limited = user.get("is_restricted") or user.get("is_ultra_restricted")
     if limited or not _is_active_person(user) or is_outsider(user, workspace):
         return Rights.GUEST
@@ -49,7 +49,7 @@ async def channels_of(api: Api, user: str | None = None, *, exclude_archived: bo
     )
 
 
-async def _access(api: Api, workspace: Workspace, user_id: str, wanted: set[str]) -> dict[str, Access]:
+async def _access(api: Api, workspace: Installation, user_id: str, wanted: set[str]) -> dict[str, Access]:
     user = await api.field("users.info", "user", user=user_id)
     if not _is_active_person(user):
         return {}
@@ -66,12 +66,12 @@ def _is_active_person(user: Json) -> bool:
     return not (user.get("deleted") or user.get("is_bot") or user.get("id") in SYSTEM_USERS)
 
 
-def _may_browse(user: Json, workspace: Workspace) -> bool:
+def _may_browse(user: Json, workspace: Installation) -> bool:
     """A full member of this very workspace, and not only of its organisation."""
     teams = [user.get("team_id"), *((user.get("enterprise_user") or {}).get("teams") or [])]
     return rights(user, workspace) is not Rights.GUEST and workspace.team in filter(None, teams)
 
 
-def _is_open(channel: Json, workspace: Workspace) -> bool:
+def _is_open(channel: Json, workspace: Installation) -> bool:
     ours = channel.get("context_team_id") in (None, workspace.team)
     return ours and read_channel(channel).kind == "public"

@@ -36,6 +36,11 @@ class SlackPlatform:
         self._interactions = Interactions(self._api, self._directory, commands)
         self._history = History(self._api, self._posts)
         self._sessions = Sessions(self._api, self._app_token, self._directory)
+        self._dispatcher: Dispatcher | None = None
+
+    @property
+    def idle(self) -> bool:
+        return self._dispatcher is None or self._dispatcher.idle
 
     @property
     def alive(self) -> bool:
@@ -46,7 +51,7 @@ class SlackPlatform:
         return await tokens.check(self._api, self._app_token)
 
     async def run(self, handle: Handler) -> None:
-        dispatcher = Dispatcher(self._api, self._events, self._interactions, handle)
+        dispatcher = self._dispatcher = Dispatcher(self._api, self._events, self._interactions, handle)
         try:
             await self._sessions.run(dispatcher)
         finally:

@@ -13,7 +13,7 @@ from adapters.slack.directory import Directory
 from adapters.slack.files import uploads, with_file_details
 from adapters.slack.messages import (
     PREFIX,
-    Workspace,
+    Installation,
     enclosed,
     modernised,
     person,
@@ -74,7 +74,7 @@ class Posts:
         return Mention(words, partial(SlackReply.begin, self.api, place, workspace), respond)
 
 
-def read_words(mrkdwn: str, workspace: Workspace) -> Words:
+def read_words(mrkdwn: str, workspace: Installation) -> Words:
     people = (person(user, workspace) for user in tagged("@", mrkdwn) if user != workspace.lore_user)
     links = (
         Link(PREFIX + channel, f"{seconds}.{micros}")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from adapters.platform import Button, PlatformError
 from adapters.slack.api import Api, required
 from adapters.slack.layout import BLANK, Part, deliver, lay_out, post
-from adapters.slack.messages import Workspace, moment, permalink, person
+from adapters.slack.messages import Installation, moment, permalink, person
 from memory.records import Message, Source
 
 log = logging.getLogger(__name__)
@@ -113,7 +113,7 @@ class Draft:
 
 
 class SlackReply:
-    def __init__(self, first: Draft, workspace: Workspace) -> None:
+    def __init__(self, first: Draft, workspace: Installation) -> None:
         self._drafts = [first]
         self._workspace = workspace
         self._text = ""
@@ -121,7 +121,7 @@ class SlackReply:
         self._pump: asyncio.Task[None] | None = None
 
     @classmethod
-    async def begin(cls, api: Api, place: Place, workspace: Workspace) -> "SlackReply":
+    async def begin(cls, api: Api, place: Place, workspace: Installation) -> "SlackReply":
         if place.thread:  # Slack streams only into threads
             try:
                 return cls(await Draft.streamed(api, place), workspace)

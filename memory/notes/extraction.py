@@ -33,7 +33,7 @@ _ASKED = re.compile(rf"(?:(?!{_CLAUSE_END}).)*(?:？|\?(?!\w))")
 
 
 @dataclass(frozen=True)
-class Link:
+class FactLink:
     """Two facts that repeat each other (`same`) or else compete."""
 
     one: Fact | Candidate
@@ -55,7 +55,7 @@ def grounded(channel: Channel, found: Iterable[FoundFact], lines: Mapping[int, P
     return list(dict.fromkeys(candidates))[:MAX_FACTS]
 
 
-def relate(channel: Channel, model: NoteModel, candidates: list[Candidate]) -> list[Link]:
+def relate(channel: Channel, model: NoteModel, candidates: list[Candidate]) -> list[FactLink]:
     """Ask the model which facts repeat or replace others.
 
     It returns only ids, so nothing of the known facts that it sees is stored.
@@ -74,7 +74,7 @@ def relate(channel: Channel, model: NoteModel, candidates: list[Candidate]) -> l
     return [*judged, *_word_for_word(named.values())]
 
 
-def store(channel: Channel, episode: int, candidates: list[Candidate], links: list[Link]) -> None:
+def store(channel: Channel, episode: int, candidates: list[Candidate], links: list[FactLink]) -> None:
     db = channel.db
     numbers: dict[Fact | Candidate, int] = {
         link.other: link.other.number for link in links if isinstance(link.other, Fact)
@@ -116,17 +116,17 @@ def _period(value: str, said: datetime, *, ahead: bool) -> Period | None:
     return week_off if periods_in(value, said + step, ahead=ahead) == [week_off] else period
 
 
-def _link(one: Fact | Candidate, other: Fact | Candidate, *, same: bool) -> Link:
+def _link(one: Fact | Candidate, other: Fact | Candidate, *, same: bool) -> FactLink:
     """Link two facts, as competing if their dates differ: "Friday", said a week later, is another day."""
     moved = one.resolved and other.resolved and one.resolved != other.resolved
-    return Link(one, other, same and not moved)
+    return FactLink(one, other, same and not moved)
 
 
-def _word_for_word(listed: Iterable[Fact | Candidate]) -> Iterator[Link]:
+def _word_for_word(listed: Iterable[Fact | Candidate]) -> Iterator[FactLink]:
     """Repetitions that need no model to be recognised."""
     for one, other in combinations(listed, 2):
         if (one.statement, one.value, one.resolved) == (other.statement, other.value, other.resolved):
-            yield Link(one, other, same=True)
+            yield FactLink(one, other, same=True)
 
 
 def _similar(channel: Channel, candidates: list[Candidate]) -> list[Fact]:

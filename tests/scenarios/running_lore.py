@@ -17,9 +17,6 @@ from tests.support.channels import workspace_of
 from tests.wire.claude import Request
 from tests.wire.stage import Shown, until
 
-# The tasks in which an event is read by an adapter.
-HANDLING = {"Dispatcher._listener.<locals>.deliver", "Client._run_event"}
-
 
 def only_on(platform):
     return pytest.mark.parametrize("stage", [platform], indirect=True)
@@ -118,15 +115,13 @@ class Lore:
         memory = self.app.memory
         heard = [memory.channel(record) for record in memory.channels.all() if record.listening]
         await until(lambda: all((one.sync_state().synced_until or NEVER) >= since for one in heard))
-        await until(lambda: self.service.idle and _idle())
+        await until(lambda: self.service.idle)
 
     async def settle(self):
         """Wait until every event so far is handled. They share a socket, so a command comes after them."""
         shown = self.stage.shown
         await self.stage.command("lobby", "prober", f"/{self.app.typed['lore']} help")
-        await until(
-            lambda: any(each.only_for == "prober" for each in shown) and self.service.idle and _idle()
-        )
+        await until(lambda: any(each.only_for == "prober" for each in shown) and self.service.idle)
         shown[:] = [each for each in shown if each.only_for != "prober"]
 
     async def react(self, action):
@@ -176,7 +171,3 @@ class Lore:
     async def _serve(self):
         async with self.service:
             await self.service.serve(self._stop)
-
-
-def _idle():
-    return HANDLING.isdisjoint(getattr(task.get_coro(), "__qualname__", "") for task in asyncio.all_tasks())

@@ -65,7 +65,7 @@ async def test_quietly_dead_socket_fails_health_and_what_it_lost_is_fetched(lore
 async def test_one_process_serves_both_and_outlasts_the_loss_of_either(discord, lore, stage, health):
     await lore.start("general")
     there = Lore(discord, lore.claude, None)
-    there.app = lore.app
+    there.app, there.service = lore.app, lore.service
     await there.enrol("general")
     await lore.hear("general", "mei", "the code is kiwi42")
     await there.hear("general", "mei", "the code is plum77")

@@ -2,10 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from adapters.slack.messages import Workspace, read_channel, read_message, read_user
+from adapters.slack.messages import Installation, read_channel, read_message, read_user
 from memory.records import Author, ChannelInfo, File, Role
 
-WORKSPACE = Workspace(
+WORKSPACE = Installation(
     "https://acme.slack.com/",
     people={"U1": Author("slack:U1", "Mei"), "U2": Author("slack:U2", "张伟")},
     channels={"C1": ChannelInfo("slack:C1", "general"), "C2": ChannelInfo("slack:C2", "hr", "private")},
