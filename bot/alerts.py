@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import re
+import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -13,6 +15,8 @@ from memory.errors import StorageError
 log = logging.getLogger(__name__)
 
 RETRY = 5  # seconds between looks at a platform that is not connected
+
+_SIZES = re.compile(r"[\d,]+ MB")
 
 
 class Alerts:
@@ -31,7 +35,7 @@ class Alerts:
 
         What concerns a channel goes to its own platform only, and names it by id.
         """
-        deed = f"alert:{cause}:{channel or ''}:{self._memory.clock():%Y-%m}"
+        deed = self._name(cause, detail, channel)
         if deed in self._raised:
             return
         self._raised.add(deed)
@@ -51,6 +55,13 @@ class Alerts:
         for task in self._sending:
             task.cancel()
         await asyncio.gather(*self._sending, return_exceptions=True)
+
+    def _name(self, cause: str, detail: str, channel: str | None) -> str:
+        """What makes two alerts the same. Each fault is told daily; money and a channel's state, monthly."""
+        now = self._memory.clock()
+        if channel or "cap" in cause or "share" in cause:
+            return f"alert:{cause}:{channel or ''}:{now:%Y-%m}"
+        return f"alert:{cause}:{channel or ''}:{zlib.crc32(_SIZES.sub('', detail).encode())}:{now:%Y-%m-%d}"
 
     async def _send(self, platform: Platform, deed: str, text: str) -> None:
         while not platform.alive:  # noqa: ASYNC110

@@ -4,6 +4,9 @@ import asyncio
 import logging
 from asyncio import to_thread
 from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from adapters import platform as events
 from adapters.platform import Card, Event, Mention, Platform, PlatformError, Posted
@@ -15,9 +18,9 @@ from bot.chat.once import OnceOnly
 from bot.chat.sync import HistorySync
 from bot.commands.router import CommandRouter
 from bot.notices import Notices
-from memory.api import ChannelRecord, Memory, Presence
+from memory.api import ChannelMemory, ChannelRecord, Memory, Presence
 from memory.errors import StorageError
-from memory.records import LedgerEntry, Mark, Role
+from memory.records import Author, LedgerEntry, Mark, Role
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +63,11 @@ class Listener:
     def idle(self) -> bool:
         """Whether every event that the platform has received so far is dealt with."""
         return self.platform.idle and self._missed.empty() and not self._tasks
+
+    def problems(self) -> list[str]:
+        name = self.platform.name
+        held = [f"{len(self._held)} events from {name} wait for the disk"] * bool(self._held)
+        return [f"{name} is not connected"] * (not self.platform.alive) + held
 
     async def handle(self, event: Event) -> None:
         await asyncio.shield(self._begin(event))
@@ -115,6 +123,10 @@ class Listener:
                 await self._erase(channel, Mark.MESSAGE, ids)
             case events.ThreadDeleted(channel, thread):
                 await self._erase(channel, Mark.THREAD, (thread,))
+            case events.ThreadNamed(channel, thread, title):
+                await self._write(channel, lambda memory: memory.name_thread(thread, title))
+            case events.Reacted(channel, message, emoji, change):
+                await self._write(channel, lambda memory: memory.count_reaction(message, emoji, change))
             case events.FileDeleted(file):
                 await self._erase(None, Mark.FILE, (file,))
             case events.Invited(info):
@@ -124,7 +136,7 @@ class Listener:
             case events.ChannelChanged(info, former_id):
                 await self._enrolment.changed(info, former_id)
             case events.Renamed(author):
-                await to_thread(self._memory.rename, author)
+                await self._rename(author)
             case events.Connected():
                 await self._reconnected()
             case events.Command(info, caller, name, words, respond):
@@ -177,7 +189,17 @@ class Listener:
         now = self._memory.clock()
         known = await to_thread(self._memory.channels.get, channel or "")
         if known or channel is None or self.platform.by_invitation:
-            await to_thread(self._memory.erase, [LedgerEntry(mark, channel, one, now) for one in targets])
+            await to_thread(self._memory.record, [LedgerEntry(mark, channel, one, now) for one in targets])
+
+    async def _write(self, channel: str, write: Callable[[ChannelMemory], None]) -> None:
+        record = await to_thread(self._memory.channels.get, channel)
+        if record and record.listening:
+            await self._intake.queues.run(record, partial(write, self._memory.channel(record)))
+
+    async def _rename(self, author: Author) -> None:
+        for record in await to_thread(self._memory.channels.all):
+            with suppress(StorageError):
+                await self._intake.queues.run(record, partial(self._memory.channel(record).rename, author))
 
     async def _removed(self, channel: str, deleted: bool) -> None:
         record = await to_thread(self._memory.channels.get, channel)

@@ -25,7 +25,7 @@ from bot.listener import Listener
 from bot.model.calibration import TokenCalibrator
 from bot.model.claude import Claude
 from bot.model.endings import Unavailable
-from bot.upkeep import Upkeep
+from bot.upkeep.jobs import Upkeep, retention_of
 from memory.api import STRATEGIES, Budget
 from memory.errors import LoreError
 
@@ -51,7 +51,7 @@ class Service:
         strategy = STRATEGIES[settings.lore_strategy]
         self.budget = Budget(settings.lore_budget, strategy, calibrator.factors, settings.instructions())
         self.answerer = Answerer(self.claude, calibrator, self.budget, app.notices)
-        self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings.lore_retention_days)
+        self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings)
         self.listeners = [self._listener(platform) for platform in platforms]
 
     async def __aenter__(self) -> "Service":
@@ -80,7 +80,7 @@ class Service:
         mentions = Mentions(memory, self.answerer, intake, history, say, per_hour)
         handlers: dict[str, Handler] = {
             "remember": partial(remember, memory, say),
-            "forget": Forget(memory, say),
+            "forget": Forget(memory, history, retention_of(settings), alerts),
             "lore": LoreCommand(memory, enrolment, history, mentions, settings.lore_monthly_cap_usd, say),
         }
         router = CommandRouter(platform, handlers, app.typed, settings.lore_admins, app.clock, alerts, say)
@@ -100,7 +100,7 @@ class Service:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Serve the platforms and do the background work, until told to stop or no platform is left."""
-        jobs = [stop.wait(), *(worker.run() for worker in self.upkeep.workers)]
+        jobs = [stop.wait(), self.upkeep.run()]
         jobs += [
             job
             for one in self.listeners
@@ -119,8 +119,7 @@ class Service:
             await _cancel([serving, *background])
 
     def problems(self) -> list[str]:
-        dead = [f"{one.platform.name} is not connected" for one in self.listeners if not one.platform.alive]
-        return dead + [f"{worker.name} is stuck" for worker in self.upkeep.workers if worker.stuck]
+        return [problem for one in self.listeners for problem in one.problems()] + self.upkeep.problems()
 
     async def _serve_all(self) -> None:
         """Run every platform.

@@ -1,17 +1,14 @@
 """One channel's file, ledger marks and loaded index. Whoever holds it can reach no other channel's text."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 
 from memory.index.channel_index import Index
 from memory.index.embedding_queue import Embedder
-from memory.store import state
+from memory.records import Clock
+from memory.store.agenda import Agenda
 from memory.store.database import Database
 from memory.store.ledger import Ledger
 from memory.store.marks import Marks
-
-Clock = Callable[[], datetime]  # in the workspace's time zone
 
 
 @dataclass
@@ -20,16 +17,12 @@ class Channel:
     id: str
     db: Database
     ledger: Ledger
+    agenda: Agenda
     embedder: Embedder
     clock: Clock
     commands: frozenset[str]  # as members type them
-    marks: Marks = field(default_factory=Marks)
+    marks: Marks
     index: Index | None = None  # while it is in use
-
-    @property
-    def erasures(self) -> int:
-        """A count that grows whenever text is erased, so that work which overlapped an erasure can tell."""
-        return state.counters(self.db).erasures
 
     def close(self) -> None:
         with self.db.lock:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -10,6 +11,7 @@ from typing import Literal
 # Slack's own limit is 40,000. Anything longer belongs in a file.
 MAX_MESSAGE_CHARS = 200_000
 
+Clock = Callable[[], datetime]  # in the workspace's time zone
 StrategyName = Literal["turns", "tokens", "summary", "importance", "vector", "full"]
 
 

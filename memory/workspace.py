@@ -4,16 +4,19 @@ import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
-from memory.channel import Channel, Clock
+from memory.channel import Channel
 from memory.erasure import apply as erasure
 from memory.errors import Damaged, StorageError
 from memory.index.embedding_queue import Embedder
-from memory.records import LedgerEntry
-from memory.store import schema
+from memory.records import Clock, LedgerEntry
+from memory.store import schema, scratch
+from memory.store.agenda import Agenda, Job
 from memory.store.database import Database
 from memory.store.ledger import Ledger
+from memory.store.marks import Marks
 from memory.store.registry import START_AFRESH, ChannelRecord, ChannelRegistry, EnrolmentState, Presence
 from memory.store.spending import Spending
 
@@ -30,9 +33,10 @@ class Workspace:
         self.embedder = embedder
         self.clock = clock
         self.commands = frozenset(commands)
-        self.db = Database(folder / "workspace.db", schema.WORKSPACE)
+        self.db = Database(folder / "workspace.db", schema.WORKSPACE, self._require_workspace_file)
         self.channels = ChannelRegistry(self.db)
-        self.ledger = Ledger(self.db)
+        self.agenda = Agenda(self.db, clock)
+        self.ledger = Ledger(self.db, self.agenda, clock)
         self.spending = Spending(self.db)
         self._opened: dict[int, Channel] = {}
         self._lock = threading.Lock()
@@ -60,13 +64,26 @@ class Workspace:
 
     def channel_skipping_erasures(self, record: ChannelRecord) -> Channel:
         """A channel, without touching its file. Only for what reads no text, or applies the ledger itself."""
+        number = record.number
         with self._lock:
-            if record.number not in self._opened:
-                db = Database(self.channels.file(record.number), schema.CHANNEL, self._make_room)
-                self._opened[record.number] = Channel(
-                    record.number, record.info.id, db, self.ledger, self.embedder, self.clock, self.commands
+            if number not in self._opened:
+                before, after = (
+                    partial(self._before_opening, number),
+                    partial(self.channels.expect_file, number),
                 )
-            return self._opened[record.number]
+                db = Database(self.channels.file(number), schema.CHANNEL, before, after)
+                shared = self.ledger, self.agenda, self.embedder, self.clock, self.commands
+                self._opened[number] = Channel(number, record.info.id, db, *shared, Marks(self.clock))
+            return self._opened[number]
+
+    def discard_file(self, record: ChannelRecord) -> None:
+        """Delete a damaged channel's file, so that the next use makes an empty one."""
+        channel = self.channel_skipping_erasures(record)
+        with channel.db.lock:
+            self.channels.expect_file(record.number, expected=False)
+            channel.close()
+            channel.db.delete()
+        self.agenda.add(record.number, Job)
 
     def erase(self, entries: Sequence[LedgerEntry]) -> None:
         """Record entries and carry them out. The ledger comes first: after that, no crash can undo them."""
@@ -78,7 +95,7 @@ class Workspace:
             else filter(None, map(self.channels.get, filter(None, named)))
         )
         for record in records:
-            with suppress(StorageError):  # nobody can read it either, until it is settled
+            with suppress(StorageError):  # nobody can read it either, until the ledger is applied
                 self.adopt_stop(record)
 
     def adopt_stop(self, record: ChannelRecord) -> None:
@@ -89,15 +106,20 @@ class Workspace:
         ):
             self.channels.update(record, enrolment=EnrolmentState.STOPPED)
 
-    def release(self, channel: Channel) -> None:
-        """Close a channel that has not been searched lately, or less lately than too many others."""
+    def release_idle(self) -> None:
+        """Close the channels that have not been searched lately, or less lately than too many others."""
         with self._lock:
-            loaded = [index for other in self._opened.values() if (index := other.index)]
-        if index := channel.index:
-            fresher = sum(len(other.timeline) for other in loaded if other.used > index.used)
+            in_use = [one for one in self._opened.values() if one.index or one.db.last_used]
+        indexes = {one.number: index for one in in_use if (index := one.index)}
+        fresher, kept = 0, set()
+        for number, index in sorted(indexes.items(), key=lambda pair: pair[1].used, reverse=True):
             if fresher < MAX_LOADED_PASSAGES and self.clock() - index.used < IDLE:
-                return
-        channel.close()
+                kept.add(number)
+            fresher += len(index.timeline)
+        for channel in in_use:
+            if channel.number not in kept:
+                channel.index = None
+                channel.db.close_unless_busy()
 
     def close(self) -> None:
         for channel in self._opened.values():
@@ -107,6 +129,19 @@ class Workspace:
     def _identify(self, record: ChannelRecord, new_id: str) -> ChannelRecord:
         self.channel_skipping_erasures(record).id = new_id
         return self.channels.set_id(record, new_id)
+
+    def _before_opening(self, number: int) -> None:
+        db = self._opened[number].db
+        # The record is read first, since it is written only once the file has its content.
+        if self.channels.expects_file(number) and not db.has_content:
+            raise Damaged(
+                f"Lore cannot use {db.path}: it is missing or empty. Run `lore restore` with a backup."
+            )
+        self._make_room()
+
+    def _require_workspace_file(self) -> None:
+        if any(self.folder.glob("channels/*.db")) and not self.db.has_content:
+            raise StorageError(f"{self.db.path} is missing or empty. {START_AFRESH}")
 
     def _make_room(self) -> None:
         with self._lock:
@@ -124,11 +159,10 @@ class Workspace:
     def _prepare_folder(self) -> None:
         channels = self.folder / "channels"
         try:
-            if any(channels.glob("*.db")) and not (self.db.path.exists() and self.db.path.stat().st_size):
-                raise StorageError(f"{self.db.path} is missing or empty. {START_AFRESH}")
             channels.mkdir(parents=True, exist_ok=True)
             if self.folder.stat().st_mode & 0o077:
                 self.folder.chmod(0o700)
+            scratch.remove_abandoned(self.folder)
         except OSError as error:
             raise StorageError(
                 f"Lore cannot use the data folder {self.folder}: {error.strerror}. "

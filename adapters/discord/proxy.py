@@ -3,7 +3,7 @@
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-from aiohttp.connector import GatewayClient
+from aiohttp.connector import Connection
 from aiohttp.tracing import Trace
 from yarl import URL
 
@@ -19,7 +19,7 @@ class ProxyConnector(aiohttp.TCPConnector):
         req: aiohttp.ClientRequest,
         traces: list[Trace],
         timeout: aiohttp.ClientTimeout,  # noqa: ASYNC109
-    ) -> GatewayClient:
+    ) -> Connection:
         if (address := getproxies().get("https")) and not proxy_bypass(req.host):
             proxy = URL(address if "://" in address else f"http://{address}")
             # Errors quote the proxy's address, so its password goes apart.

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import datetime, tzinfo
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, located, within_limit
@@ -58,6 +58,9 @@ class _Message(_Said):
     url: str | None = None
     files: list[_File] | None = None
     forwarded_authors: list[Id] | None = None
+    title: object = Field(None, validation_alias=AliasChoices("title", "topic"))
+    preview: object = None
+    reactions: object = None
 
     def row(self) -> Entry:
         message = Message(
@@ -71,6 +74,10 @@ class _Message(_Said):
             url=self.url or None,
             files=tuple(File(file.id, file.name, file.text) for file in self.files or ()),
             forwards=tuple(map(_with_platform, self.forwarded_authors or ())),
+            # Earlier files may have fields of these names in any shape, which were ignored.
+            title=self.title or None if isinstance(self.title, str) else None,
+            preview=self.preview if isinstance(self.preview, str) else "",
+            reactions=_counts(self.reactions),
         )
         return Entry(self.where(), message)
 
@@ -154,7 +161,15 @@ def _optional(entry: Entry) -> dict[str, Any]:
         "url": item.url,
         "files": [asdict(file) for file in item.files],
         "forwarded_authors": item.forwards,
+        "title": item.title,
+        "preview": item.preview,
+        "reactions": dict(item.reactions or ()),
     }
+
+
+def _counts(reactions: object) -> tuple[tuple[str, int], ...] | None:
+    pairs = reactions.items() if isinstance(reactions, dict) else ()
+    return tuple((emoji, count) for emoji, count in pairs if isinstance(count, int) and count > 0) or None
 
 
 def _identity(field: str, given: str | None, name: str) -> str:

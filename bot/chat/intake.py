@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from adapters.files import MAX_FILE_BYTES, UnreadableFile, read_file
 from adapters.platform import PlatformError, Posted, Upload
+from bot.chat.queues import ChannelQueues
 from bot.notices import Notices, excerpt
 from memory.api import ChannelRecord, Memory
 from memory.records import Picture
@@ -15,11 +16,11 @@ _READABLE_BY_NAME = ("text/", "image/", "application/pdf")
 
 
 class Intake:
-    def __init__(self, memory: Memory, notices: Notices, nudge: Callable[[ChannelRecord], None]) -> None:
+    def __init__(self, memory: Memory, notices: Notices, nudge: Callable[[], None]) -> None:
         self._memory = memory
         self._say = notices
         self._nudge = nudge
-        self._queues: dict[int, asyncio.Lock] = {}
+        self.queues = ChannelQueues()
         self._forming: dict[int, tuple[list[Posted], asyncio.Task[None]]] = {}
         self._decoding = asyncio.Lock()  # a large image takes 400 MB while it is scaled
         self._reading: dict[tuple[int, str], asyncio.Task[list[str]]] = {}
@@ -53,10 +54,10 @@ class Intake:
 
         One at a time for each channel, so that a busy one holds a single thread.
         """
-        async with self._queues.setdefault(record.number, asyncio.Lock()):
+        async with self.queues.turn(record):
             batch, _ = self._forming.pop(record.number)
             await to_thread(self._admit, record, batch)
-        self._nudge(record)
+        self._nudge()
 
     def _admit(self, record: ChannelRecord, posts: Sequence[Posted]) -> None:
         asking = {post.message.id for post in posts if post.mention}
@@ -74,7 +75,7 @@ class Intake:
                 post.mention or (mimetypes.guess_type(upload.name)[0] or "").startswith(_READABLE_BY_NAME)
             ):
                 notices.append(self._say(f"file.{trouble}", name=excerpt(upload.name, 80).replace("`", "'")))
-        self._nudge(record)
+        self._nudge()
         return notices
 
     async def _content(self, upload: Upload) -> tuple[str | Picture, str | None]:

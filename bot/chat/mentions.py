@@ -74,7 +74,7 @@ class Mentions:
             await reply.write(f"\n\n{notice}")
         posted = replace(await reply.finish(answer.sources), text=without_citations(answer.text))
         if question.text == await to_thread(_as_it_stands, channel, post, mention):
-            await to_thread(channel.admit_reply, posted, post.message.id, answer.live)
+            await to_thread(channel.admit_reply, posted, answer.live)
 
     async def ask(self, channel: ChannelMemory, question: Question, write: Write | None) -> Answer:
         withheld = None if self._within_limit(question.asker.id) else Ending.RATE_LIMITED

@@ -52,24 +52,45 @@ def forget(
     sources: Annotated[bool, typer.Option("--sources", help="With --fact: its source messages too.")] = False,
     everything: Annotated[bool, typer.Option("--all", help="Erase the whole channel.")] = False,
     missing: Annotated[bool, typer.Option("--missing", help="Erase what a sync has hidden.")] = False,
+    expired: Annotated[bool, typer.Option("--expired", help="Erase what is past the retention.")] = False,
+    damaged: Annotated[
+        bool, typer.Option("--damaged", help="Give up a damaged file, and start empty.")
+    ] = False,
     yes: YesOption = False,
 ) -> None:
     """Erase for good, after a preview.
 
     Returns once the bytes are gone from the disk.
     """
-    from bot.commands.forget import carry_out, preview
+    from bot.commands.forget import preview, report
+    from bot.upkeep.jobs import retention_of
 
     phrase = " ".join(words or []).strip()
-    if sum(map(bool, (phrase, message, author, fact, everything, missing))) != 1 or (sources and not fact):
+    if sum(map(bool, (phrase, message, author, fact, everything, missing, expired, damaged))) != 1 or (
+        sources and not fact
+    ):
         raise LoreError(
-            "Say what to forget with one of: words, --message, --author, --fact, --all or --missing."
+            "Say what to forget with one of: words, --message, --author, --fact, --all, --missing, "
+            "--expired or --damaged."
         )
     with opened() as app:
         record = app.memory.channels.find(channel)
         chosen = app.memory.channel(record)
+        retention = retention_of(app.settings)
+        if expired and not retention:
+            raise LoreError("Nothing expires, since LORE_RETENTION_DAYS is not set.")
+        if damaged:
+            complain(
+                "What the file held is lost, unless the platform still has it. A backup would keep more."
+            )
+            confirm(yes)
+            chosen.forgetting.discard_damaged_file()
+            show(f"{record.info.id} starts empty.")
+            return
 
         def planned() -> "Plan":
+            if expired and retention:
+                return chosen.forgetting.expired(retention)
             if phrase:
                 return chosen.forgetting.words(phrase)
             if message:
@@ -93,7 +114,8 @@ def forget(
             complain(preview(chosen, plan, app.notices))
             confirm(yes)
             plan = planned()  # with what was said while the preview stood
-        show(carry_out(chosen, plan, app.notices))
+        chosen.forgetting.carry_out(plan)
+        show(report(plan, app.notices))
 
 
 @commands.command()

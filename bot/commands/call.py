@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from adapters.platform import Words
+from bot.notices import Notices
 from memory.records import Author, ChannelInfo, Source
 
 
@@ -12,6 +13,7 @@ class CommandCall:
     channel: ChannelInfo
     caller: Author
     words: Words
+    say: Notices  # in the caller's language
     require_admin: Callable[[], Awaitable[None]]  # asks the platform anew, and raises `NotAdmin`
 
 

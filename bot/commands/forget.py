@@ -3,10 +3,13 @@
 import re
 from asyncio import to_thread
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 
 from adapters.platform import Words
+from bot.alerts import Alerts
+from bot.chat.sync import HistorySync
 from bot.commands.call import Choice, CommandCall, CommandResult
 from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory, Memory, Plan
@@ -14,59 +17,108 @@ from memory.errors import StorageError
 from memory.records import LedgerEntry, Mark
 
 SHOWN_FACTS = 10
-_QUOTED = re.compile(r"[\"“'‘「`](.+)[\"”'’」`]", re.DOTALL)
+_QUOTED = re.compile(r"[\"“'‘「`](.*)[\"”'’」`]", re.DOTALL)
 _FACT_NUMBER = re.compile(r"(?:fact|事实)?\s*#?([0-9]{1,9})", re.IGNORECASE)
 
-Planner = Callable[[], Plan]  # run again at the confirmation, for what was said in between
+
+@dataclass(frozen=True)
+class _Option:
+    """One way to carry out a request."""
+
+    plan: Callable[[], Plan]  # run again at the confirmation, for what was said in between
+    button: str = "confirm"
+    by_words: bool = False  # so it covers only what is stored by now
 
 
 class Forget:
-    def __init__(self, memory: Memory, notices: Notices) -> None:
+    def __init__(
+        self, memory: Memory, history: HistorySync, retention: timedelta | None, alert: Alerts
+    ) -> None:
         self._memory = memory
-        self._say = notices
+        self._history = history
+        self._retention = retention
+        self._alert = alert
 
     async def __call__(self, call: CommandCall) -> CommandResult:
-        say, text = self._say, call.words.text.strip()
+        say, text = call.say, call.words.text.strip()
         if text.casefold() in ("me", "我"):
             opt_out = Choice(say("button.confirm"), partial(self._opt_out, call), danger=True)
-            return self._offer(f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
-        if not text:
+            return _offer(say, f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
+        if not text or ((quoted := _QUOTED.fullmatch(text)) and not quoted[1].strip()):
             return CommandResult(say("forget.usage"))
         await call.require_admin()
         if not (record := await to_thread(self._memory.channels.get, call.channel.id)):
             return CommandResult(say("forget.nothing"), private=True)
-        channel = self._memory.channel(record)
-        planners = await to_thread(_planners, channel, call.words)
-        plan = await to_thread(list(planners.values())[-1])  # the one that erases most
+        return await self._preview(call, self._memory.channel(record))
+
+    async def _preview(self, call: CommandCall, channel: ChannelMemory) -> CommandResult:
+        say, options = call.say, await to_thread(self._options, channel, call.words)
+        plan = await to_thread(options[-1].plan)  # the one that erases most
+        caveat = await self._caveat(say, channel, options[-1])
         if not plan.entries:
-            return CommandResult(say("forget.nothing"), private=True)
+            return CommandResult(say("forget.nothing") + caveat, private=True)
         choices = [
-            Choice(say(f"button.{label}"), partial(self._confirm, call, channel, planner), danger=True)
-            for label, planner in planners.items()
+            Choice(say(f"button.{one.button}"), partial(self._confirm, call, channel, one), danger=True)
+            for one in options
         ]
-        lead = f"{say('forget.extracted')}\n" if len(planners) > 1 else ""
-        return self._offer(lead + preview(channel, plan, say), *choices)
+        lead = f"{say('forget.extracted')}\n" if len(options) > 1 else ""
+        return _offer(say, lead + preview(channel, plan, say) + caveat, *choices)
 
-    def _offer(self, text: str, *choices: Choice) -> CommandResult:
-        return CommandResult(
-            text, choices=(*choices, Choice(self._say("button.cancel"), self._cancel)), private=True
-        )
-
-    async def _cancel(self) -> CommandResult:
-        return CommandResult(self._say("button.cancelled"), private=True)
-
-    async def _confirm(self, call: CommandCall, channel: ChannelMemory, planner: Planner) -> CommandResult:
+    async def _confirm(self, call: CommandCall, channel: ChannelMemory, option: _Option) -> CommandResult:
         await call.require_admin()
-        plan = await to_thread(planner)
-        return CommandResult(await to_thread(carry_out, channel, plan, self._say), private=True)
+        caveat, plan = await self._caveat(call.say, channel, option), await to_thread(option.plan)
+        await to_thread(self._memory.erase, plan.entries)
+        if not await self._purged(channel):
+            caveat += f"\n{call.say('forget.unpurged')}"
+        return CommandResult(report(plan, call.say) + caveat, private=True)
 
     async def _opt_out(self, call: CommandCall) -> CommandResult:
         memory = self._memory
         await to_thread(memory.erase, [LedgerEntry(Mark.OPT_OUT, None, call.caller.id, memory.clock())])
-        for record in await to_thread(memory.channels.all):
-            with suppress(StorageError):  # the background work comes back to it
-                await to_thread(memory.channel(record).forgetting.purge)
-        return CommandResult(self._say("forget.opted_out"), private=True)
+        purged = [await self._purged(memory.channel(one)) for one in await to_thread(memory.channels.all)]
+        return CommandResult(
+            call.say("forget.opted_out" if all(purged) else "forget.opted_out_unpurged"), private=True
+        )
+
+    async def _purged(self, channel: ChannelMemory) -> bool:
+        """Purge, and say whether that worked. If not, the background work comes back to it."""
+        try:
+            await to_thread(channel.forgetting.purge)
+        except StorageError as error:
+            await self._alert("storage", str(error))
+            return False
+        return True
+
+    async def _caveat(self, say: Notices, channel: ChannelMemory, option: _Option) -> str:
+        incomplete = option.by_words and await to_thread(self._history.backfilling, channel)
+        return f"\n{say('forget.unread')}" if incomplete else ""
+
+    def _options(self, channel: ChannelMemory, words: Words) -> list[_Option]:
+        """What the words ask for. An extracted fact can go alone, or with its sources."""
+        number = _FACT_NUMBER.fullmatch(words.text.strip())
+        if not (number and (fact := channel.fact(int(number[1])))):
+            return [self._option(channel, words)]
+        alone, sources = (
+            partial(channel.forgetting.fact, fact.number, with_sources=one) for one in (False, True)
+        )
+        return [_Option(alone)] if fact.pin else [_Option(alone, "dismiss"), _Option(sources, "with_sources")]
+
+    def _option(self, channel: ChannelMemory, words: Words) -> _Option:
+        text, plans = words.text.strip(), channel.forgetting
+        if quoted := _QUOTED.fullmatch(text):
+            return _Option(partial(plans.words, quoted[1]), by_words=True)
+        if words.links:
+            return _Option(partial(plans.messages, [link.message for link in words.links]))
+        named = [person.id for person in words.people if text == f"@{person.name}"]
+        named = named or (channel.people_called(text) if text.startswith("@") else [])
+        if len(named) == 1:
+            return _Option(partial(plans.author, named[0]))
+        whole: dict[str, Callable[[], Plan]] = {"all": plans.everything, "missing": plans.missing}
+        if text.casefold() == "expired" and self._retention and plans.expired(self._retention).entries:
+            return _Option(partial(plans.expired, self._retention))
+        if plan := whole.get(text.casefold()):
+            return _Option(plan)
+        return _Option(partial(plans.words, text), by_words=True)
 
 
 def preview(channel: ChannelMemory, plan: Plan, say: Notices) -> str:
@@ -84,35 +136,12 @@ def preview(channel: ChannelMemory, plan: Plan, say: Notices) -> str:
     return "\n".join([lead, *samples, *listed, say("forget.reach")])
 
 
-def carry_out(channel: ChannelMemory, plan: Plan, say: Notices) -> str:
-    """Erase what the plan names, and say so once the bytes are gone."""
-    channel.forgetting.carry_out(plan)
+def report(plan: Plan, say: Notices) -> str:
     return say("forget.done", messages=plan.messages, facts=len(plan.facts))
 
 
-def _planners(channel: ChannelMemory, words: Words) -> dict[str, Planner]:
-    """What the words ask for, by the button that confirms it."""
-    text = words.text.strip()
-    number = _FACT_NUMBER.fullmatch(text)
-    if number and (fact := channel.fact(int(number[1]))):
-        alone = partial(channel.forgetting.fact, fact.number, with_sources=False)
-        if fact.pin:
-            return {"confirm": alone}
-        return {
-            "dismiss": alone,
-            "with_sources": partial(channel.forgetting.fact, fact.number, with_sources=True),
-        }
-    return {"confirm": _planner(channel, words, text)}
+def _offer(say: Notices, text: str, *choices: Choice) -> CommandResult:
+    async def cancel() -> CommandResult:
+        return CommandResult(say("button.cancelled"), private=True)
 
-
-def _planner(channel: ChannelMemory, words: Words, text: str) -> Planner:
-    if quoted := _QUOTED.fullmatch(text):
-        return partial(channel.forgetting.words, quoted[1])
-    if words.links:
-        return partial(channel.forgetting.messages, [link.message for link in words.links])
-    named = [person.id for person in words.people if text == f"@{person.name}"]
-    named = named or (channel.people_called(text) if text.startswith("@") else [])
-    if len(named) == 1:
-        return partial(channel.forgetting.author, named[0])
-    whole = {"all": channel.forgetting.everything, "missing": channel.forgetting.missing}
-    return whole.get(text.casefold()) or partial(channel.forgetting.words, text)
+    return CommandResult(text, choices=(*choices, Choice(say("button.cancel"), cancel)), private=True)

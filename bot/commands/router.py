@@ -59,7 +59,7 @@ class CommandRouter:
     async def run(
         self, channel: ChannelInfo, caller: Author, name: str, words: Words, respond: Respond
     ) -> None:
-        call = CommandCall(channel, caller, words, partial(self._require_admin, channel, caller))
+        call = CommandCall(channel, caller, words, self._say, partial(self._require_admin, channel, caller))
         await self._serve(partial(self._handlers[name], call), caller, respond)
 
     async def press(self, caller: Author, token: str, respond: Respond) -> None:

@@ -1,15 +1,16 @@
 """Backups: a data folder of their own, consistent while Lore runs."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
+from memory.erasure.purge import purge
 from memory.errors import Damaged, LoreError, StorageError
-from memory.store import facts, once, state
+from memory.store import facts, once, scratch, state
+from memory.store.agenda import Job
 from memory.store.database import DAMAGED, Database
 from memory.workspace import Workspace
 
@@ -27,8 +28,8 @@ def back_up(workspace: Workspace, target: Path) -> list[str]:
     if target.resolve().is_relative_to(workspace.folder.resolve()):
         raise LoreError("A backup inside the data folder would keep erased text there. Name another folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        with closing(_opened(Path(scratch, "backup"), workspace)) as copy:
+    with scratch.folder_in(target.parent) as folder:
+        with closing(_opened(folder, workspace)) as copy:
             problems = _copy(workspace, copy)
         copy.folder.replace(target)
     return problems
@@ -51,6 +52,7 @@ def restore(workspace: Workspace, source: Path, only: str | None = None) -> int:
             for record in wanted:
                 workspace.channels.merge(backup.channels, record)
             workspace.ledger.record(backup.ledger.entries().values())
+            workspace.ledger.delete_future_expiries()
             workspace.spending.merge(backup.spending)
             once.merge(workspace.db, backup.db)
         for record in saved:
@@ -76,7 +78,7 @@ def _copy(workspace: Workspace, copy: Workspace) -> list[str]:
             copy.channel_skipping_erasures(record).db.delete()
     _copy_file(workspace.db, copy.db)  # last, so that its ledger is newer than every channel
     for record in copied:
-        erasure.purge(copy.channel_skipping_erasures(record))
+        purge(copy.channel_skipping_erasures(record))
     return problems
 
 
@@ -88,9 +90,12 @@ def _copy_file(source: Database, target: Database) -> None:
 
 @contextmanager
 def _staged(source: Path, like: Workspace) -> Iterator[Workspace]:
-    """A copy to work on, since opening migrates and the backup must stay as it is."""
-    with tempfile.TemporaryDirectory() as scratch:
-        staged = shutil.copytree(source, Path(scratch, "backup"), copy_function=shutil.copyfile)
+    """A copy to work on, since opening migrates.
+
+    It is kept in the data folder, as it holds what was erased.
+    """
+    with scratch.folder_in(like.folder) as staged:
+        shutil.copytree(source, staged, copy_function=shutil.copyfile)
         for folder in (staged, *staged.glob("*/")):
             folder.chmod(0o700)  # it may have been kept read-only
         try:
@@ -121,9 +126,10 @@ def _restore_channel(workspace: Workspace, saved: Channel) -> None:
         state.set_counters(saved.db, removals=state.counters(live.db).removals + 1)
     else:
         saved.db.number_after({"facts": facts.last_number(saved.db) + UNKNOWN_FACTS})
-        live.db.delete()
+        workspace.discard_file(record)
     # Counts as an erasure, so that the purge removes what the replaced file held, even after a crash.
-    state.set_counters(saved.db, ledger=0, erasures=saved.erasures + 1)
+    state.set_counters(saved.db, ledger=0, erasures=state.counters(saved.db).erasures + 1)
+    workspace.agenda.add(record.number, Job)
     saved.db.copy_to(live.db)
     workspace.adopt_stop(record)
-    erasure.purge(live)
+    purge(live)

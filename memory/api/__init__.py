@@ -9,7 +9,6 @@ from memory.admin.counts import ChannelCounts
 from memory.api.channel import ChannelMemory
 from memory.api.live_prompt import LivePrompt
 from memory.api.memory import Memory
-from memory.channel import Clock
 from memory.erasure.plan import Plan
 from memory.index.embedding_queue import Embedder
 from memory.ingest.gate import Outcome, command_in
@@ -20,7 +19,9 @@ from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.strategies import STRATEGIES
 from memory.prompting.tools import TOOL_ALLOWANCE, ToolCall, ToolRunner, tool_definitions
+from memory.records import Clock
 from memory.search.question import Question
+from memory.store.agenda import AT_ONCE, Job
 from memory.store.facts import Fact
 from memory.store.passages import Passage
 from memory.store.registry import ChannelRecord, EnrolmentState, Presence
@@ -29,6 +30,7 @@ from memory.store.sync import ScanPosition, SyncState
 
 __all__ = [
     "ANSWER",
+    "AT_ONCE",
     "FOLLOW_UP",
     "STRATEGIES",
     "TOOL_ALLOWANCE",
@@ -42,6 +44,7 @@ __all__ = [
     "Embedder",
     "EnrolmentState",
     "Fact",
+    "Job",
     "Layer",
     "LivePrompt",
     "Memory",

@@ -9,7 +9,7 @@ from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
 from memory.api.upkeep import ChannelUpkeep
 from memory.channel import Channel
-from memory.ingest import gate
+from memory.ingest import details, gate
 from memory.ingest import reconcile as absence
 from memory.ingest.gate import Outcome
 from memory.prompting.prompt import Budget
@@ -48,9 +48,19 @@ class ChannelMemory:
     def admit_file(self, message: str, file: str, content: str | Picture) -> None:
         gate.admit_file(self._unchecked, message, file, content)
 
-    def admit_reply(self, reply: Message, question: str, live: LivePrompt) -> None:
-        """Keep an answer, unless its question was not kept or text was erased while it was written."""
-        gate.admit_reply(self._unchecked, reply, question, live.first_erasures)
+    def admit_reply(self, reply: Message, live: LivePrompt) -> None:
+        """Keep an answer, unless its question was not kept or anything that it saw has been erased."""
+        if not live.question.message or self.message(live.question.message):
+            gate.admit_reply(self._unchecked, reply, live.seen)
+
+    def count_reaction(self, message: str, emoji: str | None, change: int | None) -> None:
+        details.count_reaction(self._unchecked, message, emoji, change)
+
+    def name_thread(self, thread: str, title: str) -> None:
+        details.name_thread(self._unchecked, thread, title)
+
+    def rename(self, author: Author) -> None:
+        people.rename(self._unchecked.db, author, self.clock())
 
     def pin(self, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
         """Pin a fact. Returns it, and the one that it replaces."""

@@ -1,9 +1,12 @@
 """Erasing from one channel at somebody's request: first a plan to show, and then the deed."""
 
+from datetime import timedelta
+
 from memory.channel import Channel
-from memory.erasure import apply as erasure
 from memory.erasure import plan as forgetting
 from memory.erasure.plan import Plan
+from memory.erasure.purge import purge
+from memory.errors import LoreError
 from memory.store.registry import ChannelRecord
 from memory.workspace import Workspace
 
@@ -35,6 +38,15 @@ class Forgetting:
     def everything(self) -> Plan:
         return forgetting.everything(self._current)
 
+    def expired(self, retention: timedelta) -> Plan:
+        return forgetting.expired(self._current, retention)
+
+    def discard_damaged_file(self) -> None:
+        """Give up a damaged channel, which then starts empty. Raises `LoreError` for a sound one."""
+        if self._workspace.channel_skipping_erasures(self._record).db.is_sound():
+            raise LoreError(f"{self._record.info.id} is not damaged; --all erases a sound channel.")
+        self._workspace.discard_file(self._record)
+
     def carry_out(self, plan: Plan) -> None:
         """Erase what the plan names. Returns once the bytes are gone from the disk."""
         self._workspace.erase(plan.entries)
@@ -42,4 +54,4 @@ class Forgetting:
 
     def purge(self) -> None:
         """Remove the bytes of all that was erased so far."""
-        erasure.purge(self._current)
+        purge(self._current)

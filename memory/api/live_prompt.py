@@ -5,9 +5,11 @@ from dataclasses import replace
 from memory.channel import Channel
 from memory.erasure import apply as erasure
 from memory.prompting import composer
-from memory.prompting.prompt import Budget
+from memory.prompting.prompt import Budget, Prompt
 from memory.prompting.tools import ToolRunner
 from memory.search.question import Question
+from memory.store import provenance
+from memory.store.provenance import Seen
 
 SHRINK = 0.6  # few attempts, against cutting more than was needed
 
@@ -17,13 +19,18 @@ class LivePrompt:
         self._channel = channel
         self.question = question
         self.budget = budget
-        self.first_erasures = self._erasures = channel.erasures
+        self._sent: list[Prompt] = []
         self.prompt = composer.compose(channel, question, budget)
 
+    @property
+    def seen(self) -> Seen:
+        """All that the answer may draw on, also from a conversation that was started again."""
+        return provenance.union(prompt.seen for prompt in (*self._sent, self.prompt))
+
     def refresh(self) -> bool:
-        """Compose again if the prompt may hold text that is now erased, and say whether it did."""
+        """Compose again if the prompt holds text that is now erased, and say whether it did."""
         erasure.apply_ledger(self._channel)
-        if stale := self._channel.erasures != self._erasures:
+        if stale := not provenance.is_intact(self._channel.db, self.prompt.seen):
             self._compose()
         return stale
 
@@ -37,8 +44,8 @@ class LivePrompt:
 
     def tools(self) -> ToolRunner:
         """The model's tools, for one conversation that starts from the prompt as it now stands."""
+        self._sent.append(self.prompt)
         return ToolRunner(self._channel, self.question, self.prompt.renderer, self.budget.factors)
 
     def _compose(self) -> None:
-        self._erasures = self._channel.erasures
         self.prompt = composer.compose(self._channel, self.question, self.budget)

@@ -1,16 +1,15 @@
 """The data folder as `bot/` sees it."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from memory.admin import backup
 from memory.api.channel import ChannelMemory
-from memory.channel import Clock
-from memory.errors import StorageError
 from memory.index.embedding_queue import Embedder
-from memory.records import Author, LedgerEntry, Mark
-from memory.store import once, people
+from memory.records import Clock, LedgerEntry, Mark
+from memory.store import once
+from memory.store.agenda import AT_ONCE, Job
 from memory.store.registry import ChannelRecord, EnrolmentState
 from memory.workspace import Workspace
 
@@ -43,6 +42,10 @@ class Memory:
             self._workspace.ledger.record([LedgerEntry(mark, record.info.id, "", self.clock())])
             return self.channels.update(record, enrolment=state)
 
+    def record(self, entries: Sequence[LedgerEntry]) -> None:
+        """Record erasures without waiting for any channel. Each applies them before it is next read."""
+        self._workspace.ledger.record(entries)
+
     def erase(self, entries: Sequence[LedgerEntry]) -> None:
         """Record erasures and carry them out. The bytes go at each channel's next purge."""
         self._workspace.erase(entries)
@@ -54,11 +57,20 @@ class Memory:
     def opted_out(self, author: str) -> bool:
         return self._workspace.ledger.opted_out(author)
 
-    def rename(self, author: Author) -> None:
-        """Give someone a new name in every channel that knows them."""
-        for record in self.channels.all():
-            with suppress(StorageError):
-                people.rename(self._workspace.channel_skipping_erasures(record).db, author, self.clock())
+    def due(self, job: Job) -> list[ChannelRecord]:
+        """The channels in which a job is due. This opens none of their files."""
+        return self.channels.with_numbers(self._workspace.agenda.due(job))
+
+    def schedule(self, record: ChannelRecord, job: Job, due: datetime = AT_ONCE) -> None:
+        self._workspace.agenda.add(record.number, [job], due)
+
+    def follow_setting(self, job: Job, setting: str) -> None:
+        """Have a job done in every channel if the setting that it depends on has changed."""
+        self._workspace.agenda.follow_setting(job, setting)
+
+    def release_idle(self) -> None:
+        """Close the files and free the indexes of channels that were not searched lately."""
+        self._workspace.release_idle()
 
     def first_time(self, name: str) -> bool:
         """True once for each name, across restarts."""

@@ -1,16 +1,27 @@
 """The work that one channel needs in the background, a piece at a time."""
 
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from memory.channel import Channel
 from memory.erasure import plan as forgetting
+from memory.erasure.apply import AGE_EVERY
+from memory.erasure.plan import Plan
+from memory.erasure.purge import purge_if_due
 from memory.index import embedding_queue
 from memory.notes import taking as notes
 from memory.notes.model import NoteModel
 from memory.notes.taking import MissingNotes
-from memory.store import episodes, files
+from memory.store import episodes, files, messages, provenance
+from memory.store.agenda import Job
 from memory.store.registry import ChannelRecord
 from memory.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Aged:
+    held: bool  # an expiry waits for an admin
+    again: datetime | None
 
 
 class ChannelUpkeep:
@@ -23,9 +34,20 @@ class ChannelUpkeep:
     def _current(self) -> Channel:
         return self._workspace.channel(self._record)
 
+    def begin(self, job: Job) -> None:
+        """Take a job off the agenda, once any writer that put it there has committed."""
+        with self._unchecked.db.transaction():
+            self._workspace.agenda.take(self._record.number, job)
+
+    def finish(self, job: Job, again: datetime | None) -> None:
+        """Say when a job that was begun is next due, if ever."""
+        self._workspace.agenda.finish(self._record.number, job, again)
+
     def embed(self, limit: int) -> int:
         """Embed the newest passages that lack a vector, and say how many there were."""
-        return embedding_queue.embed_pending(self._unchecked.db, self._workspace.embedder, limit)
+        if done := embedding_queue.embed_pending(self._unchecked.db, self._workspace.embedder, limit):
+            self._workspace.agenda.add(self._record.number, [Job.EMBED])  # another model's may be due again
+        return done
 
     def embedded_by_another_model(self) -> bool:
         return embedding_queue.made_by_another(self._unchecked.db, self._workspace.embedder)
@@ -43,12 +65,23 @@ class ChannelUpkeep:
         episodes.close_finished(self._current.db, self._workspace.clock())
         return notes.step(self._current, model)
 
-    def age(self, retention: timedelta | None) -> None:
-        """Erase what is older than `retention`, and drop the pixels of old pictures."""
-        if retention:
-            self._workspace.erase(forgetting.expired(self._current, retention))
-        files.drop_old_pixels(self._current.db, self._workspace.clock())
+    def next_notes_due(self) -> datetime | None:
+        return notes.next_due(self._unchecked)
 
-    def release(self) -> None:
-        """Close the file and free the index, unless it was searched lately."""
-        self._workspace.release(self._unchecked)
+    def purge_if_due(self) -> datetime | None:
+        """Apply the ledger, and purge unless that may wait. Returns when to look again."""
+        return purge_if_due(self._unchecked)
+
+    def age(self, retention: timedelta | None) -> Aged:
+        """Erase what is older than `retention`, unless that is unusually much, and drop what has served."""
+        channel, now = self._current, self._workspace.clock()
+        self._workspace.ledger.delete_future_expiries()
+        plan = forgetting.expired(channel, retention) if retention else Plan()
+        if not (held := forgetting.is_unusual_expiry(channel, plan)):
+            self._workspace.erase(plan.entries)
+        files.drop_old_pixels(channel.db, now)
+        provenance.delete_unused(channel.db)
+        oldest = messages.oldest_time(channel.db)
+        times = [files.next_pixels_due(channel.db), oldest + retention if oldest and retention else None]
+        due = min(filter(None, times), default=None)
+        return Aged(held, due and max(due, now + AGE_EVERY))

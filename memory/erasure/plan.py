@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from memory.channel import Channel
+from memory.language.terms import as_typed
 from memory.records import LedgerEntry, Mark, Message
-from memory.store import episodes, facts, marks, messages, selections
+from memory.store import episodes, facts, marks, messages, selections, topics
 from memory.store.facts import Fact
 
 SAMPLES = 5
 # Longer than any episode. In a busy channel, episodes that overlap could put off expiry without end.
 MAX_REPRIEVE = timedelta(days=2)
+# An expiry waits for an admin if it is later than this, and takes both this many and this share, or all.
+USUAL_DELAY, USUAL_MESSAGES, USUAL_SHARE = timedelta(days=7), 10, 0.1
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Plan:
 
 def words(channel: Channel, text: str) -> Plan:
     """Whatever holds the words literally: messages, files and facts."""
+    if not as_typed(text):  # which everything holds
+        return Plan()
     return _plan(channel, selections.holding(channel.db, text), facts.holding(channel.db, text))
 
 
@@ -53,13 +58,20 @@ def everything(channel: Channel) -> Plan:
     return _plan(channel, selections.up_to(channel.db, marks.ALWAYS), facts.all_pinned(channel.db), whole)
 
 
-def expired(channel: Channel, age: timedelta) -> list[LedgerEntry]:
-    """The entry that erases what is too old. An episode expires whole, with its last message."""
+def expired(channel: Channel, age: timedelta) -> Plan:
+    """What is older than the retention allows. An episode expires whole, with its last message."""
     before = due = channel.clock() - age
     while start := episodes.start_of_straddling(channel.db, before, due - MAX_REPRIEVE):
         before = start
-    oldest = messages.oldest_time(channel.db)
-    return [LedgerEntry(Mark.EXPIRY, channel.id, "", before)] if oldest and oldest < before else []
+    seqs = selections.before(channel.db, before)
+    return _plan(channel, seqs, whole=LedgerEntry(Mark.EXPIRY, channel.id, "", before)) if seqs else Plan()
+
+
+def is_unusual_expiry(channel: Channel, plan: Plan) -> bool:
+    """Whether an expiry takes far more than a day's share, as after a jump of the clock."""
+    oldest, total = messages.oldest_time(channel.db), messages.count(channel.db)
+    overdue = bool(oldest and plan.entries and plan.entries[0].time - oldest > USUAL_DELAY)
+    return overdue and plan.messages >= min(total, max(USUAL_MESSAGES, USUAL_SHARE * total)) > 0
 
 
 def _plan(
@@ -74,10 +86,11 @@ def _plan(
     entries = [whole] if whole else []
     entries += [LedgerEntry(Mark.MESSAGE, channel.id, message, now) for message in singly]
     entries += [_entry_for(channel, fact) for fact in named if fact.number not in sourced]
-    heirs = (facts.heir(db, fact.number, doomed) for fact in doomed.values() if fact.current)
+    replaced = (fact for fact in doomed.values() if fact.current)
+    heirs = [heir for fact in replaced for heir in topics.current_without(db, fact.number, doomed)]
     samples = messages.newest_among(db, seqs, SAMPLES)
     return Plan(
-        entries, messages.count_among(db, seqs), samples, list(doomed.values()), list(filter(None, heirs))
+        entries, messages.count_among(db, seqs), samples, list(doomed.values()), facts.fetch(db, heirs)
     )
 
 

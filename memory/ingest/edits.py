@@ -1,13 +1,14 @@
-"""A newer version of a stored message: its notes are taken again, and what it takes away is erased."""
+"""A newer version of a stored message: what a member takes away is erased at once, and a bot's in a while."""
 
 import re
 from dataclasses import replace
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
+from memory.erasure import derived
 from memory.language.terms import CJK
-from memory.records import Message
-from memory.store import facts, marks, messages, selections
+from memory.records import Message, Role
+from memory.store import facts, marks, messages, updates
+from memory.store.agenda import Job
 
 # A word, or else one character: Chinese has no spaces, and a sign can turn a number round.
 _PIECE = re.compile(rf"[^\W{CJK}]+|\S")
@@ -15,16 +16,20 @@ _PIECE = re.compile(rf"[^\W{CJK}]+|\S")
 
 def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
     """Store the new version, and say whether it differs in more than its time. Only for the gate."""
-    new = _with_what_was_read(old, new)
+    db, new = channel.db, _with_what_was_read(old, new)
     if (new.text, set(new.files), new.forwards) == (old.text, set(old.files), old.forwards):
-        messages.set_version(channel.db, new.id, new.version)
+        messages.set_version(db, new.id, new.version)
         return False
     _carry_dismissals(channel, old, new)
-    if _takes_away(old, new):
-        erasure.supersede(channel, new)
+    facts.move_quotes(db, new.id, old.text, new.text)
+    seq = messages.write(db, new, asks=asks)
+    if old.author.role is new.author.role is Role.BOT:
+        updates.add(db, seq, channel.clock())
+        channel.agenda.add(channel.number, [Job.PURGE], channel.clock() + updates.STILL)
+    elif _takes_away(old, new):
+        derived.erase_earlier_versions(channel, [seq])
     else:  # one added "not" is enough to make a fact wrong
-        erasure.drop_notes(channel, selections.with_ids(channel.db, [new.id]))
-    messages.write(channel.db, new, asks=asks)
+        derived.retake_notes(channel, seq)
     return True
 
 

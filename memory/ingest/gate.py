@@ -9,15 +9,17 @@ from enum import StrEnum
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
-from memory.ingest import edits
+from memory.ingest import details, edits
 from memory.language.cleaning import safe, storable
 from memory.records import Author, File, LedgerEntry, Mark, Message, Picture, Pin, Role
-from memory.store import facts, files, messages, people
+from memory.store import facts, files, messages, provenance
 from memory.store.facts import Fact
 from memory.store.marks import Marks
+from memory.store.provenance import Seen
 
 _COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+|(?i:@lore))?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 _ASKS = re.compile(r"@lore\b", re.IGNORECASE | re.ASCII)
+MAX_PREVIEW_CHARS = 1000
 MAX_FACT_NUMBER = 999_999_999  # as many digits as /forget takes
 
 
@@ -53,13 +55,12 @@ def admit(channel: Channel, items: Iterable[Message | Pin], *, asking: Container
     return outcomes
 
 
-def admit_reply(channel: Channel, reply: Message, question: str, erasures: int) -> None:
-    """Keep an answer, unless its question was not kept or text was erased while it was written."""
+def admit_reply(channel: Channel, reply: Message, seen: Seen) -> None:
+    """Keep something that Lore posted, unless anything that it was written from has been erased."""
     with erasure.after_ledger(channel):
-        if channel.erasures == erasures and messages.exists(channel.db, question):
-            reply = _cleaned(reply, channel.marks)
-            if not _excluded(reply, channel.marks):
-                messages.write(channel.db, reply, asks=False)
+        reply = _cleaned(reply, channel.marks)
+        if provenance.is_intact(channel.db, seen) and not _excluded(reply, channel.marks):
+            messages.write(channel.db, reply, asks=False, derivation=provenance.record(channel.db, seen))
 
 
 def admit_file(channel: Channel, message: str, file: str, content: str | Picture) -> None:
@@ -94,7 +95,10 @@ def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
         return refusal
     asks = asks or bool(_ASKS.search(message.text))
     if stored:
-        return Outcome.UPDATED if edits.revise(channel, stored, message, asks=asks) else Outcome.KNOWN
+        if edits.revise(channel, stored, message, asks=asks):
+            return Outcome.UPDATED
+        details.refresh(channel, stored, message)
+        return Outcome.KNOWN
     messages.write(channel.db, message, asks=asks)
     return Outcome.ADDED
 
@@ -133,17 +137,20 @@ def _cleaned(message: Message, marks: Marks) -> Message:
     kept = (file for file in message.files if not marks.has(Mark.FILE, file.id))
     safe_files = tuple(File(file.id, safe(file.name), safe(file.text)) for file in kept)
     author = replace(message.author, name=storable(message.author.name))
-    return replace(message, author=author, text=safe(message.text), files=safe_files)
+    untitled = not message.title or marks.has(Mark.MESSAGE, message.thread)
+    return replace(
+        message,
+        author=author,
+        text=safe(message.text),
+        files=safe_files,
+        title=None if untitled else details.title_of(message.title or ""),
+        preview=safe(message.preview)[:MAX_PREVIEW_CHARS],
+        reactions=message.reactions and tuple((storable(emoji), count) for emoji, count in message.reactions),
+    )
 
 
 def _seen_again(channel: Channel, stored: Message, message: Message) -> Outcome:
-    """Take a known message's better link or newer name.
-
-    An export's may be vaguer or older than those that a sync brings.
-    """
-    if message.url and len(message.url) > len(stored.url or ""):
-        messages.set_url(channel.db, message.id, message.url)
-    if message.author.id == stored.author.id and message.author.name != stored.author.name:
-        people.upsert(channel.db, message.author, message.time)
-    clashes = message.version == stored.version and message.text != stored.text
-    return Outcome.CONFLICTING if clashes else Outcome.KNOWN
+    if message.version == stored.version and message.text != stored.text:
+        return Outcome.CONFLICTING
+    details.refresh(channel, stored, message)
+    return Outcome.KNOWN

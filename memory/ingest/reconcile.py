@@ -5,6 +5,7 @@ from datetime import datetime
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
+from memory.erasure import derived
 from memory.records import LedgerEntry, Mark, Message
 from memory.store import messages, selections
 
@@ -27,6 +28,6 @@ def reconcile(channel: Channel, listed: Sequence[Message], thread: str | None, u
             erasure.carry_out(channel, [LedgerEntry(Mark.MESSAGE, channel.id, one, now) for one in gone])
             return 0
         if fresh:
-            erasure.drop_derived(channel, fresh)
+            derived.erase_what_saw(channel, fresh)
             messages.hide(db, fresh)
         return len(fresh)

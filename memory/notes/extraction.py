@@ -17,7 +17,7 @@ from memory.language.quoting import quoted
 from memory.language.terms import CJK
 from memory.notes.model import FoundFact, NoteModel, Verdicts, ask
 from memory.records import Message, Role
-from memory.store import facts, messages, vectors
+from memory.store import facts, messages, topics, vectors
 from memory.store.facts import Candidate, Fact
 from memory.store.passages import Passage
 
@@ -81,11 +81,16 @@ def store(channel: Channel, episode: int, candidates: list[Candidate], links: li
     }
     for candidate in candidates:
         # It may have been edited or dismissed while the model compared.
-        if (message := messages.get(db, candidate.message)) and _states(channel, message, candidate.value):
-            numbers[candidate] = facts.write_extracted(db, episode, candidate)
+        message = messages.get(db, candidate.message)
+        if (
+            message
+            and _states(channel, message, candidate.value)
+            and (quote := facts.quote_in(message.text, candidate.value))
+        ):
+            numbers[candidate] = facts.write_extracted(db, episode, candidate, quote)
     for link in links:
         if link.one in numbers and link.other in numbers:
-            facts.join(db, numbers[link.one], numbers[link.other], same=link.same)
+            topics.link(db, numbers[link.one], numbers[link.other], same=link.same)
 
 
 def _states(channel: Channel, message: Message, value: str) -> bool:

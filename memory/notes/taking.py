@@ -2,10 +2,12 @@
 
 import logging
 from dataclasses import astuple, dataclass
+from datetime import datetime
 from itertools import groupby, islice
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
+from memory.erasure.dismissals import Dismissals
 from memory.ingest import gate
 from memory.language.masking import mask
 from memory.language.tokens import Factors
@@ -23,7 +25,7 @@ from memory.notes.model import (
 )
 from memory.prompting.packing import Packer
 from memory.prompting.renderer import PromptRenderer
-from memory.store import episodes, files, passages, summary
+from memory.store import episodes, files, passages, provenance, summary
 from memory.store.passages import Kind, Passage
 
 log = logging.getLogger(__name__)
@@ -68,6 +70,11 @@ def step(channel: Channel, model: NoteModel) -> bool:
         return True
 
 
+def next_due(channel: Channel) -> datetime | None:
+    """When `step` will next have work, given that it has none now."""
+    return episodes.next_due(channel.db)
+
+
 def retry_now(channel: Channel) -> None:
     """Give whatever has failed one more attempt, at once."""
     episodes.retry_now(channel.db)
@@ -109,8 +116,9 @@ def _write_notes(channel: Channel, model: NoteModel, episode: int) -> None:
     own, root = _inputs(channel, episode, own=True), _inputs(channel, episode, own=False)
     if not own:
         return  # erased since it was claimed
-    notes = ask(model, "episode", renderer.talk([*root, *own]), EpisodeNotes)
-    lines = {renderer.number(passage): passage for passage in own}
+    dismissals = Dismissals(channel, {passage.message for passage in (*root, *own)})
+    notes = ask(model, "episode", renderer.talk(map(dismissals.blanked, [*root, *own])), EpisodeNotes)
+    lines = {renderer.number(dismissals.blanked(passage)): passage for passage in own}
     erasure.apply_ledger(channel)
     if not episodes.exists(db, episode):
         return  # erased meanwhile, so its facts must not reach the second call
@@ -118,7 +126,7 @@ def _write_notes(channel: Channel, model: NoteModel, episode: int) -> None:
     links = extraction.relate(channel, model, candidates)
     with erasure.after_ledger(channel):
         if episodes.finish(db, episode):
-            _store_points(channel, episode, notes.points, lines)
+            _store_points(channel, episode, notes.points, lines, root)
             extraction.store(channel, episode, candidates, links)
 
 
@@ -128,22 +136,24 @@ def _inputs(channel: Channel, episode: int, *, own: bool) -> list[Passage]:
     return [passage for _, pieces in by_message for passage in islice(pieces, PASSAGES_PER_MESSAGE)]
 
 
-def _store_points(channel: Channel, episode: int, points: list[Point], lines: dict[int, Passage]) -> None:
+def _store_points(
+    channel: Channel, episode: int, points: list[Point], lines: dict[int, Passage], context: list[Passage]
+) -> None:
+    dismissals = Dismissals(channel, {passage.message for passage in (*context, *lines.values())})
     for point in points[:MAX_POINTS]:
         cited = lines.get(point.line) or lines[max(lines)]
         text = point.text[:MAX_NOTE_CHARS]
-        passages.add(channel.db, Kind(point.kind), text, message=cited.seq, episode=episode)
+        if not dismissals.forbid(text, cited.message):
+            passages.add(channel.db, Kind(point.kind), text, message=cited.seq, episode=episode)
     if points:
         summary.mark_outdated(channel.db)
 
 
 def _summarise(channel: Channel, model: NoteModel) -> bool:
     """Write the summary from the newest notes. Never from the last summary, which would keep erased text."""
-    with channel.db.lock:
-        last, erasures = summary.get(channel.db), channel.erasures
-        if not last.due:
-            return False
-        notes = passages.newest_notes(channel.db, SUMMARY_NOTES)
+    if not (last := summary.get(channel.db)).due:
+        return False
+    notes = passages.newest_notes(channel.db, SUMMARY_NOTES)
     renderer = PromptRenderer(channel)
     lines = renderer.talk(Packer(renderer, Factors()).talk(notes, SUMMARY_INPUT))
     try:
@@ -153,6 +163,6 @@ def _summarise(channel: Channel, model: NoteModel) -> bool:
         summary.mark_outdated(channel.db, failures)
         raise
     with erasure.after_ledger(channel):
-        if channel.erasures == erasures:
-            summary.save(channel.db, summary.Summary(text and mask(text)[:MAX_NOTE_CHARS]))
+        if provenance.is_intact(channel.db, renderer.seen):
+            summary.save(channel.db, text and mask(text)[:MAX_NOTE_CHARS], renderer.seen)
     return True

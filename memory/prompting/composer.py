@@ -20,7 +20,7 @@ from memory.records import Picture, Role
 from memory.search import hybrid as search
 from memory.search.matching import Embedding
 from memory.search.question import Question
-from memory.store import facts, files, passages, summary
+from memory.store import facts, files, passages, provenance, summary
 from memory.store.facts import Fact
 from memory.store.passages import Passage
 
@@ -105,7 +105,9 @@ class _Draft:
         self.key_facts = self._facts(
             KEY_FACTS, facts.current(channel.db, MAX_KEY_FACTS) if strategy.full else []
         )
-        self.summary = self._clipped(SUMMARY, (strategy.summary and summary.get(channel.db).text) or "")
+        kept = summary.get(channel.db) if strategy.summary else summary.Summary()
+        self.summary = self._clipped(SUMMARY, kept.text or "")
+        self.unnumbered = kept.seen | provenance.of_messages(channel.db, [question.message or ""])
         self.asked = self._clipped(QUESTION, question.text or "(only a mention)", self._frame())
         talk = recent.gather(channel, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
@@ -144,6 +146,7 @@ class _Draft:
             tokens=math.ceil(self.fixed + sum(counts.values())),
             clipped=self.offered[QUESTION] > 1,
             best=[*self.bearing, *self._quotable(renderer)[:QUOTES]],
+            unnumbered=self.unnumbered,
         )
 
     def trim(self, excess: int) -> None:
@@ -187,7 +190,9 @@ class _Draft:
         return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
 
     def _pictures(self, messages: list[str]) -> list[tuple[str, Picture]]:
-        found = files.pictures(self.channel.db, messages)
+        illustrated = files.with_pictures(self.channel.db, messages)
+        self.unnumbered |= provenance.of_messages(self.channel.db, illustrated)
+        found = files.pictures(self.channel.db, illustrated)
         room, chosen = self._open(PICTURES, len(found)), []
         for author, name, picture in found:
             caption = f"# Image from {self.packer.renderer.name(author)}\n  {quoted(name[:MAX_FILE_NAME])}\n"

@@ -9,6 +9,7 @@ from memory.prompting.strategies import Strategy
 from memory.records import Picture
 from memory.store.facts import Fact
 from memory.store.passages import Passage
+from memory.store.provenance import Seen
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ class Prompt:
     tokens: int
     clipped: bool  # the question did not fit whole
     best: list[Fact | Passage]  # what to quote when no model can answer
+    unnumbered: Seen  # the summary, the question and the pictures
+
+    @property
+    def seen(self) -> Seen:
+        """All that a model is shown with it, the tools' results so far included."""
+        return self.unnumbered | self.renderer.seen
 
     @property
     def context(self) -> list[str]:

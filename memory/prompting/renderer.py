@@ -15,9 +15,10 @@ from functools import lru_cache
 from memory.channel import Channel
 from memory.language.quoting import indented, quoted
 from memory.records import Author, Role, Source
-from memory.store import people
+from memory.store import people, provenance
 from memory.store.facts import Fact
 from memory.store.passages import Kind, Passage
+from memory.store.provenance import Seen
 
 MAX_NAME = 60
 # The hour costs tokens, and is rarely asked about for older talk.
@@ -37,6 +38,11 @@ class PromptRenderer:
         self._numbers: dict[Passage | Fact, int] = {}
         self._by_message: dict[str, int] = {}
         self._namesakes, self._bearers = _namesakes(people.roster(channel.db))
+
+    @property
+    def seen(self) -> Seen:
+        """All that it has written so far."""
+        return provenance.union(item.seen for item in self.cited)
 
     def source(self, number: int) -> Source | None:
         if not 1 <= number <= len(self.cited):

@@ -1,7 +1,9 @@
 """One SQLite file: opened on demand, migrated, and shared between threads by a lock."""
 
 import json
+import math
 import re
+import shutil
 import sqlite3
 import threading
 import time
@@ -23,6 +25,9 @@ Ids = NDArray[np.int64]
 
 # Long enough to wait out another process's VACUUM of a very large channel.
 BUSY_SECONDS = 60
+
+# A purge writes a copy of the file, and then the same again to the log.
+PURGE_ROOM = 2
 
 DAMAGED = "it is damaged. Run `lore restore` with a backup"
 ADVICE = {
@@ -57,14 +62,17 @@ class Database:
         self,
         path: Path,
         migrations: sqlite_utils.Migrations,
-        before_opening: Callable[[], None] | None = None,
+        before_opening: Callable[[], None],
+        after_opening: Callable[[], None] = lambda: None,
     ) -> None:
         self.path = path
         self.lock = threading.RLock()
         self.last_used: float | None = None  # while it is open
         self._migrations = migrations
         self._before_opening = before_opening
+        self._after_opening = after_opening
         self._open: sqlite3.Connection | None = None
+        self._inode: int | None = None  # of the open file
 
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
         with self._connection() as connection:
@@ -93,10 +101,31 @@ class Database:
             with connection:
                 yield
 
-    def compact(self) -> None:
-        """Rewrite the file, so that no deleted byte is left in it or in its log."""
-        self.run("VACUUM")
-        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # reports "busy" instead of raising
+    @property
+    def has_content(self) -> bool:
+        return self._inode_now() is not None
+
+    @property
+    def changes(self) -> int:
+        """A count that grows with every changed row. Only to be compared within one transaction."""
+        with self._connection() as connection:
+            return connection.total_changes
+
+    @contextmanager
+    def compacting(self) -> Iterator[None]:
+        """Run the block, and then rewrite the file, so that no deleted byte is left in it or in its log."""
+        needed = PURGE_ROOM * self.value("PRAGMA page_count") * self.value("PRAGMA page_size")
+        if shutil.disk_usage(self.path.parent).free < needed:
+            raise StorageError(
+                f"Lore cannot purge erased text from {self.path}: that takes {math.ceil(needed / 1e6):,} MB "
+                "of free disk. Free some space."
+            )
+        try:
+            yield
+            self.run("VACUUM")
+        finally:  # after a failure too, whose log would fill the disk
+            busy = self.value("PRAGMA wal_checkpoint(TRUNCATE)")  # reports that instead of raising
+        if busy:
             raise StorageError(f"Lore cannot purge {self.path}: {ADVICE[sqlite3.SQLITE_BUSY]}.")
 
     def last_numbers(self) -> dict[str, int]:
@@ -146,6 +175,8 @@ class Database:
     def _connection(self) -> Iterator[sqlite3.Connection]:
         with self.lock:
             try:
+                if self._open and not self._open.in_transaction and self._inode_now() != self._inode:
+                    self.close()  # writes to a deleted file would vanish without an error
                 self._open = self._open or self._connect()
                 self.last_used = time.monotonic()
                 yield self._open
@@ -158,13 +189,14 @@ class Database:
                 raise kind(f"Lore cannot use {self.path}: {advice}.") from None  # the cause may quote text
 
     def _connect(self) -> sqlite3.Connection:
-        if self._before_opening:
-            self._before_opening()
+        self._before_opening()
         connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             self._migrate(sqlite_utils.Database(connection, execute_plugins=False))
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = FULL")  # some builds let a power cut undo a commit
+            self._inode = self._inode_now()
+            self._after_opening()
         except BaseException:
             connection.close()
             raise
@@ -172,6 +204,13 @@ class Database:
         connection.create_function("casefold", 1, str.casefold, deterministic=True)
         connection.create_function("as_typed", 1, as_typed, deterministic=True)
         return connection
+
+    def _inode_now(self) -> int | None:
+        try:
+            found = self.path.stat()
+        except OSError:
+            return None
+        return found.st_ino if found.st_size else None
 
     def _migrate(self, db: sqlite_utils.Database) -> None:
         with sqlite_utils.Database(memory=True, execute_plugins=False) as blank:

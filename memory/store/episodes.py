@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Row
 
+from memory.store import provenance
 from memory.store.database import Database, moment
 
 QUIET = timedelta(minutes=30)
@@ -73,10 +74,15 @@ def that_saw(db: Database, seqs: list[int]) -> list[int]:
 
 
 def delete(db: Database, numbers: list[int]) -> None:
-    """Delete episodes with their notes, so that their messages are taken up again."""
-    own = "SELECT message FROM inputs WHERE own AND episode IN ?"
-    db.run(f"UPDATE messages SET noted = 0 WHERE seq IN ({own})", numbers)
+    """Delete episodes with their notes and facts. A trigger has their messages taken up again."""
     db.run("DELETE FROM episodes WHERE number IN ?", numbers)
+
+
+def next_due(db: Database) -> datetime | None:
+    """When the next episode can be claimed, or the next open one will have gone quiet."""
+    times = [stretch[-1]["time"] + QUIET.total_seconds() for stretch in _unnoted(db)]
+    times += db.column(f"SELECT due FROM episodes WHERE {_WAITING} ORDER BY due LIMIT 1")
+    return moment(min(times)) if times else None
 
 
 def start_of_straddling(db: Database, time: datetime, not_before: datetime) -> datetime | None:
@@ -128,8 +134,13 @@ def _queue(db: Database, stretch: list[Row]) -> None:
     db.run("INSERT INTO inputs SELECT ?, value, 1 FROM json_each(?)", episode, seqs)
     db.run(
         "INSERT OR IGNORE INTO inputs SELECT ?, seq, 0 FROM messages WHERE id = ? "
-        "AND NOT hidden AND author NOT IN (SELECT id FROM people WHERE role = 'lore')",
+        "AND NOT hidden AND role IS NOT 'lore'",
         episode,
         stretch[0]["thread"],
     )
     db.run("UPDATE messages SET noted = 1 WHERE seq IN ?", seqs)
+    inputs = db.rows(
+        "SELECT seq, revision FROM inputs JOIN messages ON seq = message WHERE episode = ?", episode
+    )
+    derivation = provenance.record(db, provenance.Seen(frozenset(map(tuple, inputs))))
+    db.run("UPDATE episodes SET derivation = ? WHERE number = ?", derivation, episode)

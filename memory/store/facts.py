@@ -1,22 +1,18 @@
-"""Facts, pinned and extracted.
+"""Facts, pinned and extracted. `topics` says which of them are current."""
 
-Facts that replace or repeat each other share a topic. Which is current follows from their
-times alone, so it does not depend on the order in which they were found, or erased.
-"""
-
+import json
 import re
-import uuid
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby, takewhile
 from sqlite3 import Row
 
 from memory.language import terms
 from memory.records import Author, Pin, Role
-from memory.store import passages, people
+from memory.store import passages, people, topics
 from memory.store.database import Database, moment
 from memory.store.passages import Kind
+from memory.store.provenance import Seen
 
 # "name = value", but not the "=" of an address or a comparison.
 _NAMED = re.compile(r"((?:(?!://)[^=＝\n]){1,60}?)\s*(?<![<>!])[=＝](?!=)\s*(\S.*)", re.DOTALL)
@@ -37,6 +33,7 @@ class Fact:
     replaces: int | None
     earlier: str | None  # the value that it replaced
     current: bool
+    seen: Seen = field(compare=False)  # by whoever is shown it, with the value that it replaced
 
 
 @dataclass(frozen=True)
@@ -63,55 +60,47 @@ def write_pin(db: Database, pin: Pin) -> None:
         *(pin.number if unused else None, pin.id, pin.author.id, pin.time, subject, value, pin.text, topic),
     )
     passages.add(db, Kind.FACT, pin.text, fact=number)
-    relink_topics(db, [topic])
+    topics.relink_topics(db, [topic])
 
 
-def write_extracted(db: Database, episode: int, fact: Candidate) -> int:
-    """Store a fact and return its number. It has a topic of its own until it is joined to another."""
+def write_extracted(db: Database, episode: int, fact: Candidate, quote: range) -> int:
+    """Store a fact and return its number. One that is found again has its former number and links."""
+    seq = db.value("SELECT seq FROM messages WHERE id = ?", fact.message)
+    former = db.value(
+        "SELECT fact FROM quotes WHERE message = ?1 AND start < ?3 AND stop > ?2 "
+        "AND NOT EXISTS (SELECT 1 FROM facts WHERE number = fact) "
+        "ORDER BY abs(start - ?2) + abs(stop - ?3), fact",
+        *(seq, quote.start, quote.stop),
+    )
     number: int = db.value(
-        "INSERT INTO facts (episode, message, author, time, subject, value, resolved, statement, standing, "
-        "topic, sense) SELECT ?1, seq, author, time, ?2, ?3, ?4, ?5, ?6, ?7, ?7 FROM messages WHERE id = ?8 "
-        "RETURNING number",
-        *(episode, fact.subject, fact.value, fact.resolved, fact.statement, fact.standing),
-        *(uuid.uuid4().hex, fact.message),
+        "INSERT INTO facts (number, episode, message, author, time, subject, value, resolved, statement, "
+        "standing, topic, sense) SELECT ?, ?, seq, author, time, ?, ?, ?, ?, ?, '', '' FROM messages "
+        "WHERE seq = ? RETURNING number",
+        *(former, episode, fact.subject, fact.value, fact.resolved, fact.statement, fact.standing, seq),
+    )
+    db.run(
+        "INSERT INTO quotes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET start = ?3, stop = ?4",
+        *(number, seq, quote.start, quote.stop),
     )
     passages.add(db, Kind.FACT, fact.statement, fact=number)
+    topics.regroup(db, [number])
     return number
 
 
-def join(db: Database, one: int, other: int, *, same: bool) -> None:
-    """Record that two extracted facts repeat each other (`same`) or else compete, if both still exist."""
-    pair = db.rows("SELECT topic, sense FROM facts WHERE number IN (?, ?) AND pin IS NULL", one, other)
-    if len(pair) == 2:
-        (topic, value_group), (former_topic, former_group) = pair
-        db.run("UPDATE facts SET topic = ? WHERE topic = ?", topic, former_topic)
-        if same:
-            db.run(
-                "UPDATE facts SET sense = ? WHERE topic = ? AND sense = ?", value_group, topic, former_group
-            )
-        relink_topics(db, [topic])
-
-
-def relink_topics(db: Database, topics: Iterable[str]) -> None:
-    """Recompute which fact replaces which. The first of the newest run of equal values is current."""
-    for topic in set(topics):
-        rows = db.rows(
-            "SELECT number, sense AS value_group FROM facts WHERE topic = ? ORDER BY time, message, number",
-            topic,
-        )
-        runs = [
-            [row["number"] for row in run] for _, run in groupby(rows, key=lambda row: row["value_group"])
-        ]
-        heads = [None, *(run[0] for run in runs), None]
-        for earlier, (head, *repeats), later in zip(heads, runs, heads[2:], strict=False):
-            update = "UPDATE facts SET replaces = ?, replaced_by = ? WHERE number = ?"
-            db.run(update, earlier, later, head)
-            for repeat in repeats:
-                db.run(update, earlier, head, repeat)
+def move_quotes(db: Database, message: str, old: str, new: str) -> None:
+    """Follow an edit: a value that still stands keeps its fact's number, and any other loses it."""
+    query = "SELECT fact, start, stop FROM quotes JOIN messages ON seq = message WHERE id = ?"
+    for fact, start, stop in db.rows(query, message):
+        if quote := quote_in(new, old[start:stop]):
+            db.run("UPDATE quotes SET start = ?, stop = ? WHERE fact = ?", quote.start, quote.stop, fact)
+        else:
+            db.run("DELETE FROM quotes WHERE fact = ?", fact)
 
 
 def delete(db: Database, numbers: list[int]) -> None:
-    relink_topics(db, db.column("DELETE FROM facts WHERE number IN ? RETURNING topic", numbers))
+    """Delete facts for good, with their links."""
+    db.run("DELETE FROM quotes WHERE fact IN ?", numbers)
+    db.run("DELETE FROM facts WHERE number IN ?", numbers)
 
 
 def get(db: Database, number: int) -> Fact | None:
@@ -144,7 +133,7 @@ def current_for_passages(db: Database, passage_ids: Sequence[int]) -> list[Fact]
 
 
 def with_repetitions(db: Database, number: int) -> list[Fact]:
-    return _select(db, "f.sense = (SELECT sense FROM facts WHERE number = ?)", number)
+    return _select(db, "(f.topic, f.sense) = (SELECT topic, sense FROM facts WHERE number = ?)", number)
 
 
 def fetch(db: Database, numbers: list[int]) -> list[Fact]:
@@ -165,10 +154,6 @@ def all_pinned(db: Database) -> list[Fact]:
     return _select(db, "f.pin IS NOT NULL ORDER BY f.number")
 
 
-def numbers_from_episodes(db: Database, episodes: list[int]) -> list[int]:
-    return db.column("SELECT number FROM facts WHERE episode IN ?", episodes)
-
-
 def numbers_up_to(db: Database, time: datetime) -> list[int]:
     return db.column("SELECT number FROM facts WHERE time <= ?", time)
 
@@ -180,19 +165,6 @@ def numbers_about(db: Database, subjects: list[str], limit: int) -> list[int]:
         "AND casefold(subject) IN ? ORDER BY time DESC LIMIT ?",
         *([subject.casefold() for subject in subjects], limit),
     )
-
-
-def heir(db: Database, number: int, doomed: Container[int]) -> Fact | None:
-    """What would be current on a fact's topic without the doomed ones."""
-    rows = db.rows(
-        "SELECT number, sense AS value_group FROM facts "
-        "WHERE topic = (SELECT topic FROM facts WHERE number = ?) "
-        "ORDER BY time DESC, message DESC, number DESC",
-        number,
-    )
-    left = [row for row in rows if row["number"] not in doomed]
-    latest = list(takewhile(lambda row: row["value_group"] == left[0]["value_group"], left))
-    return get(db, latest[-1]["number"]) if latest else None
 
 
 def pins(db: Database) -> list[Pin]:
@@ -211,7 +183,9 @@ def quote_in(text: str, value: str) -> range | None:
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Fact]:
     rows = db.rows(
-        "SELECT f.*, a.name, a.role, m.id AS source, m.url, old.value AS earlier FROM facts f "
+        "SELECT f.*, a.name, a.role, m.id AS source, m.url, old.value AS earlier, "
+        "(SELECT json_group_array(id) FROM passages WHERE fact IN (f.number, f.replaces)) AS shown "
+        "FROM facts f "
         "JOIN people a ON a.id = f.author LEFT JOIN messages m ON m.seq = f.message "
         f"LEFT JOIN facts old ON old.number = f.replaces WHERE {clause}",
         *parameters,
@@ -234,4 +208,5 @@ def _fact(row: Row) -> Fact:
         replaces=row["replaces"],
         earlier=row["earlier"],
         current=row["replaced_by"] is None,
+        seen=Seen(passages=frozenset(json.loads(row["shown"]))),
     )

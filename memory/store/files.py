@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from memory.records import Author, Picture, Role
 from memory.store import passages
-from memory.store.database import Database
+from memory.store.database import Database, moment
 from memory.store.passages import Kind
 
 MAX_ATTEMPTS = 3
@@ -50,13 +50,20 @@ def delete(db: Database, file: str) -> list[int]:
 def pictures(db: Database, messages: list[str]) -> list[tuple[Author, str, Picture]]:
     """The messages' pictures, in their order, with who posted each and its name."""
     rows = db.rows(
-        "SELECT a.id, a.name, a.role, f.name, i.data, i.width, i.height FROM json_each(?) wanted "
+        "SELECT a.id, a.name, coalesce(m.role, a.role), f.name, i.data, i.width, i.height "
+        "FROM json_each(?) wanted "
         "JOIN messages m ON m.id = wanted.value JOIN pictures i ON i.message = m.seq "
         "JOIN files f ON f.message = m.seq AND f.id = i.file JOIN people a ON a.id = m.author "
         "WHERE NOT m.hidden ORDER BY wanted.key",
         messages,
     )
     return [(Author(row[0], row[1], Role(row[2])), row[3], Picture(*row[4:])) for row in rows]
+
+
+def with_pictures(db: Database, messages: list[str]) -> list[str]:
+    """Those of the messages that have a picture, in their order."""
+    found = db.column("SELECT id FROM messages JOIN pictures ON message = seq WHERE id IN ?", messages)
+    return [message for message in messages if message in found]
 
 
 _UNDESCRIBED = (
@@ -94,3 +101,9 @@ def drop_old_pixels(db: Database, now: datetime) -> None:
         "AND (SELECT time FROM messages WHERE seq = pictures.message) < ?",
         now - KEEP_PIXELS,
     )
+
+
+def next_pixels_due(db: Database) -> datetime | None:
+    """When the oldest picture's pixels may be dropped."""
+    oldest = db.value("SELECT min(m.time) FROM pictures i CROSS JOIN messages m ON m.seq = i.message")
+    return None if oldest is None else moment(oldest) + KEEP_PIXELS

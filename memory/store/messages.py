@@ -1,7 +1,7 @@
 """Reading and writing a channel's messages. Only the gate may call `write`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from sqlite3 import Row
 
@@ -11,22 +11,26 @@ from memory.store.database import Database, moment
 from memory.store.passages import Kind
 
 PAGE = 1000
-_BY_LORE = "author IN (SELECT id FROM people WHERE role = 'lore')"
 
 
-def write(db: Database, message: Message, *, asks: bool) -> None:
-    """Store a message, or a newer version of one. A file that has not changed keeps its picture."""
+def write(db: Database, message: Message, *, asks: bool, derivation: int | None = None) -> int:
+    """Store a message or its next revision, and return its `seq`. An unchanged file keeps its picture."""
     people.upsert(db, message.author, message.time)
-    seq = db.value(
-        "INSERT INTO messages (id, author, time, edited, thread, reply_to, url, forwards, asks, noted, text) "
-        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) ON CONFLICT DO UPDATE SET "
-        "author = ?2, time = ?3, edited = ?4, url = coalesce(?7, url), forwards = ?8, asks = ?9, "
-        "noted = ?10, text = ?11, hidden = 0 RETURNING seq",
+    role = message.author.role
+    seq: int = db.value(
+        "INSERT INTO messages (id, author, time, edited, thread, reply_to, url, forwards, asks, noted, text, "
+        "role, title, preview, reactions, derivation) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) "
+        "ON CONFLICT DO UPDATE SET author = ?2, time = ?3, edited = ?4, url = coalesce(?7, url), "
+        "forwards = ?8, asks = ?9, text = ?11, role = ?12, title = coalesce(title, ?13), preview = ?14, "
+        "reactions = coalesce(?15, reactions), hidden = 0, revision = revision + 1 RETURNING seq",
         *(message.id, message.author.id, message.time, message.edited, message.thread, message.reply_to),
-        *(message.url, list(message.forwards), asks, message.author.role is Role.LORE, message.text),
+        *(message.url, list(message.forwards), asks, role is Role.LORE, message.text, role),
+        *(message.title, message.preview, list(message.reactions or ()) or None, derivation),
     )
     _write_files(db, seq, message.files)
     index(db, seq)
+    return seq
 
 
 def _write_files(db: Database, seq: int, files: tuple[File, ...]) -> None:
@@ -41,10 +45,11 @@ def _write_files(db: Database, seq: int, files: tuple[File, ...]) -> None:
 def index(db: Database, seq: int) -> None:
     """Cut a message and its files into passages, in place of any that it had."""
     passages.delete_of_messages(db, [seq])
-    text = db.value("SELECT text FROM messages WHERE seq = ?", seq)
-    files = db.rows("SELECT id, name, text FROM files WHERE message = ? ORDER BY rowid", seq)
-    passages.add(db, Kind.MESSAGE, " ".join([text, *(f"(file: {f['name']})" for f in files)]), message=seq)
-    for file in files:
+    text, preview = db.rows("SELECT text, preview FROM messages WHERE seq = ?", seq)[0]
+    attached = db.rows("SELECT id, name, text FROM files WHERE message = ? ORDER BY rowid", seq)
+    asides = [f"(file: {file['name']})" for file in attached] + [f"(link: {preview})"] * bool(preview)
+    passages.add(db, Kind.MESSAGE, " ".join([text, *asides]), message=seq)
+    for file in attached:
         passages.add(db, Kind.FILE, file["text"], message=seq, file=file["id"])
 
 
@@ -54,6 +59,43 @@ def set_version(db: Database, message: str, version: datetime) -> None:
 
 def set_url(db: Database, message: str, url: str) -> None:
     db.run("UPDATE messages SET url = ? WHERE id = ?", url, message)
+
+
+def set_author(db: Database, message: Message) -> None:
+    """Correct who wrote a stored message, and in which role."""
+    people.upsert(db, message.author, message.time)
+    db.run(
+        "UPDATE messages SET author = ?, role = ? WHERE id = ?",
+        message.author.id,
+        message.author.role,
+        message.id,
+    )
+    reindex(db, db.column("SELECT seq FROM messages WHERE id = ?", message.id))
+
+
+def set_preview(db: Database, message: str, preview: str) -> None:
+    reindex(db, db.column("UPDATE messages SET preview = ? WHERE id = ? RETURNING seq", preview, message))
+
+
+def set_reactions(db: Database, message: str, reactions: Iterable[tuple[str, int]]) -> None:
+    db.run("UPDATE messages SET reactions = ? WHERE id = ?", list(reactions) or None, message)
+
+
+def set_title(db: Database, seqs: list[int], title: str | None) -> None:
+    db.run("UPDATE messages SET title = ? WHERE seq IN ?", title, seqs)
+    reindex(db, seqs)
+
+
+def reindex(db: Database, seqs: list[int]) -> None:
+    """Give the visible ones among the messages new passages, which a loaded index then notices."""
+    for seq in db.column("SELECT seq FROM messages WHERE NOT hidden AND seq IN ?", seqs):
+        index(db, seq)
+
+
+def mark_erased(db: Database, seqs: list[int], *, present_too: bool) -> None:
+    """Count the messages' earlier revisions as erased, and perhaps their present ones."""
+    update = "UPDATE messages SET revision = revision + ?1, erased_below = revision + ?1 WHERE seq IN ?2"
+    db.run(update, present_too, seqs)
 
 
 def hide(db: Database, seqs: list[int]) -> None:
@@ -68,20 +110,6 @@ def unhide(db: Database, ids: list[str]) -> None:
 
 def delete(db: Database, seqs: list[int]) -> None:
     db.run("DELETE FROM messages WHERE seq IN ?", seqs)
-
-
-def delete_replies_after_messages(db: Database, seqs: list[int]) -> None:
-    """Delete Lore's replies that were stored or written after any of the messages."""
-    seq, time = db.rows("SELECT min(seq), min(time) FROM messages WHERE seq IN ?", seqs)[0]
-    db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND (seq > ? OR time > ?)", seq, time)
-
-
-def delete_replies_after_facts(db: Database, numbers: list[int]) -> None:
-    """Delete Lore's replies stored after any of the facts. By passage id too, since clocks can differ."""
-    earliest = "SELECT min(time), min((SELECT min(id) FROM passages WHERE fact = number)) FROM facts"
-    time, passage = db.rows(f"{earliest} WHERE number IN ?", numbers)[0]
-    since = "time > ? OR EXISTS (SELECT 1 FROM passages WHERE message = seq AND passages.id > ?)"
-    db.run(f"DELETE FROM messages WHERE {_BY_LORE} AND ({since})", time, passage)
 
 
 def get(db: Database, message: str) -> Message | None:
@@ -118,6 +146,11 @@ def times(db: Database, seqs: list[int]) -> dict[str, datetime]:
     return {one: moment(time) for one, time in db.rows("SELECT id, time FROM messages WHERE seq IN ?", seqs)}
 
 
+def edit_times(db: Database, seqs: list[int]) -> dict[str, datetime]:
+    rows = db.rows("SELECT id, edited FROM messages WHERE seq IN ? AND edited IS NOT NULL", seqs)
+    return {message: moment(edited) for message, edited in rows}
+
+
 def newest_among(db: Database, seqs: list[int], limit: int) -> list[Message]:
     """The newest of the messages, without Lore's replies."""
     return _select(db, "m.seq IN ? AND a.role != 'lore' ORDER BY m.time DESC LIMIT ?", seqs, limit)
@@ -130,18 +163,19 @@ def with_replies(db: Database, ids: list[str]) -> list[str]:
 
 def count(db: Database) -> int:
     """How many are stored, without Lore's replies."""
-    replies = db.value(f"SELECT count(*) FROM messages WHERE {_BY_LORE}")
+    replies = db.value("SELECT count(*) FROM messages WHERE role = 'lore'")
     return int(db.value("SELECT count(*) FROM messages") - replies)
 
 
 def count_among(db: Database, seqs: list[int]) -> int:
     """How many of the messages are not Lore's replies."""
-    return int(db.value(f"SELECT count(*) FROM messages WHERE seq IN ? AND NOT {_BY_LORE}", seqs))
+    return int(db.value("SELECT count(*) FROM messages WHERE seq IN ? AND role IS NOT 'lore'", seqs))
 
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Message]:
     rows = db.rows(
-        "SELECT m.*, a.name, a.role, (SELECT json_group_array(json_array(id, name, text)) FROM "
+        "SELECT m.*, a.name, coalesce(m.role, a.role) AS shown_role, "
+        "(SELECT json_group_array(json_array(id, name, text)) FROM "
         "(SELECT * FROM files WHERE message = m.seq ORDER BY rowid)) AS files "
         f"FROM messages m JOIN people a ON a.id = m.author WHERE {clause}",
         *parameters,
@@ -152,7 +186,7 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Message]:
 def _message(row: Row) -> Message:
     return Message(
         id=row["id"],
-        author=Author(row["author"], row["name"], Role(row["role"])),
+        author=Author(row["author"], row["name"], Role(row["shown_role"])),
         time=moment(row["time"]),
         text=row["text"],
         edited=None if row["edited"] is None else moment(row["edited"]),
@@ -161,4 +195,7 @@ def _message(row: Row) -> Message:
         url=row["url"],
         files=tuple(File(*file) for file in json.loads(row["files"])),
         forwards=tuple(json.loads(row["forwards"])),
+        title=row["title"],
+        preview=row["preview"],
+        reactions=row["reactions"] and tuple(map(tuple, json.loads(row["reactions"]))),
     )

@@ -13,6 +13,7 @@ from memory.language.splitting import PASSAGE_BYTES, split
 from memory.records import Author, Role
 from memory.store import keywords
 from memory.store.database import Database, Ids, id_array, moment
+from memory.store.provenance import Seen
 
 # How many passages of each sort are read where no question narrows them. It bounds the work.
 _NEWEST = "ORDER BY m.time DESC LIMIT 600"
@@ -50,6 +51,10 @@ class Passage(NamedTuple):
     url: str | None
     file_name: str | None
     asks_lore: bool
+    revision: int  # of its message
+    title: str | None  # of its thread
+    reactions: str | None  # as JSON: a list of [emoji, count]
+    place: str | None  # within its file
 
     def __hash__(self) -> int:
         return self.id
@@ -57,6 +62,15 @@ class Passage(NamedTuple):
     @property
     def is_note(self) -> bool:
         return self.kind not in (Kind.MESSAGE, Kind.FILE)
+
+    @property
+    def seen(self) -> Seen:
+        """What a model has seen, once it is shown this."""
+        return (
+            Seen(passages=frozenset([self.id]))
+            if self.is_note
+            else Seen(frozenset([(self.seq, self.revision)]))
+        )
 
     @property
     def order(self) -> tuple[datetime, int, int]:
@@ -72,14 +86,16 @@ def add(
     file: str | None = None,
     episode: int | None = None,
     fact: int | None = None,
+    place: str | None = None,
 ) -> None:
     """Store a text as passages, findable by keyword at once. The vectors follow in the background."""
     for piece in split(text):
         traits = terms.addressee(piece), terms.is_question(piece), terms.names_a_time(piece)
         passage = db.value(
-            "INSERT INTO passages (kind, message, file, episode, fact, addressee, question, dated, text) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            *(kind, message, file, episode, fact, *traits, piece),
+            "INSERT INTO passages "
+            "(kind, message, file, episode, fact, addressee, question, dated, text, place) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            *(kind, message, file, episode, fact, *traits, piece, place),
         )
         keywords.add(db, passage, piece)
 
@@ -89,8 +105,12 @@ def delete_of_messages(db: Database, seqs: list[int]) -> None:
     db.run("DELETE FROM passages WHERE message IN ? AND episode IS NULL", seqs)
 
 
-def delete_notes_citing(db: Database, seq: int) -> None:
-    db.run("DELETE FROM passages WHERE episode IS NOT NULL AND message = ?", seq)
+def delete(db: Database, ids: list[int]) -> None:
+    db.run("DELETE FROM passages WHERE id IN ?", ids)
+
+
+def notes_that_saw(db: Database, seq: int) -> list[Passage]:
+    return _select(db, "p.episode IN (SELECT episode FROM inputs WHERE message = ?)", seq)
 
 
 def all_ids(db: Database) -> Ids:
@@ -171,8 +191,9 @@ def distinct(ranked: list[Passage]) -> list[Passage]:
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Passage]:
     rows = db.rows(
-        "SELECT p.id, p.kind, p.text, m.id, m.author, a.name, a.role, m.time, m.seq, "
-        "coalesce(m.reply_to, m.thread), m.url, f.name, m.asks AND p.question "
+        "SELECT p.id, p.kind, p.text, m.id, m.author, a.name, coalesce(m.role, a.role), m.time, m.seq, "
+        "coalesce(m.reply_to, m.thread), m.url, f.name, m.asks AND p.question, "
+        "m.revision, m.title, m.reactions, p.place "
         "FROM passages p JOIN messages m ON m.seq = p.message JOIN people a ON a.id = m.author "
         f"LEFT JOIN files f ON f.message = p.message AND f.id = p.file WHERE {clause}",
         *parameters,
@@ -181,8 +202,19 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Passage]:
 
 
 def _passage(row: Row) -> Passage:
-    number, kind, text, message, author, name, role, time, seq, parent, url, file_name, asks = row
+    number, kind, text, message, author, name, role, time, seq, parent, url, file_name, asks = row[:13]
     speaker = Author(author, name, Role(role))
     return Passage(
-        number, Kind(kind), text, message, speaker, moment(time), seq, parent, url, file_name, bool(asks)
+        number,
+        Kind(kind),
+        text,
+        message,
+        speaker,
+        moment(time),
+        seq,
+        parent,
+        url,
+        file_name,
+        bool(asks),
+        *row[13:],
     )

@@ -12,11 +12,13 @@ from memory.store.database import Database
 def upsert(db: Database, author: Author, time: datetime) -> None:
     """Store the author, or their newer name.
 
-    A name that is only the id, as when a platform could not look it up, replaces no other.
+    A name that is only the id, as when a platform could not look it up, replaces no other. A post through an
+    app makes nobody a bot.
     """
     db.run(
         "INSERT INTO people VALUES (?1, ?2, ?3, ?4) "
-        "ON CONFLICT DO UPDATE SET name = ?2, role = ?3, named = ?4 WHERE ?4 >= named AND ?5",
+        "ON CONFLICT DO UPDATE SET name = ?2, role = iif(?3 = 'bot', role, ?3), named = ?4 "
+        "WHERE ?4 >= named AND ?5",
         *(author.id, author.name, author.role, time, author.name.casefold() != _bare(author.id)),
     )
 

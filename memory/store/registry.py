@@ -58,6 +58,10 @@ class ChannelRegistry:
             iter(self._select("number = (SELECT channel FROM channel_ids WHERE id = ?)", channel)), None
         )
 
+    def with_numbers(self, numbers: list[int]) -> list[ChannelRecord]:
+        found = {record.number: record for record in self._select("number IN ?", numbers)}
+        return [found[number] for number in numbers if number in found]
+
     def find(self, name: str) -> ChannelRecord:
         """The channel that an operator means by a name, or an id with or without its platform."""
         matches = self.matching(name)
@@ -136,6 +140,14 @@ class ChannelRegistry:
 
     def file(self, number: int) -> Path:
         return self._db.path.parent / "channels" / f"{number}.db"
+
+    def expects_file(self, number: int) -> bool:
+        """Whether the channel's file was ever made, so that its absence is damage."""
+        return bool(self._db.value("SELECT has_file FROM channels WHERE number = ?", number))
+
+    def expect_file(self, number: int, *, expected: bool = True) -> None:
+        if self.expects_file(number) != expected:
+            self._db.run("UPDATE channels SET has_file = ? WHERE number = ?", expected, number)
 
     def _select(self, clause: str, *parameters: object) -> list[ChannelRecord]:
         return [

@@ -19,9 +19,38 @@ def in_thread(db: Database, thread: str) -> list[int]:
 
 
 def by_author(db: Database, author: str, until: datetime) -> list[int]:
-    """What the author wrote up to a time, and what forwards their words."""
-    forwards = "forwards != '[]' AND ?1 IN (SELECT value FROM json_each(forwards))"
-    return _where(db, f"(author = ?1 OR {forwards}) AND time <= ?2", author, until)
+    """What the author wrote up to a time, under any of a bridge's names, and what forwards their words."""
+    theirs = "({0} = ?1 OR ({0} > ?1 || '~' AND {0} < ?1 || '~g' AND length({0}) = length(?1) + 9))".format
+    forwards = f"forwards != '[]' AND EXISTS (SELECT 1 FROM json_each(forwards) WHERE {theirs('value')})"
+    return _where(db, f"({theirs('author')} OR {forwards}) AND time <= ?2", author, until)
+
+
+def titled_otherwise(db: Database, thread: str, title: str) -> list[int]:
+    """A thread's root and replies, unless they bear this title."""
+    return _where(db, "(thread = ?1 OR id = ?1) AND title IS NOT ?2", thread, title)
+
+
+def titled_among(db: Database, seqs: list[int]) -> list[int]:
+    return _where(db, "title IS NOT NULL AND seq IN ?", seqs)
+
+
+def titled_after(db: Database, roots: list[int]) -> list[int]:
+    """The replies that bear the title of these messages' threads."""
+    return _where(db, "title IS NOT NULL AND thread IN (SELECT id FROM messages WHERE seq IN ?)", roots)
+
+
+def unrecorded_replies_after(db: Database, seqs: list[int], facts: list[int]) -> list[int]:
+    """Lore's replies from format 1 that came after any of the messages or facts, and so may have seen it.
+
+    They are ordered by key as well as by time, since clocks can differ.
+    """
+    if not db.value("SELECT 1 FROM messages WHERE role = 'lore' AND derivation IS NULL"):
+        return []
+    seq, said = db.rows("SELECT min(seq), min(time) FROM messages WHERE seq IN ?", seqs)[0]
+    found = db.value("SELECT min(time) FROM facts WHERE number IN ?", facts)
+    passage = db.value("SELECT min(id) FROM passages WHERE fact IN ?", facts)
+    later = "seq > ? OR time > ? OR time > ? OR (SELECT max(id) FROM passages WHERE message = seq) > ?"
+    return _where(db, f"role = 'lore' AND derivation IS NULL AND ({later})", seq, said, found, passage)
 
 
 def up_to(db: Database, time: datetime) -> list[int]:
@@ -58,7 +87,7 @@ def unlisted(
 def holding(db: Database, text: str) -> list[int]:
     """Those whose text, files or notes hold the words, whatever the case, spacing or style of quote."""
     holds = "instr(as_typed({}), ?1)".format
-    said = f"SELECT seq FROM messages WHERE {holds('text')}"
+    said = "SELECT seq FROM messages WHERE " + holds("text || ' ' || preview || ' ' || coalesce(title, '')")
     in_files = f"SELECT message FROM files WHERE {holds('text')} OR {holds('name')}"
     # A note that has the words where its messages do not would only be written again.
     in_notes = (

@@ -11,24 +11,22 @@ _EDITED = "edited:"  # begins the key of an edit that the ledger has yet to hear
 @dataclass(frozen=True)
 class Counters:
     ledger: int  # the number of the last ledger entry that was applied
-    erasures: int  # grows whenever text is erased, so that work which overlapped an erasure can tell
+    erasures: int  # grows whenever text is erased
     purged: int  # what `erasures` was at the last purge
     removals: int  # grows with every deleted passage
+    purged_at: int  # the time of the last purge
+    purge_by: int  # the time by which the next is due, while `purged` is behind
 
 
 def counters(db: Database) -> Counters:
-    query = "SELECT key, value FROM state WHERE key IN ('ledger', 'erasures', 'purged', 'removals')"
-    return Counters(**dict(map(tuple, db.rows(query))))
+    rows = db.rows("SELECT key, value FROM state WHERE key IN ?", list(Counters.__annotations__))
+    return Counters(**dict(map(tuple, rows)))
 
 
 def set_counters(db: Database, **values: int) -> None:
     with db.transaction():
         for name, value in values.items():
             db.run("UPDATE state SET value = ? WHERE key = ?", value, name)
-
-
-def count_erasure(db: Database) -> None:
-    db.run("UPDATE state SET value = value + 1 WHERE key = 'erasures'")
 
 
 def add_unreported_edit(db: Database, message: str, version: datetime) -> None:

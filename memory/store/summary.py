@@ -1,8 +1,10 @@
 """A channel's rolling summary, and whether it must be written again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from memory.store import provenance
 from memory.store.database import Database
+from memory.store.provenance import Seen
 
 MAX_ATTEMPTS = 3
 
@@ -10,6 +12,7 @@ MAX_ATTEMPTS = 3
 @dataclass(frozen=True)
 class Summary:
     text: str | None = None
+    seen: Seen = field(default_factory=Seen)  # by whoever is shown it
     outdated: bool = False  # the notes have changed since
     failures: int = 0  # at writing it again
 
@@ -19,14 +22,21 @@ class Summary:
 
 
 def get(db: Database) -> Summary:
-    stored = dict(map(tuple, db.rows("SELECT key, value FROM state WHERE key GLOB 'summary*'")))
-    failures = stored.get("summary_tries")
-    return Summary(stored.get("summary"), failures is not None, failures or 0)
+    text, derivation, failures = db.rows(
+        "SELECT max(text), max(derivation), "
+        "(SELECT value FROM state WHERE key = 'summary_tries') FROM summary"
+    )[0]
+    seen = Seen(derivations=frozenset([derivation])) if text else Seen()
+    return Summary(text, seen, failures is not None, failures or 0)
 
 
-def save(db: Database, summary: Summary) -> None:
-    failures = summary.failures if summary.outdated else None
-    db.run("INSERT OR REPLACE INTO state VALUES ('summary', ?), ('summary_tries', ?)", summary.text, failures)
+def save(db: Database, text: str | None, seen: Seen) -> None:
+    """Replace the summary with one that is up to date, and was written from what is `seen`."""
+    with db.transaction():
+        delete(db)
+        if text:
+            db.run("INSERT INTO summary VALUES (?, ?)", provenance.record(db, seen), text)
+        db.run("DELETE FROM state WHERE key = 'summary_tries'")
 
 
 def mark_outdated(db: Database, failures: int = 0) -> None:
@@ -35,5 +45,5 @@ def mark_outdated(db: Database, failures: int = 0) -> None:
 
 
 def delete(db: Database) -> None:
-    """Drop the text, and have it written again."""
-    save(db, Summary(outdated=True))
+    """Drop the text, if there is any, and have it written again."""
+    db.run("DELETE FROM summary")

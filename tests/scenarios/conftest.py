@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot import alerts, upkeep
+from bot import alerts
 from bot.chat import sync
+from bot.upkeep import worker
 from tests.scenarios.running_lore import Lore
 from tests.wire.discord import DiscordStage
 from tests.wire.slack import SlackStage
@@ -34,7 +35,7 @@ def clock():
 def brisk(monkeypatch):
     monkeypatch.setattr(sync, "PAUSE", 0.1)
     monkeypatch.setattr(sync, "IN_FLIGHT", timedelta())
-    monkeypatch.setattr(upkeep, "ROUND", 0.3)
+    monkeypatch.setattr(worker, "ROUND", 0.3)
     monkeypatch.setattr(alerts, "RETRY", 0.05)
 
 

@@ -10,7 +10,8 @@ from discord.backoff import ExponentialBackoff
 
 from adapters.discord import connection as discord_connection
 from adapters.slack import connection as slack_connection
-from bot import listener, logs, upkeep
+from bot import listener, logs
+from bot.upkeep import worker
 from memory.admin import counts
 from memory.errors import LoreError
 from tests.scenarios.running_lore import Lore, ago, only_on
@@ -181,7 +182,7 @@ async def test_logs_hold_no_text_and_no_token(lore, stage, claude, caplog):
 
 @only_on("slack")
 async def test_stuck_background_work_fails_health(lore, stage, claude, health, monkeypatch):
-    monkeypatch.setattr(upkeep, "STUCK", 0)
+    monkeypatch.setattr(worker, "STUCK", 0)
     released, notes = threading.Event(), claude.notes["EpisodeNotes"]
     claude.notes["EpisodeNotes"] = lambda request: released.wait() and notes(request)
     await stage.say("general", "mei", "an old remark", time=ago(hours=2))

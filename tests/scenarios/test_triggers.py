@@ -1,5 +1,6 @@
 """When Lore answers, and that it answers once."""
 
+from memory.store import state
 from tests.scenarios.running_lore import ago, only_on, thinking
 from tests.wire.discord_server import LORE_ROLE
 from tests.wire.stage import until
@@ -25,7 +26,10 @@ async def test_edit_that_adds_a_mention_is_answered_once_and_a_preview_is_no_edi
     assert (await lore.react(stage.edit("general", message, "@Lore hi"))).card.answers == message
     for text in ("@Lore hi", "@Lore hi there"):
         assert (await lore.react(stage.edit("general", message, text))).shown == []
-    assert (lore.kept("general"), lore.channel("general").erasures) == (["@Lore hi there"], 0)
+    assert (lore.kept("general"), state.counters(lore.channel("general").db).erasures) == (
+        ["@Lore hi there"],
+        0,
+    )
 
 
 async def test_bots_and_everyone_are_stored_and_not_answered(lore, stage):

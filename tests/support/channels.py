@@ -15,7 +15,7 @@ from memory.prompting.strategies import STRATEGIES
 from memory.records import Author, ChannelInfo, Message, Pin, Role
 from memory.search import hybrid as search
 from memory.search.question import Question
-from memory.store import summary
+from memory.store import provenance, summary
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)  # a Monday
 
@@ -94,7 +94,7 @@ class SampleChannel:
 
     @summary.setter
     def summary(self, text):
-        summary.save(self.db, summary.Summary(text))
+        summary.save(self.db, provenance.Seen())
 
     def message(self, who, text, **fields):
         self.workspace.clock.advance(minutes=1)
@@ -108,6 +108,10 @@ class SampleChannel:
         message = self.message(who, text, **fields)
         gate.admit(self.channel, [message])
         return message
+
+    def keep_reply(self, reply, *seen):
+        """Store a reply of Lore's, which saw these messages."""
+        gate.admit_reply(self.channel, reply, provenance.of_messages(self.db, [one.id for one in seen]))
 
     def chat(self, amount, seed=0):
         lines = enumerate(chatter(amount, seed))

@@ -3,7 +3,8 @@
 import json
 import re
 
-from memory.ingest import gate
+from memory.api import STRATEGIES, Budget, Question
+from memory.language.tokens import Factors
 from memory.notes import taking as notes
 from memory.records import Author, Role
 from memory.store import episodes
@@ -61,9 +62,12 @@ def take_notes(room, meanwhile=lambda request: None):
 
 
 def answer(room, question, text, meanwhile=lambda: None):
-    """Lore's reply to a question, offered to the gate as a finished answer is."""
-    erasures = room.channel.erasures
+    """Lore's reply to a question, written from a real prompt and offered as a finished answer is."""
+    room.embed()
+    budget = Budget(4000, STRATEGIES["full"], Factors(1, 1))
+    live = room.memory.prompt(Question(question.text, question.author, question.id), budget)
+    text = text(live.prompt) if callable(text) else text
     meanwhile()
     reply = room.message(LORE, text, reply_to=question.id)
-    gate.admit_reply(room.channel, reply, question.id, erasures)
+    room.memory.admit_reply(reply, live)
     return reply

@@ -7,7 +7,6 @@ import pytest
 
 from bot.model.note_taker import ClaudeNoteModel
 from bot.service import Service
-from memory.ingest import gate
 from memory.notes import taking as notes
 from memory.records import LedgerEntry, Mark, Role
 from memory.search.question import Question
@@ -43,9 +42,7 @@ class ServedChannel(SampleChannel):
         )
 
     def reply(self, question, text):
-        gate.admit_reply(
-            self.channel, self.message(person("Lore", Role.LORE), text), question.id, self.channel.erasures
-        )
+        self.keep_reply(self.message(person("Lore", Role.LORE), text), question)
 
     def erase(self, message):
         self.workspace.erase([LedgerEntry(Mark.MESSAGE, self.channel.id, message.id, self.workspace.clock())])

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
-from memory.erasure import apply as erasure
+from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import LedgerEntry
 from memory.store import facts
@@ -20,7 +20,7 @@ def mark(room, kind, target="", *, everywhere=False):
 
 def forget(room, plan):
     room.workspace.erase(plan.entries)
-    erasure.purge(room.channel)
+    purge(room.channel)
 
 
 def version(room, message, text, **fields):

@@ -14,7 +14,7 @@ from bot.cli.console import opened, operator
 from bot.cli.demo.screen import Screen
 from bot.cli.importing import load
 from bot.cli.tables import explain_prompt
-from bot.commands.forget import carry_out, preview
+from bot.commands.forget import preview, report
 from bot.commands.remember import pin
 from bot.ops.import_export import Importer
 from bot.service import Service
@@ -114,7 +114,8 @@ class Tour:
         screen.typed(f"/forget {FOOD}")
         screen.say(preview(self._channel, plan, app.notices))
         screen.typed(app.notices("button.confirm"))
-        screen.say(carry_out(self._channel, plan, app.notices))
+        self._channel.forgetting.carry_out(plan)
+        screen.say(report(plan, app.notices))
         gone, after = FOOD not in (await self._ask(FOOD_QUESTION)).prompt.text, self._copies_on_disk()
         screen.verdict(gone, f"The word is {'no longer' if gone else 'still'} in the prompt.")
         screen.verdict(not after, f"Copies of it in the data folder's bytes: {before} before, {after} now.")

@@ -196,7 +196,7 @@ async def test_text_erased_while_the_prompt_is_composed_is_not_sent(office, clau
 
 async def test_running_lore_does_not_take_back_vectors_from_a_newer_setting(office):
     office.chat(3)
-    assert await office.service.upkeep.embed(office.record)
+    assert await office.service.upkeep.embed(office.memory)
     office.db.run("INSERT OR REPLACE INTO state VALUES ('embedder', 'another model')")
     with pytest.raises(LoreError, match="restart"):
-        await office.service.upkeep.embed(office.record)
+        await office.service.upkeep.embed(office.memory)

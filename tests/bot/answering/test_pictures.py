@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from memory.erasure import apply as erasure
+from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.notes import taking as notes
 from memory.records import File, Picture
@@ -69,7 +69,7 @@ async def test_image_erased_while_it_is_described_leaves_nothing(office, claude)
     shown = post(office)
     claude.notes["Description"] = lambda _: office.erase(shown) or DESCRIBED
     await office.take_notes()
-    erasure.purge(office.channel)
+    purge(office.channel)
     assert asked_for(claude, "Description")
     assert not on_disk(office.workspace.folder, "zeppelin") and not on_disk(
         office.workspace.folder, "pixels of"

@@ -147,12 +147,12 @@ async def test_model_that_will_not_stop_searching_is_stopped(office, claude, rep
 
 
 async def test_text_erased_between_rounds_is_neither_sent_again_nor_stored(office, claude):
-    told, asked = office.say("Ola", "The stapler is with Wanda"), office.say("Mei", QUESTION)
+    told = office.say("Ola", "The stapler is with Wanda")
     claude.answer = in_turn(lambda _: office.erase(told) or searches("Wanda, maybe.", query="x"), "No idea.")
     answer = await office.ask(QUESTION)
     assert ["Wanda" in request.text for request in claude.requests] == [True, False]
     reply = office.message(person("Lore", Role.LORE), answer.text)
-    office.memory.admit_reply(reply, asked.id, answer.live)
+    office.memory.admit_reply(reply, answer.live)
     assert not messages.exists(office.db, reply.id)
 
 

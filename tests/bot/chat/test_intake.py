@@ -19,7 +19,7 @@ def commits():
 
 @pytest.fixture
 def flood(room, commits):
-    intake = Intake(Memory(room.workspace), Notices("en", {}), commits.append)
+    intake = Intake(Memory(room.workspace), Notices("en", {}), lambda: commits.append(None))
 
     def flood(lines):
         posts = [Posted(room.record.info, room.message("Ola", line)) for line in lines]

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from memory.admin import counts
-from memory.erasure import apply as erasure
 from memory.erasure import plan as forgetting
+from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import File, LedgerEntry, Mark, Picture
 from memory.store import facts, files, messages
@@ -16,7 +16,7 @@ SECRET = "kiwi42"
 
 
 def gone(room, words=SECRET):
-    erasure.purge(room.channel)
+    purge(room.channel)
     return not on_disk(room.workspace.folder, words)
 
 
@@ -105,7 +105,7 @@ def test_only_the_replies_that_could_have_seen_the_text_go(room):
 def test_the_name_of_someone_who_opted_out_is_gone_from_the_channel(room):
     told(room, "Wilhelmina")
     mark(room, Mark.OPT_OUT, "local:wilhelmina", everywhere=True)
-    erasure.purge(room.channel)
+    purge(room.channel)
     assert not on_disk(room.workspace.folder / "channels", "Wilhelmina")
 
 
@@ -317,7 +317,7 @@ def test_dismissing_a_fact_dismisses_its_repetitions(room):
 
 
 def expire(room, **age):
-    room.workspace.erase(forgetting.expired(room.channel, timedelta(**age)))
+    room.workspace.erase(forgetting.expired(room.channel, timedelta(**age)).entries)
 
 
 def test_an_episode_expires_whole_once_its_last_message_is_old_enough(room, clock):
@@ -336,15 +336,14 @@ def test_an_episode_expires_whole_once_its_last_message_is_old_enough(room, cloc
     assert gone(room)
 
 
-def test_a_reply_expires_by_its_own_age(room, clock):
-    room.say("Mei", "an old decision")
+def test_a_reply_expires_with_what_it_saw(room, clock):
+    room.say("Mei", f"the password is {SECRET}")
     clock.advance(days=20)
-    answer(room, room.say("Tom", "@Lore what was it?"), "A decision.")
+    answer(room, room.say("Tom", "@Lore what was the password?"), f"It is {SECRET}.")
     clock.advance(days=20)
     expire(room, days=30)
-    assert texts(room) == ["@Lore what was it?", "A decision."]
-    expire(room, days=10)
-    assert texts(room) == []
+    assert texts(room) == ["@Lore what was the password?"]
+    assert gone(room)
 
 
 def test_overlapping_episodes_cannot_put_off_expiry_for_ever(room, clock):
@@ -364,7 +363,7 @@ def test_overlapping_episodes_cannot_put_off_expiry_for_ever(room, clock):
 def test_an_erasure_that_reached_only_the_ledger_is_finished_by_the_purge(room, clock):
     message, channel = told(room), room.channel
     room.workspace.ledger.record([LedgerEntry(Mark.MESSAGE, channel.id, message.id, clock())])
-    erasure.purge(channel)
+    purge(channel)
     assert not on_disk(room.workspace.folder, SECRET)
 
 

@@ -15,8 +15,8 @@ from adapters.exports.jsonl import line_of
 from adapters.exports.rows import Entry
 from bot.ops.import_export import Importer, export
 from memory.admin import backup
-from memory.erasure import apply as erasure
 from memory.erasure import plan as forgetting
+from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import File, Mark, Message, Pin
 from memory.search import hybrid as search
@@ -172,11 +172,17 @@ class Team:
         take_notes(self.rooms[channel], meanwhile)
 
     def ask(self, channel):
-        room, question = self.rooms[channel], self.say(channel, f"@Lore the code, {self.word(channel)}?")
-        seen = tags(room.prompt("what are the code, the venue and the door?").text)
-        assert seen <= self.allowed(channel)
-        echo = " ".join(sorted(seen | tags(question.text)))
-        answer(room, question, echo, lambda: self.random.random() < 0.4 and self.interruption(channel))
+        def echo(prompt):
+            assert tags(prompt.text) <= self.allowed(channel) | tags(question.text)
+            return " ".join(sorted(tags(prompt.text)))
+
+        question = self.say(channel, f"@Lore the code, the venue and the door, {self.word(channel)}?")
+        answer(
+            self.rooms[channel],
+            question,
+            echo,
+            lambda: self.random.random() < 0.4 and self.interruption(channel),
+        )
         self.check_disk(channel)
 
     def interruption(self, channel):
@@ -228,7 +234,7 @@ class Team:
 
     def check_disk(self, _):
         for room in self.rooms.values():
-            erasure.purge(room.channel)
+            purge(room.channel)
         owners = {room.db.path.name: name for name, room in self.rooms.items()}
         found = subprocess.run(
             ["grep", "-raoE", TAG, workspace_of(self.app).folder], capture_output=True, text=True

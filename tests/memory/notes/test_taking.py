@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -11,7 +12,7 @@ from bot.model.endings import Unavailable
 from bot.ops.status import status_of
 from bot.service import Service
 from memory.api import Memory
-from memory.erasure import apply as erasure
+from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.store import episodes, passages
 from memory.store.episodes import MAX_ATTEMPTS, MAX_MESSAGES, Backlog
@@ -42,11 +43,12 @@ async def test_listening_calls_no_model_until_the_talk_has_gone_quiet(office, cl
     record = office.workspace.channels.update(office.record, enrolment=EnrolmentState.STARTED)
     office.say("Ola", VENUE[0])
     clock.advance(minutes=29)
-    assert not await office.service.upkeep.take_notes(record)
+    listening = office.service.app.memory.channel(record)
+    assert await office.service.upkeep.take_notes(listening) == clock() + timedelta(minutes=1)
     clock.advance(minutes=1)
-    assert not await office.service.upkeep.take_notes(office.record)  # as it was: only imported
+    assert not await office.service.upkeep.take_notes(office.memory)  # as it was: only imported
     assert not claude.requests
-    assert await office.service.upkeep.take_notes(record)
+    assert await office.service.upkeep.take_notes(listening)
     assert [one.value for one in office.facts] == ["Quillon Hall"]
 
 
@@ -114,7 +116,7 @@ async def test_erased_source_leaves_notes_facts_summary_and_disk(office, clock, 
         gate.admit(office.channel, [replace(told, text="The venue is open", edited=clock())])
     assert not office.summary
     await office.take_notes()
-    erasure.purge(office.channel)
+    purge(office.channel)
     assert "Brisket" in office.summary and len(office.facts) == 1
     assert not on_disk(office.workspace.folder, "Quillon")
 
@@ -134,7 +136,7 @@ async def test_result_is_thrown_away_if_its_source_is_erased_during_the_call(off
     await office.take_notes()
     assert "Quillon" not in office.prompt("Which venue?").text
     await office.take_notes()
-    erasure.purge(office.channel)
+    purge(office.channel)
     assert not any("Quillon" in request.text for request in claude.requests[len(before) :])
     assert "Brisket" in office.summary
     assert not on_disk(office.workspace.folder, "Quillon")
@@ -212,7 +214,7 @@ def test_shutdown_neither_waits_for_the_note_taker_nor_costs_an_attempt(open_app
     async def run_until_called():
         async with Service(open_app()) as service:
             record = room.workspace.channels.update(room.record, enrolment=EnrolmentState.STARTED)
-            noting = asyncio.create_task(service.upkeep.take_notes(record))
+            noting = asyncio.create_task(service.upkeep.take_notes(service.app.memory.channel(record)))
             await asyncio.to_thread(called.wait, 30)
             noting.cancel()
 

@@ -7,7 +7,6 @@ from datetime import timedelta
 import pytest
 
 from memory.errors import LoreError
-from memory.ingest import gate
 from memory.language.tokens import Factors, raw_count
 from memory.prompting import composer, importance
 from memory.prompting.prompt import Budget
@@ -231,7 +230,7 @@ def test_a_catch_up_is_bounded_and_keeps_decisions_and_what_concerns_the_asker(r
     wanted += [room.say("Bo", "ClickHouse", thread=root.id), room.say("Ada", "agreed", thread=root.id), root]
     asked = room.say("Bo", "@Lore what must we do?")
     reply = room.message(person("Lore", Role.LORE), "We decided on the echo")
-    gate.admit_reply(room.channel, reply, asked.id, room.channel.erasures)
+    room.keep_reply(reply, asked)
     room.chat(300)
     episode = room.db.value("INSERT INTO episodes (first, last) VALUES (0, 0) RETURNING number")
     passages.add(room.db, passages.Kind.QUESTION, "Who pays for the van?", message=20, episode=episode)
@@ -258,7 +257,7 @@ def test_another_channel_reaches_no_prompt(room):
 def test_lores_replies_are_labelled_and_never_quoted_as_evidence(room):
     asked = room.say("Bo", "@Lore how tall is the mast?")
     reply = room.message(Author("slack:ULORE", "Lore", Role.LORE), "The mast is tall.")
-    gate.admit_reply(room.channel, reply, asked.id, room.channel.erasures)
+    room.keep_reply(reply, asked)
     prompt = room.prompt("how tall is the mast?")
     assert "Lore (you): The mast is tall." in prompt.body
     assert not [item for item in prompt.best if isinstance(item, Passage)]

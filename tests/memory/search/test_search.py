@@ -219,7 +219,7 @@ def test_the_same_question_twenty_times_does_not_crowd_out_its_source(busy):
     for round_ in range(20):
         asked = busy.say("Bo", "@Lore what is the guest wifi called?")
         reply = busy.message(LORE, f"The guest wifi is called Heron, as I said {round_} times.")
-        gate.admit_reply(busy.channel, reply, asked.id, busy.channel.erasures)
+        busy.keep_reply(reply, asked)
     assert busy.find("what is the guest wifi called?")[0] == source.id
     prompt = busy.prompt("what is the guest wifi called?", tokens=800)
     assert prompt.best[0].message == source.id
@@ -411,8 +411,7 @@ def test_the_least_lately_searched_index_goes_when_too_much_is_loaded(busy, monk
     busy.find("loaded")
     busy.workspace.clock.advance(minutes=1)
     other.find("loaded")
-    for one in (busy, other):
-        busy.workspace.release(one.channel)
+    busy.workspace.release_idle()
     assert (bool(busy.channel.index), bool(other.channel.index)) == (False, True)
 
 

@@ -17,7 +17,7 @@ import pytest
 from adapters.exports.rows import Entry
 from bot.ops.import_export import Importer
 from memory.api import Memory
-from memory.erasure import apply as erasure
+from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.language.terms import indexed
 from memory.records import ChannelInfo, LedgerEntry, Mark, Message
@@ -88,7 +88,7 @@ class Listening:
             assert stored in possible
             finished = [message for message in stored if message.edited]
             assert marked(workspace, Mark.VERSION) == {message.id for message in finished}
-            erasure.purge(room.channel)
+            purge(room.channel)
             assert not (finished and on_disk(DATA, f"draft{len(finished) - 1}x"))
 
 
@@ -140,7 +140,7 @@ class Erasing:
             assert len(begun) in (done - 1, done)
             for room in (SampleChannel(workspace, name) for name in self.channels):
                 assert sound_messages(room) == [post for post in self.posts if post.author.id not in begun]
-                erasure.purge(room.channel)
+                purge(room.channel)
             assert not any(on_disk(DATA, f"author{number}x") for number in range(len(begun)))
 
 
@@ -149,7 +149,7 @@ class Purging(Erasing):
 
     def afterwards(self, rooms):
         for room in rooms:
-            erasure.purge(room.channel)
+            purge(room.channel)
 
 
 class Migrating:

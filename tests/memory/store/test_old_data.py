@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from memory.admin import counts
-from memory.erasure import apply as erasure
+from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import File, Mark
 from memory.store import facts, files, messages, once
@@ -60,7 +60,7 @@ def test_the_first_formats_ledger_holds_and_grows(old):
     returning = [draft, old.message("Tom", "never mind", id="deleted"), late]
     assert gate.admit(old.channel, returning) == [gate.Outcome.ERASED] * 2 + [gate.Outcome.OPTED_OUT]
     mark(old, Mark.MESSAGE, "physician")
-    erasure.purge(old.channel)
+    purge(old.channel)
     assert not on_disk("data", "physician will")
     take_notes(old)
     assert statements(old) == ["door = blue", "launch is Monday"]

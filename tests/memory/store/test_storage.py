@@ -13,7 +13,7 @@ from bot.context import AppContext
 from bot.settings import load_settings
 from memory.admin import counts
 from memory.embedding import LocalEmbedder
-from memory.erasure import apply as erasure
+from memory.erasure.purge import purge
 from memory.errors import Damaged, LoreError, StorageError
 from memory.index import embedding_queue
 from memory.ingest import gate
@@ -88,8 +88,8 @@ def test_a_purge_that_finds_no_room_is_finished_later(room):
     room.chat(300)
     mark(room, Mark.MESSAGE, room.say("Mei", "kiwi42").id)
     with limited(resource.RLIMIT_FSIZE, 100_000), pytest.raises(StorageError, match="Free some space"):
-        erasure.purge(room.channel)
-    erasure.purge(room.channel)
+        purge(room.channel)
+    purge(room.channel)
     assert not on_disk(DATA, "kiwi42")
 
 
@@ -252,7 +252,7 @@ def test_a_loaded_index_follows_what_another_lore_writes(room, open_app):
     assert room.find("doctor", 1) == [old.id]
     other = SampleChannel(workspace_of(open_app()))
     mark(other, Mark.MESSAGE, old.id)
-    erasure.purge(other.channel)
+    purge(other.channel)
     new = other.say("Tom", "My automobile broke down")
     other.embed()
     assert old.id not in room.find("doctor")
@@ -262,9 +262,9 @@ def test_a_loaded_index_follows_what_another_lore_writes(room, open_app):
 def test_an_index_is_dropped_once_it_is_idle(room, clock):
     room.say("Mei", "hello")
     room.find("hello")
-    room.workspace.release(room.channel)
+    room.workspace.release_idle()
     assert room.channel.index
     clock.advance(hours=1)
-    room.workspace.release(room.channel)
+    room.workspace.release_idle()
     assert not room.channel.index
     assert len(room.find("hello")) == 1

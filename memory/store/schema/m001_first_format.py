@@ -1,13 +1,8 @@
-"""The storage format, as numbered migrations. A released one never changes: add the next.
+"""Format 1: channels, the ledger and spending; messages, files, episodes, facts, passages and vectors."""
 
-Times are seconds since 1970. Keys are AUTOINCREMENT, since a reused one would hand
-an old vector or fact number to a new row.
-"""
+from sqlite_utils import Database
 
-from sqlite_utils import Database, Migrations
-
-WORKSPACE = Migrations("workspace")
-CHANNEL = Migrations("channel")
+from memory.store.schema.migrations import CHANNEL, WORKSPACE
 
 
 @WORKSPACE()

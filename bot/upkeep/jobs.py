@@ -1,0 +1,86 @@
+"""The background jobs: embedding, note-taking, purging and ageing."""
+
+import asyncio
+from asyncio import to_thread
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from bot.alerts import Alerts
+from bot.model.claude import Claude
+from bot.model.note_taker import ClaudeNoteModel
+from bot.settings import Settings
+from bot.upkeep import worker
+from bot.upkeep.worker import Worker
+from memory.api import AT_ONCE, ChannelMemory, Job, Memory
+from memory.errors import LoreError, StorageError
+
+EMBED_BATCH = 64  # small, so that every channel soon has its turn
+
+
+class Upkeep:
+    def __init__(self, memory: Memory, note_taker: Claude, alert: Alerts, settings: Settings) -> None:
+        self._memory = memory
+        self._note_taker = note_taker
+        self._alert = alert
+        self._settings = settings
+        self._retention = retention_of(settings)
+        self._embedded: set[int] = set()
+        self._embedding = Worker("embedding", Job.EMBED, self.embed, memory, alert)
+        self._noting = Worker("note-taking", Job.NOTES, self.take_notes, memory, alert)
+        self._purging = Worker("purging", Job.PURGE, self._purge, memory, alert)
+        self._workers = [self._embedding, self._purging, Worker("ageing", Job.AGE, self._age, memory, alert)]
+        self._workers += [self._noting] * note_taker.has_key
+
+    def nudge(self) -> None:
+        """Have new messages embedded and noted soon.
+
+        Purges wait for their round, so that erasures share one.
+        """
+        self._embedding.nudge()
+        self._noting.nudge()
+
+    def problems(self) -> list[str]:
+        stuck = [f"{one.name} is stuck" for one in self._workers if one.stuck]
+        return stuck + ["erased text cannot be purged from the disk"] * bool(self._purging.failing)
+
+    async def run(self) -> None:
+        with suppress(StorageError):
+            await to_thread(self._memory.follow_setting, Job.EMBED, self._settings.lore_embedding_model)
+            await to_thread(self._memory.follow_setting, Job.AGE, str(self._settings.lore_retention_days))
+        await asyncio.gather(self._release_idle(), *(one.run() for one in self._workers))
+
+    async def embed(self, channel: ChannelMemory) -> datetime | None:
+        # Taking the vectors back from a command with a newer setting would undo its work without end.
+        if channel.record.number in self._embedded and await to_thread(
+            channel.upkeep.embedded_by_another_model
+        ):
+            raise LoreError("A command was run with another LORE_EMBEDDING_MODEL; restart Lore.")
+        done = await to_thread(channel.upkeep.embed, EMBED_BATCH)
+        self._embedded.add(channel.record.number)
+        return AT_ONCE if done else None
+
+    async def take_notes(self, channel: ChannelMemory) -> datetime | None:
+        if not channel.record.listening:
+            return None
+        if await to_thread(channel.upkeep.take_notes, ClaudeNoteModel(self._note_taker, channel.id)):
+            self._embedding.nudge()
+            return AT_ONCE
+        return await to_thread(channel.upkeep.next_notes_due)
+
+    async def _purge(self, channel: ChannelMemory) -> datetime | None:
+        return await to_thread(channel.upkeep.purge_if_due)
+
+    async def _age(self, channel: ChannelMemory) -> datetime | None:
+        aged = await to_thread(channel.upkeep.age, self._retention)
+        if aged.held:
+            await self._alert("expiry_held", channel=channel.id)
+        return aged.again
+
+    async def _release_idle(self) -> None:
+        while True:
+            await asyncio.sleep(worker.ROUND)
+            await to_thread(self._memory.release_idle)
+
+
+def retention_of(settings: Settings) -> timedelta | None:
+    return timedelta(days=settings.lore_retention_days) if settings.lore_retention_days else None

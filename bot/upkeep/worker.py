@@ -1,0 +1,75 @@
+"""A worker does one kind of job, in whichever channels the agenda says that it is due."""
+
+import asyncio
+import logging
+import time
+from asyncio import to_thread
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import datetime
+
+from bot.alerts import Alerts
+from bot.model.endings import Unavailable
+from memory.api import AT_ONCE, ChannelMemory, ChannelRecord, Job, Memory
+from memory.errors import LoreError, StorageError
+
+log = logging.getLogger(__name__)
+
+ROUND = 20  # seconds between looks at the agenda, which keeps a purge within the minute
+REST = 300  # seconds, after a model could not be had
+STUCK = 900  # seconds in one piece of work
+
+Work = Callable[[ChannelMemory], Awaitable[datetime | None]]  # does a piece, and says when the next is due
+
+
+class Worker:
+    def __init__(self, name: str, job: Job, work: Work, memory: Memory, alert: Alerts) -> None:
+        self.name = name
+        self.failing: set[int] = set()  # the channels whose files refused the last attempt
+        self._job = job
+        self._work = work
+        self._memory = memory
+        self._alert = alert
+        self._wake = asyncio.Event()
+        self._busy_since: float | None = None
+
+    @property
+    def stuck(self) -> bool:
+        return self._busy_since is not None and time.monotonic() - self._busy_since > STUCK
+
+    def nudge(self) -> None:
+        """Look at the agenda now, and not at the next round."""
+        self._wake.set()
+
+    async def run(self) -> None:
+        """Give each channel that is due a turn, so that a long backlog in one holds up no other."""
+        while True:
+            self._wake.clear()
+            with suppress(StorageError):
+                for record in await to_thread(self._memory.due, self._job):
+                    await self._attend(record)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(ROUND):
+                    await self._wake.wait()
+
+    async def _attend(self, record: ChannelRecord) -> None:
+        """Do one piece of work. After a failure it stays due."""
+        self._busy_since, rest = time.monotonic(), 0
+        channel = self._memory.channel(record)
+        try:
+            await to_thread(channel.upkeep.begin, self._job)
+            again = await self._work(channel)
+            await to_thread(channel.upkeep.finish, self._job, again)
+            self.failing.discard(record.number)
+            if again == AT_ONCE:
+                self.nudge()
+        except StorageError as error:
+            self.failing.add(record.number)
+            await self._alert("storage", str(error))
+        except (Unavailable, LoreError) as error:
+            log.warning("The %s pauses for %d s: %s", self.name, REST, error)
+            rest = REST
+        except Exception:
+            log.exception("The %s failed for %s.", self.name, record.info.id)
+        self._busy_since = None
+        await asyncio.sleep(rest)

@@ -1,0 +1,79 @@
+"""What background work is due in which channel, so that an idle channel's file is never opened.
+
+A writer adds its jobs before it commits, and a worker takes a job before it looks. So neither a
+crash nor a write in mid-job loses one.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+
+from memory.records import Clock
+from memory.store.database import Database, moment
+from memory.store.marks import CLOCK_SKEW
+
+AT_ONCE = moment(0)
+
+
+class Job(StrEnum):
+    EMBED = "embed"
+    NOTES = "notes"
+    PURGE = "purge"  # with applying the ledger, and erasing bots' earlier versions
+    AGE = "age"
+    SYNC = "sync"
+
+
+class Agenda:
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db = db
+        self._clock = clock
+
+    def add(self, channel: int, jobs: Iterable[Job], due: datetime = AT_ONCE) -> None:
+        """Have the jobs done by `due` at the latest. This writes only if that is news."""
+        query = "SELECT job FROM agenda WHERE job IN ? AND channel = ? AND due <= ? AND NOT taken"
+        jobs = list(jobs)
+        if news := set(jobs) - set(self._db.column(query, jobs, channel, due)):
+            self._db.run(
+                "INSERT INTO agenda (job, channel, due, planned) "
+                "SELECT value, number, ?3, ?4 FROM json_each(?1), channels WHERE number = ?2 "
+                "ON CONFLICT DO UPDATE SET due = min(due, ?3), planned = ?4, taken = 0",
+                *(list(news), channel, due, self._clock()),
+            )
+
+    def add_for_ids(self, ids: list[str] | None, job: Job) -> None:
+        """Have a job done at once in the channels with these ids, or else in all."""
+        self._db.run(
+            "INSERT INTO agenda (job, channel) SELECT ?1, channel FROM channel_ids "
+            "WHERE ?2 IS NULL OR id IN ?2 ON CONFLICT DO UPDATE SET due = 0, taken = 0",
+            *(job, ids),
+        )
+
+    def follow_setting(self, job: Job, setting: str) -> None:
+        """Have a job done everywhere if the setting that it depends on has changed."""
+        with self._db.transaction():
+            if self._db.value("SELECT setting FROM job_settings WHERE job = ?", job) != setting:
+                self._db.run("INSERT OR REPLACE INTO job_settings VALUES (?, ?)", job, setting)
+                self.add_for_ids(None, job)
+
+    def due(self, job: Job) -> list[int]:
+        """The channels in which a job is due, or was planned by a clock that has since been set back."""
+        now = self._clock()
+        query = "SELECT channel FROM agenda WHERE job = ? AND (due <= ? OR planned > ?) ORDER BY due"
+        return self._db.column(query, job, now, now + CLOCK_SKEW)
+
+    def take(self, channel: int, job: Job) -> None:
+        self._db.run("UPDATE agenda SET taken = 1 WHERE job = ? AND channel = ? AND NOT taken", job, channel)
+
+    def finish(self, channel: int, job: Job, again: datetime | None) -> None:
+        """Say when a taken job is next due, if ever. One that was added again meanwhile stays due."""
+        taken = "WHERE job = ?1 AND channel = ?2 AND taken"
+        if again is None:
+            self._db.run(f"DELETE FROM agenda {taken}", job, channel)
+        elif again > AT_ONCE:
+            self._db.run(
+                f"UPDATE agenda SET due = ?3, planned = ?4, taken = 0 {taken}",
+                job,
+                channel,
+                again,
+                self._clock(),
+            )
