@@ -34,7 +34,7 @@ class AppContext:
 
     @cached_property
     def notices(self) -> Notices:
-        return Notices(self.settings.lore_language, self.typed)
+        return Notices(self.settings.public_language, self.typed)
 
     @cached_property
     def commands(self) -> list[CommandSpec]:

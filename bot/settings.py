@@ -33,6 +33,7 @@ def _paired(value: object) -> object:
 
 CommandName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]{0,30}$")]
 Address = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
+HeaderValue = Annotated[str, StringConstraints(pattern=r"^[!-~]+$")]
 
 
 class Settings(BaseSettings):
@@ -50,6 +51,7 @@ class Settings(BaseSettings):
 
     anthropic_api_key: SecretStr | None = None
     anthropic_base_url: Address = "https://api.anthropic.com"
+    anthropic_workspace_id: HeaderValue | None = None
     slack_bot_token: SecretStr | None = None
     slack_app_token: SecretStr | None = None
     discord_token: SecretStr | None = None
@@ -61,7 +63,9 @@ class Settings(BaseSettings):
     lore_command_names: Annotated[
         dict[Literal["remember", "forget", "lore"], CommandName], NoDecode, BeforeValidator(_paired)
     ] = {}
-    lore_language: Literal["en", "zh"] = "en"
+    lore_language: Literal["en", "zh", "auto"] = "en"
+    lore_reach: Literal["channel", "workspace"] = "channel"
+    lore_follow_ups: bool = False
     lore_timezone: ZoneInfo = ZoneInfo("UTC")
 
     lore_data_dir: Path = Path("data")
@@ -97,6 +101,11 @@ class Settings(BaseSettings):
         if token and not re.fullmatch(r"[!-~]+", token.get_secret_value()):
             raise ValueError("it holds a space or a character that no token has")
         return token
+
+    @property
+    def public_language(self) -> Literal["en", "zh"]:
+        """The language of what several people read, and of a member whose own is not known."""
+        return "en" if self.lore_language == "auto" else self.lore_language
 
     def instructions(self) -> str:
         try:

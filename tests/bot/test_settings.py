@@ -15,10 +15,11 @@ def write_env(text, encoding="utf-8"):
     Path(".env").write_bytes(text.encode(encoding))
 
 
-def test_example_copied_unchanged_gives_the_defaults():
+def test_example_copied_unchanged_only_turns_on_what_an_upgrade_must_not():
     defaults = load_settings()
+    assert (defaults.lore_reach, defaults.lore_follow_ups) == ("channel", False)
     write_env(EXAMPLE)
-    assert load_settings() == defaults
+    assert load_settings() == defaults.model_copy(update={"lore_reach": "workspace", "lore_follow_ups": True})
     assert misspelt() == {}
 
 
@@ -43,6 +44,12 @@ def test_environment_wins_over_the_file_unless_it_is_empty(configure):
     assert (load_settings().lore_budget, load_settings().lore_language) == (3000, "zh")
 
 
+@pytest.mark.parametrize(("language", "words"), [("auto", "No Claude key"), ("zh", "尚未设置")])
+def test_public_notices_are_in_english_unless_a_language_is_named(configure, open_app, language, words):
+    configure(LORE_LANGUAGE=language)
+    assert words in open_app().notices("why.no_key")
+
+
 def test_lists_take_commas_or_spaces(configure):
     configure(LORE_DISCORD_GUILDS="1, 2，3 4")
     assert load_settings().lore_discord_guilds == {1, 2, 3, 4}
@@ -65,6 +72,8 @@ def test_broken_line_is_named_by_number_and_not_quoted(cli, broken):
     ("name", "value"),
     [
         ("LORE_BUDGET", "8,000"),
+        ("LORE_REACH", "everywhere"),
+        ("ANTHROPIC_WORKSPACE_ID", "我的 workspace"),
         ("LORE_STRATEGY", "best"),
         ("LORE_TIMEZONE", "Mars/Olympus"),
         ("LORE_TIMEZONE", "Asia"),
