@@ -1,4 +1,4 @@
-"""Turns the model's line numbers into a short list of sources, as its text streams in."""
+"""Turns the model's line numbers into a list of sources, as its text streams in."""
 
 import re
 from collections.abc import Callable
@@ -6,12 +6,13 @@ from collections.abc import Callable
 from memory.api import PromptRenderer
 from memory.records import Source
 
-MAX_SOURCES = 12
-
 _BRACKETED = r"[0-9 ,，、–-]{0,160}"
+# "items[1]" is code. "Monday[1]" is a citation, and so is one that ends a Chinese clause.
+_SUBSCRIPT = r"(?<![\w-])[a-z_][A-Za-z0-9_]*(?:\[[0-9]+\])++(?![，。；！？、])"
 _PIECE = re.compile(
     r"(?P<fence>`{3,})"
     r"|(?P<ticks>``?)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)|`+"
+    rf"|{_SUBSCRIPT}"
     rf"|(?P<space> ?)[\[【](?P<numbers>{_BRACKETED})[\]】]"
 )
 # "3", "3, 7" or "3-5", but not a date.
@@ -20,7 +21,7 @@ _NUMBERS = re.compile(rf"{_NUMBER}(?:[,，、]{_NUMBER})*")
 # An index, a year or a range of ports, which no model would invent as a line's number.
 _A_VALUE = re.compile(r"0|(?:19|20)[0-9]{2}|[0-9]{4,}[–-][0-9]{4,}")
 # What may still become a citation. Whether a backtick opens code shows only at the end of its line.
-_UNFINISHED = re.compile(rf"(?: ?[\[【]{_BRACKETED}| |`[^\n]*)\Z")
+_UNFINISHED = re.compile(rf"(?:(?<![\w-])[\w-]+(?:\[[0-9]+\])*)?(?: ?[\[【]{_BRACKETED}| |`[^\n]*)?\Z")
 
 
 class Rewriter:
@@ -70,9 +71,9 @@ class Citations:
 
     def mark(self, renderer: PromptRenderer, number: int) -> str:
         source = renderer.source(number)
-        if source and source not in self.sources and len(self.sources) < MAX_SOURCES:
+        if source and source not in self.sources:
             self.sources.append(source)
-        return f"[{self.sources.index(source) + 1}]" if source and source in self.sources else ""
+        return f"[{self.sources.index(source) + 1}]" if source else ""
 
 
 def without_citations(text: str) -> str:

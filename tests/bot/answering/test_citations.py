@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.answering.citations import MAX_SOURCES, Rewriter, without_citations
-from tests.support.claude_scripts import in_turn
+from bot.answering.citations import Rewriter, without_citations
 
-PARTS = [*"[]【】,，- \n`a0127", "```", "[1]", " [99]", "[2, 7]", "1, " * 30, "好"]
+PARTS = [*"[]【】,，- \n`a0127", "```", "[1]", " [99]", "[2, 7]", "1, " * 30, "好", "a[1]", "B"]
 
 
 def rewritten(*pieces):
@@ -31,6 +30,8 @@ def test_result_is_the_same_however_the_text_is_cut(text, size):
         ("Monday [3, 4, 3]", "Monday <3><4>"),
         ("周一【3，4】。", "周一<3><4>。"),
         ("Monday [3-4]", "Monday <3><4>"),
+        ("Take items[1] [2]", "Take items[1] <2>"),
+        ("otter-lamp[3], 用 redis[4]。", "otter-lamp<3>, 用 redis<4>。"),
         ("Monday [99].", "Monday."),
         ("Monday [0, 3, 12345678].", "Monday <3>."),
         ("It`s Monday [3] [99]", "It`s Monday <3>"),
@@ -49,6 +50,7 @@ def test_numbers_of_the_prompt_become_marks_and_invented_ones_go(text, expected)
         "````\n```\n[1]\n```\n````",
         "In [2024], items[0] used ports [8000-8080]",
         "Due [2026-03-04], - [ ] unticked, [] and [x]",
+        "Take items[1], sys.argv[2], my_grid[3][4] or rows[99].",
         "Cut off at [1",
     ],
 )
@@ -70,8 +72,8 @@ async def test_sources_are_numbered_in_the_order_they_are_cited(office, claude):
     assert [source.id for source in answer.sources] == [second.id, first.id]
 
 
-async def test_list_of_sources_stays_short(office, claude):
-    office.chat(20)
-    claude.answer = in_turn("All of it " + "".join(f"[{line}]" for line in range(1, 21)))
-    answer = await office.ask("Who did what?")
-    assert len(answer.sources) == answer.text.count("[") == MAX_SOURCES
+async def test_every_citation_of_a_long_list_is_kept(office, claude):
+    venues = [office.say("Ola", f"We tried venue {letter}").text for letter in "ABCDEFGHIJKLMNOPQRST"]
+    claude.answer = lambda r: "All of them " + "".join(f"[{r.line_of(venue)}]" for venue in venues)
+    answer = await office.ask("Which venue have we tried?")
+    assert len(answer.sources) == answer.text.count("[") == 20
