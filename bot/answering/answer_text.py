@@ -23,6 +23,8 @@ _NOTICES = {
     Ending.RATE_LIMITED: "why.rate_limited",
     Ending.DOWN: "why.down",
     Ending.REJECTED: "why.rejected",
+    Ending.REJECTED_ALL: "why.rejected_all",
+    Ending.UNKNOWN_MODEL: "why.unknown_model",
     Ending.TOO_LONG: "why.too_long",
     Ending.CANNOT_BOOK: "why.cannot_book",
 }

@@ -99,9 +99,12 @@ class Answerer:
             results = await to_thread(tools.round, reply.tool_calls, reply.usage.output)
             if await to_thread(live.refresh):
                 return Ending.OVERTAKEN  # the old prompt must not be sent again
-            if not results:
+            if results:
+                parameters = with_results(parameters, reply, results) | (NO_MORE_TOOLS if tools.over else {})
+            elif reply.thought and "tool_choice" not in parameters:
+                parameters = parameters | NO_MORE_TOOLS  # thinking has used up the room for results
+            else:
                 return Ending.EMPTY
-            parameters = with_results(parameters, reply, results) | (NO_MORE_TOOLS if tools.over else {})
 
     async def _request(
         self,
@@ -111,7 +114,7 @@ class Answerer:
         parameters: dict[str, Any],
         text: AnswerText,
     ) -> ModelReply:
-        purpose = FOLLOW_UP if tools.rounds else ANSWER
+        purpose = FOLLOW_UP if tools.rounds or "tool_choice" in parameters else ANSWER
         request = Request(purpose, channel.id, prompt.tokens + tools.spent, parameters)
         async with text.streaming(prompt.renderer) as write:
             reply = await self._claude.call(request, write)

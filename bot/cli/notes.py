@@ -17,9 +17,11 @@ from memory.errors import LoreError
 _FIXES = {
     Ending.NO_KEY: "Notes need Claude; set ANTHROPIC_API_KEY in .env.",
     Ending.KEY_REFUSED: "Claude refused the key; check ANTHROPIC_API_KEY.",
-    Ending.REJECTED: "Claude does not know the note-taking model; check LORE_NOTES_MODEL.",
+    Ending.REJECTED_ALL: "Claude is rejecting every request; `lore doctor` prints its reason.",
+    Ending.UNKNOWN_MODEL: "Claude does not know the note-taking model; check LORE_NOTES_MODEL.",
     Ending.CANNOT_BOOK: "Lore cannot record the cost; free some space on the disk of LORE_DATA_DIR.",
     Ending.CAPPED: "Notes have used their quarter of the cap; raise LORE_MONTHLY_CAP_USD and run this again.",
+    Ending.BACKLOG_CAPPED: "Older talk has used its fifth of the cap; raise LORE_MONTHLY_CAP_USD.",
 }
 _UNAVAILABLE = "Claude is unavailable; what is done is kept, so run this again later."
 

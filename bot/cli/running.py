@@ -55,6 +55,8 @@ def doctor() -> None:
         async for finding in findings(app):
             subject, problem = finding.subject, finding.problem
             show(f"FAIL  {subject}: {problem}" if problem else f"ok    {subject}")
+            if finding.advice:
+                show(f"note  {subject}: {finding.advice}")
             count += bool(problem)
         return count
 

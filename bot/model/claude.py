@@ -1,19 +1,22 @@
 """Calls to Claude. Each is booked against the cap before it is made, and then recorded as it was billed."""
 
 import logging
-from asyncio import to_thread
+from asyncio import sleep, to_thread
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from bot.model.endings import Ending, StreamFailed, Unavailable
-from bot.model.replies import ModelReply, Write
+from bot.model.endings import Ending, Rejected, StreamFailed, Unavailable
+from bot.model.replies import ModelListing, ModelReply, Write
+from bot.model.requests import GREETING, continuing
+from bot.model.shown_text import ShownText
 from bot.prices import Price, price_of
 from bot.settings import Settings
-from memory.api import Memory, ModelCall, Usage
+from memory.api import ANSWER, CHECK, FOLLOW_UP, Limit, Memory, ModelCall, Usage
 from memory.errors import StorageError
 
 if TYPE_CHECKING:
@@ -22,7 +25,23 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 REPLY_TOKENS = 4000  # thinking included
+LONG_REPLY_TOKENS = 16_000  # for a second try, where thinking used those up
+CHECK_TOKENS = 16
 NEARLY_CAPPED = 0.8
+OVERLOAD_WAITS = (0.5, 1.0)  # seconds before each further try, as the SDK waits before a stream begins
+PAUSE = timedelta(minutes=1)  # in note-taking. A member's question is always tried, since a rejection is free
+
+# What only an admin can mend, and the alert for each.
+_BLOCKS = {
+    Ending.KEY_REFUSED: "key_refused",
+    Ending.REJECTED_ALL: "rejected_all",
+    Ending.UNKNOWN_MODEL: "unknown_model",
+}
+_LIMITS = {
+    Limit.CAP: (Ending.CAPPED, "cap_near"),
+    Limit.NOTES: (Ending.CAPPED, "notes_capped"),
+    Limit.BACKLOG: (Ending.BACKLOG_CAPPED, "backlog_capped"),
+}
 
 Alert = Callable[[str], Awaitable[None]]
 
@@ -34,6 +53,8 @@ class Request:
     tokens: int  # as counted here
     parameters: dict[str, Any]
     shape: type[BaseModel] | None = None  # of a reply that must be JSON
+    backlog: bool = False  # notes on old talk, which leave a reserve for current talk
+    reply_tokens: int = REPLY_TOKENS
 
 
 class Claude:
@@ -47,27 +68,38 @@ class Claude:
         self._memory = memory
         self._alert = alert
         self._client: SdkClient | None = None
+        self._blocked: tuple[datetime, Ending] | None = None
 
     @property
     def has_key(self) -> bool:
         return bool(self._settings.anthropic_api_key)
 
     async def call(self, request: Request, write: Write | None = None) -> ModelReply:
-        """Make one request, and stream its text to `write` if that is given. Raises `Unavailable`."""
-        client, booking = self._keyed(), await self._book(request)
-        effort = {"output_config": {"effort": "low"}} if self.price.effort else {}
-        parameters = {"max_tokens": REPLY_TOKENS, **effort, **request.parameters}
+        """Get one reply, and stream its text to `write`, less any remark before a tool call.
+
+        Raises `Unavailable`, which is `Rejected` only where the request itself is at fault.
+        """
+        self._keep_pause(request)
+        shown = ShownText(write)
         try:
-            reply = await client.stream(parameters, request.shape, write)
+            reply = await self._with_room_to_think(request, shown)
+            if reply.tool_calls:
+                shown.drop_held()
         except Unavailable as failure:
-            if not isinstance(failure, StreamFailed):
-                await self._record_bill(booking, Usage())
             log.warning("A call to %s failed: %s.", self.model, failure)
-            if failure.reason is Ending.KEY_REFUSED:
-                await self._alert("key_refused")
+            if cause := _BLOCKS.get(failure.reason):
+                self._blocked = self._memory.clock(), failure.reason
+                await self._alert(cause)
             raise
-        await self._record_bill(booking, reply.usage)
+        finally:
+            await shown.end()
         return reply
+
+    async def check(self) -> None:
+        """Send the smallest of messages, which alone shows that the account can pay. Raises `Unavailable`."""
+        await self._send(
+            Request(CHECK, "", CHECK_TOKENS, GREETING, reply_tokens=CHECK_TOKENS), ShownText(None)
+        )
 
     async def count(self, text: str) -> int | None:
         """The text's tokens, or None where the server has no such route."""
@@ -75,7 +107,10 @@ class Claude:
 
     async def window(self) -> int | None:
         """How many tokens the model takes, by the server's own account. Raises `Unavailable`."""
-        return await self._keyed().window()
+        return (await self.listing()).window
+
+    async def listing(self) -> ModelListing:
+        return await self._keyed().listing()
 
     async def close(self) -> None:
         if self._client:
@@ -88,25 +123,90 @@ class Claude:
         if not self._client:
             from bot.model.sdk import SdkClient
 
-            self._client = SdkClient(self.model, key.get_secret_value(), self._settings.anthropic_base_url)
+            address, workspace = self._settings.anthropic_base_url, self._settings.anthropic_workspace_id
+            self._client = SdkClient(self.model, key.get_secret_value(), address, workspace)
         return self._client
 
+    def _keep_pause(self, request: Request) -> None:
+        if self._blocked and (call := self._model_call(request)).is_note:
+            since, reason = self._blocked
+            if since <= call.time < since + PAUSE:
+                raise Unavailable(reason)
+
+    async def _with_room_to_think(self, request: Request, shown: ShownText) -> ModelReply:
+        reply = await self._despite_rejection(request, shown)
+        if reply.stop_reason != "max_tokens" or not reply.thought or shown.text:
+            return reply
+        shown.drop_held()
+        purpose = FOLLOW_UP if request.purpose == ANSWER else request.purpose  # a question counts once
+        with suppress(Rejected):  # the model may not allow so long a reply
+            roomier = replace(request, purpose=purpose, reply_tokens=LONG_REPLY_TOKENS)
+            reply = await self._despite_overload(roomier, shown)
+        return reply
+
+    async def _despite_rejection(self, request: Request, shown: ShownText) -> ModelReply:
+        """Blame a request only if it is rejected before and after the same one, less its chat, is taken.
+
+        An empty balance and a bad picture get the same status, and the wording changes.
+        Each call gathers its own evidence, so it does not matter how many are in flight.
+        """
+        try:
+            return await self._despite_overload(request, shown)
+        except Unavailable as failure:
+            if failure.reason is not Ending.REJECTED:
+                raise
+        try:
+            harmless = replace(request, purpose=CHECK, parameters=request.parameters | GREETING)
+            await self._send(harmless, ShownText(None))
+        except Rejected as failure:
+            raise Unavailable(Ending.REJECTED_ALL, failure.said) from None
+        return await self._despite_overload(request, shown)
+
+    async def _despite_overload(self, request: Request, shown: ShownText) -> ModelReply:
+        """Try again after an overload inside a stream, which the SDK does not."""
+        waits = iter(OVERLOAD_WAITS)
+        while True:
+            rest = continuing(request.parameters, shown.text) if shown.text.strip() else request.parameters
+            try:
+                return await self._send(replace(request, parameters=rest), shown)
+            except StreamFailed as failure:
+                if not failure.overloaded or (wait := next(waits, None)) is None:
+                    raise
+            shown.drop_held()
+            await sleep(wait)
+
+    async def _send(self, request: Request, shown: ShownText) -> ModelReply:
+        client, booking = self._keyed(), await self._book(request)
+        effort = {"output_config": {"effort": "low"}} if self.price.effort else {}
+        parameters = {"max_tokens": request.reply_tokens, **effort, **request.parameters}
+        try:
+            reply = await client.stream(parameters, request.shape, shown.feed)
+        except Unavailable as failure:
+            likely = failure.likely if isinstance(failure, StreamFailed) else Usage()
+            await self._record_bill(booking, Usage(), self.price.of(likely))
+            raise
+        await self._record_bill(booking, reply.usage, self.price.of(reply.usage))
+        return reply
+
+    def _model_call(self, request: Request) -> ModelCall:
+        return ModelCall(self._memory.clock(), request.purpose, request.channel, self.model, request.backlog)
+
     async def _book(self, request: Request) -> int:
-        call = ModelCall(self._memory.clock(), request.purpose, request.channel, self.model)
-        at_most = self.price.of(Usage(cache_write=request.tokens, output=REPLY_TOKENS))
+        call = self._model_call(request)
+        at_most = self.price.of(Usage(cache_write=request.tokens, output=request.reply_tokens))
         try:
             booking = await to_thread(self._memory.spending.reserve, call, at_most, self._cap)
         except StorageError:
             raise Unavailable(Ending.CANNOT_BOOK) from None
-        if booking is None:
-            if not call.is_note:
-                await self._alert("cap_near")
-            raise Unavailable(Ending.CAPPED)
+        if isinstance(booking, Limit):
+            reason, cause = _LIMITS[booking]
+            await self._alert(cause)
+            raise Unavailable(reason)
         return booking
 
-    async def _record_bill(self, booking: int, usage: Usage) -> None:
+    async def _record_bill(self, booking: int, usage: Usage, usd: float) -> None:
         spending = self._memory.spending
         with suppress(StorageError):  # the booking stands, which errs on the safe side
-            await to_thread(spending.record_bill, booking, usage, self.price.of(usage))
+            await to_thread(spending.record_bill, booking, usage, usd)
             if await to_thread(spending.spent, self._memory.clock()) >= self._cap * NEARLY_CAPPED:
                 await self._alert("cap_near")

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from memory.api import Unreachable
+from memory.api import Unreachable, Usage
 
 
 class Ending(Enum):
@@ -19,9 +19,12 @@ class Ending(Enum):
     NO_KEY = auto()
     KEY_REFUSED = auto()
     CAPPED = auto()
+    BACKLOG_CAPPED = auto()  # notes on current talk may go on
     RATE_LIMITED = auto()
     DOWN = auto()
-    REJECTED = auto()
+    REJECTED = auto()  # this request
+    REJECTED_ALL = auto()  # whatever is asked, as when the account has no credit
+    UNKNOWN_MODEL = auto()
     TOO_LONG = auto()
     CANNOT_BOOK = auto()
 
@@ -31,11 +34,15 @@ class Ending(Enum):
 
 
 class Unavailable(Unreachable):
-    """A call to the model failed or was not made."""
+    """A call to the model failed or was not made.
 
-    def __init__(self, reason: Ending) -> None:
+    `said` has the server's own words. They may quote the prompt, so they are never logged.
+    """
+
+    def __init__(self, reason: Ending, said: str = "") -> None:
         super().__init__(reason.name.lower().replace("_", " "))
         self.reason = reason
+        self.said = said
 
 
 class Rejected(Unavailable):
@@ -43,4 +50,9 @@ class Rejected(Unavailable):
 
 
 class StreamFailed(Unavailable):
-    """A reply began and did not end, so its bill is unknown."""
+    """A reply began and did not end, so its bill is only estimated."""
+
+    def __init__(self, said: str, likely: Usage, *, overloaded: bool) -> None:
+        super().__init__(Ending.DOWN, said)
+        self.likely = likely
+        self.overloaded = overloaded

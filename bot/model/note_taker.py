@@ -14,7 +14,9 @@ SCHEMA_TOKENS = 600  # generous, since it only sizes the booking
 
 
 class ClaudeNoteModel:
-    def __init__(self, claude: Claude, channel: str) -> None:
+    def __init__(self, claude: Claude, channel: str, *, backlog: bool = False) -> None:
+        """With `backlog`, its calls stop short of the reserve for current talk. Summaries never do."""
+        self._backlog = backlog
         self._claude = claude
         self._channel = channel
         self._loop = asyncio.get_running_loop()
@@ -43,4 +45,4 @@ class ClaudeNoteModel:
             ],
         }
         tokens = int(size + count(request.instructions)) + SCHEMA_TOKENS
-        return Request(request.purpose, self._channel, tokens, parameters, request.shape)
+        return Request(request.purpose, self._channel, tokens, parameters, request.shape, self._backlog)

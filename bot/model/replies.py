@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 from memory.api import ToolCall, Usage
 
@@ -15,3 +16,13 @@ class ModelReply:
     usage: Usage
     tool_calls: list[ToolCall]
     blocks: list[object]  # to be sent back unchanged, before the tools' results
+    thought: bool
+
+
+@dataclass(frozen=True)
+class ModelListing:
+    """What the server says of a model. A gateway may say nothing."""
+
+    window: int | None = None
+    lifecycle: str | None = None  # active, deprecated or retired
+    retires: datetime | None = None

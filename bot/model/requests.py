@@ -9,6 +9,9 @@ from memory.records import Picture
 
 # The tools themselves must stay, or the thinking blocks that follow them are refused.
 NO_MORE_TOOLS = {"tool_choice": {"type": "none"}}
+# Holds nothing from any chat, so a server that rejects it has another reason.
+GREETING = {"messages": [{"role": "user", "content": "Reply with one word."}]}
+_GO_ON = "Your reply was cut off. Write only the rest, from exactly where it stopped."
 _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 
 
@@ -27,6 +30,13 @@ def with_results(parameters: dict[str, Any], reply: ModelReply, results: dict[st
     found = [{"type": "tool_result", "tool_use_id": call, "content": text} for call, text in results.items()]
     turns = [{"role": "assistant", "content": reply.blocks}, {"role": "user", "content": found}]
     return parameters | {"messages": [*parameters["messages"], *turns]}
+
+
+def continuing(parameters: dict[str, Any], written: str) -> dict[str, Any]:
+    """The request for the rest of a reply that broke off. Newer models refuse to finish a turn for us."""
+    turns = [{"role": "assistant", "content": written}, {"role": "user", "content": _GO_ON}]
+    tools = NO_MORE_TOOLS if "tools" in parameters else {}
+    return parameters | tools | {"messages": [*parameters["messages"], *turns]}
 
 
 def image_block(picture: Picture) -> dict[str, Any]:

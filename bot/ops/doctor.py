@@ -1,9 +1,11 @@
 """The checks of `lore doctor`. Each failure comes with its fix."""
 
 import shutil
+import sys
 import tempfile
 from asyncio import to_thread
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 
 from adapters.platform import Finding
 from bot import platforms
@@ -11,26 +13,44 @@ from bot.answering.answerer import check_window
 from bot.context import AppContext
 from bot.model.claude import Claude
 from bot.model.endings import Ending, Unavailable
+from bot.model.replies import ModelListing
 from bot.service import Service
 from bot.settings import misspelt
+from memory.api import check_sqlite
 from memory.errors import LoreError
+from memory.language.masking import mask
 
 # A purge rewrites a channel's file, and needs about twice its size meanwhile.
 PURGE_ROOM = 2
 SPARE_BYTES = 50_000_000
 
 _NO_KEY = "No key is set, so Lore answers by quoting; set ANTHROPIC_API_KEY in .env."
+_REJECTED = (
+    "Claude rejects even a tiny message; check the account's credit and limits, and ANTHROPIC_WORKSPACE_ID."
+)
 _CLAUDE_FIXES = {
-    Ending.KEY_REFUSED: "Claude refused the key; check ANTHROPIC_API_KEY and the account's credit.",
-    Ending.REJECTED: (
-        "The server does not know this model; correct LORE_MODEL or LORE_NOTES_MODEL, "
-        "or try `lore ask` if it is a server that cannot be asked about its models."
+    Ending.KEY_REFUSED: "Claude refused the key; check ANTHROPIC_API_KEY.",
+    Ending.REJECTED: _REJECTED,
+    Ending.REJECTED_ALL: _REJECTED,
+    Ending.UNKNOWN_MODEL: (
+        "The server does not know this model; correct LORE_MODEL, LORE_NOTES_MODEL or ANTHROPIC_BASE_URL."
     ),
 }
+_NOT_SENT = {
+    Ending.CAPPED: "No message was sent to try it, since this month's spending cap is reached.",
+    Ending.CANNOT_BOOK: "No message was sent to try it, since its cost cannot be recorded.",
+}
+_CHOOSE_ANOTHER = "name a newer one in LORE_MODEL or LORE_NOTES_MODEL"
 _UNREACHABLE = "Claude cannot be reached; check the network and ANTHROPIC_BASE_URL."
 
 
 async def findings(app: AppContext) -> AsyncIterator[Finding]:
+    yield _tried("System", _check_system)
+    yield (sqlite := _tried("SQLite", check_sqlite))
+    if sqlite.problem:
+        return
+    if app.settings.anthropic_base_url.rstrip("/").endswith("/v1"):
+        yield Finding("ANTHROPIC_BASE_URL", "It ends in /v1, which Lore adds by itself; remove that.")
     for name, meant in misspelt().items():
         fix = f"write {meant}" if meant else "remove it, or look its name up in .env.example"
         yield Finding(name, f"Lore has no such setting, and ignores it; {fix}.")
@@ -53,10 +73,8 @@ async def _answering(app: AppContext) -> list[Finding]:
         async with Service(app) as service:
             if not service.claude.has_key:
                 return [Finding(subject), Finding("Claude", _NO_KEY)]
-            return [Finding(subject)] + [
-                Finding(f"Claude model {claude.model}", await _problem_with(claude, service))
-                for claude in (service.claude, service.note_taker)
-            ]
+            models = {claude.model: claude for claude in (service.note_taker, service.claude)}
+            return [Finding(subject)] + [await _model(models[name], service) for name in sorted(models)]
     except LoreError as error:
         return [Finding(subject, str(error))]
 
@@ -76,6 +94,11 @@ def _tried(subject: str, check: Callable[[], object]) -> Finding:
     return Finding(subject)
 
 
+def _check_system() -> None:
+    if sys.platform not in ("linux", "darwin"):
+        raise LoreError("Lore runs on Linux and macOS; on Windows, use WSL or Docker.")
+
+
 def _check_folder(app: AppContext) -> None:
     memory = app.memory
     try:
@@ -92,11 +115,24 @@ def _check_folder(app: AppContext) -> None:
         raise LoreError(f"The disk is nearly full; keep {needed // 10**6} MB free, which a purge needs.")
 
 
-async def _problem_with(claude: Claude, service: Service) -> str | None:
+async def _model(claude: Claude, service: Service) -> Finding:
+    subject, listing = f"Claude model {claude.model}", ModelListing()
+    with suppress(Unavailable):  # a gateway may list no models, and the message shows any real fault
+        listing = await claude.listing()
+    if listing.lifecycle == "retired":
+        return Finding(subject, f"It is retired; {_CHOOSE_ANOTHER}.")
     try:
-        check_window(service.budget, claude.model, await claude.window())
+        await claude.check()
+        if claude is service.claude:
+            check_window(service.budget, claude.model, listing.window)
     except Unavailable as error:
-        return _CLAUDE_FIXES.get(error.reason, _UNREACHABLE)
+        if error.reason in _NOT_SENT:
+            return Finding(subject, advice=_NOT_SENT[error.reason])
+        said = error.said and f' The server said: "{mask(error.said)}"'
+        return Finding(subject, _CLAUDE_FIXES.get(error.reason, _UNREACHABLE) + said)
     except LoreError as error:
-        return str(error) if claude is service.claude else None
-    return None
+        return Finding(subject, str(error))
+    if listing.lifecycle == "deprecated":
+        when = f"on {listing.retires:%Y-%m-%d}" if listing.retires else "before long"
+        return Finding(subject, advice=f"It is to be retired {when}; {_CHOOSE_ANOTHER}.")
+    return Finding(subject)

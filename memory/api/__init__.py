@@ -24,13 +24,27 @@ from memory.search.question import Question
 from memory.store.facts import Fact
 from memory.store.passages import Passage
 from memory.store.registry import ChannelRecord, EnrolmentState, Presence
-from memory.store.spending import ANSWER, FOLLOW_UP, ModelCall, Spending, Usage
+from memory.store.spending import (
+    ANSWER,
+    CHECK,
+    DIGEST,
+    FOLLOW_UP,
+    THOROUGH,
+    Limit,
+    ModelCall,
+    Spending,
+    Usage,
+)
 from memory.store.sync import ScanPosition, SyncState
+from memory.store.version import check_sqlite
 
 __all__ = [
     "ANSWER",
+    "CHECK",
+    "DIGEST",
     "FOLLOW_UP",
     "STRATEGIES",
+    "THOROUGH",
     "TOOL_ALLOWANCE",
     "BadReply",
     "Budget",
@@ -43,6 +57,7 @@ __all__ = [
     "EnrolmentState",
     "Fact",
     "Layer",
+    "Limit",
     "LivePrompt",
     "Memory",
     "MissingNotes",
@@ -64,6 +79,7 @@ __all__ = [
     "Unreachable",
     "Usage",
     "check_budget",
+    "check_sqlite",
     "command_in",
     "tool_definitions",
 ]

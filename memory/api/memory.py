@@ -12,6 +12,7 @@ from memory.index.embedding_queue import Embedder
 from memory.records import Author, LedgerEntry, Mark
 from memory.store import once, people
 from memory.store.registry import ChannelRecord, EnrolmentState
+from memory.store.version import check_sqlite
 from memory.workspace import Workspace
 
 
@@ -26,6 +27,7 @@ class Memory:
     @classmethod
     def open(cls, folder: Path, embedder: Embedder, clock: Clock, commands: Iterable[str]) -> "Memory":
         """Open or create a data folder. A message that is one of the `commands` is never stored."""
+        check_sqlite()
         return cls(Workspace(folder, embedder, clock, commands))
 
     def channel(self, record: ChannelRecord) -> ChannelMemory:

@@ -3,15 +3,27 @@
 from collections import Counter
 from dataclasses import astuple, dataclass
 from datetime import datetime
+from enum import Enum, auto
 
 from memory.language.tokens import Factors
 from memory.store.database import Database
 
-# Every other purpose is a kind of note-taking. A follow-up is a further round of the same answer.
-ANSWER, FOLLOW_UP = "answer", "follow-up"
-NOTES_SHARE = 0.25
+ANSWER, FOLLOW_UP = "answer", "follow-up"  # a question's first request, and any further one
+DIGEST, THOROUGH = "digest", "thorough"
+CHECK = "check"  # whether the server takes requests at all
+_NOT_NOTES = (ANSWER, FOLLOW_UP, DIGEST, THOROUGH, CHECK)
+_SUMMARY = "summary"
 
-_NOTES = f"purpose NOT IN ('{ANSWER}', '{FOLLOW_UP}')"
+# Of the cap. What lies between the two is kept for current talk and summaries.
+NOTES_SHARE, BACKLOG_SHARE = 0.25, 0.2
+
+
+class Limit(Enum):
+    """What a call would have exceeded."""
+
+    CAP = auto()
+    NOTES = auto()
+    BACKLOG = auto()
 
 
 @dataclass(frozen=True)
@@ -32,10 +44,11 @@ class ModelCall:
     purpose: str
     channel: str
     model: str
+    backlog: bool = False
 
     @property
     def is_note(self) -> bool:
-        return self.purpose not in (ANSWER, FOLLOW_UP)
+        return self.purpose not in _NOT_NOTES
 
 
 @dataclass(frozen=True)
@@ -55,13 +68,17 @@ class Spending:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def reserve(self, call: ModelCall, at_most: float, cap: float) -> int | None:
+    def reserve(self, call: ModelCall, at_most: float, cap: float) -> int | Limit:
         """Book a call at the most that it can cost, if the cap allows. A crash leaves it booked."""
         with self._db.transaction():
-            query = f"SELECT total(usd), total(usd * ({_NOTES})) FROM calls WHERE time >= ?"
-            spent, on_notes = self._db.rows(query, month_start(call.time))[0]
-            if spent + at_most > cap or (call.is_note and on_notes + at_most > cap * NOTES_SHARE):
-                return None
+            query = "SELECT total(usd), total(usd * (purpose NOT IN ?)) FROM calls WHERE time >= ?"
+            spent, on_notes = self._db.rows(query, list(_NOT_NOTES), month_start(call.time))[0]
+            if spent + at_most > cap:
+                return Limit.CAP
+            if call.is_note:
+                limit = Limit.BACKLOG if call.backlog and call.purpose != _SUMMARY else Limit.NOTES
+                if on_notes + at_most > cap * (BACKLOG_SHARE if limit is Limit.BACKLOG else NOTES_SHARE):
+                    return limit
             insert = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, ?) RETURNING number"
             return int(self._db.value(insert, call.time, call.purpose, call.channel, call.model, at_most))
 

@@ -39,6 +39,7 @@ class Raw:
 @dataclass
 class Request:
     body: dict
+    workspace: str | None = None
 
     @property
     def text(self):
@@ -76,6 +77,8 @@ class FakeClaude:
         self.factor = 1.0  # billed tokens for each of tiktoken's
         self.counts = True  # whether it has count_tokens
         self.window = 1_000_000  # None if it has no route for models
+        self.listed = {}  # further fields of every model
+        self.rejection = None  # what every message gets, as from an account without credit
         self.answer = lambda request: "Noted."
         self.notes = {
             "EpisodeNotes": lambda request: {"points": [], "facts": []},
@@ -106,24 +109,27 @@ class FakeClaude:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        if self.server.claude.window is None:
+        if self.server.claude.window is None or not self.path.startswith("/v1/models/"):
             self._fail(Fails(404))
         elif self._authorised():
-            model = {"id": self.path.rpartition("/")[2], "type": "model"}
-            self._json(model | {"max_input_tokens": self.server.claude.window})
+            model = {"id": self.path.rpartition("/")[2], "type": "model", "lifecycle": "active"}
+            self._json(model | {"max_input_tokens": self.server.claude.window} | self.server.claude.listed)
 
     def do_POST(self):
         claude = self.server.claude
-        request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = Request(body, self.headers["anthropic-workspace-id"])
+        if not self.path.startswith("/v1/messages"):
+            self._fail(Fails(404, "Not Found"))
+            return
         if not self._authorised():
             return
         if "count_tokens" in self.path:
             self._json({"input_tokens": claude.billed(request)}) if claude.counts else self._fail(Fails(404))
             return
         claude.requests.append(request)
-        reply = _broken_rule(request) or (claude.notes[request.shape] if request.shape else claude.answer)(
-            request
-        )
+        script = claude.notes[request.shape] if request.shape else claude.answer
+        reply = claude.rejection or _broken_rule(request) or script(request)
         reply = json.dumps(reply, ensure_ascii=False) if isinstance(reply, dict) else reply
         reply = Says(reply) if isinstance(reply, str) else reply
         if isinstance(reply, Fails) and reply.status != 200:
@@ -174,7 +180,9 @@ def _broken_rule(request):
 
 def _error(failure):
     details = {"details": {"error_code": failure.code}} if failure.code else {}
-    return {"type": "error", "error": {"type": "api_error", "message": failure.message} | details}
+    kinds = {200: "overloaded_error", 529: "overloaded_error", 400: "invalid_request_error"}
+    kind = kinds.get(failure.status, "api_error")
+    return {"type": "error", "error": {"type": kind, "message": failure.message} | details}
 
 
 def _message(request, reply, billed):

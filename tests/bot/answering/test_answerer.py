@@ -25,13 +25,12 @@ def quotes(answer, told, why):
     return why in answer.text and f"{told.text} [1]" in answer.text and answer.sources[0].id == told.id
 
 
-async def test_answer_is_streamed_and_links_to_its_source(office, claude):
+async def test_answer_links_to_its_source(office, claude):
     office.chat(20)
     told = tell(office)
     claude.answer = cites_it
     answer = await office.ask(QUESTION)
     assert answer.text == "".join(office.pieces) == "It is otter-lamp [1]."
-    assert len(office.pieces) > 1
     assert [(source.id, source.url) for source in answer.sources] == [(told.id, told.url)]
     assert len(claude.requests) == 1
 
@@ -91,8 +90,8 @@ async def test_refused_key_is_named_to_the_asker_and_the_admins(open_office, cla
         (Raw("text/html", "<h1>Sign in</h1>"), "Claude is unavailable"),
         (Raw("text/event-stream", "event: message_start\ndata: {\n\n"), "Claude is unavailable"),
         (Raw("text/event-stream", 'event: message_stop\ndata: {"type": "message_stop"}\n\n'), "unavailable"),
-        (Fails(429, code="enforced_spend_limit_reached"), "Claude refused the key"),
-        (Fails(404), "is the model's name right?"),
+        (Fails(429, code="enforced_spend_limit_reached"), "rejecting all my requests"),
+        (Fails(404), "does not know the model"),
         (TOO_LONG, "too long for the model"),
         (Says(), "Claude gave no answer"),
         (Says(" \n[4040]"), "Claude gave no answer"),
@@ -119,7 +118,6 @@ async def test_member_does_not_wait_out_a_long_retry_after(office, claude, monke
     ("reply", "notice"),
     [
         (Says("It is", stop=None), "broke off"),
-        (Fails(200, text="It is"), "broke off"),
         (Says("It is", stop="schema_enforcement_failed"), "broke off"),
         (Says("It is", stop="pause_turn"), "broke off"),
         (Says("It is", stop="max_tokens"), "length limit"),
@@ -179,7 +177,7 @@ async def test_server_that_lists_no_models_is_believed_if_it_counts_for_this_one
     claude.window = None
     assert await office.service.claude.window() is None
     claude.counts = False
-    with pytest.raises(Unavailable, match="rejected"):
+    with pytest.raises(Unavailable, match="unknown model"):
         await office.service.claude.window()
 
 

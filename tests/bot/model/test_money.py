@@ -4,14 +4,17 @@ import asyncio
 import json
 import threading
 from datetime import datetime
+from typing import get_args
 from zoneinfo import ZoneInfo
 
 import pytest
+from anthropic.types import Model
 
 from bot.model.endings import Unavailable
-from bot.prices import price_of
+from bot.model.note_taker import ClaudeNoteModel
+from bot.prices import UNKNOWN, price_of
 from memory.store import episodes
-from memory.store.spending import Total, Usage
+from memory.store.spending import DIGEST, THOROUGH, Limit, ModelCall, Total, Usage
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Fails, Says
 
@@ -58,6 +61,12 @@ def test_unknown_model_is_priced_high_with_a_warning(caplog):
     assert "claude-next is unknown" in caplog.text
 
 
+def test_every_model_that_the_sdk_lists_has_a_price():
+    listed = get_args(get_args(Model)[0])
+    assert "claude-sonnet-5-6" in listed
+    assert [model for model in listed if price_of(model, {}) == UNKNOWN] == []
+
+
 def test_long_prompt_costs_five_times_as_much_where_the_model_says_so():
     price = price_of("claude-haiku-5-5", {})
     assert price.of(Usage(input=100_000)) == pytest.approx(0.01)
@@ -74,17 +83,19 @@ async def test_each_purpose_has_its_own_total(office, claude):
     assert office.workspace.spending.question_sizes(9) == [claude.billed(claude.requests[0])]
 
 
-async def test_refused_request_costs_nothing(office, claude):
-    claude.answer = in_turn(Fails(529))
+@pytest.mark.parametrize("failure", [Fails(529), Fails(400), Fails(200)])
+async def test_request_that_fails_before_any_writing_costs_nothing(office, claude, failure):
+    claude.answer = in_turn(failure)
     await office.ask("Hello?")
     assert spent(office) == 0
 
 
 @pytest.mark.parametrize("reply", [Says("It is", stop=None), Fails(200, text="It is")])
-async def test_broken_stream_is_counted_at_the_most_it_could_cost(office, claude, reply):
+async def test_broken_stream_is_counted_at_what_it_likely_cost(office, claude, reply):
     claude.answer = in_turn(reply)
     await office.ask("Hello?")
-    assert spent(office) > 0.04
+    prompts = office.service.claude.price.of(Usage(input=sum(map(claude.billed, claude.requests))))
+    assert prompts < spent(office) < prompts + 0.02
 
 
 async def test_cap_holds_across_a_restart_until_the_workspaces_next_month(open_office, claude, clock, caplog):
@@ -113,7 +124,7 @@ async def test_calls_in_flight_in_two_services_share_one_cap(open_office, claude
     assert spent(offices[0]) == pytest.approx(0.08)
 
 
-async def test_notes_stop_at_a_quarter_of_the_cap_and_answers_go_on(open_office, claude, clock):
+async def test_notes_stop_at_a_quarter_of_the_cap_and_answers_go_on(open_office, claude, clock, caplog):
     office = await open_office(LORE_MONTHLY_CAP_USD=0.4, LORE_NOTES_MODEL="claude-sonnet-5-6")
     claude.notes["EpisodeNotes"] = in_turn(Says('{"points": [], "facts": []}', usage=DEAR.usage))
     for _ in range(5):
@@ -124,3 +135,35 @@ async def test_notes_stop_at_a_quarter_of_the_cap_and_answers_go_on(open_office,
     assert spent(office) == pytest.approx(0.08)
     assert episodes.backlog(office.db) == episodes.Backlog(episodes=3, failed=0)
     assert (await office.ask("Hello?")).text == "Noted."
+    assert "Notes have used their quarter" in caplog.text
+
+
+async def test_backlog_leaves_a_reserve_for_current_talk(open_office, claude, clock, caplog):
+    office = await open_office(LORE_MONTHLY_CAP_USD=0.8, LORE_NOTES_MODEL="claude-sonnet-5-6")
+    claude.notes["EpisodeNotes"] = in_turn(Says('{"points": [], "facts": []}', usage=DEAR.usage))
+    for _ in range(5):
+        office.say("Ola", "Hello")
+        clock.advance(hours=1)
+    backlog = ClaudeNoteModel(office.service.note_taker, office.channel.id, backlog=True)
+    with pytest.raises(Unavailable, match="backlog capped"):
+        while await asyncio.to_thread(office.memory.upkeep.take_notes, backlog):
+            pass
+    assert "older history" in caplog.text and spent(office) == pytest.approx(0.12)
+    assert await office.step()
+    assert spent(office) == pytest.approx(0.16)
+
+
+def test_summary_may_use_the_reserve_even_amid_a_backlog(room, clock):
+    def reserve(purpose):
+        return room.workspace.spending.reserve(ModelCall(clock(), purpose, "c", "m", backlog=True), 22, 100)
+
+    assert [reserve("episode"), reserve("summary"), reserve("summary")] == [Limit.BACKLOG, 1, Limit.NOTES]
+
+
+@pytest.mark.parametrize("purpose", [DIGEST, THOROUGH])
+def test_digests_and_thorough_reading_count_against_the_whole_cap_alone(room, clock, purpose):
+    spending = room.workspace.spending
+    call, note = (ModelCall(clock(), one, "c", "m") for one in (purpose, "episode"))
+    spending.record_bill(spending.reserve(call, 70, 100), Usage(input=9), 70)
+    assert [spending.reserve(note, 25, 100), spending.reserve(call, 6, 100)] == [2, Limit.CAP]
+    assert spending.question_sizes(9) == []

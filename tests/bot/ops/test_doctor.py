@@ -1,10 +1,14 @@
 """`lore doctor`, against the loopback servers."""
 
+import json
 from asyncio import to_thread
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from tests.support.cli import refusal
+from tests.wire.claude import Fails
 from tests.wire.discord import DiscordStage
 from tests.wire.slack import SlackStage
 
@@ -31,10 +35,57 @@ async def failures(cli):
     return dict(failed)
 
 
-async def test_sound_set_up_passes_and_costs_nothing(cli, claude, slack, discord):
+async def test_sound_set_up_passes_for_one_tiny_booked_message_a_model(cli, claude, slack, discord):
     assert await failures(cli) == {}
     assert slack.api.calls["auth.test"] == 1
-    assert not claude.requests
+    assert [request.body["max_tokens"] for request in claude.requests] == [16, 16]
+    spending = json.loads(cli("status", "--json").out)["spending"]
+    assert 0 < spending["usd"] < 0.001 and spending["tokens_per_question"] == []
+
+
+async def test_empty_balance_is_reported_in_the_apis_own_words(cli, claude, slack):
+    claude.rejection = Fails(400, "Your credit balance\nis too low.")
+    assert '"Your credit balance is too low."' in (await failures(cli))["Claude model claude-sonnet-5-6"]
+
+
+async def test_retired_model_fails(cli, claude, slack):
+    claude.listed = {"lifecycle": "retired"}
+    assert "It is retired" in (await failures(cli))["Claude model claude-haiku-5-5"]
+
+
+async def test_coming_retirement_is_a_note_and_no_failure(cli, claude, slack):
+    claude.listed = {"lifecycle": "deprecated", "retires_at": "2027-01-22T00:00:00Z"}
+    ran = await to_thread(cli, "doctor")
+    assert ran.code == 0
+    assert "note  Claude model claude-sonnet-5-6: It is to be retired on 2027-01-22" in ran.out
+
+
+async def test_no_message_is_sent_beyond_the_cap(cli, configure, claude, slack):
+    configure(LORE_MONTHLY_CAP_USD=0)
+    ran = await to_thread(cli, "doctor")
+    assert (ran.code, claude.requests, "No message was sent" in ran.out) == (0, [], True)
+
+
+async def test_gateway_that_lists_no_models_passes(cli, claude, slack):
+    claude.window, claude.counts = None, False
+    assert await failures(cli) == {}
+
+
+@pytest.mark.parametrize("ending", ["/v1", "/v1/"])
+async def test_address_that_ends_in_v1_is_noticed(cli, configure, claude, slack, ending):
+    configure(ANTHROPIC_BASE_URL=claude.env["ANTHROPIC_BASE_URL"] + ending)
+    assert "/v1" in (await failures(cli))["ANTHROPIC_BASE_URL"]
+
+
+async def test_old_sqlite_is_named_by_the_doctor_and_by_any_other_command(cli, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    assert "has SQLite 3.34.1, and Lore needs 3.35" in (await failures(cli))["SQLite"]
+    assert "needs 3.35" in refusal(cli("status"))
+
+
+async def test_unsupported_system_is_named(cli, monkeypatch):
+    monkeypatch.setattr("bot.ops.doctor.sys", SimpleNamespace(platform="win32"))
+    assert "WSL" in (await failures(cli))["System"]
 
 
 async def test_fresh_checkout_is_told_what_to_set(cli):

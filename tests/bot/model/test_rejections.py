@@ -1,0 +1,114 @@
+"""Telling an account that is turned away from a request that is itself bad."""
+
+import asyncio
+import threading
+
+import pytest
+
+from bot.model.claude import PAUSE
+from bot.model.endings import Unavailable
+from memory.store import episodes
+from tests.support.claude_scripts import in_turn
+from tests.support.cli import exported, line
+from tests.wire.claude import Fails
+
+NO_CREDIT = Fails(400, "Your credit balance is too low, kiwi42")
+NO_NOTES = {"points": [], "facts": []}
+
+
+def queue(office, *texts):
+    for text in texts:
+        office.say("Ola", text)
+        office.workspace.clock.advance(hours=1)
+    episodes.close_finished(office.db, office.workspace.clock())
+
+
+def attempts(office):
+    return office.db.value("SELECT total(attempts) FROM episodes")
+
+
+@pytest.mark.parametrize(
+    ("rejection", "alert"),
+    [
+        (NO_CREDIT, "rejecting all"),
+        (Fails(400, "kiwi42 has been overdue for too long"), "rejecting all"),
+        (Fails(422, "kiwi42"), "rejecting all"),
+        (Fails(402, "kiwi42"), "rejecting all"),
+        (Fails(429, "kiwi42", code="enforced_spend_limit_reached"), "rejecting all"),
+        (Fails(403, "kiwi42"), "refused Lore's key"),
+        (Fails(404, "kiwi42"), "may be retired"),
+    ],
+)
+async def test_notes_pause_with_an_alert_lose_nothing_and_resume(
+    office, claude, clock, caplog, rejection, alert
+):
+    queue(office, "One", "Two", "Three")
+    claude.rejection = rejection
+    for _ in range(5):
+        claude.requests.clear()
+        with pytest.raises(Unavailable):
+            await office.step()
+    assert (claude.requests, attempts(office)) == ([], 0)
+    assert caplog.text.count(alert) == 1 and "kiwi42" not in caplog.text
+    claude.rejection = None
+    clock.now += PAUSE
+    await office.take_notes()
+    assert episodes.backlog(office.db) == episodes.Backlog(episodes=0, failed=0)
+
+
+async def test_eight_calls_that_are_rejected_together_lose_nothing(office, claude):
+    queue(office, *(f"Topic {number}" for number in range(8)))
+    together = threading.Barrier(8, timeout=30)
+    claude.notes["EpisodeNotes"] = lambda _: (together.wait(), NO_CREDIT)[1]
+    ended = await asyncio.gather(*(office.step() for _ in range(8)), return_exceptions=True)
+    assert ([str(one) for one in ended], attempts(office)) == (["rejected all"] * 8, 0)
+
+
+async def test_server_that_rejects_only_the_form_of_notes_gives_up_no_episode(office, claude):
+    queue(office, "One")
+    claude.notes["EpisodeNotes"] = in_turn(Fails(400, "output_config is not supported"))
+    with pytest.raises(Unavailable, match="rejected all"):
+        await office.step()
+    assert attempts(office) == 0
+
+
+async def test_credit_that_returns_just_after_a_rejection_costs_no_episode(office, claude):
+    queue(office, "One")
+    claude.notes["EpisodeNotes"] = in_turn(NO_CREDIT, NO_NOTES)
+    await office.step()
+    assert episodes.backlog(office.db) == episodes.Backlog(episodes=0, failed=0)
+
+
+async def test_bad_requests_in_a_row_are_given_up_and_pause_nothing(office, claude, caplog):
+    queue(office, "Fine", *["Poison"] * 5, "Fine")
+    claude.notes["EpisodeNotes"] = lambda r: Fails(400) if "Poison" in r.content else NO_NOTES
+    await office.take_notes()
+    assert episodes.backlog(office.db) == episodes.Backlog(episodes=0, failed=5)
+    assert "rejecting all" not in caplog.text
+
+
+async def test_member_is_told_the_truth_and_is_answered_as_soon_as_credit_returns(office, claude):
+    claude.rejection = NO_CREDIT
+    told = (await office.ask("Hello?")).text
+    assert "rejecting all my requests" in told and "model" not in told and "kiwi42" not in told
+    claude.rejection = None
+    assert (await office.ask("Hello?")).text == "Noted."
+
+
+async def test_one_bad_question_is_not_blamed_on_the_account(office, claude):
+    claude.answer = lambda r: Fails(400) if "Poison" in r.content else "Noted."
+    assert "rejected this request" in (await office.ask("Poison?")).text
+    assert office.workspace.spending.question_sizes(9) == []
+
+
+def test_lore_notes_points_to_the_doctor(cli, claude):
+    cli("import", exported(line(1, "Hello")))
+    claude.rejection = NO_CREDIT
+    ran = cli("notes", "--yes")
+    assert ran.code == 1 and "`lore doctor` prints its reason" in ran.err
+
+
+@pytest.mark.parametrize("workspace", ["wrkspc_1", ""])
+async def test_workspace_id_is_sent_if_it_is_set(open_office, claude, workspace):
+    await (await open_office(ANTHROPIC_WORKSPACE_ID=workspace)).ask("Hello?")
+    assert claude.requests[0].workspace == (workspace or None)
