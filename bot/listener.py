@@ -9,15 +9,14 @@ from contextlib import suppress
 from functools import partial
 
 from adapters import platform as events
-from adapters.platform import Card, Event, Mention, Platform, PlatformError, Posted
+from adapters.platform import Card, Event, Platform, PlatformError, Posted
 from bot.alerts import Alerts
 from bot.chat.enrolment import Enrolment
 from bot.chat.intake import Intake
-from bot.chat.mentions import Mentions
 from bot.chat.once import OnceOnly
 from bot.chat.sync import HistorySync
+from bot.commands.addressed import Addressed
 from bot.commands.router import CommandRouter
-from bot.notices import Notices
 from memory.api import ChannelMemory, ChannelRecord, Memory, Presence
 from memory.errors import StorageError
 from memory.records import Author, LedgerEntry, Mark, Role
@@ -37,10 +36,9 @@ class Listener:
         enrolment: Enrolment,
         intake: Intake,
         history: HistorySync,
-        mentions: Mentions,
+        addressed: Addressed,
         router: CommandRouter,
         alert: Alerts,
-        notices: Notices,
         missed: asyncio.Queue[Posted],
     ) -> None:
         self.platform = platform
@@ -49,10 +47,9 @@ class Listener:
         self._memory = memory
         self._enrolment = enrolment
         self._intake = intake
-        self._mentions = mentions
+        self._addressed = addressed
         self._router = router
         self._alert = alert
-        self._say = notices
         self._tasks: set[asyncio.Task[None]] = set()
         self._held: deque[Event] = deque(maxlen=MAX_HELD)
         self._once = OnceOnly(memory)
@@ -141,6 +138,8 @@ class Listener:
                 await self._reconnected()
             case events.Command(info, caller, name, words, respond):
                 await self._router.run(info, caller, name, words, respond)
+            case events.Picked(post, caller, name, respond):
+                await self._router.pick(post, caller, name, respond)
             case events.Pressed(caller, token, respond):
                 await self._router.press(caller, token, respond)
 
@@ -152,9 +151,10 @@ class Listener:
             if record and (record.listening or await self._edits_a_kept_message(record, post)):
                 await self._intake.keep(record, [post])
         finally:  # a full disk is no reason to stay silent
-            if post.mention and not self._closing and await self._first_time(record, post):
-                await self._addressed(record, post, post.mention)
-        if record and record.listening and not post.mention:
+            mention = post.mention or await self._addressed.follow_up(record, post)
+            if mention and not self._closing and await self._first_time(record, post):
+                await self._addressed.handle(record, post, mention)
+        if record and record.listening and not mention:
             await self._read_files(record, post)
 
     async def _read_files(self, record: ChannelRecord, post: Posted) -> None:
@@ -165,14 +165,6 @@ class Listener:
             and await self._first_time(record, post, "files")
         ):
             await post.uploads[0].respond(Card("\n".join(notices)))
-
-    async def _addressed(self, record: ChannelRecord | None, post: Posted, mention: Mention) -> None:
-        if typed := self._router.typed_in(mention.words):
-            await self._router.run(post.channel, post.message.author, *typed, mention.respond)
-        elif not record or not record.listening:
-            await mention.respond(Card(self._say("not_started")))
-        elif not await to_thread(self._memory.channel(record).was_deleted, post.message.id):
-            await self._mentions.answer(record, post, mention)
 
     async def _edits_a_kept_message(self, record: ChannelRecord, post: Posted) -> bool:
         channel = self._memory.channel(record)

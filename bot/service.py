@@ -15,6 +15,7 @@ from bot.chat.enrolment import Enrolment, TerminalEnrolment
 from bot.chat.intake import Intake
 from bot.chat.mentions import Mentions
 from bot.chat.sync import HistorySync
+from bot.commands.addressed import Addressed
 from bot.commands.forget import Forget
 from bot.commands.lore import LoreCommand
 from bot.commands.remember import remember
@@ -84,7 +85,17 @@ class Service:
             "lore": LoreCommand(memory, enrolment, history, mentions, settings.lore_monthly_cap_usd, say),
         }
         router = CommandRouter(platform, handlers, app.typed, settings.lore_admins, app.clock, alerts, say)
-        return Listener(memory, platform, enrolment, intake, history, mentions, router, alerts, say, missed)
+        return Listener(
+            memory,
+            platform,
+            enrolment,
+            intake,
+            history,
+            Addressed(memory, router, mentions, say),
+            router,
+            alerts,
+            missed,
+        )
 
     async def serve(self, stop: asyncio.Event) -> None:
         """Check the model's window, serve `/healthz`, and run."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from adapters.platform import Button, Card, Platform, PlatformError, Respond, Rights, Words
+from adapters.platform import Button, Card, Platform, PlatformError, Posted, Respond, Rights, Words
 from bot.alerts import Alerts, qualified
 from bot.commands.call import Choice, CommandCall, CommandResult, NotAdmin
 from bot.notices import Notices
@@ -61,6 +61,9 @@ class CommandRouter:
     ) -> None:
         call = CommandCall(channel, caller, words, self._say, partial(self._require_admin, channel, caller))
         await self._serve(partial(self._handlers[name], call), caller, respond)
+
+    async def pick(self, post: Posted, caller: Author, name: str, respond: Respond) -> None:
+        await self.run(post.channel, caller, name, Words(post.message.text), respond)
 
     async def press(self, caller: Author, token: str, respond: Respond) -> None:
         key, _, place = token.partition(".")

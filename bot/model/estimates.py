@@ -3,7 +3,8 @@
 import math
 
 from bot.prices import Price
-from memory.api import MissingNotes, Usage
+from memory.api import Usage
+from memory.api.upkeep import MissingNotes
 
 # An episode's two calls take this much beside its own text.
 EPISODE = Usage(input=2500, output=900)

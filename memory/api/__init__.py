@@ -25,14 +25,28 @@ from memory.store.agenda import AT_ONCE, Job
 from memory.store.facts import Fact
 from memory.store.passages import Passage
 from memory.store.registry import ChannelRecord, EnrolmentState, Presence
-from memory.store.spending import ANSWER, FOLLOW_UP, ModelCall, Spending, Usage
+from memory.store.spending import (
+    ANSWER,
+    CHECK,
+    DIGEST,
+    FOLLOW_UP,
+    THOROUGH,
+    Limit,
+    ModelCall,
+    Spending,
+    Usage,
+)
 from memory.store.sync import ScanPosition, SyncState
+from memory.store.version import check_sqlite
 
 __all__ = [
     "ANSWER",
     "AT_ONCE",
+    "CHECK",
+    "DIGEST",
     "FOLLOW_UP",
     "STRATEGIES",
+    "THOROUGH",
     "TOOL_ALLOWANCE",
     "BadReply",
     "Budget",
@@ -46,6 +60,7 @@ __all__ = [
     "Fact",
     "Job",
     "Layer",
+    "Limit",
     "LivePrompt",
     "Memory",
     "MissingNotes",
@@ -67,6 +82,7 @@ __all__ = [
     "Unreachable",
     "Usage",
     "check_budget",
+    "check_sqlite",
     "command_in",
     "tool_definitions",
 ]

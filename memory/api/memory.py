@@ -11,6 +11,7 @@ from memory.records import Clock, LedgerEntry, Mark
 from memory.store import once
 from memory.store.agenda import AT_ONCE, Job
 from memory.store.registry import ChannelRecord, EnrolmentState
+from memory.store.version import check_sqlite
 from memory.workspace import Workspace
 
 
@@ -25,6 +26,7 @@ class Memory:
     @classmethod
     def open(cls, folder: Path, embedder: Embedder, clock: Clock, commands: Iterable[str]) -> "Memory":
         """Open or create a data folder. A message that is one of the `commands` is never stored."""
+        check_sqlite()
         return cls(Workspace(folder, embedder, clock, commands))
 
     def channel(self, record: ChannelRecord) -> ChannelMemory:

@@ -17,6 +17,8 @@ from memory.store.agenda import Job
 from memory.store.registry import ChannelRecord
 from memory.workspace import Workspace
 
+__all__ = ["Aged", "ChannelUpkeep", "MissingNotes"]
+
 
 @dataclass(frozen=True)
 class Aged:

@@ -47,7 +47,7 @@ async def test_what_a_search_finds_can_be_cited(office, claude, arguments):
     claude.answer = in_turn(searches("Looking.", **arguments), lambda r: f"Wanda [{r.line_of('Wanda')}]")
     answer = await office.ask(QUESTION)
     assert "Wanda" not in claude.requests[0].text
-    assert (answer.text, answer.sources[0].id) == ("Looking.\n\nWanda [1]", told.id)
+    assert (answer.text, answer.sources[0].id) == ("Wanda [1]", told.id)
     assert told.id in answer.prompt.context
 
 
@@ -106,7 +106,7 @@ async def test_thinking_goes_back_unchanged_and_requests_only_grow(office, claud
         Says("Again.", [("search", {"query": "b"}), ("read", {"line": 1})], thinking=""),
         "Done.",
     )
-    assert (await office.ask(QUESTION)).text == "Again.\n\nDone."
+    assert (await office.ask(QUESTION)).text == "Done."
     first, second, third = (request.body for request in claude.requests)
     assert first | {"messages": []} == third | {"messages": []}
     assert third["messages"][:3] == second["messages"] and second["messages"][:1] == first["messages"]

@@ -151,7 +151,7 @@ async def test_result_is_thrown_away_if_its_source_is_erased_during_the_call(off
         ({"points": "none"}, MAX_ATTEMPTS),
         (Says(), MAX_ATTEMPTS),
         (Says("I cannot help.", stop="refusal"), 1),
-        (Fails(400), 1),
+        (Fails(400), 2),
     ],
 )
 async def test_bad_reply_costs_one_episodes_notes_and_shows_in_status(
