@@ -38,7 +38,9 @@ WEAK = 3.0  # in log-odds below the best
 class Found:
     passages: list[Passage]  # best first
     facts: list[Fact] = field(default_factory=list)
-    weak: frozenset[int] = frozenset()  # ids of passages that are worth a model's glance, but no quotation
+    weak: frozenset[int] = frozenset()  # ids of padding, which may fill a prompt but is no result
+    worth: dict[int, float] = field(default_factory=dict)  # by id: the log-odds that give the order
+    matches: int = 0  # how many passages hold the phrase or else every term, whether listed or not
 
 
 def begin_embedding(channel: Channel, text: str) -> Embedding:
@@ -58,18 +60,25 @@ def search(
 
     With `per_token`, the order is by what each hit is worth for its room in a prompt.
     """
-    own = begun or begin_embedding(channel, query.text)
+    own = begun or begin_embedding(channel, query.wording)
     with loaded(channel) as index:
         match = matching.match(channel, index, query, lambda: _with_context(channel, query, own()))
         places, scores = ranking.rank(index.timeline, match, query.text, limit)
         ids, sizes = index.timeline.id[places], index.timeline.size[places]
         bearing = _bearing(channel, index, match)
-    weak = frozenset(ids[scores < scores.max(initial=-np.inf) - WEAK].tolist())
+    weak = (scores < scores.max(initial=-np.inf) - WEAK) & ~match.exact[places]
     if per_token:
-        worth = scores - np.log(sizes + LINE_OVERHEAD)
-        worth[:1] = np.inf
-        ids = ids[np.argsort(-worth, kind="stable")]
-    return Found(list(islice(_varied(channel, ids.tolist(), limit), limit)), bearing, weak)
+        scores = scores - np.log(sizes + LINE_OVERHEAD)
+        scores[:1] = scores.max(initial=-np.inf)
+    worth = dict(zip(ids.tolist(), scores.tolist(), strict=True))
+    hits = list(islice(_varied(channel, ids[np.argsort(-scores, kind="stable")].tolist(), limit), limit))
+    return Found(
+        hits,
+        bearing,
+        weak=frozenset(ids[weak].tolist()),
+        worth={hit.id: worth[hit.id] for hit in hits},
+        matches=int(np.count_nonzero(match.exact)),
+    )
 
 
 def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
@@ -112,7 +121,7 @@ def _with_context(channel: Channel, query: Query, own: Floats | None) -> Floats 
 
     A model that has just failed on the question is not tried again.
     """
-    if not query.text.strip():
+    if not query.wording.strip():
         return begin_embedding(channel, query.context)()
     if own is None or (context := begin_embedding(channel, query.context)()) is None:
         return own

@@ -48,6 +48,15 @@ class Query:
     without: tuple[int, ...] = ()  # the question's own passages
     only_by: tuple[str, ...] = ()
     only_in: tuple[Period, ...] = ()
+    phrase: str = ""  # what every hit must hold, whatever the case
+
+    @property
+    def wording(self) -> str:
+        return f"{self.text} {self.phrase}" if self.phrase else self.text
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.only_by or self.only_in or self.phrase)
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,8 @@ class Match:
     named: Floats  # by or about a person named, as far as that person is rare
     in_period: Flags
     allowed: Flags
-    narrowed: bool  # to a person or a time
+    exact: Flags  # allowed, and holds the phrase or else every term
+    narrowed: bool  # to a person, a time or a phrase
 
 
 def match(channel: Channel, index: Index, query: Query, embedding: Embedding) -> Match:
@@ -76,18 +86,17 @@ def match(channel: Channel, index: Index, query: Query, embedding: Embedding) ->
     named = people.named_in(channel.db, query.text)
     subject, involved = _people(channel, timeline, query, named)
     in_period = _within(timeline, _periods(channel, query.text))
-    allowed = _allowed(timeline, query)
+    allowed = _allowed(channel, timeline, query)
     trust = timeline.trust * allowed
 
-    words, bits, weights, familiarity = _words(channel, timeline, query, named, allowed)
+    words, bits, weights, familiarity, complete = _words(channel, timeline, query, named, allowed)
     words *= trust
     # BM25's correction for length. A chat message seldom repeats a term, so presence is enough.
     length = 1 - LENGTH_EFFECT + LENGTH_EFFECT / timeline.typical_size * timeline.size
     concise = _scaled(np.divide(words, length))
 
     narrow = [part for part in (in_period, subject) if 0 < np.count_nonzero(part) < NARROW * len(timeline)]
-    narrowed = bool(query.only_by or query.only_in)
-    cosines = _cosines(index, embedding(), [allowed if narrowed else None, *narrow]) * trust
+    cosines = _cosines(index, embedding(), [allowed if query.narrowed else None, *narrow]) * trust
     meaning = cosines / np.float32(max(cosines.max(initial=0), FAINT))
     # Until a passage has its vector, its words are the best guess at its meaning.
     waiting = _listed(timeline, vectors.ids_without(channel.db))
@@ -104,7 +113,8 @@ def match(channel: Channel, index: Index, query: Query, embedding: Embedding) ->
         named=involved,
         in_period=in_period,
         allowed=allowed,
-        narrowed=narrowed,
+        exact=allowed & ~timeline.fact & (complete | bool(query.phrase)),
+        narrowed=query.narrowed,
     )
 
 
@@ -121,17 +131,19 @@ def _cosines(index: Index, vector: Floats | None, parts: list[Flags | None]) -> 
 
 def _words(
     channel: Channel, timeline: Timeline, query: Query, named: dict[str, str], allowed: Flags
-) -> tuple[Floats, NDArray[np.uint32], list[float], float]:
+) -> tuple[Floats, NDArray[np.uint32], list[float], float, Flags]:
     names = {term for form in named.values() for term in terms.query_terms(form)}
-    every = terms.query_terms(query.text)
+    every = terms.query_terms(query.wording)
     own = [term for term in every if term not in names] or every
     wanted = dict.fromkeys(terms.query_terms(query.context), CONTEXT_WEIGHT) | dict.fromkeys(own, 1.0)
     words, bits = np.zeros(len(timeline), np.float32), np.zeros(len(timeline), np.uint32)
     weights: list[float] = []
     # Of too many, a term with a digit is the likeliest to be the point, and then the asker's own.
     asked = sorted(wanted, key=lambda term: (not any(map(str.isdigit, term)), -wanted[term]))[:MAX_TERMS]
+    held = np.zeros(len(timeline), np.uint8)
     for term in asked:
         places = _holding(channel, timeline, term)
+        held[places] += term in own
         if allowed[places].any():
             weight = wanted[term] * _rarity(timeline, places)
             words[places] += weight
@@ -139,7 +151,8 @@ def _words(
             weights.append(weight)
     total = sum(weights) or 1.0
     familiarity = (len(weights) / max(1, len(asked))) ** 2  # half of the words is far from half as good
-    return words / total, bits, [weight / total for weight in weights], familiarity
+    complete = held == len(own) if own or not query.wording.strip() else np.zeros(len(timeline), np.bool_)
+    return words / total, bits, [weight / total for weight in weights], familiarity, complete
 
 
 def _rarity(timeline: Timeline, holding: Places) -> float:
@@ -197,10 +210,12 @@ def _within(timeline: Timeline, periods: list[Period]) -> Flags:
     return within
 
 
-def _allowed(timeline: Timeline, query: Query) -> Flags:
+def _allowed(channel: Channel, timeline: Timeline, query: Query) -> Flags:
     allowed = _within(timeline, list(query.only_in)) if query.only_in else np.ones(len(timeline), np.bool_)
     if query.only_by:
         allowed &= np.isin(timeline.author, [timeline.code(author) for author in query.only_by])
+    if query.phrase:
+        allowed &= np.isin(timeline.id, keywords.newest_with_phrase(channel.db, query.phrase, COMMON))
     own = timeline.places(np.array(query.without, np.int64))
     allowed[own[own >= 0]] = False
     return allowed
