@@ -1,7 +1,7 @@
 """The note-taking model as memory sees it, and the shapes that its replies must have."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -36,16 +36,27 @@ class NoteModel(Protocol):
         """The reply's JSON. Raises `BadReply` or `Unreachable`."""
 
 
+def _require_all(schema: dict[str, Any]) -> None:
+    schema["required"] = list(schema["properties"])
+    for field in schema["properties"].values():
+        field.pop("default", None)
+
+
+class _Lenient(BaseModel):
+    """The model is asked for every field, and a reply may still leave out those with a default."""
+
+    model_config = ConfigDict(str_strip_whitespace=True, json_schema_extra=_require_all)
+
+
 class Point(BaseModel):
-    kind: Literal["topic", "need", "decision", "question"]
+    kind: Literal["topic", "need", "decision", "question", "done"]
     text: str
     line: int
 
 
-class FoundFact(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
+class FoundFact(_Lenient):
     line: int
+    agreed: int = 0  # the line that accepts it, if it was only proposed
     subject: str
     value: str
     statement: str
@@ -53,9 +64,17 @@ class FoundFact(BaseModel):
     standing: bool
 
 
-class EpisodeNotes(BaseModel):
+class FoundCommitment(_Lenient):
+    line: int
+    quote: str
+    task: str
+    due: str = ""
+
+
+class EpisodeNotes(_Lenient):
     points: list[Point]
     facts: list[FoundFact]
+    commitments: list[FoundCommitment] = []
 
 
 class Verdict(BaseModel):
@@ -66,6 +85,15 @@ class Verdict(BaseModel):
 
 class Verdicts(BaseModel):
     verdicts: list[Verdict]
+
+
+class Fulfilment(BaseModel):
+    commitment: str
+    report: str
+
+
+class Fulfilments(BaseModel):
+    fulfilments: list[Fulfilment]
 
 
 class SummaryReply(BaseModel):
