@@ -5,28 +5,28 @@ import logging
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
-from functools import partial
 
 from adapters.platform import Platform, Posted
 from adapters.terminal import Terminal
 from bot.alerts import Alerts
 from bot.answering.answerer import Answerer, check_window
+from bot.chat.asking import Asking
 from bot.chat.enrolment import Enrolment, TerminalEnrolment
 from bot.chat.intake import Intake
+from bot.chat.languages import Languages
 from bot.chat.mentions import Mentions
+from bot.chat.reach import Reach
 from bot.chat.sync import HistorySync
 from bot.commands.addressed import Addressed
-from bot.commands.forget import Forget
-from bot.commands.lore import LoreCommand
-from bot.commands.remember import remember
-from bot.commands.router import CommandRouter, Handler
+from bot.commands.call import Parts
+from bot.commands.router import CommandRouter
 from bot.context import AppContext
 from bot.health import serving_health
 from bot.listener import Listener
 from bot.model.calibration import TokenCalibrator
 from bot.model.claude import Claude
 from bot.model.endings import Unavailable
-from bot.upkeep.jobs import Upkeep, retention_of
+from bot.upkeep.jobs import Upkeep
 from memory.api import STRATEGIES, Budget
 from memory.errors import LoreError
 
@@ -77,25 +77,15 @@ class Service:
         intake = Intake(memory, say, self.upkeep.nudge)
         history = HistorySync(memory, platform, intake, alerts, missed)
         enrolment = (TerminalEnrolment if operator else Enrolment)(memory, platform, say, history.begin)
-        per_hour = None if operator else settings.lore_questions_per_hour
-        mentions = Mentions(memory, self.answerer, intake, history, say, per_hour)
-        handlers: dict[str, Handler] = {
-            "remember": partial(remember, memory, say),
-            "forget": Forget(memory, history, retention_of(settings), alerts),
-            "lore": LoreCommand(memory, enrolment, history, mentions, settings.lore_monthly_cap_usd, say),
-        }
-        router = CommandRouter(platform, handlers, app.typed, settings.lore_admins, app.clock, alerts, say)
-        return Listener(
-            memory,
-            platform,
-            enrolment,
-            intake,
-            history,
-            Addressed(memory, router, mentions, say),
-            router,
-            alerts,
-            missed,
+        languages = Languages(platform, say, app.clock, personal=settings.lore_language == "auto")
+        reach = Reach(memory, platform, wide=settings.lore_reach == "workspace", operator=operator)
+        asking = Asking(memory, self.answerer, None if operator else settings.lore_questions_per_hour)
+        parts = Parts(
+            memory, settings, platform, languages, alerts, enrolment, history, reach, asking, self.note_taker
         )
+        router = CommandRouter(parts, app.typed)
+        addressed = Addressed(parts, router, Mentions(memory, asking, intake, history, say))
+        return Listener(memory, platform, enrolment, intake, history, addressed, router, alerts, missed)
 
     async def serve(self, stop: asyncio.Event) -> None:
         """Check the model's window, serve `/healthz`, and run."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal
@@ -106,6 +107,10 @@ class Settings(BaseSettings):
     def public_language(self) -> Literal["en", "zh"]:
         """The language of what several people read, and of a member whose own is not known."""
         return "en" if self.lore_language == "auto" else self.lore_language
+
+    @property
+    def retention(self) -> timedelta | None:
+        return timedelta(days=self.lore_retention_days) if self.lore_retention_days else None
 
     def instructions(self) -> str:
         try:

@@ -2,23 +2,19 @@
 
 import re
 from asyncio import CancelledError, timeout, to_thread
-from collections import defaultdict, deque
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from adapters.platform import Mention, PlatformError, Posted, Reply
-from bot.answering.answerer import Answer, Answerer
 from bot.answering.citations import without_citations
+from bot.chat.asking import Asking
 from bot.chat.intake import Intake
 from bot.chat.sync import HistorySync
-from bot.model.endings import Ending
-from bot.model.replies import Write
 from bot.notices import Notices
-from memory.api import ChannelMemory, ChannelRecord, Layer, Memory, Question
+from memory.api import ChannelMemory, ChannelRecord, Memory, Question
 from memory.errors import StorageError
 from memory.language.periods import periods_in
-from memory.records import Source
 
 DEFAULT_ABSENCE = timedelta(days=7)  # for a catch-up of someone who has never written
 APOLOGY_SECONDS = 5  # a shutdown waits for it
@@ -27,33 +23,15 @@ _ASKS_TO_CATCH_UP = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Account:
-    """What an answer was built from, with none of its text."""
-
-    tokens: int
-    layers: list[Layer]
-    sources: list[Source]
-
-
 class Mentions:
     def __init__(
-        self,
-        memory: Memory,
-        answerer: Answerer,
-        intake: Intake,
-        history: HistorySync,
-        notices: Notices,
-        per_hour: int | None,
+        self, memory: Memory, asking: Asking, intake: Intake, history: HistorySync, notices: Notices
     ) -> None:
-        self.accounts: dict[tuple[int, str], Account] = {}  # by channel and asker
         self._memory = memory
-        self._answerer = answerer
+        self._asking = asking
         self._intake = intake
         self._history = history
         self._say = notices
-        self._per_hour = per_hour
-        self._asked: dict[str, deque[datetime]] = defaultdict(deque)
 
     async def answer(self, record: ChannelRecord, post: Posted, mention: Mention) -> None:
         reply = await mention.reply()
@@ -61,7 +39,7 @@ class Mentions:
             channel = self._memory.channel(record)
             notices = await self._gather(record, post)
             question = await to_thread(_question, channel, post, mention)
-            answer = await self.ask(channel, question, reply.write)
+            answer = await self._asking.ask(channel, question, reply.write)
             if record.info.kind != "dm" and await to_thread(self._history.backfilling, channel):
                 notices.append(self._say("still_reading"))
         except CancelledError:
@@ -75,13 +53,6 @@ class Mentions:
         posted = replace(await reply.finish(answer.sources), text=without_citations(answer.text))
         if question.text == await to_thread(_as_it_stands, channel, post, mention):
             await to_thread(channel.admit_reply, posted, answer.live)
-
-    async def ask(self, channel: ChannelMemory, question: Question, write: Write | None) -> Answer:
-        withheld = None if self._within_limit(question.asker.id) else Ending.RATE_LIMITED
-        answer = await self._answerer.answer(channel, question, write, withheld=withheld)
-        account = Account(answer.prompt.tokens, answer.prompt.layers, answer.sources)
-        self.accounts[channel.record.number, question.asker.id] = account
-        return answer
 
     async def _gather(self, record: ChannelRecord, post: Posted) -> list[str]:
         """Bring the question's thread and files into the store, from which alone prompts are built."""
@@ -98,15 +69,6 @@ class Mentions:
             async with timeout(APOLOGY_SECONDS):
                 await reply.write(f"\n\n{self._say(notice)}")
                 await reply.finish([])
-
-    def _within_limit(self, asker: str) -> bool:
-        now, times = self._memory.clock(), self._asked[asker]
-        while times and now - times[0] >= timedelta(hours=1):
-            times.popleft()
-        if self._per_hour and len(times) >= self._per_hour:
-            return False
-        times.append(now)
-        return True
 
 
 def catch_up_since(channel: ChannelMemory, asker: str, text: str) -> datetime:

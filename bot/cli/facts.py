@@ -63,7 +63,6 @@ def forget(
     Returns once the bytes are gone from the disk.
     """
     from bot.commands.forget import preview, report
-    from bot.upkeep.jobs import retention_of
 
     phrase = " ".join(words or []).strip()
     if sum(map(bool, (phrase, message, author, fact, everything, missing, expired, damaged))) != 1 or (
@@ -76,7 +75,7 @@ def forget(
     with opened() as app:
         record = app.memory.channels.find(channel)
         chosen = app.memory.channel(record)
-        retention = retention_of(app.settings)
+        retention = app.settings.retention
         if expired and not retention:
             raise LoreError("Nothing expires, since LORE_RETENTION_DAYS is not set.")
         if damaged:

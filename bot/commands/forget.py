@@ -4,15 +4,11 @@ import re
 from asyncio import to_thread
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 
-from adapters.platform import Words
-from bot.alerts import Alerts
-from bot.chat.sync import HistorySync
 from bot.commands.call import Choice, CommandCall, CommandResult
 from bot.notices import Notices, excerpt
-from memory.api import ChannelMemory, Memory, Plan
+from memory.api import ChannelMemory, Plan
 from memory.errors import StorageError
 from memory.records import LedgerEntry, Mark
 
@@ -30,95 +26,94 @@ class _Option:
     by_words: bool = False  # so it covers only what is stored by now
 
 
-class Forget:
-    def __init__(
-        self, memory: Memory, history: HistorySync, retention: timedelta | None, alert: Alerts
-    ) -> None:
-        self._memory = memory
-        self._history = history
-        self._retention = retention
-        self._alert = alert
+async def forget(call: CommandCall) -> CommandResult:
+    say, text = call.say, call.words.text.strip()
+    if text.casefold() in ("me", "我"):
+        opt_out = Choice(say("button.confirm"), partial(_opt_out, call), danger=True)
+        return _offer(say, f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
+    if not text or ((quoted := _QUOTED.fullmatch(text)) and not quoted[1].strip()):
+        return CommandResult(say("forget.usage"))
+    await call.require_admin()
+    if not (record := await to_thread(call.parts.memory.channels.get, call.channel.id)):
+        return CommandResult(say("forget.nothing"), private=True)
+    return await _preview(call, call.parts.memory.channel(record))
 
-    async def __call__(self, call: CommandCall) -> CommandResult:
-        say, text = call.say, call.words.text.strip()
-        if text.casefold() in ("me", "我"):
-            opt_out = Choice(say("button.confirm"), partial(self._opt_out, call), danger=True)
-            return _offer(say, f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
-        if not text or ((quoted := _QUOTED.fullmatch(text)) and not quoted[1].strip()):
-            return CommandResult(say("forget.usage"))
-        await call.require_admin()
-        if not (record := await to_thread(self._memory.channels.get, call.channel.id)):
-            return CommandResult(say("forget.nothing"), private=True)
-        return await self._preview(call, self._memory.channel(record))
 
-    async def _preview(self, call: CommandCall, channel: ChannelMemory) -> CommandResult:
-        say, options = call.say, await to_thread(self._options, channel, call.words)
-        plan = await to_thread(options[-1].plan)  # the one that erases most
-        caveat = await self._caveat(say, channel, options[-1])
-        if not plan.entries:
-            return CommandResult(say("forget.nothing") + caveat, private=True)
-        choices = [
-            Choice(say(f"button.{one.button}"), partial(self._confirm, call, channel, one), danger=True)
-            for one in options
-        ]
-        lead = f"{say('forget.extracted')}\n" if len(options) > 1 else ""
-        return _offer(say, lead + preview(channel, plan, say) + caveat, *choices)
+async def _preview(call: CommandCall, channel: ChannelMemory) -> CommandResult:
+    say, options = call.say, await to_thread(_options, call, channel)
+    plan = await to_thread(options[-1].plan)  # the one that erases most
+    caveat = await _caveat(call, channel, options[-1])
+    if not plan.entries:
+        return CommandResult(say("forget.nothing") + caveat, private=True)
+    choices = [
+        Choice(say(f"button.{one.button}"), partial(_confirm, call, channel, one), danger=True)
+        for one in options
+    ]
+    lead = f"{say('forget.extracted')}\n" if len(options) > 1 else ""
+    return _offer(say, lead + preview(channel, plan, say) + caveat, *choices)
 
-    async def _confirm(self, call: CommandCall, channel: ChannelMemory, option: _Option) -> CommandResult:
-        await call.require_admin()
-        caveat, plan = await self._caveat(call.say, channel, option), await to_thread(option.plan)
-        await to_thread(self._memory.erase, plan.entries)
-        if not await self._purged(channel):
-            caveat += f"\n{call.say('forget.unpurged')}"
-        return CommandResult(report(plan, call.say) + caveat, private=True)
 
-    async def _opt_out(self, call: CommandCall) -> CommandResult:
-        memory = self._memory
-        await to_thread(memory.erase, [LedgerEntry(Mark.OPT_OUT, None, call.caller.id, memory.clock())])
-        purged = [await self._purged(memory.channel(one)) for one in await to_thread(memory.channels.all)]
-        return CommandResult(
-            call.say("forget.opted_out" if all(purged) else "forget.opted_out_unpurged"), private=True
-        )
+async def _confirm(call: CommandCall, channel: ChannelMemory, option: _Option) -> CommandResult:
+    await call.require_admin()
+    caveat, plan = await _caveat(call, channel, option), await to_thread(option.plan)
+    await to_thread(call.parts.memory.erase, plan.entries)
+    if not await _purged(call, channel):
+        caveat += f"\n{call.say('forget.unpurged')}"
+    return CommandResult(report(plan, call.say) + caveat, private=True)
 
-    async def _purged(self, channel: ChannelMemory) -> bool:
-        """Purge, and say whether that worked. If not, the background work comes back to it."""
-        try:
-            await to_thread(channel.forgetting.purge)
-        except StorageError as error:
-            await self._alert("storage", str(error))
-            return False
-        return True
 
-    async def _caveat(self, say: Notices, channel: ChannelMemory, option: _Option) -> str:
-        incomplete = option.by_words and await to_thread(self._history.backfilling, channel)
-        return f"\n{say('forget.unread')}" if incomplete else ""
+async def _opt_out(call: CommandCall) -> CommandResult:
+    memory = call.parts.memory
+    await to_thread(memory.erase, [LedgerEntry(Mark.OPT_OUT, None, call.caller.id, memory.clock())])
+    purged = [await _purged(call, memory.channel(one)) for one in await to_thread(memory.channels.all)]
+    return CommandResult(
+        call.say("forget.opted_out" if all(purged) else "forget.opted_out_unpurged"), private=True
+    )
 
-    def _options(self, channel: ChannelMemory, words: Words) -> list[_Option]:
-        """What the words ask for. An extracted fact can go alone, or with its sources."""
-        number = _FACT_NUMBER.fullmatch(words.text.strip())
-        if not (number and (fact := channel.fact(int(number[1])))):
-            return [self._option(channel, words)]
-        alone, sources = (
-            partial(channel.forgetting.fact, fact.number, with_sources=one) for one in (False, True)
-        )
-        return [_Option(alone)] if fact.pin else [_Option(alone, "dismiss"), _Option(sources, "with_sources")]
 
-    def _option(self, channel: ChannelMemory, words: Words) -> _Option:
-        text, plans = words.text.strip(), channel.forgetting
-        if quoted := _QUOTED.fullmatch(text):
-            return _Option(partial(plans.words, quoted[1]), by_words=True)
-        if words.links:
-            return _Option(partial(plans.messages, [link.message for link in words.links]))
-        named = [person.id for person in words.people if text == f"@{person.name}"]
-        named = named or (channel.people_called(text) if text.startswith("@") else [])
-        if len(named) == 1:
-            return _Option(partial(plans.author, named[0]))
-        whole: dict[str, Callable[[], Plan]] = {"all": plans.everything, "missing": plans.missing}
-        if text.casefold() == "expired" and self._retention and plans.expired(self._retention).entries:
-            return _Option(partial(plans.expired, self._retention))
-        if plan := whole.get(text.casefold()):
-            return _Option(plan)
-        return _Option(partial(plans.words, text), by_words=True)
+async def _purged(call: CommandCall, channel: ChannelMemory) -> bool:
+    """Purge, and say whether that worked. If not, the background work comes back to it."""
+    try:
+        await to_thread(channel.forgetting.purge)
+    except StorageError as error:
+        await call.parts.alert("storage", str(error))
+        return False
+    return True
+
+
+async def _caveat(call: CommandCall, channel: ChannelMemory, option: _Option) -> str:
+    incomplete = option.by_words and await to_thread(call.parts.history.backfilling, channel)
+    return f"\n{call.say('forget.unread')}" if incomplete else ""
+
+
+def _options(call: CommandCall, channel: ChannelMemory) -> list[_Option]:
+    """What the words ask for. An extracted fact can go alone, or with its sources."""
+    number = _FACT_NUMBER.fullmatch(call.words.text.strip())
+    if not (number and (fact := channel.fact(int(number[1])))):
+        return [_option(call, channel)]
+    alone, sources = (
+        partial(channel.forgetting.fact, fact.number, with_sources=one) for one in (False, True)
+    )
+    return [_Option(alone)] if fact.pin else [_Option(alone, "dismiss"), _Option(sources, "with_sources")]
+
+
+def _option(call: CommandCall, channel: ChannelMemory) -> _Option:
+    words, retention = call.words, call.parts.settings.retention
+    text, plans = words.text.strip(), channel.forgetting
+    if quoted := _QUOTED.fullmatch(text):
+        return _Option(partial(plans.words, quoted[1]), by_words=True)
+    if words.links:
+        return _Option(partial(plans.messages, [link.message for link in words.links]))
+    named = [person.id for person in words.people if text == f"@{person.name}"]
+    named = named or (channel.people_called(text) if text.startswith("@") else [])
+    if len(named) == 1:
+        return _Option(partial(plans.author, named[0]))
+    whole: dict[str, Callable[[], Plan]] = {"all": plans.everything, "missing": plans.missing}
+    if text.casefold() == "expired" and retention and plans.expired(retention).entries:
+        return _Option(partial(plans.expired, retention))
+    if plan := whole.get(text.casefold()):
+        return _Option(plan)
+    return _Option(partial(plans.words, text), by_words=True)
 
 
 def preview(channel: ChannelMemory, plan: Plan, say: Notices) -> str:

@@ -4,14 +4,15 @@ from asyncio import to_thread
 
 from bot.commands.call import CommandCall, CommandResult
 from bot.notices import Notices, excerpt
-from memory.api import ChannelMemory, Memory
+from memory.api import ChannelMemory
 from memory.records import Author
 
 # A fact is never cut, so it has to fit in a layer of the prompt.
 MAX_PIN_CHARS = 1500
 
 
-async def remember(memory: Memory, say: Notices, call: CommandCall) -> CommandResult:
+async def remember(call: CommandCall) -> CommandResult:
+    memory, say = call.parts.memory, call.say
     await call.require_admin()
     if not fits(call.words.text):
         return CommandResult(say("remember.usage", limit=MAX_PIN_CHARS))

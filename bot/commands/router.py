@@ -1,29 +1,27 @@
-"""Where commands and button presses arrive: who may do what, and which buttons are still live."""
+"""Where commands and button presses arrive, and which short-lived buttons are still live."""
 
 import logging
 import secrets
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from adapters.platform import Button, Card, Platform, PlatformError, Posted, Respond, Rights, Words
-from bot.alerts import Alerts, qualified
-from bot.commands.call import Choice, CommandCall, CommandResult, NotAdmin
+from adapters.platform import Button, Card, Mention, PlatformError, Posted, Respond, Words
+from bot.commands.call import Choice, CommandCall, CommandRefused, CommandResult, Parts, Press
+from bot.commands.routes import BUTTONS, COMMANDS
 from bot.notices import Notices
-from memory.api import Clock, command_in
+from memory.api import command_in
 from memory.errors import StorageError
-from memory.records import Author, ChannelInfo, Role
+from memory.records import Author, ChannelInfo
 
 log = logging.getLogger(__name__)
 
 BUTTON_LIFE = timedelta(minutes=15)
 
-Handler = Callable[[CommandCall], Awaitable[CommandResult]]
-
 
 @dataclass(frozen=True)
-class _Offer:
+class _OpenChoices:
     """A card's buttons. Pressing one spends them all."""
 
     caller: str
@@ -32,24 +30,10 @@ class _Offer:
 
 
 class CommandRouter:
-    def __init__(
-        self,
-        platform: Platform,
-        handlers: Mapping[str, Handler],
-        typed: Mapping[str, str],
-        admins: Collection[str],
-        clock: Clock,
-        alert: Alerts,
-        notices: Notices,
-    ) -> None:
-        self._platform = platform
-        self._handlers = handlers
+    def __init__(self, parts: Parts, typed: Mapping[str, str]) -> None:
+        self._parts = parts
         self._names = {name: name for name in typed} | {spelling: name for name, spelling in typed.items()}
-        self._admins = {qualified(admin) for admin in admins}
-        self._clock = clock
-        self._alert = alert
-        self._say = notices
-        self._offers: dict[str, _Offer] = {}
+        self._open: dict[str, _OpenChoices] = {}
 
     def typed_in(self, words: Words) -> tuple[str, Words] | None:
         """The command in "@Lore /remember ...", and what follows it."""
@@ -59,53 +43,77 @@ class CommandRouter:
     async def run(
         self, channel: ChannelInfo, caller: Author, name: str, words: Words, respond: Respond
     ) -> None:
-        call = CommandCall(channel, caller, words, self._say, partial(self._require_admin, channel, caller))
-        await self._serve(partial(self._handlers[name], call), caller, respond)
+        """Run a slash command."""
+        say = await self._parts.languages.of(caller.id)
+        await self.serve(COMMANDS[name], CommandCall(self._parts, caller, say, respond, channel, words))
+
+    async def run_typed(self, post: Posted, mention: Mention, name: str, words: Words) -> None:
+        """Run a command that was typed in a message. Others may read its result, unless that is private."""
+        await self.serve(COMMANDS[name], await self.call_for(post, mention, words, private=name == "forget"))
+
+    async def call_for(self, post: Posted, mention: Mention, words: Words, *, private: bool) -> CommandCall:
+        caller, languages = post.message.author, self._parts.languages
+        say = await languages.of(caller.id) if private or post.channel.kind == "dm" else languages.public
+        return CommandCall(self._parts, caller, say, mention.respond, post.channel, words, post)
 
     async def pick(self, post: Posted, caller: Author, name: str, respond: Respond) -> None:
-        await self.run(post.channel, caller, name, Words(post.message.text), respond)
+        """Run a command that was chosen in a message's menu."""
+        say = await self._parts.languages.of(caller.id)
+        call = CommandCall(self._parts, caller, say, respond, post.channel, Words(""), picked=post)
+        await self.serve(COMMANDS[name], call)
+
+    async def serve(
+        self, handler: Callable[[CommandCall], Awaitable[CommandResult]], call: CommandCall
+    ) -> None:
+        await self._show(partial(handler, call), call.caller, call.say, call.respond)
 
     async def press(self, caller: Author, token: str, respond: Respond) -> None:
-        key, _, place = token.partition(".")
-        offer = self._offers.get(key)
-        if not offer or offer.expires < self._clock():
-            await respond(Card(self._say("button.expired"), private=True))
-        elif offer.caller != caller.id:
-            await respond(Card(self._say("button.not_yours"), private=True))
+        say = await self._parts.languages.of(caller.id)
+        name, number, argument = [*token.split(":", 2), "", ""][:3]
+        if name in BUTTONS and number.isdecimal():
+            action = partial(BUTTONS[name], Press(self._parts, caller, say, respond, int(number), argument))
+            await self._show(action, caller, say, respond)
         else:
-            del self._offers[key]
-            await self._serve(offer.choices[int(place)].then, caller, respond)
+            await self._show(partial(self._choose, caller, token), caller, say, respond)
 
-    async def _serve(
-        self, action: Callable[[], Awaitable[CommandResult]], caller: Author, respond: Respond
+    async def _choose(self, caller: Author, token: str) -> CommandResult:
+        key, _, place = token.partition(".")
+        offered = self._open.get(key)
+        if not offered or offered.expires < self._parts.memory.clock():
+            raise CommandRefused("button.expired")
+        if offered.caller != caller.id:
+            raise CommandRefused("button.not_yours")
+        del self._open[key]
+        return await offered.choices[int(place)].then()
+
+    async def _show(
+        self, action: Callable[[], Awaitable[CommandResult]], caller: Author, say: Notices, respond: Respond
     ) -> None:
+        result = await self._outcome(action, say)
+        buttons = self._buttons(result.choices, caller) + result.buttons
         try:
-            result = await action()
-        except NotAdmin:
-            result = CommandResult(self._say("admins_only"))
-        except StorageError as error:
-            await self._alert("storage", str(error))
-            result = CommandResult(self._say("failed"))
-        except Exception:
-            log.exception("A command failed.")
-            result = CommandResult(self._say("failed"))
-        try:
-            await respond(Card(result.text, result.sources, self._buttons(result, caller), result.private))
+            await respond(Card(result.text, result.sources, buttons, result.private))
         except PlatformError:
             if not result.private:
                 raise
-            await respond(Card(self._say("use_slash")))
+            await respond(Card(self._parts.languages.public("use_slash")))
 
-    def _buttons(self, result: CommandResult, caller: Author) -> tuple[Button, ...]:
-        now, key = self._clock(), secrets.token_hex(16)
-        self._offers = {key: offer for key, offer in self._offers.items() if offer.expires >= now}
-        if result.choices:
-            self._offers[key] = _Offer(caller.id, result.choices, now + BUTTON_LIFE)
-        return tuple(Button(c.label, f"{key}.{place}", c.danger) for place, c in enumerate(result.choices))
+    async def _outcome(self, action: Callable[[], Awaitable[CommandResult]], say: Notices) -> CommandResult:
+        try:
+            return await action()
+        except CommandRefused as refusal:
+            return CommandResult(
+                say(refusal.notice, **refusal.values), private=refusal.notice.startswith("button.")
+            )
+        except StorageError as error:
+            await self._parts.alert("storage", str(error))
+        except Exception:
+            log.exception("A command failed.")
+        return CommandResult(say("failed"))
 
-    async def _require_admin(self, channel: ChannelInfo, caller: Author) -> None:
-        rights = (
-            await self._platform.rights(channel.id, caller.id) if caller.role is Role.MEMBER else Rights.GUEST
-        )
-        if rights is not Rights.ADMIN and not (rights is Rights.MEMBER and caller.id in self._admins):
-            raise NotAdmin
+    def _buttons(self, choices: tuple[Choice, ...], caller: Author) -> tuple[Button, ...]:
+        now, key = self._parts.memory.clock(), secrets.token_hex(16)
+        self._open = {key: offered for key, offered in self._open.items() if offered.expires >= now}
+        if choices:
+            self._open[key] = _OpenChoices(caller.id, choices, now + BUTTON_LIFE)
+        return tuple(Button(one.label, f"{key}.{place}", one.danger) for place, one in enumerate(choices))

@@ -7,7 +7,18 @@ from bot.notices import Notices, catalogue
 from memory.errors import LoreError
 
 COMMANDS = ("remember", "forget", "lore")
-SUBCOMMANDS = ("facts", "summary", "catchup", "why", "status", "help", "optin", "start", "stop")  # of /lore
+SUBCOMMANDS = (  # of /lore
+    "catchup",
+    "facts",
+    "summary",
+    "why",
+    "status",
+    "help",
+    "optin",
+    "start",
+    "stop",
+    "reach",
+)
 
 
 def typed_names(renamed: Mapping[str, str]) -> dict[str, str]:
@@ -18,9 +29,13 @@ def typed_names(renamed: Mapping[str, str]) -> dict[str, str]:
     return typed
 
 
+def takes_words(name: str) -> bool:
+    return name in catalogue()["hint"]
+
+
 def specs(typed: Mapping[str, str], say: Notices) -> list[CommandSpec]:
     def spec(name: str) -> CommandSpec:
-        hint = say(f"hint.{name}") if name in catalogue()["hint"] else ""
+        hint = say(f"hint.{name}") if takes_words(name) else ""
         subcommands = tuple(map(spec, SUBCOMMANDS)) if name == "lore" else ()
         return CommandSpec(name, typed.get(name, name), say(f"command.{name}"), hint, subcommands)
 

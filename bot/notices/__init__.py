@@ -28,7 +28,12 @@ class Notices:
     def __init__(self, language: str, typed: Mapping[str, str]) -> None:
         """`typed` has each command's name as members type it."""
         self._language = language
+        self._typed = typed
         self._commands = {name: f"/{spelling}" for name, spelling in typed.items()}
+
+    def in_language(self, tag: str) -> "Notices":
+        """The notices for a language tag such as "zh-CN". Any that Lore does not speak gets English."""
+        return Notices("zh" if tag.lower().startswith("zh") else "en", self._typed)
 
     def __call__(self, key: str, **values: object) -> str:
         entry = reduce(getitem, key.split("."), catalogue())

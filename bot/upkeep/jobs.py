@@ -3,7 +3,7 @@
 import asyncio
 from asyncio import to_thread
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from bot.alerts import Alerts
 from bot.model.claude import Claude
@@ -23,7 +23,7 @@ class Upkeep:
         self._note_taker = note_taker
         self._alert = alert
         self._settings = settings
-        self._retention = retention_of(settings)
+        self._retention = settings.retention
         self._embedded: set[int] = set()
         self._embedding = Worker("embedding", Job.EMBED, self.embed, memory, alert)
         self._noting = Worker("note-taking", Job.NOTES, self.take_notes, memory, alert)
@@ -80,7 +80,3 @@ class Upkeep:
         while True:
             await asyncio.sleep(worker.ROUND)
             await to_thread(self._memory.release_idle)
-
-
-def retention_of(settings: Settings) -> timedelta | None:
-    return timedelta(days=settings.lore_retention_days) if settings.lore_retention_days else None

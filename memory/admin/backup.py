@@ -11,6 +11,7 @@ from memory.erasure.purge import purge
 from memory.errors import Damaged, LoreError, StorageError
 from memory.store import facts, once, scratch, state
 from memory.store.agenda import Job
+from memory.store.closed_channels import ClosedChannels
 from memory.store.database import DAMAGED, Database
 from memory.workspace import Workspace
 
@@ -54,6 +55,7 @@ def restore(workspace: Workspace, source: Path, only: str | None = None) -> int:
             workspace.ledger.record(backup.ledger.entries().values())
             workspace.ledger.delete_future_expiries()
             workspace.spending.merge(backup.spending)
+            ClosedChannels(workspace.db).merge(ClosedChannels(backup.db))
             once.merge(workspace.db, backup.db)
         for record in saved:
             _restore_channel(workspace, backup.channel_skipping_erasures(record))

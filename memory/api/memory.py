@@ -10,6 +10,7 @@ from memory.index.embedding_queue import Embedder
 from memory.records import Clock, LedgerEntry, Mark
 from memory.store import once
 from memory.store.agenda import AT_ONCE, Job
+from memory.store.closed_channels import ClosedChannels
 from memory.store.registry import ChannelRecord, EnrolmentState
 from memory.store.version import check_sqlite
 from memory.workspace import Workspace
@@ -21,6 +22,7 @@ class Memory:
         self.folder = workspace.folder
         self.clock = workspace.clock
         self.channels = workspace.channels
+        self.closed = ClosedChannels(workspace.db)
         self.spending = workspace.spending
 
     @classmethod

@@ -1,0 +1,53 @@
+"""Which channels a private answer may draw on. The platform is asked each time, and doubt means no."""
+
+from asyncio import to_thread
+from collections.abc import Sequence
+
+from adapters.platform import Access, Platform, PlatformError, owns
+from memory.api import ChannelRecord, Memory, Presence
+from memory.records import Author
+
+
+class Reach:
+    def __init__(self, memory: Memory, platform: Platform, *, wide: bool, operator: bool = False) -> None:
+        """`wide` is LORE_REACH=workspace. The `operator`, at the terminal, belongs to no one platform."""
+        self.wide = wide
+        self._memory = memory
+        self._platform = platform
+        self._operator = operator
+
+    async def readable(self, asker: Author, here: ChannelRecord | None = None) -> dict[ChannelRecord, Access]:
+        """The channels that may be drawn on for the asker's eyes only. None with the default reach.
+
+        One that an admin has closed counts only if it is `here`, where the asker asks. No DM counts.
+        """
+        return await self._allowed(asker, await to_thread(self._candidates, here)) if self.wide else {}
+
+    async def may_read(self, asker: Author, record: ChannelRecord) -> bool:
+        """Whether a channel's own text may be shown to someone who was once in it, whatever the reach."""
+        if record.presence is Presence.DELETED:
+            return False
+        # Nobody leaves a DM, and only its owner is ever given one of its buttons.
+        return record.info.kind == "dm" or bool(await self._allowed(asker, [record]))
+
+    def _candidates(self, here: ChannelRecord | None) -> list[ChannelRecord]:
+        closed = self._memory.closed.numbers() - ({here.number} if here else set())
+        return [
+            record
+            for record in self._memory.channels.all()
+            if record.info.kind != "dm" and record.number not in closed and self._is_served(record)
+        ]
+
+    def _is_served(self, record: ChannelRecord) -> bool:
+        if self._operator:
+            return record.presence is not Presence.DELETED
+        return record.listening and owns(self._platform, record.info.id)
+
+    async def _allowed(self, asker: Author, records: Sequence[ChannelRecord]) -> dict[ChannelRecord, Access]:
+        try:
+            access = (
+                await self._platform.access(asker.id, [one.info.id for one in records]) if records else {}
+            )
+        except PlatformError:
+            return {}
+        return {record: access[record.info.id] for record in records if record.info.id in access}

@@ -1,0 +1,38 @@
+"""Which function handles each command, subcommand and lasting button."""
+
+from dataclasses import replace
+
+from bot.commands import catchup, facts, forget, listening, remember, status, table, why
+from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
+from bot.notices import excerpt
+
+
+async def lore(call: CommandCall) -> CommandResult:
+    """Run the subcommand that the first word names. No word is ignored."""
+    word, rest = [*call.words.text.split(maxsplit=1), "", ""][:2]
+    name = word.casefold() or "help"
+    if name not in SUBCOMMANDS:
+        return CommandResult(f"{call.say('unknown_subcommand', word=excerpt(word, 40))}\n{call.say('help')}")
+    if rest and not table.takes_words(name):
+        raise CommandRefused("extra_words", name=name, words=excerpt(rest, 80))
+    return await SUBCOMMANDS[name](replace(call, words=replace(call.words, text=rest.strip())))
+
+
+async def show_help(call: CommandCall) -> CommandResult:
+    return CommandResult(call.say("help"))
+
+
+COMMANDS: dict[str, Handler] = {"remember": remember.remember, "forget": forget.forget, "lore": lore}
+SUBCOMMANDS: dict[str, Handler] = {
+    "catchup": catchup.catch_up,
+    "facts": facts.list_facts,
+    "summary": status.summary,
+    "why": why.why,
+    "status": status.status,
+    "help": show_help,
+    "optin": listening.opt_in,
+    "start": listening.start,
+    "stop": listening.stop,
+    "reach": listening.reach,
+}
+BUTTONS: dict[str, PressHandler] = {}
