@@ -3,7 +3,6 @@
 import io
 import logging
 import os
-import signal
 import sys
 
 import typer
@@ -26,8 +25,6 @@ for group in (running, asking, facts, importing, backup):
 
 def main() -> None:
     os.umask(0o077)
-    for ending in (signal.SIGTERM, signal.SIGHUP):  # so that no half-made copy of the data is left behind
-        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     logs.set_up(logging.WARNING)
     for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8")):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,7 +1,9 @@
 """The subcommands export, backup and restore."""
 
+import signal
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -44,7 +46,7 @@ def backup(
 ) -> None:
     """Copy the data folder consistently, even while Lore runs."""
 
-    with opened() as app:
+    with _cleaning_up_when_ended(), opened() as app:
         if not app.memory.channels.all():
             raise LoreError(
                 f"{app.memory.folder.resolve()} holds no channel to back up; check LORE_DATA_DIR."
@@ -65,9 +67,21 @@ def restore(
 ) -> None:
     """Put a backup's channels back, less what was erased since."""
 
-    with opened() as app, app.exclusive():
+    with _cleaning_up_when_ended(), opened() as app, app.exclusive():
         app.memory.check_backup(folder)
         if app.memory.channels.all() and not yes:
             complain("The backup's channels replace the present ones, and lose what was stored since.")
             confirm(yes)
         show(f"Restored {counted(app.memory.restore(folder, channel), 'channel')}.")
+
+
+@contextmanager
+def _cleaning_up_when_ended() -> Iterator[None]:
+    """Turn SIGTERM and SIGHUP into an exit that unwinds, so that no half-made copy of the data is left."""
+    endings = signal.SIGTERM, signal.SIGHUP
+    before = [signal.signal(ending, lambda number, _: sys.exit(128 + number)) for ending in endings]
+    try:
+        yield
+    finally:
+        for ending, handler in zip(endings, before, strict=True):
+            signal.signal(ending, handler)

@@ -79,6 +79,7 @@ class Claude:
 
         Raises `Unavailable`, which is `Rejected` only where the request itself is at fault.
         """
+        self._keyed()  # having no key is no failure to log
         self._keep_pause(request)
         shown = ShownText(write)
         try:

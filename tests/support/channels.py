@@ -94,7 +94,7 @@ class SampleChannel:
 
     @summary.setter
     def summary(self, text):
-        summary.save(self.db, provenance.Seen())
+        summary.save(self.db, text, provenance.Seen())
 
     def message(self, who, text, **fields):
         self.workspace.clock.advance(minutes=1)

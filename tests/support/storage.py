@@ -61,7 +61,7 @@ def damage(path, start=0):
 
 def from_a_newer_lore(path):
     with closing(sqlite3.connect(path)) as newer, newer:
-        newer.execute("UPDATE _sqlite_migrations SET name = 'm999_unheard_of'")
+        newer.execute("UPDATE _sqlite_migrations SET name = 'm999_unheard_of' WHERE name LIKE 'm001%'")
 
 
 def exported(cli, *options):

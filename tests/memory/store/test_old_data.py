@@ -3,8 +3,14 @@
 The fixture is an invented team's folder in the first format. Never write it again: add one beside it.
 """
 
+import multiprocessing
+import os
+import re
 import shutil
+import signal
+import sqlite3
 from datetime import timedelta
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -14,6 +20,7 @@ from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import File, Mark
 from memory.store import facts, files, messages, once
+from memory.workspace import Workspace
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import take_notes
 from tests.support.storage import mark, statements, texts
@@ -64,3 +71,34 @@ def test_the_first_formats_ledger_holds_and_grows(old):
     assert not on_disk("data", "physician will")
     take_notes(old)
     assert statements(old) == ["door = blue", "launch is Monday"]
+
+
+def test_a_reply_of_the_first_format_goes_with_anything_said_before_it(old):
+    mark(old, Mark.MESSAGE, "chinese")
+    assert "The blue one." not in texts(old)
+
+
+@pytest.mark.parametrize("statement", [1, 10, 25, 40, 55, 70])
+def test_a_kill_in_mid_migration_loses_nothing(open_app, clock, statement):
+    def migrate():
+        statements_left, connect = count(statement, -1), sqlite3.connect
+
+        def trace(sql):
+            if re.match(r"\s*(ALTER|CREATE|INSERT|UPDATE|COMMIT)", sql) and not next(statements_left):
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        def traced(*arguments, **options):
+            connection = connect(*arguments, **options)
+            connection.set_trace_callback(trace)
+            return connection
+
+        sqlite3.connect = traced
+        SampleChannel(Workspace(Path("data"), None, clock, [])).channel  # noqa: B018
+
+    clock.advance(days=1)
+    shutil.unpack_archive(FIRST_FORMAT, "data")
+    victim = multiprocessing.get_context("fork").Process(target=migrate)
+    victim.start()
+    victim.join()
+    assert victim.exitcode == -signal.SIGKILL
+    test_the_first_format_opens_whole(SampleChannel(workspace_of(open_app())), clock)
