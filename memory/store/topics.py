@@ -36,17 +36,17 @@ def link(db: Database, one: int, other: int, *, same: bool) -> None:
 
 def regroup(db: Database, numbers: Iterable[int]) -> None:
     """Work out anew the topic, the value groups and the current fact around each of these extracted facts."""
-    left = set(numbers)
+    left, topics = set(numbers), []
     while left:
         members = _reached(db, left.pop(), same_only=False)
         left -= members
-        topic = f"fact:{min(members)}"
+        topics.append(topic := f"fact:{min(members)}")
         db.run("UPDATE facts SET topic = ? WHERE number IN ?", topic, list(members))
         while members:
             group = _reached(db, members.pop(), same_only=True)
             members -= group
             db.run("UPDATE facts SET sense = ? WHERE number IN ?", f"fact:{min(group)}", list(group))
-        relink_topics(db, [topic])
+    relink_topics(db, topics)  # only now, since one part of a split topic keeps its name
 
 
 def mend(db: Database) -> None:

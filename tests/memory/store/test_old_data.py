@@ -78,7 +78,7 @@ def test_a_reply_of_the_first_format_goes_with_anything_said_before_it(old):
     assert "The blue one." not in texts(old)
 
 
-@pytest.mark.parametrize("statement", [1, 10, 25, 40, 55, 70])
+@pytest.mark.parametrize("statement", [1, 10, 20, 30, 40, 50])
 def test_a_kill_in_mid_migration_loses_nothing(open_app, clock, statement):
     def migrate():
         statements_left, connect = count(statement, -1), sqlite3.connect
