@@ -1,16 +1,14 @@
 """Taking notes at an operator's request."""
 
-from asyncio import to_thread
-
 from bot.cli.console import complain, confirm, counted, show
 from bot.cli.tables import progress_bar
 from bot.context import AppContext
 from bot.model.claude import Claude
 from bot.model.endings import Ending, Unavailable
 from bot.model.estimates import notes_usd
-from bot.model.note_taker import ClaudeNoteModel
 from bot.ops.import_export import embed_all
 from bot.service import Service
+from bot.upkeep.note_run import NoteRun
 from memory.api import ChannelMemory, ChannelRecord, MissingNotes, Presence
 from memory.errors import LoreError
 
@@ -57,8 +55,7 @@ async def _work_off(channels: list[ChannelMemory], claude: Claude, pieces: int) 
         with progress_bar("Taking notes", pieces) as bar:
             for channel in channels:
                 channel.upkeep.queue_all_notes()
-                while await to_thread(channel.upkeep.take_notes, ClaudeNoteModel(claude, channel.id)):
-                    bar(advance=1)
+            await NoteRun(claude, channels, lambda: bar(advance=1)).to_end()
     except Unavailable as error:
         raise LoreError(_FIXES.get(error.reason, _UNAVAILABLE)) from None
 

@@ -65,7 +65,7 @@ def explain_prompt(prompt: "Prompt", budget: int, *, stderr: bool = False) -> No
 
 def show_status(report: dict[str, Any]) -> None:
     _show_channels(report["channels"])
-    _show_queues(**report["queues"])
+    _show_queues(report["queues"])
     _show_spending(report["spending"], {channel["id"]: channel["name"] for channel in report["channels"]})
 
 
@@ -82,11 +82,12 @@ def _show_channels(channels: list[dict[str, Any]]) -> None:
             show(f"{channel['id']}: {channel['problem'] or hidden}")
 
 
-def _show_queues(to_embed: int, episodes_waiting: int, images_waiting: int, episodes_failed: int) -> None:
-    for_notes = f"{counted(episodes_waiting, 'episode')} and {counted(images_waiting, 'image')}"
-    show(f"Queued: {counted(to_embed, 'passage')} to embed, {for_notes} for notes.")
-    if episodes_failed:
-        show(f"Notes failed for {counted(episodes_failed, 'episode')}; `lore notes` tries again.")
+def _show_queues(queues: dict[str, int]) -> None:
+    episodes, images = (counted(queues[f"{noun}s_waiting"], noun) for noun in ("episode", "image"))
+    show(f"Queued: {counted(queues['to_embed'], 'passage')} to embed, {episodes} and {images} for notes.")
+    nouns = {"episodes_failed": "episode", "images_failed": "image", "summaries_failed": "channel summary"}
+    if failed := [counted(queues[key], noun) for key, noun in nouns.items() if queues[key]]:
+        show(f"Notes failed for {' and '.join(failed)}; `lore notes` tries again.")
 
 
 def _show_spending(spending: dict[str, Any], names: dict[str, str]) -> None:

@@ -49,6 +49,10 @@ class Rejected(Unavailable):
     """The server will not take this request, though it may take others."""
 
 
+class Busy(Unavailable):
+    """The server asks for fewer requests, which is no fault of this one."""
+
+
 class StreamFailed(Unavailable):
     """A reply began and did not end, so its bill is only estimated."""
 

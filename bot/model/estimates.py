@@ -6,8 +6,8 @@ from bot.prices import Price
 from memory.api import Usage
 from memory.api.upkeep import MissingNotes
 
-# An episode's two calls take this much beside its own text.
-EPISODE = Usage(input=2500, output=900)
+# An episode's calls take this much beside its own text.
+EPISODE = Usage(input=3500, output=900)
 IMAGE = Usage(input=1400, output=300)
 SUMMARY = Usage(input=6000, output=600)
 BYTES_PER_TOKEN = 2.2  # with each line's number and author

@@ -2,11 +2,13 @@
 
 import asyncio
 from concurrent.futures import CancelledError
+from dataclasses import replace
 
 from bot.model.claude import Claude, Request
-from bot.model.endings import Ending, Rejected, Unavailable
-from bot.model.requests import image_block
-from memory.api import BadReply, Declined, NoteRequest
+from bot.model.endings import Busy, Ending, Rejected, Unavailable
+from bot.model.replies import ModelReply
+from bot.model.requests import GREETING, image_block
+from memory.api import CHECK, BadReply, Declined, NoteRequest
 from memory.language.tokens import Factors, picture_tokens
 from memory.records import Picture
 
@@ -22,7 +24,7 @@ class ClaudeNoteModel:
         self._loop = asyncio.get_running_loop()
 
     def __call__(self, request: NoteRequest) -> str:
-        call = self._claude.call(self._request(request))
+        call = self._despite_fault(self._request(request))
         try:
             reply = asyncio.run_coroutine_threadsafe(call, self._loop).result()
         except Rejected as error:
@@ -34,6 +36,23 @@ class ClaudeNoteModel:
         if reply.stop_reason != "end_turn":
             raise BadReply(f"the reply ended with {reply.stop_reason}")
         return reply.text
+
+    async def _despite_fault(self, request: Request) -> ModelReply:
+        """Blame a request only if the server fails on it before and after it takes one without the chat."""
+        if reply := await self._unless_fault(request):
+            return reply
+        await self._claude.call(replace(request, purpose=CHECK, parameters=request.parameters | GREETING))
+        if reply := await self._unless_fault(request):
+            return reply
+        raise BadReply("the server fails on this request alone")
+
+    async def _unless_fault(self, request: Request) -> ModelReply | None:
+        try:
+            return await self._claude.call(request)
+        except Unavailable as failure:
+            if failure.reason is not Ending.DOWN or isinstance(failure, Busy):
+                raise
+        return None
 
     def _request(self, request: NoteRequest) -> Request:
         given, count = request.content, Factors().count

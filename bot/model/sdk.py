@@ -12,7 +12,7 @@ from anthropic.lib.streaming import AsyncMessageStream
 from anthropic.types import Message
 from pydantic import BaseModel
 
-from bot.model.endings import Ending, Rejected, StreamFailed, Unavailable
+from bot.model.endings import Busy, Ending, Rejected, StreamFailed, Unavailable
 from bot.model.replies import ModelListing, ModelReply, Write
 from memory.api import ToolCall, Usage
 from memory.language.tokens import Factors
@@ -146,6 +146,8 @@ def _explained(error: Exception) -> Unavailable:
         reason = Ending.REJECTED_ALL
     elif reason is Ending.REJECTED and _TOO_LONG.search(error.message):
         reason = Ending.TOO_LONG
+    if reason is Ending.DOWN and error.status_code in (429, 529):
+        return Busy(reason, _said(error))
     kind = Rejected if reason in (Ending.REJECTED, Ending.TOO_LONG) else Unavailable
     return kind(reason, _said(error))
 

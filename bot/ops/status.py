@@ -7,7 +7,14 @@ from memory.api import ChannelCounts, ChannelRecord, EnrolmentState, Memory, Pre
 from memory.errors import StorageError
 
 CHARTED_QUESTIONS = 1000
-QUEUES = ("to_embed", "episodes_waiting", "episodes_failed", "images_waiting")
+QUEUES = (
+    "to_embed",
+    "episodes_waiting",
+    "episodes_failed",
+    "images_waiting",
+    "images_failed",
+    "summaries_failed",
+)
 
 
 def status_of(memory: Memory, cap: float) -> dict[str, Any]:

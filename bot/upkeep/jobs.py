@@ -7,9 +7,9 @@ from datetime import datetime
 
 from bot.alerts import Alerts
 from bot.model.claude import Claude
-from bot.model.note_taker import ClaudeNoteModel
 from bot.settings import Settings
 from bot.upkeep import worker
+from bot.upkeep.note_lanes import NoteLanes
 from bot.upkeep.worker import Worker
 from memory.api import AT_ONCE, ChannelMemory, Job, Memory
 from memory.errors import LoreError, StorageError
@@ -20,16 +20,17 @@ EMBED_BATCH = 64  # small, so that every channel soon has its turn
 class Upkeep:
     def __init__(self, memory: Memory, note_taker: Claude, alert: Alerts, settings: Settings) -> None:
         self._memory = memory
-        self._note_taker = note_taker
+        self._lanes = NoteLanes(note_taker, self._noted)
         self._alert = alert
         self._settings = settings
         self._retention = settings.retention
         self._embedded: set[int] = set()
         self._embedding = Worker("embedding", Job.EMBED, self.embed, memory, alert)
         self._noting = Worker("note-taking", Job.NOTES, self.take_notes, memory, alert)
+        self._backlog = Worker("backlog of notes", Job.BACKLOG, self._note_backlog, memory, alert)
         self._purging = Worker("purging", Job.PURGE, self._purge, memory, alert)
         self._workers = [self._embedding, self._purging, Worker("ageing", Job.AGE, self._age, memory, alert)]
-        self._workers += [self._noting] * note_taker.has_key
+        self._workers += [self._noting, self._backlog] * note_taker.has_key
 
     def nudge(self) -> None:
         """Have new messages embedded and noted soon.
@@ -40,14 +41,20 @@ class Upkeep:
         self._noting.nudge()
 
     def problems(self) -> list[str]:
-        stuck = [f"{one.name} is stuck" for one in self._workers if one.stuck]
+        names = {one.name for one in self._workers if one.stuck}
+        if self._lanes.longest > worker.STUCK:
+            names.add(self._noting.name)
+        stuck = [f"{name} is stuck" for name in sorted(names)]
         return stuck + ["erased text cannot be purged from the disk"] * bool(self._purging.failing)
 
     async def run(self) -> None:
         with suppress(StorageError):
             await to_thread(self._memory.follow_setting, Job.EMBED, self._settings.lore_embedding_model)
             await to_thread(self._memory.follow_setting, Job.AGE, str(self._settings.lore_retention_days))
-        await asyncio.gather(self._release_idle(), *(one.run() for one in self._workers))
+        try:
+            await asyncio.gather(self._release_idle(), *(one.run() for one in self._workers))
+        finally:
+            self._lanes.cancel()
 
     async def embed(self, channel: ChannelMemory) -> datetime | None:
         # Taking the vectors back from a command with a newer setting would undo its work without end.
@@ -60,12 +67,27 @@ class Upkeep:
         return AT_ONCE if done else None
 
     async def take_notes(self, channel: ChannelMemory) -> datetime | None:
+        """Start a piece of current work. Once there is none, the channel's backlog has its turn."""
         if not channel.record.listening:
             return None
-        if await to_thread(channel.upkeep.take_notes, ClaudeNoteModel(self._note_taker, channel.id)):
-            self._embedding.nudge()
+        if await self._lanes.start(channel, backlog=False):
             return AT_ONCE
-        return await to_thread(channel.upkeep.next_notes_due)
+        if due := await to_thread(channel.upkeep.next_notes_due, backlog=True):
+            await to_thread(self._memory.schedule, channel.record, Job.BACKLOG, due)
+            self._backlog.nudge()
+        return await to_thread(channel.upkeep.next_notes_due, backlog=False)
+
+    async def _note_backlog(self, channel: ChannelMemory) -> datetime | None:
+        if not channel.record.listening:
+            return None
+        if await self._lanes.start(channel, backlog=True):
+            return AT_ONCE
+        return await to_thread(channel.upkeep.next_notes_due, backlog=True)
+
+    async def _noted(self, channel: ChannelMemory) -> None:
+        with suppress(StorageError):  # the workers will meet it too, and report it
+            await to_thread(self._memory.schedule, channel.record, Job.NOTES)
+        self.nudge()
 
     async def _purge(self, channel: ChannelMemory) -> datetime | None:
         return await to_thread(channel.upkeep.purge_if_due)

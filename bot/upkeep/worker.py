@@ -9,15 +9,18 @@ from contextlib import suppress
 from datetime import datetime
 
 from bot.alerts import Alerts
-from bot.model.endings import Unavailable
+from bot.model.endings import Ending, Unavailable
 from memory.api import AT_ONCE, ChannelMemory, ChannelRecord, Job, Memory
 from memory.errors import LoreError, StorageError
 
 log = logging.getLogger(__name__)
 
 ROUND = 20  # seconds between looks at the agenda, which keeps a purge within the minute
-REST = 300  # seconds, after a model could not be had
+REST = 60  # seconds, after a model could not be had
+LONG_REST = 300  # where that is unlikely to pass soon
 STUCK = 900  # seconds in one piece of work
+
+_CAPPED = (Ending.CAPPED, Ending.BACKLOG_CAPPED)
 
 Work = Callable[[ChannelMemory], Awaitable[datetime | None]]  # does a piece, and says when the next is due
 
@@ -67,9 +70,12 @@ class Worker:
             self.failing.add(record.number)
             await self._alert("storage", str(error))
         except (Unavailable, LoreError) as error:
-            log.warning("The %s pauses for %d s: %s", self.name, REST, error)
-            rest = REST
+            passing = isinstance(error, Unavailable) and error.reason not in _CAPPED
+            rest = REST if passing else LONG_REST
+            log.warning("The %s pauses for %d s: %s", self.name, rest, error)
         except Exception:
             log.exception("The %s failed for %s.", self.name, record.info.id)
         self._busy_since = None
-        await asyncio.sleep(rest)
+        if rest:
+            await asyncio.sleep(rest)
+            self.nudge()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from memory.channel import Channel
-from memory.store import episodes, facts, files, messages, selections, vectors
+from memory.store import episodes, facts, files, messages, selections, summary, vectors
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,13 @@ class ChannelCounts:
     episodes_waiting: int
     episodes_failed: int
     images_waiting: int
+    images_failed: int
+    summaries_failed: int
 
 
 def count(channel: Channel) -> ChannelCounts:
     db, backlog = channel.db, episodes.backlog(channel.db)
+    images_waiting = files.count_undescribed(db)
     return ChannelCounts(
         messages=messages.count(db),
         facts=facts.count(db),
@@ -26,5 +29,7 @@ def count(channel: Channel) -> ChannelCounts:
         to_embed=vectors.count_missing(db, channel.embedder.name),
         episodes_waiting=backlog.episodes,
         episodes_failed=backlog.failed,
-        images_waiting=files.count_undescribed(db),
+        images_waiting=images_waiting,
+        images_failed=files.count_undescribed(db, failed_too=True) - images_waiting,
+        summaries_failed=int(summary.get(db).failed),
     )

@@ -1,5 +1,6 @@
 """The work that one channel needs in the background, a piece at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -11,13 +12,13 @@ from memory.erasure.purge import purge_if_due
 from memory.index import embedding_queue
 from memory.notes import taking as notes
 from memory.notes.model import NoteModel
-from memory.notes.taking import MissingNotes
+from memory.notes.taking import MissingNotes, Piece
 from memory.store import episodes, files, messages, provenance
 from memory.store.agenda import Job
 from memory.store.registry import ChannelRecord
 from memory.workspace import Workspace
 
-__all__ = ["Aged", "ChannelUpkeep", "MissingNotes"]
+__all__ = ["Aged", "ChannelUpkeep", "MissingNotes", "Piece"]
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,17 @@ class ChannelUpkeep:
         episodes.close_finished(self._current.db, self._workspace.clock(), everything=True)
         notes.retry_now(self._current)
 
-    def take_notes(self, model: NoteModel) -> bool:
-        """Do one piece of the note-taking that is due, and say whether there was any."""
+    def claim_notes(self, busy: Sequence[Piece], *, backlog: bool, backlog_stalled: bool) -> Piece | None:
+        """The next piece of the backlog, or else of current work, beside the channel's `busy` ones."""
         episodes.close_finished(self._current.db, self._workspace.clock())
-        return notes.step(self._current, model)
+        return notes.claim(self._current, busy, backlog=backlog, backlog_stalled=backlog_stalled)
 
-    def next_notes_due(self) -> datetime | None:
-        return notes.next_due(self._unchecked)
+    def take_notes(self, piece: Piece, model: NoteModel) -> bool:
+        """Do a claimed piece. False if nothing was left of it to do."""
+        return notes.do(self._current, piece, model)
+
+    def next_notes_due(self, *, backlog: bool) -> datetime | None:
+        return notes.next_due(self._unchecked, backlog=backlog)
 
     def purge_if_due(self) -> datetime | None:
         """Apply the ledger, and purge unless that may wait. Returns when to look again."""

@@ -7,7 +7,7 @@ from memory.channel import Channel
 from memory.erasure import derived
 from memory.language.terms import CJK
 from memory.records import Message, Role
-from memory.store import facts, marks, messages, updates
+from memory.store import commitments, facts, marks, messages, updates
 from memory.store.agenda import Job
 
 # A word, or else one character: Chinese has no spaces, and a sign can turn a number round.
@@ -22,6 +22,7 @@ def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
         return False
     _carry_dismissals(channel, old, new)
     facts.move_quotes(db, new.id, old.text, new.text)
+    commitments.move_quotes(db, new.id, old.text, new.text)
     seq = messages.write(db, new, asks=asks)
     if old.author.role is new.author.role is Role.BOT:
         updates.add(db, seq, channel.clock())

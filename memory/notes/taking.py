@@ -1,40 +1,29 @@
-"""Taking notes: episodes, the rolling summary and descriptions of pictures, one model call at a time."""
+"""Taking notes: which piece of work comes next in a channel, and doing it. Pieces may run side by side."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from datetime import datetime
-from itertools import groupby, islice
+from datetime import datetime, timedelta
+from typing import Literal
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
-from memory.erasure.dismissals import Dismissals
 from memory.ingest import gate
-from memory.language.masking import mask
-from memory.language.tokens import Factors
-from memory.notes import extraction
-from memory.notes.model import (
-    BadReply,
-    Declined,
-    Description,
-    EpisodeNotes,
-    NoteModel,
-    Point,
-    SummaryReply,
-    Unreachable,
-    ask,
-)
-from memory.prompting.packing import Packer
-from memory.prompting.renderer import PromptRenderer
-from memory.store import episodes, files, passages, provenance, summary
-from memory.store.passages import Kind, Passage
+from memory.notes import episode, summarising
+from memory.notes.extraction import MAX_NOTE_CHARS
+from memory.notes.model import BadReply, Declined, Description, NoteModel, ask
+from memory.store import episodes, files, messages, summary
 
 log = logging.getLogger(__name__)
 
-PASSAGES_PER_MESSAGE = 3  # the rest of a pasted log adds cost, and rarely a decision
-MAX_POINTS = 12
-MAX_NOTE_CHARS = 2000
-SUMMARY_NOTES = 300
-SUMMARY_INPUT = 6000  # tokens
+SUMMARY_RECHECK = timedelta(minutes=1)  # while it waits for a backlog, which may come to a halt
+
+
+@dataclass(frozen=True)
+class Piece:
+    kind: Literal["episode", "picture", "summary"]
+    backlog: bool
+    episode: int = 0
 
 
 @dataclass(frozen=True)
@@ -60,19 +49,50 @@ def missing(channel: Channel) -> MissingNotes:
     return MissingNotes(count, size, images, int(count > 0 or summary.get(channel.db).outdated))
 
 
-def step(channel: Channel, model: NoteModel) -> bool:
-    """Do one piece of the waiting work, if there is any. A bad reply costs only that piece."""
+def claim(
+    channel: Channel, busy: Sequence[Piece] = (), *, backlog: bool, backlog_stalled: bool = False
+) -> Piece | None:
+    """The next piece of the backlog, or else of current work, beside the channel's `busy` ones."""
+    if number := episodes.claim(channel.db, channel.clock(), backlog=backlog):
+        return Piece("episode", backlog, number)
+    if not backlog and _summary_is_next(channel, busy, backlog_stalled=backlog_stalled):
+        return Piece("summary", backlog)
+    describing = sum(piece.kind == "picture" for piece in busy)
+    if _picture_is_next(channel, backlog=backlog) and files.count_undescribed(channel.db) > describing:
+        return Piece("picture", backlog)
+    return None
+
+
+def do(channel: Channel, piece: Piece, model: NoteModel) -> bool:
+    """False if nothing was left of the piece to do. A bad reply costs only that piece."""
     erasure.apply_ledger(channel)
     try:
-        return _describe(channel, model) or _note_episode(channel, model) or _summarise(channel, model)
+        match piece.kind:
+            case "episode":
+                episode.note(channel, model, piece.episode, backlog=piece.backlog)
+            case "summary":
+                summarising.summarise(channel, model)
+            case "picture":
+                return _describe(channel, model)
     except BadReply as reason:
         log.warning("No notes were taken for a part of %s: %s.", channel.id, reason)
-        return True
+    return True
 
 
-def next_due(channel: Channel) -> datetime | None:
-    """When `step` will next have work, given that it has none now."""
-    return episodes.next_due(channel.db)
+def step(channel: Channel, model: NoteModel) -> bool:
+    """Do the next piece by itself, and say whether there was any."""
+    piece = claim(channel, backlog=False) or claim(channel, backlog=True)
+    return piece is not None and do(channel, piece, model)
+
+
+def next_due(channel: Channel, *, backlog: bool) -> datetime | None:
+    """When `claim` may next find a piece."""
+    db, now = channel.db, channel.clock()
+    times = [episodes.next_claim(db, now, backlog=backlog)]
+    times += [now] * _picture_is_next(channel, backlog=backlog)
+    if not backlog:
+        times += [episodes.next_quiet(db, now), now + SUMMARY_RECHECK if summary.get(db).due else None]
+    return min(filter(None, times), default=None)
 
 
 def retry_now(channel: Channel) -> None:
@@ -81,6 +101,22 @@ def retry_now(channel: Channel) -> None:
     files.retry_now(channel.db)
     if summary.get(channel.db).failures:
         summary.mark_outdated(channel.db, summary.MAX_ATTEMPTS - 1)
+
+
+def _summary_is_next(channel: Channel, busy: Sequence[Piece], *, backlog_stalled: bool) -> bool:
+    """It waits for current talk that is being noted, and a while for a backlog that is on the move."""
+    if any(piece.kind == "summary" or (piece.kind == "episode" and not piece.backlog) for piece in busy):
+        return False
+    now = channel.clock()
+    queued = episodes.next_claim(channel.db, now, backlog=True)
+    moving = any(piece.kind == "episode" for piece in busy) or bool(queued and queued <= now)
+    return summarising.is_due(channel, amid_backlog=moving and not backlog_stalled)
+
+
+def _picture_is_next(channel: Channel, *, backlog: bool) -> bool:
+    image = files.next_undescribed(channel.db)
+    message = image and messages.get(channel.db, image.message)
+    return message is not None and (message.time < channel.clock() - episodes.CURRENT) == backlog
 
 
 def _describe(channel: Channel, model: NoteModel) -> bool:
@@ -94,75 +130,4 @@ def _describe(channel: Channel, model: NoteModel) -> bool:
         files.count_failure(channel.db, image, final=isinstance(reply, Declined))
         raise
     gate.admit_file(channel, image.message, image.file, description[:MAX_NOTE_CHARS])
-    return True
-
-
-def _note_episode(channel: Channel, model: NoteModel) -> bool:
-    if not (episode := episodes.claim(channel.db, channel.clock())):
-        return False
-    try:
-        _write_notes(channel, model, episode)
-    except Declined:
-        episodes.give_up(channel.db, episode)
-        raise
-    except Unreachable:
-        episodes.release(channel.db, episode, channel.clock())
-        raise
-    return True
-
-
-def _write_notes(channel: Channel, model: NoteModel, episode: int) -> None:
-    db, renderer = channel.db, PromptRenderer(channel)
-    own, root = _inputs(channel, episode, own=True), _inputs(channel, episode, own=False)
-    if not own:
-        return  # erased since it was claimed
-    dismissals = Dismissals(channel, {passage.message for passage in (*root, *own)})
-    notes = ask(model, "episode", renderer.talk(map(dismissals.blanked, [*root, *own])), EpisodeNotes)
-    lines = {renderer.number(dismissals.blanked(passage)): passage for passage in own}
-    erasure.apply_ledger(channel)
-    if not episodes.exists(db, episode):
-        return  # erased meanwhile, so its facts must not reach the second call
-    candidates = extraction.grounded(channel, notes.facts, lines)
-    links = extraction.relate(channel, model, candidates)
-    with erasure.after_ledger(channel):
-        if episodes.finish(db, episode):
-            _store_points(channel, episode, notes.points, lines, root)
-            extraction.store(channel, episode, candidates, links)
-
-
-def _inputs(channel: Channel, episode: int, *, own: bool) -> list[Passage]:
-    talk = passages.of_episode(channel.db, episode, own=own)
-    by_message = groupby(talk, key=lambda passage: passage.seq)
-    return [passage for _, pieces in by_message for passage in islice(pieces, PASSAGES_PER_MESSAGE)]
-
-
-def _store_points(
-    channel: Channel, episode: int, points: list[Point], lines: dict[int, Passage], context: list[Passage]
-) -> None:
-    dismissals = Dismissals(channel, {passage.message for passage in (*context, *lines.values())})
-    for point in points[:MAX_POINTS]:
-        cited = lines.get(point.line) or lines[max(lines)]
-        text = point.text[:MAX_NOTE_CHARS]
-        if not dismissals.forbid(text, cited.message):
-            passages.add(channel.db, Kind(point.kind), text, message=cited.seq, episode=episode)
-    if points:
-        summary.mark_outdated(channel.db)
-
-
-def _summarise(channel: Channel, model: NoteModel) -> bool:
-    """Write the summary from the newest notes. Never from the last summary, which would keep erased text."""
-    if not (last := summary.get(channel.db)).due:
-        return False
-    notes = passages.newest_notes(channel.db, SUMMARY_NOTES)
-    renderer = PromptRenderer(channel)
-    lines = renderer.talk(Packer(renderer, Factors()).talk(notes, SUMMARY_INPUT))
-    try:
-        text = ask(model, "summary", lines, SummaryReply).summary.strip() if notes else None
-    except BadReply as reply:
-        failures = summary.MAX_ATTEMPTS if isinstance(reply, Declined) else last.failures + 1
-        summary.mark_outdated(channel.db, failures)
-        raise
-    with erasure.after_ledger(channel):
-        if provenance.is_intact(channel.db, renderer.seen):
-            summary.save(channel.db, text and mask(text)[:MAX_NOTE_CHARS], renderer.seen)
     return True

@@ -18,6 +18,7 @@ AT_ONCE = moment(0)
 class Job(StrEnum):
     EMBED = "embed"
     NOTES = "notes"
+    BACKLOG = "backlog"  # notes on older talk
     PURGE = "purge"  # with applying the ledger, and erasing bots' earlier versions
     AGE = "age"
     SYNC = "sync"

@@ -1,21 +1,25 @@
 """Episodes: stretches of talk that have ended. Their rows are also the durable queue of note-taking."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from sqlite3 import Row
 
-from memory.store import provenance
+from memory.store import provenance, stretches
 from memory.store.database import Database, moment
+from memory.store.marks import CLOCK_SKEW
+from memory.store.stretches import MAX_MESSAGES, QUIET, Stretch
 
-QUIET = timedelta(minutes=30)
-MAX_MESSAGES = 60
 MAX_ATTEMPTS = 3
 # How long a claim holds, which is also the pause before a retry.
 LEASE = timedelta(minutes=10)
+CURRENT = timedelta(days=2)  # talk that ended earlier is backlog
+# The talk before an episode that is read with it. In a thread it may be of any age.
+CONTEXT_MESSAGES, CONTEXT_WITHIN = 6, timedelta(days=3)
 
 _WAITING = f"NOT done AND attempts < {MAX_ATTEMPTS}"
+# With the time as ?1, and as ?2 whether the backlog is meant.
+_QUEUED = f"{_WAITING} AND (+last < ?1 - {CURRENT.total_seconds()}) = ?2"
+# No lease is that long, so a clock that was ahead has set it.
+_DUE = f"iif(due > ?1 + {(LEASE + CLOCK_SKEW).total_seconds()}, ?1, due)"
 
 
 @dataclass(frozen=True)
@@ -27,22 +31,21 @@ class Backlog:
 def close_finished(db: Database, now: datetime, *, everything: bool = False) -> None:
     """Queue the talk that has gone quiet or grown long, or with `everything` all that has no notes."""
     with db.transaction():
-        for stretch in _unnoted(db):
-            quiet = stretch[-1]["time"] <= (now - QUIET).timestamp()
-            if everything or quiet or len(stretch) == MAX_MESSAGES:
+        for stretch in stretches.unnoted(db):
+            if everything or _quiet_at(stretch, now) <= now or len(stretch) >= MAX_MESSAGES:
                 _queue(db, stretch)
 
 
-def claim(db: Database, now: datetime) -> int | None:
-    """Take the newest episode that is due, untried ones first.
+def claim(db: Database, now: datetime, *, backlog: bool) -> int | None:
+    """Take the newest episode that is due, of current talk or of the backlog, untried ones first.
 
     That counts as an attempt, so no crash can loop.
     """
-    due = f"SELECT number FROM episodes WHERE {_WAITING} AND due <= ?2 ORDER BY due, last DESC LIMIT 1"
-    if not db.value(due, None, now):  # saves a write while there is nothing to do
+    due = f"SELECT number FROM episodes WHERE {_QUEUED} AND {_DUE} <= ?1 ORDER BY due, last DESC LIMIT 1"
+    if not db.value(due, now, backlog):  # saves a write while there is nothing to do
         return None
-    update = f"UPDATE episodes SET attempts = attempts + 1, due = ?1 WHERE number = ({due}) RETURNING number"
-    number: int | None = db.value(update, now + LEASE, now)
+    update = f"UPDATE episodes SET attempts = attempts + 1, due = ?3 WHERE number = ({due}) RETURNING number"
+    number: int | None = db.value(update, now, backlog, now + LEASE)
     return number
 
 
@@ -55,13 +58,18 @@ def give_up(db: Database, episode: int) -> None:
     db.run("UPDATE episodes SET attempts = ? WHERE number = ?", MAX_ATTEMPTS, episode)
 
 
-def exists(db: Database, episode: int) -> bool:
-    return bool(db.value("SELECT 1 FROM episodes WHERE number = ?", episode))
+def is_unwritten(db: Database, episode: int) -> bool:
+    return bool(db.value("SELECT 1 FROM episodes WHERE number = ? AND NOT written", episode))
 
 
-def finish(db: Database, episode: int) -> bool:
-    """Mark an episode as done. False if it was erased in the meantime, or finished by another process."""
-    return bool(db.value("UPDATE episodes SET done = 1 WHERE number = ? AND NOT done RETURNING 1", episode))
+def mark_written(db: Database, episode: int) -> bool:
+    """False if the episode was erased in the meantime, or written by another process."""
+    update = "UPDATE episodes SET written = 1 WHERE number = ? AND NOT written RETURNING 1"
+    return bool(db.value(update, episode))
+
+
+def finish(db: Database, episode: int) -> None:
+    db.run("UPDATE episodes SET done = 1 WHERE number = ?", episode)
 
 
 def retry_now(db: Database) -> None:
@@ -78,11 +86,23 @@ def delete(db: Database, numbers: list[int]) -> None:
     db.run("DELETE FROM episodes WHERE number IN ?", numbers)
 
 
-def next_due(db: Database) -> datetime | None:
-    """When the next episode can be claimed, or the next open one will have gone quiet."""
-    times = [stretch[-1]["time"] + QUIET.total_seconds() for stretch in _unnoted(db)]
-    times += db.column(f"SELECT due FROM episodes WHERE {_WAITING} ORDER BY due LIMIT 1")
-    return moment(min(times)) if times else None
+def next_claim(db: Database, now: datetime, *, backlog: bool) -> datetime | None:
+    """When the next episode of current talk, or of the backlog, can be claimed."""
+    due = db.value(f"SELECT min({_DUE}) FROM episodes WHERE {_QUEUED}", now, backlog)
+    return None if due is None else moment(due)
+
+
+def next_quiet(db: Database, now: datetime) -> datetime | None:
+    """When the next open stretch of talk will have gone quiet."""
+    return min((_quiet_at(stretch, now) for stretch in stretches.unnoted(db)), default=None)
+
+
+def newest_notes(db: Database, limit: int) -> dict[int, int]:
+    """The passage ids of the newest episodes' notes, each with its episode."""
+    query = (
+        "SELECT id, number FROM episodes CROSS JOIN passages ON episode = number ORDER BY last DESC LIMIT ?"
+    )
+    return dict(map(tuple, db.rows(query, limit)))
 
 
 def start_of_straddling(db: Database, time: datetime, not_before: datetime) -> datetime | None:
@@ -104,39 +124,37 @@ def without_notes(db: Database) -> tuple[int, int]:
         "SELECT total(length(CAST(text AS BLOB))) FROM messages WHERE NOT hidden AND (NOT noted OR seq IN "
         "(SELECT message FROM inputs WHERE episode IN (SELECT number FROM episodes WHERE NOT done)))"
     )
-    return db.value("SELECT count(*) FROM episodes WHERE NOT done") + len(_unnoted(db)), int(size)
+    return db.value("SELECT count(*) FROM episodes WHERE NOT done") + len(stretches.unnoted(db)), int(size)
 
 
-def _unnoted(db: Database) -> list[list[Row]]:
-    threads: dict[str | None, list[Row]] = defaultdict(list)
-    query = "SELECT seq, time, thread FROM messages WHERE NOT noted AND NOT hidden ORDER BY time, seq"
-    for row in db.rows(query):
-        threads[row["thread"]].append(row)
-    return [stretch for rows in threads.values() for stretch in _stretches(rows)]
+def _quiet_at(stretch: Stretch, now: datetime) -> datetime:
+    """Talk that a wrong clock has dated in the future is not waited for."""
+    last = moment(stretch[-1].time)
+    return now if last > now + CLOCK_SKEW else last + QUIET
 
 
-def _stretches(rows: list[Row]) -> Iterator[list[Row]]:
-    stretch: list[Row] = []
-    for row in rows:
-        if stretch and (
-            len(stretch) == MAX_MESSAGES or row["time"] - stretch[-1]["time"] >= QUIET.total_seconds()
-        ):
-            yield stretch
-            stretch = []
-        stretch.append(row)
-    yield stretch
+def _context(db: Database, stretch: Stretch) -> list[int]:
+    """The roots of a stretch's threads, and the talk just before it.
+
+    Only messages, and none of Lore's: they are made from nothing, so an erasure goes no further than this.
+    """
+    first, visible = stretch[0], "NOT hidden AND role IS NOT 'lore'"
+    roots = list({message.thread for message in stretch if message.thread})
+    since = 0 if first.thread else first.time - CONTEXT_WITHIN.total_seconds()
+    return db.column(f"SELECT seq FROM messages WHERE id IN ? AND {visible}", roots) + db.column(
+        "SELECT seq FROM messages WHERE thread IS ?1 AND time BETWEEN ?2 AND ?3 AND (time < ?3 OR seq < ?4) "
+        f"AND {visible} ORDER BY time DESC, seq DESC LIMIT ?5",
+        *(first.thread, since, first.time, first.seq, CONTEXT_MESSAGES),
+    )
 
 
-def _queue(db: Database, stretch: list[Row]) -> None:
-    seqs = [row["seq"] for row in stretch]
-    first, last = stretch[0]["time"], stretch[-1]["time"]
+def _queue(db: Database, stretch: Stretch) -> None:
+    seqs = [message.seq for message in stretch]
+    first, last = stretch[0].time, stretch[-1].time
     episode = db.value("INSERT INTO episodes (first, last) VALUES (?, ?) RETURNING number", first, last)
     db.run("INSERT INTO inputs SELECT ?, value, 1 FROM json_each(?)", episode, seqs)
     db.run(
-        "INSERT OR IGNORE INTO inputs SELECT ?, seq, 0 FROM messages WHERE id = ? "
-        "AND NOT hidden AND role IS NOT 'lore'",
-        episode,
-        stretch[0]["thread"],
+        "INSERT OR IGNORE INTO inputs SELECT ?, value, 0 FROM json_each(?)", episode, _context(db, stretch)
     )
     db.run("UPDATE messages SET noted = 1 WHERE seq IN ?", seqs)
     inputs = db.rows(

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from sqlite3 import Row
 
 from memory.language import terms
@@ -16,6 +16,14 @@ from memory.store.provenance import Seen
 
 # "name = value", but not the "=" of an address or a comparison.
 _NAMED = re.compile(r"((?:(?!://)[^=＝\n]){1,60}?)\s*(?<![<>!])[=＝](?!=)\s*(\S.*)", re.DOTALL)
+# One person's view, which a model will now and then take for a constraint.
+_OPINION = re.compile(
+    r"\b(?:thinks?|thought|believes?|feels?|suggest(?:s|ed)|propos(?:es|ed)|recommend(?:s|ed)|argue[sd]|opinion"
+    r"|would (?:like|prefer|rather)|(?:said|says|asks)(?! (?:that )?(?:s?he|they|his|her|their)\b))\b"
+    r"|认为|觉得|建议|提议",
+    re.IGNORECASE,
+)
+PROMINENT_FOR = timedelta(days=180)  # of the channel's life, since the topic was last stated
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Candidate:
     """A fact that a model found, whose value stands in its source."""
 
     message: str
+    quote: range
     subject: str
     value: str
     resolved: str | None
@@ -63,9 +72,9 @@ def write_pin(db: Database, pin: Pin) -> None:
     topics.relink_topics(db, [topic])
 
 
-def write_extracted(db: Database, episode: int, fact: Candidate, quote: range) -> int:
-    """Store a fact and return its number. One that is found again has its former number and links."""
-    seq = db.value("SELECT seq FROM messages WHERE id = ?", fact.message)
+def write_extracted(db: Database, episode: int, fact: Candidate) -> None:
+    """Store a fact. One that is found again has its former number and links."""
+    seq, quote = db.value("SELECT seq FROM messages WHERE id = ?", fact.message), fact.quote
     former = db.value(
         "SELECT fact FROM quotes WHERE message = ?1 AND start < ?3 AND stop > ?2 "
         "AND NOT EXISTS (SELECT 1 FROM facts WHERE number = fact) "
@@ -84,7 +93,6 @@ def write_extracted(db: Database, episode: int, fact: Candidate, quote: range) -
     )
     passages.add(db, Kind.FACT, fact.statement, fact=number)
     topics.regroup(db, [number])
-    return number
 
 
 def move_quotes(db: Database, message: str, old: str, new: str) -> None:
@@ -117,6 +125,17 @@ def current(db: Database, limit: int, offset: int = 0) -> list[Fact]:
     return _select(db, f"f.replaced_by IS NULL ORDER BY {order} LIMIT ? OFFSET ?", limit, offset)
 
 
+def key(db: Database, limit: int) -> list[Fact]:
+    """What every prompt starts with: pins, constraints, and what recurs or was told to Lore itself."""
+    newest = "f.replaced_by IS NULL AND {} ORDER BY {} DESC LIMIT ?".format
+    pins = _select(db, newest("f.pin > ''", "+f.time"), limit)
+    standing = _select(db, newest("f.standing", "f.time"), limit)
+    constraints = [fact for fact in standing if not _OPINION.search(fact.statement)]
+    lately = f"f.prominent >= (SELECT max(time) FROM messages) - {PROMINENT_FOR.total_seconds()}"
+    prominent = _select(db, newest(lately, "f.prominent"), limit)
+    return list(dict.fromkeys([*pins, *constraints, *prominent]))[:limit]
+
+
 def count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM facts WHERE replaced_by IS NULL"))
 
@@ -140,6 +159,10 @@ def fetch(db: Database, numbers: list[int]) -> list[Fact]:
     return _select(db, "f.number IN ? ORDER BY f.number", numbers)
 
 
+def of_episode(db: Database, episode: int) -> list[Fact]:
+    return _select(db, "f.episode = ? ORDER BY f.time, f.number", episode)
+
+
 def from_messages(db: Database, seqs: list[int]) -> list[Fact]:
     return _select(db, "f.message IN ?", seqs)
 
@@ -158,13 +181,26 @@ def numbers_up_to(db: Database, time: datetime) -> list[int]:
     return db.column("SELECT number FROM facts WHERE time <= ?", time)
 
 
-def numbers_about(db: Database, subjects: list[str], limit: int) -> list[int]:
-    """The newest current, extracted facts with any of these subjects."""
+def numbers_about(db: Database, subject: str, but: list[int], limit: int) -> list[int]:
+    """The newest current, extracted facts with this subject."""
     return db.column(
-        "SELECT number FROM facts WHERE pin IS NULL AND replaced_by IS NULL "
-        "AND casefold(subject) IN ? ORDER BY time DESC LIMIT ?",
-        *([subject.casefold() for subject in subjects], limit),
+        "SELECT number FROM facts WHERE subject = ? COLLATE NOCASE AND +pin IS NULL "
+        "AND +replaced_by IS NULL AND number NOT IN ? ORDER BY time DESC LIMIT ?",
+        *(subject, but, limit),
     )
+
+
+def numbers_with_term(db: Database, term: str, limit: int) -> list[int]:
+    """The facts that were stored last, of those that hold a keyword."""
+    return db.column(
+        "SELECT fact FROM keywords CROSS JOIN passages ON id = keywords.rowid "
+        "WHERE keywords MATCH ? AND fact IS NOT NULL ORDER BY keywords.rowid DESC LIMIT ?",
+        *(terms.match(term), limit),
+    )
+
+
+def last_numbers(db: Database, limit: int) -> list[int]:
+    return db.column("SELECT number FROM facts ORDER BY number DESC LIMIT ?", limit)
 
 
 def pins(db: Database) -> list[Pin]:

@@ -32,6 +32,9 @@ class Kind(StrEnum):
     NEED = "need"
     DECISION = "decision"
     QUESTION = "question"
+    DONE = "done"
+    OPEN_COMMITMENT = "open commitment"
+    CLOSED_COMMITMENT = "closed commitment"
 
 
 class Passage(NamedTuple):

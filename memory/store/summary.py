@@ -15,19 +15,33 @@ class Summary:
     seen: Seen = field(default_factory=Seen)  # by whoever is shown it
     outdated: bool = False  # the notes have changed since
     failures: int = 0  # at writing it again
+    behind: int = 0  # how long it has waited, in episodes of a backlog
+
+    @property
+    def failed(self) -> bool:
+        return self.failures >= MAX_ATTEMPTS
 
     @property
     def due(self) -> bool:
-        return self.outdated and self.failures < MAX_ATTEMPTS
+        return self.outdated and not self.failed
 
 
 def get(db: Database) -> Summary:
-    text, derivation, failures = db.rows(
-        "SELECT max(text), max(derivation), "
-        "(SELECT value FROM state WHERE key = 'summary_tries') FROM summary"
+    text, derivation, failures, behind = db.rows(
+        "SELECT max(text), max(derivation), (SELECT value FROM state WHERE key = 'summary_tries'), "
+        "(SELECT value FROM state WHERE key = 'summary_behind') FROM summary"
     )[0]
     seen = Seen(derivations=frozenset([derivation])) if text else Seen()
-    return Summary(text, seen, failures is not None, failures or 0)
+    return Summary(text, seen, failures is not None, failures or 0, behind or 0)
+
+
+def fall_behind(db: Database, by: int) -> None:
+    db.run("INSERT INTO state VALUES ('summary_behind', ?1) ON CONFLICT DO UPDATE SET value = value + ?1", by)
+
+
+def begin(db: Database) -> None:
+    """Start the wait for the next summary, since one is being written."""
+    db.run("DELETE FROM state WHERE key = 'summary_behind'")
 
 
 def save(db: Database, text: str | None, seen: Seen) -> None:

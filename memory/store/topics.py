@@ -13,6 +13,7 @@ from memory.store.database import Database
 # A fact is also linked to this many others of the topic with its own subject, so that erasing
 # one value in the middle does not make an outdated one current.
 SAME_SUBJECT_LINKS = 3
+RECURRING_DAYS = 3  # a topic that is stated on so many days is one that the channel keeps coming back to
 
 
 def link(db: Database, one: int, other: int, *, same: bool) -> None:
@@ -73,6 +74,7 @@ def relink_topics(db: Database, topics: Iterable[str]) -> None:
             db.run(update, earlier, later, head)
             for repeat in repeats:
                 db.run(update, earlier, head, repeat)
+        _weigh(db, topic)
 
 
 def current_without(db: Database, number: int, doomed: Container[int]) -> list[int]:
@@ -90,6 +92,16 @@ def current_without(db: Database, number: int, doomed: Container[int]) -> list[i
         finally:
             db.run("ROLLBACK TO trial")
             db.run("RELEASE trial")
+
+
+def _weigh(db: Database, topic: str) -> None:
+    """Note when a topic was last stated, if it recurs or somebody told it to Lore."""
+    db.run(
+        "UPDATE facts SET prominent = (SELECT max(f.time) FROM facts f JOIN messages m ON m.seq = f.message "
+        "WHERE f.topic = ?1 GROUP BY f.topic "
+        "HAVING count(DISTINCT CAST(f.time / 86400 AS INTEGER)) >= ?2 OR max(m.asks)) WHERE topic = ?1",
+        *(topic, RECURRING_DAYS),
+    )
 
 
 def _reached(db: Database, start: int, *, same_only: bool) -> set[int]:

@@ -20,11 +20,18 @@ def fact(words, value, statement=None, subject="launch", when="none", standing=F
     return words, found | {"when": when, "standing": standing}
 
 
+def talk_of(request):
+    """The lines that notes are asked for, without their context, by number."""
+    talk = request.content.rpartition("\n# Talk\n")[2]
+    return {int(number): text for number, text in re.findall(r"^\[(\d+)\] (.*)", talk, re.MULTILINE)}
+
+
 def finding(*found):
     """A note-taker that reports each of these facts, and a decision for it, in whichever episode has it."""
 
     def reply(request):
-        here = [one | {"line": request.line_of(words)} for words, one in found if words in request.content]
+        lines = talk_of(request).items()
+        here = [one | {"line": n} for words, one in found for n, text in lines if words in text]
         points = [{"kind": "decision", "text": one["statement"], "line": one["line"]} for one in here]
         return {"points": points, "facts": here}
 

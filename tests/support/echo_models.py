@@ -26,15 +26,15 @@ class EchoNoteModel:
         return json.dumps(getattr(self, request.purpose)(request.content))
 
     def episode(self, talk):
-        lines = _LINE.findall(talk)
+        lines, own = _LINE.findall(talk), _LINE.findall(talk.rpartition("\n# Talk\n")[2])
         heard = " / ".join(text for _, text in lines)
-        found = [(line, *stated) for line, text in lines for stated in _STATES.findall(text)]
+        found = [(line, *stated) for line, text in own for stated in _STATES.findall(text)]
         facts = [
             {"line": line, "subject": subject, "value": value, "statement": f"{subject} is {value}"}
             for line, subject, value in found
         ]
         return {
-            "points": [{"kind": "topic", "text": f"Heard: {heard}", "line": lines[0][0]}],
+            "points": [{"kind": "topic", "text": f"Heard: {heard}", "line": own[0][0]}],
             "facts": [fact | {"when": "none", "standing": False} for fact in facts],
         }
 

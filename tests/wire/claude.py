@@ -83,6 +83,7 @@ class FakeClaude:
         self.notes = {
             "EpisodeNotes": lambda request: {"points": [], "facts": []},
             "Verdicts": lambda request: {"verdicts": []},
+            "Fulfilments": lambda request: {"fulfilments": []},
             "Summary": lambda request: {"summary": "Nothing much."},
             "Description": lambda request: {"description": "A picture."},
         }

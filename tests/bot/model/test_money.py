@@ -13,6 +13,7 @@ from anthropic.types import Model
 from bot.model.endings import Unavailable
 from bot.model.note_taker import ClaudeNoteModel
 from bot.prices import UNKNOWN, price_of
+from memory.notes import taking as notes
 from memory.store import episodes
 from memory.store.spending import DIGEST, THOROUGH, Limit, ModelCall, Total, Usage
 from tests.support.claude_scripts import in_turn
@@ -144,9 +145,10 @@ async def test_backlog_leaves_a_reserve_for_current_talk(open_office, claude, cl
     for _ in range(5):
         office.say("Ola", "Hello")
         clock.advance(hours=1)
+    episodes.close_finished(office.db, clock())
     backlog = ClaudeNoteModel(office.service.note_taker, office.channel.id, backlog=True)
     with pytest.raises(Unavailable, match="backlog capped"):
-        while await asyncio.to_thread(office.memory.upkeep.take_notes, backlog):
+        while await asyncio.to_thread(notes.step, office.channel, backlog):
             pass
     assert "older history" in caplog.text and spent(office) == pytest.approx(0.12)
     assert await office.step()

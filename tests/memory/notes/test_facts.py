@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from memory.erasure import plan as forgetting
+from memory.notes import linking
 from memory.records import Role
 from memory.store import episodes, facts
 from tests.support.channels import person
@@ -35,7 +36,7 @@ async def test_fact_keeps_its_wording_author_and_source(office, claude):
         told.author,
         told.id,
     )
-    assert "张伟负责星河项目" in office.prompt("Who owns the project?").stable
+    assert "张伟负责星河项目" in office.prompt("Who owns 星河项目?").body
 
 
 @pytest.mark.parametrize(
@@ -178,6 +179,7 @@ async def test_erasing_the_replacement_makes_the_old_value_current(office, launc
 async def test_known_fact_erased_during_the_comparison_leaves_no_history(office, claude, launch):
     first = office.say("Ola", "Launch is Friday")
     await office.take_notes()
+    office.workspace.clock.advance(days=4)  # so that it is no context
     office.say("Tom", "Launch moved to Monday")
     claude.notes["Verdicts"] = lambda request: office.erase(first) or judging("replaces")(request)
     await office.take_notes()
@@ -196,14 +198,71 @@ async def test_dismissed_fact_stays_dismissed_when_its_notes_are_redone(office, 
     assert len(asked_for(claude, "EpisodeNotes")) == 2 and not office.facts
 
 
-async def test_standing_constraint_stays_a_key_fact_behind_newer_ones(office, claude):
-    office.say("Mei", "I am allergic to peanuts")
-    rooms = [office.say("Ola", f"Desk {n} is by window {n}").text for n in range(10, 30)]
-    allergy = fact("allergic", "peanuts", "Mei is allergic to peanuts", standing=True)
-    claude.notes["EpisodeNotes"] = finding(allergy, *(fact(text, text) for text in rooms))
+async def test_key_facts_are_pins_constraints_what_recurs_and_what_lore_was_told(office, claude, clock):
+    office.pin("door = 4711")
+    standing = ["Mei said she is allergic to peanuts", "Tom thinks tabs are best", "Tom 觉得周五不该发布"]
+    passing = ["The desk is by the window", "@Lore my order is A1", "We deploy at noon"]
+    claude.notes["EpisodeNotes"] = finding(
+        *(fact(text, text, subject=text, standing=text in standing) for text in standing + passing)
+    )
+    for texts in (standing + passing, passing[-1:], passing[-1:]):
+        assert passing[-1] not in office.prompt("Hello?").stable
+        for text in texts:
+            last = office.say("Ola", text)
+        await office.take_notes()
+        clock.advance(days=4)
+
+    def key():
+        return [one.statement for one in facts.key(office.db, 9)]
+
+    assert key() == ["door = 4711", standing[0], passing[2], passing[1]]
+    office.erase(last)
+    assert key() == ["door = 4711", standing[0], passing[1]]
+    clock.now += facts.PROMINENT_FOR
+    office.say("Ola", "Hello")
+    assert key() == ["door = 4711", standing[0]]
+
+
+@pytest.mark.parametrize(
+    ("who", "reply", "pause", "kept"),
+    [
+        ("Tom", "Yes", 0, True),
+        ("Tom", "好的", 2, True),
+        ("Tom", "Why Friday?", 0, False),
+        ("Ola", "Yes", 0, False),
+        (person("Pager", Role.BOT), "Yes", 0, False),
+    ],
+)
+async def test_fact_may_rest_on_a_proposal_and_another_members_yes(
+    office, claude, clock, who, reply, pause, kept
+):
+    proposal = office.say("Ola", "Shall we launch on Friday?")
+    clock.advance(hours=pause)
+    accepted = office.say(who, reply)
+    claude.notes["EpisodeNotes"] = in_turn({"points": [], "facts": [FRIDAY[1] | {"line": 1, "agreed": 2}]})
     await office.take_notes()
-    stable = office.prompt("Where is my desk?", tokens=1200).stable
-    assert "Mei is allergic to peanuts" in stable and rooms[-1] in stable and rooms[0] not in stable
+    assert [(one.message, one.resolved) for one in office.facts] == [(proposal.id, "2026-03-06")] * kept
+    office.erase(accepted)
+    await office.take_notes()
+    assert not office.facts
+
+
+async def test_fact_is_compared_with_an_old_one_that_shares_a_word(office, claude, launch, monkeypatch):
+    monkeypatch.setattr(linking, "LAST_STORED", 1)
+    claude.notes["EpisodeNotes"] = finding(FRIDAY, fact(MONDAY[0], "Monday", subject="release day"))
+    for text in (FRIDAY[0], MONDAY[0]):
+        office.say("Ola", text)
+        await office.take_notes()
+    assert current(office) == [("Monday", None, "Friday")]
+
+
+async def test_failed_comparison_is_tried_again_without_reading_the_talk_again(office, claude, launch):
+    claude.notes["Verdicts"] = in_turn("Well...", judging("replaces"))
+    office.say("Ola", FRIDAY[0])
+    office.say("Tom", MONDAY[0])
+    for _ in range(2):
+        await office.take_notes()
+    assert len(office.facts) == len(asked_for(claude, "EpisodeNotes")) == 1
 
 
 async def test_no_model_sees_or_changes_a_pin(office, claude, launch):

@@ -18,8 +18,9 @@ from memory.store import episodes, passages
 from memory.store.episodes import MAX_ATTEMPTS, MAX_MESSAGES, Backlog
 from memory.store.registry import EnrolmentState
 from tests.support.channels import on_disk
-from tests.support.claude_scripts import asked_for, fact, finding, in_turn
+from tests.support.claude_scripts import asked_for, fact, finding, in_turn, talk_of
 from tests.wire.claude import Fails, Says
+from tests.wire.stage import until
 
 VENUE = fact("The venue is Quillon Hall", "Quillon Hall", subject="venue")
 CATERER = fact("The caterer is Brisket Bros", "Brisket Bros", subject="caterer")
@@ -36,7 +37,7 @@ def notes_in(office):
 
 
 def seen(claude):
-    return [request.content for request in asked_for(claude, "EpisodeNotes")]
+    return ["\n".join(talk_of(request).values()) for request in asked_for(claude, "EpisodeNotes")]
 
 
 async def test_listening_calls_no_model_until_the_talk_has_gone_quiet(office, claude, clock):
@@ -49,7 +50,7 @@ async def test_listening_calls_no_model_until_the_talk_has_gone_quiet(office, cl
     assert not await office.service.upkeep.take_notes(office.memory)  # as it was: only imported
     assert not claude.requests
     assert await office.service.upkeep.take_notes(listening)
-    assert [one.value for one in office.facts] == ["Quillon Hall"]
+    await until(lambda: [one.value for one in office.facts] == ["Quillon Hall"])
 
 
 async def test_long_talk_is_noted_sixty_messages_at_a_time(office, claude, clock):
@@ -57,7 +58,7 @@ async def test_long_talk_is_noted_sixty_messages_at_a_time(office, claude, clock
     episodes.close_finished(office.db, clock())
     assert episodes.backlog(office.db).episodes == 1
     await office.take_notes()
-    assert [text.count("\n[") for text in seen(claude)] == [5, MAX_MESSAGES]
+    assert [len(text.splitlines()) for text in seen(claude)] == [5, MAX_MESSAGES]
 
 
 async def test_late_replies_are_read_with_their_root_and_go_with_it(office, claude, clock):
@@ -67,13 +68,36 @@ async def test_late_replies_are_read_with_their_root_and_go_with_it(office, clau
     office.say("Tom", CATERER[0], thread=root.id)
     office.say("Ines", "Unrelated")
     await office.take_notes()
-    [late] = [text for text in seen(claude) if "Brisket" in text]
+    [late] = [one.content for one in asked_for(claude, "EpisodeNotes") if "Brisket" in one.content]
     assert "Quillon" in late and "Unrelated" not in late
     assert office.db.value("SELECT count(*) FROM facts") == 2  # the root's is not found again
     office.erase(root)
     assert not office.facts and not notes_in(office)
     await office.take_notes()
     assert [one.value for one in office.facts] == ["Brisket Bros"]
+
+
+async def test_talk_before_is_context_and_a_delete_reaches_no_further_than_that(office, claude, clock):
+    told = office.say("Ola", VENUE[0])
+    await office.take_notes()
+    for seed in range(3):
+        office.chat(episodes.CONTEXT_MESSAGES, seed)
+        await office.take_notes()
+    context, _, talk = asked_for(claude, "EpisodeNotes")[1].content.partition("# Talk\n")
+    assert context.startswith("# Context\n") and "Quillon" in context and "Quillon" not in talk
+    office.erase(told)
+    await office.take_notes()
+    assert len(seen(claude)) == 4 + 2
+
+
+async def test_few_replies_are_read_with_the_talk_that_they_follow(office, claude, clock):
+    roots = [office.say("Ola", "Which hall?"), office.say("Ola", "Which caterer?")]
+    for root in (*roots, roots[0]):
+        clock.advance(hours=1)
+        office.say("Tom", "The usual", thread=root.id)
+    await office.take_notes()
+    [talk] = seen(claude)
+    assert [talk.count(f"(re {line})") for line in (1, 2)] == [2, 1]
 
 
 async def test_notes_are_searchable_and_cite_their_message(office, claude):
@@ -92,7 +116,8 @@ async def test_note_taker_is_given_a_closed_schema_and_no_tools(office, claude):
     body = claude.requests[0].body
     assert body["model"] == "claude-haiku-5-5" and "tools" not in body
     schema = body["output_config"]["format"]["schema"]
-    assert [part["additionalProperties"] for part in (schema, *schema["$defs"].values())] == [False] * 3
+    assert [part["additionalProperties"] for part in (schema, *schema["$defs"].values())] == [False] * 4
+    assert all(set(part["required"]) == set(part["properties"]) for part in schema["$defs"].values())
 
 
 async def test_summary_is_rebuilt_from_notes_and_never_from_itself(office, claude):
@@ -199,9 +224,7 @@ async def test_episode_that_the_server_chokes_on_does_not_block_the_others(offic
     clock.advance(hours=1)
     office.say("Ola", VENUE[0])
     claude.notes["EpisodeNotes"] = lambda r: Fails(200) if "Quillon" in r.content else finding(CATERER)(r)
-    with pytest.raises(Unavailable):
-        await office.take_notes()
-    await office.step()
+    await office.take_notes()
     assert len(office.facts) == 1
 
 
@@ -226,7 +249,7 @@ def test_shutdown_neither_waits_for_the_note_taker_nor_costs_an_attempt(open_app
 async def test_episode_claimed_before_a_crash_is_taken_up_again(office, open_office, clock):
     office.say("Ola", VENUE[0])
     episodes.close_finished(office.db, clock(), everything=True)
-    episodes.claim(office.db, clock())
+    episodes.claim(office.db, clock(), backlog=False)
     restarted = await open_office()
     assert not await restarted.step()  # another process may still be at it
     await restarted.take_notes()

@@ -1,0 +1,139 @@
+"""Linking an episode's stored findings to the rest: facts to their like, commitments to their fulfilment.
+
+This comes after storing, so of two episodes in flight the later one always meets the other. The model
+returns only ids, so nothing that it sees of other episodes is kept, and no erasure spreads through here.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from memory.channel import Channel
+from memory.erasure import apply as erasure
+from memory.errors import LoreError
+from memory.index import embedding_queue
+from memory.language.quoting import quoted
+from memory.language.terms import query_terms
+from memory.notes.model import Fulfilments, NoteModel, Verdicts, ask
+from memory.store import commitments, facts, summary, topics, vectors
+from memory.store.commitments import NotedCommitment
+from memory.store.facts import Fact
+from memory.store.passages import Passage
+
+SIMILAR = 5  # known facts shown for each new one
+FRESH_VECTORS = 128
+# Only these are compared by meaning, so that the work does not grow with the channel.
+LAST_STORED, TERMS, PER_TERM = 500, 12, 15
+NEAR_IN_TIME = 40  # commitments before a report, or reports after a commitment
+
+_embedding = threading.Lock()  # or else episodes in flight would all embed the same passages
+
+
+class _Link(NamedTuple):
+    one: Fact
+    other: Fact
+    same: bool  # or else they compete
+
+
+def link_facts(channel: Channel, model: NoteModel, episode: int) -> None:
+    """Ask the model which of the episode's facts repeat or replace others."""
+    similar = _similar(channel, facts.of_episode(channel.db, episode))
+    erasure.apply_ledger(channel)
+    known = {f"K{fact.number}": fact for fact in facts.fetch(channel.db, similar)}
+    new = {f"N{place}": fact for place, fact in enumerate(facts.of_episode(channel.db, episode), 1)}
+    named = new | known
+    if not new or len(named) < 2:
+        return
+    lines = f"# Known\n{_listed_facts(known)}# New\n{_listed_facts(new)}"
+    judged = [
+        _link(new[verdict.fact], named[verdict.other], same=verdict.relation == "same")
+        for verdict in ask(model, "compare", lines, Verdicts).verdicts
+        if verdict.relation != "new" and verdict.fact in new and verdict.other in named
+    ]
+    with erasure.after_ledger(channel):
+        for one, other, same in (*judged, *_word_for_word(named.values())):
+            topics.link(channel.db, one.number, other.number, same=same)
+
+
+def link_commitments(channel: Channel, model: NoteModel, episode: int) -> None:
+    """Ask the model which open commitments are reported as done. A backlog brings the report first."""
+    erasure.apply_ledger(channel)
+    waiting, reports = _commitments_and_reports(channel, episode)
+    if not waiting or not reports:
+        return
+    notes = {name: one.note for name, one in waiting.items()}
+    lines = f"# Open commitments\n{_listed_notes(notes)}# Reports\n{_listed_notes(reports)}"
+    found = ask(model, "fulfilment", lines, Fulfilments).fulfilments
+    with erasure.after_ledger(channel):
+        for pair in found:
+            one, report = waiting.get(pair.commitment), reports.get(pair.report)
+            follows = one and report and one.note.order[:2] < report.order[:2]
+            if one and report and follows and commitments.fulfil(channel.db, one.number, report.id):
+                summary.mark_outdated(channel.db)
+
+
+def _commitments_and_reports(
+    channel: Channel, episode: int
+) -> tuple[dict[str, NotedCommitment], dict[str, Passage]]:
+    db = channel.db
+    made, reported = commitments.open_in(db, episode), commitments.reports_in(db, episode)
+    earlier = reported and commitments.open_before(db, max(one.time for one in reported), NEAR_IN_TIME)
+    later = made and commitments.reports_after(db, min(one.note.time for one in made), NEAR_IN_TIME)
+    return (
+        {f"C{one.number}": one for one in (*made, *earlier)},
+        {f"R{one.id}": one for one in (*reported, *later)},
+    )
+
+
+def _link(one: Fact, other: Fact, *, same: bool) -> _Link:
+    """Link two facts, as competing if their dates differ: "Friday", said a week later, is another day."""
+    moved = one.resolved and other.resolved and one.resolved != other.resolved
+    return _Link(one, other, same and not moved)
+
+
+def _word_for_word(listed: Iterable[Fact]) -> Iterator[_Link]:
+    """Repetitions that need no model to be recognised."""
+    for one, other in combinations(listed, 2):
+        if (one.statement, one.value, one.resolved) == (other.statement, other.value, other.resolved):
+            yield _Link(one, other, same=True)
+
+
+def _similar(channel: Channel, new: list[Fact]) -> list[int]:
+    """Other extracted facts with the same subject or a near vector. Pinned ones are no model's business."""
+    own = [fact.number for fact in new]
+    numbers = [n for fact in new for n in facts.numbers_about(channel.db, fact.subject, own, SIMILAR)]
+    with suppress(LoreError):  # subjects serve alone while the embedding model is missing
+        numbers += _nearest(channel, new)
+    return numbers
+
+
+def _nearest(channel: Channel, new: list[Fact]) -> list[int]:
+    db, embedder = channel.db, channel.embedder
+    if not new or embedding_queue.made_by_another(db, embedder):
+        return []
+    with _embedding:
+        embedding_queue.embed_pending(db, embedder, FRESH_VECTORS)
+    words = {term for fact in new for term in query_terms(f"{fact.subject} {fact.statement}")[:TERMS]}
+    likely = {number for term in words for number in facts.numbers_with_term(db, term, PER_TERM)}
+    likely = likely.union(facts.last_numbers(db, LAST_STORED)) - {fact.number for fact in new}
+    if not (known := vectors.of_extracted_facts(db, list(likely))):
+        return []
+    numbers, matrix = known
+    scores = embedder.embed_passages([fact.statement for fact in new]) @ matrix.T
+    return [numbers[place] for place in np.argsort(-scores)[:, :SIMILAR].flat]
+
+
+def _listed_facts(named: Mapping[str, Fact]) -> str:
+    return "".join(
+        f"{name}: {quoted(fact.statement)}{f' ({fact.resolved})' if fact.resolved else ''}\n"
+        for name, fact in named.items()
+    )
+
+
+def _listed_notes(named: Mapping[str, Passage]) -> str:
+    in_order = sorted(named.items(), key=lambda pair: pair[1].order)
+    return "".join(f"{name}: ({note.time.date()}) {quoted(note.text)}\n" for name, note in in_order)

@@ -1,0 +1,127 @@
+"""Commitments. Each one's text is a note of its episode, whose kind says whether it is still open.
+
+Its number, and whether it is done, are kept apart from that note, so that they outlast redone notes.
+"""
+
+from datetime import date, datetime
+from typing import NamedTuple
+
+from memory.store import facts, passages
+from memory.store.database import Database
+from memory.store.passages import Kind, Passage
+
+_NOTED = (
+    "FROM commitment_notes n CROSS JOIN passages p ON p.id = n.passage "
+    "CROSS JOIN messages m ON m.seq = p.message"
+)
+
+
+class NotedCommitment(NamedTuple):
+    number: int
+    due: date | None
+    note: Passage  # its author is the owner
+
+
+def write(db: Database, episode: int, seq: int, quote: range, task: str, due: date | None) -> None:
+    """Store a commitment, whose task must fit one passage. One that is found again is the same one."""
+    number = db.value(
+        "SELECT number FROM commitments WHERE message = ?1 AND start < ?3 AND stop > ?2 "
+        "AND NOT EXISTS (SELECT 1 FROM commitment_notes WHERE commitment = number) "
+        "ORDER BY abs(start - ?2) + abs(stop - ?3), number",
+        *(seq, quote.start, quote.stop),
+    )
+    number = db.value(
+        "INSERT INTO commitments (number, message, start, stop) VALUES (?1, ?2, ?3, ?4) "
+        "ON CONFLICT DO UPDATE SET start = ?3, stop = ?4 RETURNING number",
+        *(number, seq, quote.start, quote.stop),
+    )
+    passages.add(db, Kind.OPEN_COMMITMENT, task, message=seq, episode=episode)
+    db.run("INSERT INTO commitment_notes SELECT ?, max(id), ? FROM passages", number, due and str(due))
+    _close_if_done(db, number)
+
+
+def move_quotes(db: Database, message: str, old: str, new: str) -> None:
+    """Follow an edit: a commitment whose words still stand stays the same one, and any other goes."""
+    query = "SELECT number, start, stop FROM commitments JOIN messages ON seq = message WHERE id = ?"
+    for number, start, stop in db.rows(query, message):
+        if quote := facts.quote_in(new, old[start:stop]):
+            db.run(
+                "UPDATE commitments SET start = ?, stop = ? WHERE number = ?", quote.start, quote.stop, number
+            )
+        else:
+            db.run("DELETE FROM commitments WHERE number = ?", number)
+
+
+def mark_done(db: Database, number: int) -> bool:
+    """Take a person's word that it is done. False if there is no such commitment, or it was done before."""
+    news = db.value(
+        "UPDATE commitments SET marked_done = 1 WHERE number = ? AND NOT marked_done "
+        "RETURNING NOT EXISTS (SELECT 1 FROM fulfilments WHERE commitment = number)",
+        number,
+    )
+    _close_if_done(db, number)
+    return bool(news)
+
+
+def fulfil(db: Database, number: int, report: int) -> bool:
+    """Close a commitment for as long as the note that reports it is kept. False if either is gone."""
+    linked = db.value(
+        "INSERT OR IGNORE INTO fulfilments SELECT number, id FROM commitments, passages "
+        "WHERE number = ? AND id = ? RETURNING 1",
+        *(number, report),
+    )
+    _close_if_done(db, number)
+    return bool(linked)
+
+
+def newest_open(db: Database, limit: int) -> list[NotedCommitment]:
+    return _open(db, "1 ORDER BY m.time DESC, p.id LIMIT ?", limit)
+
+
+def open_passages(db: Database, limit: int) -> list[Passage]:
+    """The notes of the newest open commitments, for a prompt."""
+    return [one.note for one in newest_open(db, limit)]
+
+
+def open_before(db: Database, time: datetime, limit: int) -> list[NotedCommitment]:
+    return _open(db, "m.time <= ? ORDER BY m.time DESC LIMIT ?", time, limit)
+
+
+def open_in(db: Database, episode: int) -> list[NotedCommitment]:
+    return _open(db, "n.passage IN (SELECT id FROM passages WHERE episode = ?)", episode)
+
+
+def reports_in(db: Database, episode: int) -> list[Passage]:
+    """An episode's notes that a task was finished."""
+    return passages.fetch(
+        db, db.column("SELECT id FROM passages WHERE episode = ? AND +kind = 'done'", episode)
+    )
+
+
+def reports_after(db: Database, time: datetime, limit: int) -> list[Passage]:
+    query = (
+        "SELECT p.id FROM passages p CROSS JOIN messages m ON m.seq = p.message "
+        "WHERE p.kind = 'done' AND m.time >= ? ORDER BY m.time LIMIT ?"
+    )
+    return passages.fetch(db, db.column(query, time, limit))
+
+
+def _close_if_done(db: Database, number: int) -> None:
+    db.run(
+        "UPDATE passages SET kind = ?2 "
+        "WHERE id = (SELECT passage FROM commitment_notes WHERE commitment = ?1) "
+        "AND ((SELECT marked_done FROM commitments WHERE number = ?1) "
+        "OR EXISTS (SELECT 1 FROM fulfilments WHERE commitment = ?1))",
+        *(number, Kind.CLOSED_COMMITMENT),
+    )
+
+
+def _open(db: Database, clause: str, *parameters: object) -> list[NotedCommitment]:
+    query = f"SELECT n.commitment, n.due, p.id {_NOTED} WHERE p.kind = ? AND {clause}"
+    rows = db.rows(query, Kind.OPEN_COMMITMENT, *parameters)
+    notes = {note.id: note for note in passages.fetch(db, [row["id"] for row in rows])}
+    return [
+        NotedCommitment(number, date.fromisoformat(due) if due else None, notes[passage])
+        for number, due, passage in rows
+        if passage in notes
+    ]

@@ -1,0 +1,114 @@
+"""Commitments: whose they are, when they are done, and what they outlast."""
+
+import re
+from datetime import date
+
+import pytest
+
+from memory.api.commitments import Commitments
+from memory.erasure import plan as forgetting
+from memory.erasure.purge import purge
+from memory.records import Role
+from memory.store import commitments
+from tests.support.channels import on_disk, person
+from tests.support.claude_scripts import asked_for, talk_of
+from tests.support.storage import edit, forget
+
+PROMISE, REPORT = "I will send it", "The lease went out"
+TASK = "Tom will post the Quillon lease"
+
+
+@pytest.fixture(autouse=True)
+def note_taker(claude):
+    def notes(request):
+        lines = talk_of(request).items()
+        made = {"quote": PROMISE, "task": TASK, "due": "Friday"}
+        return {
+            "points": [{"kind": "done", "text": REPORT, "line": n} for n, text in lines if REPORT in text],
+            "facts": [],
+            "commitments": [made | {"line": n} for n, text in lines if "will" in text],
+        }
+
+    def fulfilments(request):
+        [one], [report] = (re.findall(rf"^({letter}\d+):", request.content, re.M) for letter in "CR")
+        return {"fulfilments": [{"commitment": one, "report": report}]}
+
+    claude.notes |= {"EpisodeNotes": notes, "Fulfilments": fulfilments}
+
+
+@pytest.fixture
+def listed(office):
+    return Commitments(office.service.app.memory, office.record)
+
+
+async def test_commitment_has_its_owner_its_source_and_the_day_that_was_asked_for(office, listed, clock):
+    office.say("Ola", "Tom, can you see to the lease by Friday?")
+    clock.advance(hours=2)
+    promise = office.say("Tom", PROMISE, url="https://example/1")
+    await office.take_notes()
+    [one] = listed.open(9)
+    assert (one.owner, one.text, one.due) == (promise.author, TASK, date(2026, 3, 6))
+    assert (one.source.id, one.source.url) == (promise.id, promise.url)
+    assert [note.seen for note in commitments.open_passages(office.db, 9)] == [one.seen]
+    assert f"(note, open commitment) {TASK}" in office.prompt("Who posts the Quillon lease?").text
+
+
+async def test_only_a_members_own_statement_commits(office, listed):
+    office.say(person("Pager", Role.BOT), PROMISE)
+    office.say("Tom", PROMISE, forwards=("local:somebody",))
+    office.say("Ola", "Tom will do it")
+    office.say("Tom", f"You think {PROMISE}?")
+    for _ in range(4):  # one task counts once in an episode, so each line gets its turn
+        await office.take_notes()
+        assert not listed.open(9)
+        office.db.run("DELETE FROM messages WHERE seq = (SELECT max(seq) FROM messages)")
+        office.db.run("DELETE FROM episodes")
+
+
+async def test_number_and_done_state_outlast_redone_notes(office, listed):
+    asides = [office.say("Ola", "Hello"), office.say("Ola", "Hello again")]
+    promise = office.say("Tom", PROMISE)
+    await office.take_notes()
+    [before] = listed.open(9)
+    office.erase(asides[0])
+    edit(office, promise, f"All right then, all right, {PROMISE}")
+    await office.take_notes()
+    assert [one.number for one in listed.open(9)] == [before.number]
+    assert [listed.mark_done(number) for number in (99, before.number, before.number)] == [False, True, False]
+    office.erase(asides[1])
+    await office.take_notes()
+    assert not listed.open(9)
+    assert f"(note, closed commitment) {TASK}" in office.prompt("Who posts the Quillon lease?").text
+
+
+@pytest.mark.parametrize("order", ["as said", "newest first"])
+async def test_report_closes_a_commitment_until_it_is_erased(office, listed, clock, order):
+    office.say("Tom", PROMISE)
+    clock.advance(days=9)
+    if order == "as said":
+        await office.take_notes()
+    report = office.say("Tom", REPORT)
+    await office.take_notes()
+    assert not listed.open(9)
+    office.erase(report)
+    assert [one.text for one in listed.open(9)] == [TASK]
+
+
+async def test_earlier_report_closes_nothing(office, listed):
+    office.say("Tom", REPORT)
+    office.say("Tom", PROMISE)
+    await office.take_notes()
+    assert len(listed.open(9)) == 1
+
+
+@pytest.mark.parametrize("done", [False, True])
+async def test_forgetting_its_words_erases_it_and_spares_the_report(office, listed, claude, clock, done):
+    office.say("Tom", PROMISE)
+    clock.advance(days=9)
+    office.say("Tom", REPORT if done else "Hello")
+    await office.take_notes()
+    forget(office, forgetting.words(office.channel, "quillon"))
+    await office.take_notes()
+    purge(office.channel)
+    assert not listed.open(9) and not on_disk(office.workspace.folder, "Quillon")
+    assert len(asked_for(claude, "EpisodeNotes")) == 2
