@@ -102,9 +102,7 @@ class _Draft:
         self.caps: dict[LayerSpec, float] = {}
         self.offered: dict[LayerSpec, int] = {}
 
-        self.key_facts = self._facts(
-            KEY_FACTS, facts.current(channel.db, MAX_KEY_FACTS) if strategy.full else []
-        )
+        self.key_facts = self._facts(KEY_FACTS, facts.key(channel.db, MAX_KEY_FACTS) if strategy.full else [])
         kept = summary.get(channel.db) if strategy.summary else summary.Summary()
         self.summary = self._clipped(SUMMARY, kept.text or "")
         self.unnumbered = kept.seen | provenance.of_messages(channel.db, [question.message or ""])
