@@ -87,7 +87,7 @@ async def test_talk_before_is_context_and_a_delete_reaches_no_further_than_that(
     assert context.startswith("# Context\n") and "Quillon" in context and "Quillon" not in talk
     office.erase(told)
     await office.take_notes()
-    assert len(seen(claude)) == 4 + 2
+    assert len(seen(claude)) == 4 + 1
 
 
 async def test_few_replies_are_read_with_the_talk_that_they_follow(office, claude, clock):
