@@ -25,11 +25,12 @@ def printable(text: str) -> str:
 
 
 def source_lines(sources: Sequence[Source]) -> str:
-    return "".join(
-        " ".join(f"[{place}] {source.author}, {source.time:%Y-%m-%d} {source.url or source.id or ''}".split())
-        + "\n"
-        for place, source in enumerate(sources, 1)
-    )
+    return "".join(f"[{number}] {_described(source)}\n" for number, source in enumerate(sources, 1))
+
+
+def _described(source: Source) -> str:
+    parts = [source.channel and f"#{source.channel}", source.author, source.place, f"{source.time:%Y-%m-%d}"]
+    return " ".join(f"{', '.join(filter(None, parts))} {source.url or source.id or ''}".split())
 
 
 async def next_line(lines: Iterator[str]) -> str:

@@ -71,7 +71,7 @@ class Workspace:
                     partial(self._before_opening, number),
                     partial(self.channels.expect_file, number),
                 )
-                db = Database(self.channels.file(number), schema.CHANNEL, before, after)
+                db = Database(self.channels.file(number), schema.CHANNEL, before, after, number)
                 shared = self.ledger, self.agenda, self.embedder, self.clock, self.commands
                 self._opened[number] = Channel(number, record.info.id, db, *shared, Marks(self.clock))
             return self._opened[number]

@@ -16,13 +16,13 @@ from memory.api import (
     FOLLOW_UP,
     TOOL_ALLOWANCE,
     Budget,
-    ChannelMemory,
     LivePrompt,
     Prompt,
     Question,
     ToolRunner,
     check_budget,
 )
+from memory.api.scope import Scope
 from memory.errors import LoreError
 from memory.records import Source
 
@@ -58,7 +58,7 @@ class Answerer:
 
     async def answer(
         self,
-        channel: ChannelMemory,
+        scope: Scope,
         question: Question,
         write: Write | None,
         *,
@@ -66,20 +66,20 @@ class Answerer:
     ) -> Answer:
         """Answer with Claude's words, or else by quoting. `withheld` is a reason not to ask Claude."""
         budget = replace(self._budget, factors=await self._calibrator.prepared())
-        live = await to_thread(channel.prompt, question, budget)
+        live = await to_thread(scope.prompt, question, budget)
         text = AnswerText(self._notices, write)
-        ending = withheld or await self._ask(channel, live, text)
+        ending = withheld or await self._ask(scope, live, text)
         if not ending.answered:
             await to_thread(live.refresh)
         await text.conclude(live.prompt, ending)
         return Answer(text.text, text.citations.sources, ending, live)
 
-    async def _ask(self, channel: ChannelMemory, live: LivePrompt, text: AnswerText) -> Ending:
+    async def _ask(self, scope: Scope, live: LivePrompt, text: AnswerText) -> Ending:
         """Converse, and start again where a smaller or a newer prompt may do better."""
         for _ in range(ATTEMPTS):
             await to_thread(live.refresh)  # composing takes seconds where the index must first be loaded
             try:
-                ending = await self._converse(channel, live, text)
+                ending = await self._converse(scope, live, text)
             except Unavailable as error:
                 ending = error.reason
             if not (
@@ -88,12 +88,12 @@ class Answerer:
                 break
         return ending
 
-    async def _converse(self, channel: ChannelMemory, live: LivePrompt, text: AnswerText) -> Ending:
+    async def _converse(self, scope: Scope, live: LivePrompt, text: AnswerText) -> Ending:
         """One request, and another for each round of tools that the model asks for."""
         parameters, tools = parameters_for(live.prompt), await to_thread(live.tools)
         while True:
             written = len(text.text)
-            reply = await self._request(channel, live.prompt, tools, parameters, text)
+            reply = await self._request(scope, live.prompt, tools, parameters, text)
             if reply.stop_reason != "tool_use":
                 return _ending(reply, wrote=len(text.text) > written)
             results = await to_thread(tools.round, reply.tool_calls, reply.usage.output)
@@ -108,14 +108,14 @@ class Answerer:
 
     async def _request(
         self,
-        channel: ChannelMemory,
+        scope: Scope,
         prompt: Prompt,
         tools: ToolRunner,
         parameters: dict[str, Any],
         text: AnswerText,
     ) -> ModelReply:
         purpose = FOLLOW_UP if tools.rounds or "tool_choice" in parameters else ANSWER
-        request = Request(purpose, channel.id, prompt.tokens + tools.spent, parameters)
+        request = Request(purpose, scope.booked_under, prompt.tokens + tools.spent, parameters)
         async with text.streaming(prompt.renderer) as write:
             reply = await self._claude.call(request, write)
         if purpose == ANSWER:

@@ -30,7 +30,7 @@ class Asking:
 
     async def ask(self, channel: ChannelMemory, question: Question, write: Write | None) -> Answer:
         withheld = None if self._within_limit(question.asker.id) else Ending.RATE_LIMITED
-        answer = await self._answerer.answer(channel, question, write, withheld=withheld)
+        answer = await self._answerer.answer(channel.scope, question, write, withheld=withheld)
         account = Account(answer.prompt.tokens, answer.prompt.layers, answer.sources)
         self.accounts[channel.record.number, question.asker.id] = account
         return answer

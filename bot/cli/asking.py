@@ -5,19 +5,20 @@ import sys
 import time
 from collections.abc import Iterator
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from adapters.terminal import Terminal, next_line, source_lines
-from bot.cli.console import ChannelOption, JsonOption, complain, opened, operator, show, show_json
-from memory.errors import LoreError
+from bot.cli.console import JsonOption, complain, opened, operator, show, show_json
+from memory.errors import LoreError, StorageError
 from memory.records import MAX_MESSAGE_CHARS, ChannelInfo, StrategyName
 
 if TYPE_CHECKING:
     from bot.answering.answerer import Answer
     from bot.context import AppContext
-    from memory.api import ChannelMemory, Passage
+    from memory.api import ChannelRecord
+    from memory.api.scope import Hit, Scope
 
 commands = typer.Typer()
 
@@ -25,29 +26,35 @@ commands = typer.Typer()
 EMBED_FIRST = 2048
 STDIN = ["-"]
 
+ChannelsOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="C", help="A channel's name or id. Repeat it for more; without it, all but DMs."),
+]
+
 
 @commands.command()
 def ask(
     question: Annotated[list[str], typer.Argument(help="The question, or - to read one per line.")],
-    channel: ChannelOption,
+    channel: ChannelsOption = None,
     budget: Annotated[int | None, typer.Option(metavar="N", help="Tokens for the whole request.")] = None,
     strategy: Annotated[StrategyName | None, typer.Option(help="How the prompt is composed.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the prompt's layers.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Answer a question from a channel's memory, adding nothing to it."""
+    """Answer a question from memory, adding nothing to it."""
     from bot.cli.tables import explain_prompt
     from bot.service import Service
     from memory.api import Question
 
     async def answer_each(app: "AppContext") -> None:
         async with Service(app) as service:
-            chosen, dm = _ready(app, channel), app.memory.channels.find(channel).info.kind == "dm"
+            _embed_first(app, channel)
             lines = _lines(question)
             while text := await next_line(lines):
-                asked, write = Question(text, operator(), dm=dm), None if as_json else _stream
-                answer = await service.answerer.answer(app.readable(chosen.id), asked, write)
-                _show_answer(answer, as_json=as_json)
+                scope = _scope(app, channel)
+                asked = Question(text, operator(), dm=bool(scope.here and scope.here.info.kind == "dm"))
+                answer = await service.answerer.answer(scope, asked, None if as_json else _stream)
+                _show_answer(answer, scope, as_json=as_json)
                 if explain:
                     explain_prompt(answer.prompt, service.budget.tokens, stderr=as_json)
 
@@ -60,23 +67,24 @@ def ask(
 @commands.command()
 def search(
     query: Annotated[list[str], typer.Argument(help="What to look for, or - to read one per line.")],
-    channel: ChannelOption,
+    channel: ChannelsOption = None,
     limit: Annotated[int, typer.Option(metavar="K", min=1, max=500, help="How many messages.")] = 10,
     as_json: JsonOption = False,
 ) -> None:
     """Find messages by keyword and by meaning, without Claude."""
 
     with opened() as app:
-        chosen, zone = _ready(app, channel), app.settings.lore_timezone
+        _embed_first(app, channel)
         for text in _lines(query):
             began = time.perf_counter()
-            found = app.readable(chosen.id).search(text, limit)
+            scope = _scope(app, channel)
+            found = scope.search(text, limit)
             ms = round((time.perf_counter() - began) * 1000, 1)
-            hits = [_hit(passage, zone) for passage in found]
+            hits = [_hit(hit, app.settings.lore_timezone) for hit in found]
             if as_json or query == STDIN:
                 show_json({"ms": ms, "hits": hits})
             else:
-                _show_hits(hits)
+                _show_hits(hits, with_channels=not scope.here)
 
 
 @commands.command()
@@ -86,6 +94,8 @@ def chat(
     ] = "terminal",
 ) -> None:
     """Talk to Lore in the terminal, commands included."""
+    if not sys.stdin:
+        raise LoreError("Standard input is closed. Run `lore chat` in a terminal, or pipe lines into it.")
     with opened() as app:
         if not app.memory.channels.matching(channel):
             _start_local(app, channel.removeprefix("#").strip())
@@ -96,7 +106,8 @@ async def converse(app: "AppContext", channel: str) -> None:
     """Serve the terminal as a platform, until its input ends."""
     from bot.service import Service
 
-    chosen = _ready(app, channel)
+    _embed_first(app, [channel])
+    chosen = app.readable(channel)
     info = chosen.record.info
     terminal = Terminal(info, operator(), list(app.typed.values()), app.clock, sys.stdin, sys.stdout)
     async with Service(app, [terminal]) as service:
@@ -116,17 +127,38 @@ def _start_local(app: "AppContext", name: str) -> None:
     complain(f"Started a new channel, #{name}.")
 
 
-def _ready(app: "AppContext", name: str) -> "ChannelMemory":
+def _chosen(app: "AppContext", names: list[str] | None) -> list["ChannelRecord"]:
+    """The named channels, or else all but DMs and deleted ones."""
+    from memory.api import Presence
 
-    channel = app.readable(name)
-    try:
-        channel.upkeep.embed(EMBED_FIRST)
-    except LoreError as error:
-        complain(f"Going on without new vectors. {error}")
-    return channel
+    if names:
+        return list(dict.fromkeys(app.readable(name).record for name in names))
+    every = app.memory.channels.all()
+    if not (records := [r for r in every if r.info.kind != "dm" and r.presence is not Presence.DELETED]):
+        raise LoreError("There are no channels yet. `lore import` adds some.")
+    return records
+
+
+def _scope(app: "AppContext", names: list[str] | None) -> "Scope":
+    records = _chosen(app, names)
+    return app.memory.scope(records[0]) if len(records) == 1 else app.memory.scope(None, records)
+
+
+def _embed_first(app: "AppContext", names: list[str] | None) -> None:
+    records, left = _chosen(app, names), EMBED_FIRST
+    for record in records:
+        try:
+            left -= app.memory.channel(record).upkeep.embed(left)
+        except LoreError as error:
+            complain(f"Going on without new vectors. {error}")
+            left = left if isinstance(error, StorageError) else 0  # the model would fail on the next too
+        if left <= 0:
+            return
 
 
 def _lines(words: list[str]) -> Iterator[str]:
+    if words == STDIN and not sys.stdin:
+        raise LoreError("Standard input is closed. Pipe in one line each, or give the words in place of -.")
     for line in filter(str.strip, sys.stdin) if words == STDIN else [" ".join(words)]:
         if not line.strip() or len(line) > MAX_MESSAGE_CHARS:
             raise LoreError(f"Give a question or a query of 1 to {MAX_MESSAGE_CHARS:,} characters.")
@@ -137,23 +169,38 @@ async def _stream(text: str) -> None:
     show(text, end="")
 
 
-def _show_answer(answer: "Answer", *, as_json: bool) -> None:
+def _show_answer(answer: "Answer", scope: "Scope", *, as_json: bool) -> None:
     if as_json:
-        cited, prompt = [source.id for source in answer.sources if source.id], answer.prompt
+        only = scope.records[0].info.name
+        citations = [{"id": s.id, "channel": s.channel or only, "url": s.url} for s in answer.sources]
         show_json(
-            {"answer": answer.text, "sources": cited, "context": prompt.context, "tokens": prompt.tokens}
+            {
+                "answer": answer.text,
+                "sources": [source.id for source in answer.sources if source.id],
+                "citations": citations,
+                "context": answer.prompt.context,
+                "tokens": answer.prompt.tokens,
+            }
         )
     else:
         show(f"\n{source_lines(answer.sources)}", end="")  # its text has streamed
 
 
-def _hit(passage: "Passage", zone: tzinfo) -> dict[str, str]:
-    written = passage.time.astimezone(zone).isoformat()
-    return {"id": passage.message, "author": passage.author.name, "time": written, "text": passage.text}
+def _hit(hit: "Hit", zone: tzinfo) -> dict[str, Any]:
+    passage = hit.passage
+    return {
+        "id": passage.message,
+        "author": passage.author.name,
+        "time": passage.time.astimezone(zone).isoformat(),
+        "text": passage.text,
+        "channel": hit.record.info.name,
+        "url": passage.url,
+    }
 
 
-def _show_hits(hits: list[dict[str, str]]) -> None:
+def _show_hits(hits: list[dict[str, Any]], *, with_channels: bool) -> None:
     for hit in hits:
-        show(" ".join(f"{hit['time'][:10]} {hit['author']}: {hit['text']} (id {hit['id']})".split()))
+        where = f"#{hit['channel']}" if with_channels else ""
+        show(" ".join(f"{hit['time'][:10]} {where} {hit['author']}: {hit['text']} (id {hit['id']})".split()))
     if not hits:
         complain("Nothing matches.")

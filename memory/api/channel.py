@@ -7,6 +7,7 @@ from memory.admin import counts
 from memory.admin.counts import ChannelCounts
 from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
+from memory.api.scope import Scope
 from memory.api.upkeep import ChannelUpkeep
 from memory.channel import Channel
 from memory.ingest import details, gate
@@ -31,6 +32,7 @@ class ChannelMemory:
         self.clock = workspace.clock
         self.forgetting = Forgetting(workspace, record)
         self.upkeep = ChannelUpkeep(workspace, record)
+        self.scope = Scope(workspace, record)  # of this channel alone
         self._workspace = workspace
         # For the gate, which applies the ledger in its own transaction, and for what holds no text.
         self._unchecked = workspace.channel_skipping_erasures(record)
@@ -49,9 +51,11 @@ class ChannelMemory:
         gate.admit_file(self._unchecked, message, file, content)
 
     def admit_reply(self, reply: Message, live: LivePrompt) -> None:
-        """Keep an answer, unless its question was not kept or anything that it saw has been erased."""
+        """Keep an answer, unless its question was not kept, or it saw another channel or erased text."""
+        if live.seen.keys() != {self.record.number}:
+            return
         if not live.question.message or self.message(live.question.message):
-            gate.admit_reply(self._unchecked, reply, live.seen)
+            gate.admit_reply(self._unchecked, reply, live.seen[self.record.number])
 
     def count_reaction(self, message: str, emoji: str | None, change: int | None) -> None:
         details.count_reaction(self._unchecked, message, emoji, change)
@@ -69,7 +73,7 @@ class ChannelMemory:
     # Reading
 
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
-        return LivePrompt(self._current, question, budget)
+        return self.scope.prompt(question, budget)
 
     def search(self, text: str, limit: int) -> list[Passage]:
         """The best passage of each of the best messages."""

@@ -2,35 +2,32 @@
 
 from dataclasses import replace
 
-from memory.channel import Channel
-from memory.erasure import apply as erasure
+from memory.channel_set import ChannelSet
 from memory.prompting import composer
-from memory.prompting.prompt import Budget, Prompt
+from memory.prompting.prompt import Budget, Prompt, by_channel
 from memory.prompting.tools import ToolRunner
 from memory.search.question import Question
-from memory.store import provenance
 from memory.store.provenance import Seen
 
 SHRINK = 0.6  # few attempts, against cutting more than was needed
 
 
 class LivePrompt:
-    def __init__(self, channel: Channel, question: Question, budget: Budget) -> None:
-        self._channel = channel
+    def __init__(self, channels: ChannelSet, question: Question, budget: Budget) -> None:
+        self._channels = channels.narrowed_by(question.text)
         self.question = question
         self.budget = budget
         self._sent: list[Prompt] = []
-        self.prompt = composer.compose(channel, question, budget)
+        self.prompt = composer.compose(self._channels, question, budget)
 
     @property
-    def seen(self) -> Seen:
-        """All that the answer may draw on, also from a conversation that was started again."""
-        return provenance.union(prompt.seen for prompt in (*self._sent, self.prompt))
+    def seen(self) -> dict[int, Seen]:
+        """All that the answer may draw on, by channel, also from a conversation that was started again."""
+        return by_channel(part for prompt in (*self._sent, self.prompt) for part in prompt.seen.items())
 
     def refresh(self) -> bool:
         """Compose again if the prompt holds text that is now erased, and say whether it did."""
-        erasure.apply_ledger(self._channel)
-        if stale := not provenance.is_intact(self._channel.db, self.prompt.seen):
+        if stale := not self._channels.is_intact(self.prompt.seen):
             self._compose()
         return stale
 
@@ -45,7 +42,7 @@ class LivePrompt:
     def tools(self) -> ToolRunner:
         """The model's tools, for one conversation that starts from the prompt as it now stands."""
         self._sent.append(self.prompt)
-        return ToolRunner(self._channel, self.question, self.prompt.renderer, self.budget.factors)
+        return ToolRunner(self._channels, self.question, self.prompt.renderer, self.budget.factors)
 
     def _compose(self) -> None:
-        self.prompt = composer.compose(self._channel, self.question, self.budget)
+        self.prompt = composer.compose(self._channels, self.question, self.budget)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memory.admin import backup
 from memory.api.channel import ChannelMemory
+from memory.api.scope import Scope
 from memory.index.embedding_queue import Embedder
 from memory.records import Clock, LedgerEntry, Mark
 from memory.store import once
@@ -34,6 +35,10 @@ class Memory:
     def channel(self, record: ChannelRecord) -> ChannelMemory:
         """One channel's memory. This alone does not block, since the file is opened on first use."""
         return ChannelMemory(self._workspace, record)
+
+    def scope(self, here: ChannelRecord | None, others: Sequence[ChannelRecord] = ()) -> Scope:
+        """What a question may draw on. Like `channel`, this alone does not block."""
+        return Scope(self._workspace, here, others)
 
     def move(self, record: ChannelRecord, new_id: str) -> ChannelRecord:
         """Give a channel a new id. The former one still leads to it."""

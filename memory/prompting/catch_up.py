@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from memory.channel_set import ChannelSet
 from memory.prompting import importance
 from memory.records import Author
 from memory.store import passages
@@ -10,9 +11,19 @@ from memory.store.passages import Kind, Passage
 
 NOTES = 600  # the newest; it bounds the work, however much was said
 EXPLAINED = 40  # of the best, which come with what they respond to
+CONCERNS = 40  # so that someone who is named all day still hears of the decisions
 
 
-def gather(db: Database, asker: Author, since: datetime) -> list[Passage]:
+def gather(channels: ChannelSet, asker: Author, since: datetime) -> list[Passage]:
+    """The best of each channel in turn. Among several, what concerns the asker comes before all else."""
+    ranked = passages.in_turn(*channels.read(lambda one: _ranked(one.db, asker, since)).values())
+    if channels.alone:
+        return ranked
+    concerns = channels.read(lambda one: passages.newest_concerning(one.db, asker, since))
+    return list(dict.fromkeys([*passages.in_turn(*concerns.values())[:CONCERNS], *ranked]))
+
+
+def _ranked(db: Database, asker: Author, since: datetime) -> list[Passage]:
     """What names or answers the asker, in turn with the notes and with the weightiest other talk."""
     concerns = passages.newest_concerning(db, asker, since)
     notes = passages.newest_notes(db, NOTES, since.timestamp())

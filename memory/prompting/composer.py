@@ -5,7 +5,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from memory.channel import Channel
+from memory.channel_set import ChannelSet
+from memory.erasure import apply as erasure
 from memory.errors import LoreError
 from memory.language.cleaning import safe
 from memory.language.quoting import quoted
@@ -17,12 +18,14 @@ from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.tools import tool_definitions
 from memory.records import Picture, Role
-from memory.search import hybrid as search
+from memory.search import across
+from memory.search.hybrid import Found
 from memory.search.matching import Embedding
 from memory.search.question import Question
 from memory.store import facts, files, passages, provenance, summary
 from memory.store.facts import Fact
 from memory.store.passages import Passage
+from memory.store.provenance import Seen
 
 MIN_ROOM = 120  # tiktoken's tokens for the time, the asker and the start of a question
 ENVELOPE = 12  # tokens for roles and the seams between blocks
@@ -31,6 +34,7 @@ MAX_KEY_FACTS = 100  # more than their cap holds at any usual budget
 MAX_FILE_NAME = 80
 SHORT_LINE = 17  # tokens; enough hits are fetched to fill the room with such lines
 QUOTES = 5
+EARLIER_TOKENS = 300  # of an earlier question or answer, so that a long one leaves room for the others
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,10 @@ BEARING = LayerSpec("bearing facts", 0.6, "# Facts that bear on the question\n",
 QUESTION = LayerSpec("question", 0.7, "# Question\n", "its end")
 
 
-def compose(channel: Channel, question: Question, budget: Budget) -> Prompt:
-    draft = _Draft(channel, replace(question, text=safe(question.text)), budget)
+def compose(channels: ChannelSet, question: Question, budget: Budget) -> Prompt:
+    if channels.here:
+        erasure.apply_ledger(channels.here)
+    draft = _Draft(channels, replace(question, text=safe(question.text)), budget)
     while (prompt := draft.written()).tokens > budget.tokens:  # the lines' counts add up only roughly
         draft.trim(prompt.tokens - budget.tokens)
     return prompt
@@ -75,14 +81,19 @@ def fits(budget: Budget) -> bool:
 
 
 def _smallest(budget: Budget) -> int:
-    *_, fixed = _fixed_part(budget, dm=True)
+    fixed = max(_fixed_part(budget, dm=True, alone=alone)[-1] for alone in (True, False))
     return math.ceil(fixed + MIN_ROOM * budget.factors.other)
 
 
-def _fixed_part(budget: Budget, *, dm: bool) -> tuple[list[object], str, float]:
+def _fixed_part(budget: Budget, *, dm: bool, alone: bool) -> tuple[list[object], str, float]:
     """The tools, the instructions, and their tokens."""
     tools = json.loads(tool_definitions()) if budget.strategy.full else []
-    parts = [texts.load("answer.txt"), texts.load("dm.txt") if dm else "", budget.operator_instructions]
+    if alone:
+        role = {"whose": "this chat channel's", "unable": "see other channels or change memory"}
+        setting = texts.load("dm.txt") if dm else ""
+    else:
+        role, setting = {"whose": "a team's", "unable": "change memory"}, texts.load("across.txt")
+    parts = [texts.load("answer.txt").format(**role), setting, budget.operator_instructions]
     instructions = "\n".join(filter(None, parts))
     return tools, instructions, ENVELOPE + budget.factors.count(f"{json.dumps(tools)}\n{instructions}")
 
@@ -90,42 +101,50 @@ def _fixed_part(budget: Budget, *, dm: bool) -> tuple[list[object], str, float]:
 class _Draft:
     """Chooses each layer's content, beginning with those that must not depend on the question."""
 
-    def __init__(self, channel: Channel, question: Question, budget: Budget) -> None:
+    def __init__(self, channels: ChannelSet, question: Question, budget: Budget) -> None:
         check_budget(budget)
-        self.channel, self.question, self.factors = channel, question, budget.factors
+        self.channels, self.question, self.factors = channels, question, budget.factors
+        self.here = here = channels.here
         self.strategy = strategy = budget.strategy
         searches = strategy.recall and not question.since
-        embedding = search.begin_embedding(channel, question.text if searches else "")
-        self.tools, self.instructions, self.fixed = _fixed_part(budget, dm=question.dm)
+        embedding = across.begin_embedding(
+            channels, channels.without_names(question.text) if searches else ""
+        )
+        self.tools, self.instructions, self.fixed = _fixed_part(
+            budget, dm=question.dm, alone=bool(channels.alone)
+        )
         self.room = self.left = budget.tokens - self.fixed
-        self.packer = Packer(PromptRenderer(channel), self.factors)
+        self.packer = Packer(self._renderer(), self.factors)
         self.caps: dict[LayerSpec, float] = {}
         self.offered: dict[LayerSpec, int] = {}
 
         self.key_facts = self._facts(
-            KEY_FACTS, facts.current(channel.db, MAX_KEY_FACTS) if strategy.full else []
+            KEY_FACTS, facts.current(here.db, MAX_KEY_FACTS) if here and strategy.full else []
         )
-        kept = summary.get(channel.db) if strategy.summary else summary.Summary()
+        kept = summary.get(here.db) if here and strategy.summary else summary.Summary()
         self.summary = self._clipped(SUMMARY, kept.text or "")
-        self.unnumbered = kept.seen | provenance.of_messages(channel.db, [question.message or ""])
+        self.unnumbered = (
+            kept.seen | provenance.of_messages(here.db, [question.message or ""]) if here else Seen()
+        )
         self.asked = self._clipped(QUESTION, question.text or "(only a mention)", self._frame())
-        talk = recent.gather(channel, question, strategy)
+        talk = recent.gather(here, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
         self.found = self._search(talk, embedding)
         self.bearing = self._facts(BEARING, self.found.facts)
+        self.earlier = self._earlier()
         self.recent = self._recent(talk.ranked)
         shown = set(self.recent)
         unseen = [passage for passage in self.found.passages if passage not in shown]
         self.recall = self.packer.talk(unseen, self._open(RECALL, len(unseen)))
 
     def written(self) -> Prompt:
-        renderer = PromptRenderer(self.channel)
+        renderer = self._renderer()
         contents = {
             KEY_FACTS: renderer.facts(self.key_facts),
             SUMMARY: self.summary,
             PICTURES: "".join(caption for caption, _ in self.pictures),
             RECALL: renderer.talk(self.recall),
-            RECENT: renderer.talk(self.recent),
+            RECENT: renderer.talk(self.recent) + "".join(reversed(self.earlier)),
             BEARING: renderer.facts(self.bearing),
             QUESTION: self.asked,
         }
@@ -146,14 +165,26 @@ class _Draft:
             tokens=math.ceil(self.fixed + sum(counts.values())),
             clipped=self.offered[QUESTION] > 1,
             best=[*self.bearing, *self._quotable(renderer)[:QUOTES]],
-            unnumbered=self.unnumbered,
+            unnumbered={self.here.number: self.unnumbered} if self.here else {},
         )
 
     def trim(self, excess: int) -> None:
-        layers: list[list[Any]] = [self.recall, self.recent, self.bearing, self.pictures, self.key_facts]
+        layers: list[list[Any]] = [
+            self.recall,
+            self.recent,
+            self.earlier,
+            self.bearing,
+            self.pictures,
+            self.key_facts,
+        ]
         if not any(layers):
             raise LoreError("The budget is too small for this question. Raise LORE_BUDGET or --budget.")
         del next(filter(None, layers))[-math.ceil(excess / SHORT_LINE / self.factors.other) :]
+
+    def _renderer(self) -> PromptRenderer:
+        renderer = PromptRenderer(self.channels)
+        renderer.name(self.question.asker)  # met first, so that the asker has one label in every draft
+        return renderer
 
     def _open(self, spec: LayerSpec, offered: int, share: float = 1.0) -> float:
         """The room for a layer's content, under its heading."""
@@ -168,11 +199,27 @@ class _Draft:
         self._spend(spec, self.packer.renderer.facts(chosen))
         return chosen
 
+    def _earlier(self) -> list[str]:
+        """The newest exchanges that fit, newest first. They are in no channel, so they have no numbers."""
+        room, chosen = self._open(RECENT, 0, self.strategy.recent_share), []
+        for pair in reversed(self.question.earlier):
+            asked, answered = (
+                self.factors.clip(quoted(safe(t)), min(EARLIER_TOKENS, room / 2.5)) for t in pair
+            )
+            exchange = f"(the asker, just before) {asked}\n(your answer) {answered}\n"
+            room -= self.factors.count(exchange)
+            if room < 0:
+                break
+            chosen.append(exchange)
+        return chosen
+
     def _recent(self, ranked: list[Passage]) -> list[Passage]:
-        room = self._open(RECENT, len(ranked), self.strategy.recent_share)
+        earlier = "".join(self.earlier)
+        offered = len(ranked) + len(self.question.earlier)
+        room = self._open(RECENT, offered, self.strategy.recent_share) - self.factors.count(earlier)
         patience = PATIENCE if self.strategy.weighs else 0  # a window has no holes
         chosen = self.packer.talk(ranked, room, patience=patience)
-        self._spend(RECENT, self.packer.renderer.talk(chosen))
+        self._spend(RECENT, self.packer.renderer.talk(chosen) + earlier)
         return chosen
 
     def _clipped(self, spec: LayerSpec, text: str, frame: str = "") -> str:
@@ -185,14 +232,17 @@ class _Draft:
 
     def _frame(self) -> str:
         renderer, since = self.packer.renderer, self.question.since
-        task = texts.load("catchup.txt").format(since=renderer.minute(since)) + "\n" if since else ""
+        wording = texts.load("catchup.txt" if self.channels.alone else "catchup_across.txt")
+        task = wording.format(since=renderer.minute(since)) + "\n" if since else ""
         asker = self.factors.clip(renderer.name(self.question.asker), ASKER_TOKENS * self.factors.other)
         return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
 
     def _pictures(self, messages: list[str]) -> list[tuple[str, Picture]]:
-        illustrated = files.with_pictures(self.channel.db, messages)
-        self.unnumbered |= provenance.of_messages(self.channel.db, illustrated)
-        found = files.pictures(self.channel.db, illustrated)
+        found = []
+        if self.here:
+            illustrated = files.with_pictures(self.here.db, messages)
+            self.unnumbered |= provenance.of_messages(self.here.db, illustrated)
+            found = files.pictures(self.here.db, illustrated)
         room, chosen = self._open(PICTURES, len(found)), []
         for author, name, picture in found:
             caption = f"# Image from {self.packer.renderer.name(author)}\n  {quoted(name[:MAX_FILE_NAME])}\n"
@@ -203,19 +253,19 @@ class _Draft:
                 self.left -= cost
         return chosen
 
-    def _search(self, talk: recent.Recent, embedding: Embedding) -> search.Found:
-        channel, question = self.channel, self.question
+    def _search(self, talk: recent.Recent, embedding: Embedding) -> Found:
+        channels, question = self.channels, self.question
         limit = 1 + max(0, int(self.left / self.factors.other / SHORT_LINE))
         if question.since:
-            return search.Found(catch_up.gather(channel.db, question.asker, question.since))
+            return Found(catch_up.gather(channels, question.asker, question.since))
         match self.strategy.recall:
             case "hybrid":
-                query = follow_up.query_for(channel, question, talk)
-                return search.search(channel, query, limit, per_token=True, begun=embedding)
+                query = follow_up.query_for(channels, question, talk)
+                return across.search(channels, query, limit, per_token=True, begun=embedding)
             case "nearest":
-                return search.nearest(channel, question, limit, embedding)
+                return across.nearest(channels, question, limit, embedding)
             case None:
-                return search.Found([])
+                return Found([])
 
     def _quotable(self, renderer: PromptRenderer) -> list[Passage]:
         found = self.found
@@ -231,7 +281,7 @@ class _Draft:
             SUMMARY: int(bool(self.summary)),
             PICTURES: len(self.pictures),
             RECALL: len(self.recall),
-            RECENT: len(self.recent),
+            RECENT: len(self.recent) + len(self.earlier),
             BEARING: len(self.bearing),
             QUESTION: 1,
         }

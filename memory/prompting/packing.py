@@ -30,17 +30,18 @@ class Packer:
         return chosen
 
     def talk(self, ranked: Iterable[Passage], room: float, *, patience: int = PATIENCE) -> list[Passage]:
-        """The best passages that fit, with their date lines."""
+        """The best passages that fit, with the lines for their channels and dates."""
         chosen: list[Passage] = []
-        dates: set[str] = set()
+        headed: set[tuple[int, str]] = set()
         misses = 0
         for passage in ranked:
-            date = self.renderer.date_line(passage.time)
+            headings = self.renderer.channel_line(passage.channel), self.renderer.date_line(passage.time)
+            new = [heading for heading in headings if (passage.channel, heading) not in headed]
             line = self.renderer.line(passage, _ANY_NUMBER, _ANY_NUMBER if passage.parent else None)
-            cost = self.factors.count(line if date in dates else date + line)
+            cost = self.factors.count("".join([*new, line]))
             if cost <= room:
                 chosen.append(passage)
-                dates.add(date)
+                headed.update((passage.channel, heading) for heading in new)
                 room -= cost
                 misses = 0
             elif (misses := misses + 1) > patience:

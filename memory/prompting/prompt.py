@@ -1,5 +1,7 @@
 """A composed prompt, with the account of how it was filled."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +9,7 @@ from memory.language.tokens import Factors
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.strategies import Strategy
 from memory.records import Picture
+from memory.store import provenance
 from memory.store.facts import Fact
 from memory.store.passages import Passage
 from memory.store.provenance import Seen
@@ -43,14 +46,22 @@ class Prompt:
     tokens: int
     clipped: bool  # the question did not fit whole
     best: list[Fact | Passage]  # what to quote when no model can answer
-    unnumbered: Seen  # the summary, the question and the pictures
+    unnumbered: dict[int, Seen]  # the summary, the question and the pictures
 
     @property
-    def seen(self) -> Seen:
-        """All that a model is shown with it, the tools' results so far included."""
-        return self.unnumbered | self.renderer.seen
+    def seen(self) -> dict[int, Seen]:
+        """All that a model is shown with it, by channel, the tools' results so far included."""
+        numbered = ((item.channel, item.seen) for item in self.renderer.cited)
+        return by_channel([*self.unnumbered.items(), *numbered])
 
     @property
     def context(self) -> list[str]:
         """The ids of the messages behind its numbered lines."""
         return list(dict.fromkeys(item.message for item in self.renderer.cited if item.message))
+
+
+def by_channel(parts: Iterable[tuple[int, Seen]]) -> dict[int, Seen]:
+    grouped = defaultdict(list)
+    for channel, seen in parts:
+        grouped[channel].append(seen)
+    return {channel: provenance.union(seen) for channel, seen in grouped.items()}

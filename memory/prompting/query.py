@@ -2,7 +2,7 @@
 
 import re
 
-from memory.channel import Channel
+from memory.channel_set import ChannelSet
 from memory.language import terms
 from memory.prompting.recent import Recent
 from memory.search.matching import MAX_QUERY_CHARS, Query
@@ -21,23 +21,25 @@ _REFERS_BACK = re.compile(
 )
 
 
-def query_for(channel: Channel, question: Question, talk: Recent) -> Query:
+def query_for(channels: ChannelSet, question: Question, talk: Recent) -> Query:
     """The query for a question.
 
     A follow-up, such as "And who owns that?", is searched with the turns before it.
     """
-    text, context = question.text[:MAX_QUERY_CHARS], ""
-    if question.reply_to or _is_follow_up(text, talk):
+    text, context = channels.without_names(question.text[:MAX_QUERY_CHARS]), ""
+    if question.earlier and _is_follow_up(text, ongoing=True):
+        context = " ".join(turn[:CONTEXT_CHARS] for pair in question.earlier[-2:] for turn in pair)
+    elif question.reply_to or _is_follow_up(text, ongoing=talk.ongoing):
         before = dict.fromkeys([*talk.anchors, *(turn[0] for turn in talk.turns[:CONTEXT_TURNS])])
         context = " ".join(passage.text[:CONTEXT_CHARS] for passage in before)
-    own = tuple(p.id for p in passages.of_message(channel.db, question.message or "") if not p.file_name)
-    return Query(text, question.asker.id, context, own)
+    own = passages.of_message(channels.here.db, question.message or "") if channels.here else []
+    return Query(text, question.asker.id, context, tuple(p.id for p in own if not p.file_name))
 
 
-def _is_follow_up(text: str, talk: Recent) -> bool:
+def _is_follow_up(text: str, *, ongoing: bool) -> bool:
     """Whether the text says too little to stand alone, or points back while the talk is still going on."""
     words = len(terms.query_terms(text)) / (2 if terms.CJK_RUN.search(text) else 1)
     refers_back = bool(_REFERS_BACK.search(text))
-    if talk.ongoing:
+    if ongoing:
         return words <= 1 or (refers_back and words <= FOLLOW_UP_WORDS)
     return refers_back and words <= 1

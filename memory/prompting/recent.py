@@ -35,7 +35,9 @@ class Recent:
         return list(dict.fromkeys(filter(None, [question.message, question.reply_to, *last])))
 
 
-def gather(channel: Channel, question: Question, strategy: Strategy) -> Recent:
+def gather(channel: Channel | None, question: Question, strategy: Strategy) -> Recent:
+    if not channel:
+        return Recent([], [], [], ongoing=False)
     db = channel.db
     files = [p for p in passages.of_message(db, question.message or "") if p.file_name][:ANCHOR_PASSAGES]
     answered, root = _opening(db, question.reply_to), _opening(db, question.thread)

@@ -13,6 +13,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 
 from memory.channel import Channel
+from memory.channel_set import ChannelSet
 from memory.language.quoting import indented, quoted
 from memory.records import Author, Role, Source
 from memory.store import people, provenance
@@ -32,23 +33,29 @@ _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 class PromptRenderer:
     """Writes one request's lines, and remembers what each number stands for."""
 
-    def __init__(self, channel: Channel) -> None:
-        self.now = channel.clock()
+    def __init__(self, about: Channel | ChannelSet) -> None:
+        channels = ChannelSet.of(about) if isinstance(about, Channel) else about
+        self.now = channels.clock()
         self.cited: list[Passage | Fact] = []  # number 1 comes first
         self._numbers: dict[Passage | Fact, int] = {}
-        self._by_message: dict[str, int] = {}
-        self._namesakes, self._bearers = _namesakes(people.roster(channel.db))
+        self._by_message: dict[tuple[int, str | None], int] = {}
+        self._channel_names = channels.names
+        self._namesakes, self._bearers = _namesakes(
+            people.roster(channels.here.db) if channels.here else "{}"
+        )
+        self._strangers: dict[str, list[str]] = {}  # the ids of those who are not on that roster, by name
 
     @property
     def seen(self) -> Seen:
-        """All that it has written so far."""
+        """All that it has written so far, where that is of one channel."""
         return provenance.union(item.seen for item in self.cited)
 
     def source(self, number: int) -> Source | None:
         if not 1 <= number <= len(self.cited):
             return None
         item = self.cited[number - 1]
-        return Source(item.author.name, item.time.astimezone(self.now.tzinfo), item.message, item.url)
+        time, channel = item.time.astimezone(self.now.tzinfo), self._channel_names.get(item.channel)
+        return Source(item.author.name, time, item.message, item.url, channel)
 
     def has(self, item: Passage | Fact) -> bool:
         return item in self._numbers
@@ -63,14 +70,22 @@ class PromptRenderer:
         return "".join(self.fact_line(fact, self.number(fact)) for fact in facts)
 
     def talk(self, passages: Iterable[Passage]) -> str:
-        """Write passages in time order, under a line for each date."""
+        """Write passages channel by channel. The first passage's channel comes last, nearest the question."""
+        grouped: dict[int, list[Passage]] = {}
+        for passage in passages:
+            grouped.setdefault(passage.channel, []).append(passage)
+        return "".join(self.channel_line(one) + self._in_order(grouped[one]) for one in reversed(grouped))
+
+    def _in_order(self, passages: list[Passage]) -> str:
+        """Write one channel's passages in time order, under a line for each date."""
         lines, dated = [], None
         for passage in sorted(passages, key=lambda passage: passage.order):
             if (date := self.date_line(passage.time)) != dated:
                 lines.append(dated := date)
-            lines.append(self.line(passage, self.number(passage), self._by_message.get(passage.parent or "")))
+            parent = self._by_message.get((passage.channel, passage.parent))
+            lines.append(self.line(passage, self.number(passage), parent))
             if passage.kind is Kind.MESSAGE:
-                self._by_message.setdefault(passage.message, self.number(passage))
+                self._by_message.setdefault((passage.channel, passage.message), self.number(passage))
         return "".join(lines)
 
     def line(self, passage: Passage, number: int, parent: int | None) -> str:
@@ -87,6 +102,8 @@ class PromptRenderer:
 
     def fact_line(self, fact: Fact, number: int) -> str:
         origin = f"{'pinned' if fact.pin else 'said'} by {self.name(fact.author)} {self.day(fact.time)}"
+        if channel := self._channel_names.get(fact.channel):
+            origin += f" in #{_plain(channel)}"
         details = [
             fact.statement,
             "" if fact.value in fact.statement else f'("{fact.value}")',
@@ -95,6 +112,9 @@ class PromptRenderer:
         ]
         written = indented if fact.pin else quoted  # an admin's pin goes word for word
         return f"[{number}] ({origin}) {written(' '.join(filter(None, details)))}\n"
+
+    def channel_line(self, channel: int) -> str:
+        return f"In #{_plain(self._channel_names[channel])}:\n" if self._channel_names else ""
 
     def date_line(self, time: datetime) -> str:
         hour = f" {time.astimezone(self.now.tzinfo).hour:02}h" if self.now - time < CLOCK_WITHIN else ""
@@ -110,12 +130,18 @@ class PromptRenderer:
     def name(self, author: Author) -> str:
         """A speaker's label.
 
-        The second Alex is "Alex (no. 2)". So is an Alex who asks, and of whom nothing is stored.
+        The second Alex is "Alex (no. 2)". So is an Alex from another channel, or who has only asked.
         """
         name = _plain(author.name)
-        place = self._namesakes.get(author.id) or self._bearers[name.casefold()] + 1
-        namesake = f" (no. {place})" if place > 1 and author.role is not Role.LORE else ""
-        return f"{name}{namesake}{_ROLE_LABELS[author.role]}"
+        place = 1 if author.role is Role.LORE else self._place(author.id, name.casefold())
+        return f"{name}{f' (no. {place})' if place > 1 else ''}{_ROLE_LABELS[author.role]}"
+
+    def _place(self, author: str, name: str) -> int:
+        if author in self._namesakes:
+            return self._namesakes[author]
+        if author not in (strangers := self._strangers.setdefault(name, [])):
+            strangers.append(author)
+        return self._bearers[name] + strangers.index(author) + 1
 
 
 @lru_cache(maxsize=4096)

@@ -1,19 +1,22 @@
-"""The model's tools. They are bound to one channel, which is never an argument."""
+"""The model's tools. They are bound to the question's channels, which are never an argument."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from memory.channel import Channel
+from memory.channel_set import ChannelSet
 from memory.language.periods import periods_in
 from memory.language.tokens import Factors
 from memory.prompting import texts
 from memory.prompting.packing import Packer
 from memory.prompting.renderer import PromptRenderer
+from memory.search import across
 from memory.search import hybrid as search
 from memory.search.matching import MAX_QUERY_CHARS, Query
 from memory.search.question import Question
-from memory.store import passages, people
+from memory.store import passages
+from memory.store.facts import Fact
 from memory.store.passages import Passage
 
 ROUNDS = 3
@@ -45,11 +48,11 @@ class _Mistake(Exception):
 
 class ToolRunner:
     def __init__(
-        self, channel: Channel, question: Question, renderer: PromptRenderer, factors: Factors
+        self, channels: ChannelSet, question: Question, renderer: PromptRenderer, factors: Factors
     ) -> None:
         self.rounds = 0
         self.spent = 0
-        self._channel = channel
+        self._channels = channels
         self._question = question
         self._script = renderer
         self._factors = factors
@@ -83,7 +86,9 @@ class ToolRunner:
         return lines or NOTHING
 
     def _is_the_question(self, passage: Passage) -> bool:
-        return passage.message == self._question.message and not passage.file_name
+        here = self._channels.here
+        asked = here and (here.number, self._question.message)
+        return (passage.channel, passage.message) == asked and not passage.file_name
 
     def _search(self, call: ToolCall) -> search.Found:
         query, person, when = (
@@ -91,19 +96,25 @@ class ToolRunner:
         )
         if call.tool != "search" or not (query or person or when):
             raise _Mistake("Call search with a query, a person or a time, or read with a line.")
-        authors = people.called(self._channel.db, person) or list(people.named_in(self._channel.db, person))
+        authors = across.people_called(self._channels, person) if person else []
         if person and not authors:
             raise _Mistake("Nobody of that name has written here.")
-        periods = periods_in(when, self._channel.clock())
+        periods = periods_in(when, self._channels.clock())
         if when and not periods:
             raise _Mistake('Give the time like "2026-03-14", "March 2026" or "from March 1 to March 14".')
         narrowed = Query(query, only_by=tuple(authors), only_in=tuple(periods))
-        return search.search(self._channel, narrowed, HITS)
+        return across.search(self._channels, narrowed, HITS)
 
     def _read(self, arguments: Mapping[str, object]) -> search.Found:
         line, cited = arguments.get("line"), self._script.cited
         if not isinstance(line, int) or not 1 <= line <= len(cited):
             raise _Mistake("There is no line with that number.")
-        item, db = cited[line - 1], self._channel.db
-        centres = [item] if isinstance(item, Passage) else passages.of_message(db, item.message or "")[:1]
-        return search.Found([near for centre in centres for near in passages.around(db, centre, REACH)], [])
+        item = cited[line - 1]
+        found = self._channels.read(lambda one: _around(one, item), self._channels.numbered([item.channel]))
+        return search.Found(found.get(item.channel, []))
+
+
+def _around(channel: Channel, item: Passage | Fact) -> list[Passage]:
+    db = channel.db
+    centres = [item] if isinstance(item, Passage) else passages.of_message(db, item.message or "")[:1]
+    return [near for centre in centres for near in passages.around(db, centre, REACH)]

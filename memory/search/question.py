@@ -15,3 +15,4 @@ class Question:
     reply_to: str | None = None
     dm: bool = False
     since: datetime | None = None  # set when it asks for a catch-up
+    earlier: tuple[tuple[str, str], ...] = ()  # questions and answers that are not stored, oldest first

@@ -64,8 +64,10 @@ class Database:
         migrations: sqlite_utils.Migrations,
         before_opening: Callable[[], None],
         after_opening: Callable[[], None] = lambda: None,
+        channel: int = 0,
     ) -> None:
         self.path = path
+        self.channel = channel  # its number, which tells its rows from another file's
         self.lock = threading.RLock()
         self.last_used: float | None = None  # while it is open
         self._migrations = migrations

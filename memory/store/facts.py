@@ -20,6 +20,7 @@ _NAMED = re.compile(r"((?:(?!://)[^=＝\n]){1,60}?)\s*(?<![<>!])[=＝](?!=)\s*(\
 
 @dataclass(frozen=True)
 class Fact:
+    channel: int
     number: int
     statement: str
     subject: str
@@ -190,11 +191,12 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Fact]:
         f"LEFT JOIN facts old ON old.number = f.replaces WHERE {clause}",
         *parameters,
     )
-    return [_fact(row) for row in rows]
+    return [_fact(db.channel, row) for row in rows]
 
 
-def _fact(row: Row) -> Fact:
+def _fact(channel: int, row: Row) -> Fact:
     return Fact(
+        channel=channel,
         number=row["number"],
         statement=row["statement"],
         subject=row["subject"],

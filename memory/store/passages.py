@@ -40,7 +40,8 @@ class Passage(NamedTuple):
     It is a tuple, which is quick to make: each question reads hundreds.
     """
 
-    id: int
+    channel: int
+    id: int  # within its channel
     kind: Kind
     text: str
     message: str
@@ -198,13 +199,14 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Passage]:
         f"LEFT JOIN files f ON f.message = p.message AND f.id = p.file WHERE {clause}",
         *parameters,
     )
-    return [_passage(row) for row in rows]
+    return [_passage(db.channel, row) for row in rows]
 
 
-def _passage(row: Row) -> Passage:
+def _passage(channel: int, row: Row) -> Passage:
     number, kind, text, message, author, name, role, time, seq, parent, url, file_name, asks = row[:13]
     speaker = Author(author, name, Role(role))
     return Passage(
+        channel,
         number,
         Kind(kind),
         text,

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from memory.api import ChannelMemory
+from memory.api.scope import Scope
+from memory.channel_set import ChannelSet
 from memory.index import embedding_queue
 from memory.ingest import gate
 from memory.language.tokens import Factors
@@ -88,13 +90,16 @@ class SampleChannel:
         """The channel as the bot sees it."""
         return ChannelMemory(self.workspace, self.record)
 
+    def scope(self, *others):
+        return Scope(self.workspace, self.record, [other.record for other in others])
+
     @property
     def summary(self):
         return summary.get(self.db).text
 
     @summary.setter
     def summary(self, text):
-        summary.save(self.db, provenance.Seen())
+        summary.save(self.db, text, provenance.Seen())
 
     def message(self, who, text, **fields):
         self.workspace.clock.advance(minutes=1)
@@ -135,4 +140,4 @@ class SampleChannel:
     def prompt(self, text, tokens=4000, strategy="full", asker="Mei", **fields):
         self.embed()
         budget = Budget(tokens, STRATEGIES[strategy], Factors(1, 1))
-        return composer.compose(self.channel, Question(text, person(asker), **fields), budget)
+        return composer.compose(ChannelSet.of(self.channel), Question(text, person(asker), **fields), budget)

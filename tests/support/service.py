@@ -27,7 +27,9 @@ class ServedChannel(SampleChannel):
             self.pieces.append(piece)
 
         self.pieces = []
-        return await self.service.answerer.answer(self.memory, Question(text, person("Mei"), **fields), write)
+        return await self.service.answerer.answer(
+            self.scope(), Question(text, person("Mei"), **fields), write
+        )
 
     async def take_notes(self):
         """Lets the talk go quiet, and does all that is then due."""

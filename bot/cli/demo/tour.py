@@ -123,7 +123,7 @@ class Tour:
     async def _ask(self, question: str) -> Answer:
         self._screen.typed(f"@Lore {question}")
         answer = await self._service.answerer.answer(
-            self._channel, Question(question, operator()), self._screen.stream
+            self._channel.scope, Question(question, operator()), self._screen.stream
         )
         self._screen.sources(answer.sources)
         return answer

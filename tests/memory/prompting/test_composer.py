@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from memory.channel_set import ChannelSet
 from memory.errors import LoreError
 from memory.language.tokens import Factors, raw_count
 from memory.prompting import composer, importance
@@ -74,9 +75,9 @@ def test_any_request_fits_with_whole_instructions_whole_facts_and_time_order(roo
         )
         if not composer.fits(budget):
             with pytest.raises(LoreError, match="too small"):
-                composer.compose(room.channel, question, budget)
+                composer.compose(ChannelSet.of(room.channel), question, budget)
             continue
-        prompt = composer.compose(room.channel, question, budget)
+        prompt = composer.compose(ChannelSet.of(room.channel), question, budget)
 
         assert factors.count(prompt.text) <= prompt.tokens <= budget.tokens
         assert prompt.instructions.startswith("You are Lore")
@@ -235,7 +236,9 @@ def test_a_catch_up_is_bounded_and_keeps_decisions_and_what_concerns_the_asker(r
     episode = room.db.value("INSERT INTO episodes (first, last) VALUES (0, 0) RETURNING number")
     passages.add(room.db, passages.Kind.QUESTION, "Who pays for the van?", message=20, episode=episode)
     budget = Budget(1500, STRATEGIES["full"], Factors(1, 1))
-    prompt = composer.compose(room.channel, Question("Catch me up.", person("Mei"), since=since), budget)
+    prompt = composer.compose(
+        ChannelSet.of(room.channel), Question("Catch me up.", person("Mei"), since=since), budget
+    )
     assert {message.id for message in wanted} <= set(prompt.context)
     assert "Who pays for the van?" in prompt.text
     assert not re.search("old plan|the echo|what must", section(prompt, "# Recalled"))
@@ -288,7 +291,7 @@ def test_substance_and_people_outweigh_a_little_recency(room, older, newer):
 def test_a_large_budget_is_filled_past_a_thousand_lines(room):
     room.chat(1300)
     budget = Budget(16_000, STRATEGIES["tokens"], Factors(1, 1))
-    prompt = composer.compose(room.channel, Question("so?", person("Mei")), budget)
+    prompt = composer.compose(ChannelSet.of(room.channel), Question("so?", person("Mei")), budget)
     assert len(prompt.context) > 1000
     assert 15_500 < raw_count(prompt.text) <= 16_000
 

@@ -1,0 +1,59 @@
+"""What one question may draw on: the channel where it is asked, and any others that its asker may read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from memory.api.live_prompt import LivePrompt
+from memory.channel_set import ChannelSet
+from memory.prompting.prompt import Budget
+from memory.search import across
+from memory.search.question import Question
+from memory.store.passages import Passage
+from memory.store.provenance import Seen
+from memory.store.registry import ChannelRecord
+from memory.workspace import Workspace
+
+__all__ = ["Hit", "Scope", "Seen"]
+
+
+@dataclass(frozen=True)
+class Hit:
+    record: ChannelRecord
+    passage: Passage
+
+
+class Scope:
+    """Recent talk, the question's files and the summary come from `here` alone. Access is not checked."""
+
+    def __init__(
+        self, workspace: Workspace, here: ChannelRecord | None, others: Sequence[ChannelRecord] = ()
+    ) -> None:
+        self._records = {record.number: record for record in (here, *others) if record}
+        self.here = here
+        self.records = list(self._records.values())
+        channels = tuple(map(workspace.channel_skipping_erasures, self.records))
+        names = {record.number: _name(record) for record in self.records} if self.records != [here] else {}
+        self._channels = ChannelSet(
+            workspace.clock, workspace.embedder, channels[0] if here else None, channels, names
+        )
+
+    @property
+    def booked_under(self) -> str:
+        """The id of the channel whose spending an answer counts as."""
+        return self.records[0].info.id if self.records else ""
+
+    def prompt(self, question: Question, budget: Budget) -> LivePrompt:
+        return LivePrompt(self._channels, question, budget)
+
+    def search(self, text: str, limit: int) -> list[Hit]:
+        """The best passage of each of the best messages."""
+        found = across.messages_for(self._channels, text, limit)
+        return [Hit(self._records[passage.channel], passage) for passage in found]
+
+    def is_intact(self, seen: Mapping[int, Seen]) -> bool:
+        """Whether all that an answer saw is within this scope, and none of it has been erased."""
+        return self._channels.is_intact(seen)
+
+
+def _name(record: ChannelRecord) -> str:
+    return "DM" if record.info.kind == "dm" else record.info.name

@@ -1,0 +1,169 @@
+"""Questions that draw on several channels."""
+
+import re
+
+import pytest
+
+from memory.api import STRATEGIES, Budget, Question, ToolCall
+from memory.api.scope import Scope
+from memory.language.tokens import Factors, raw_count
+from memory.records import Author, LedgerEntry, Mark, Role
+from tests.support.channels import SampleChannel, person
+
+
+@pytest.fixture
+def design(room):
+    return SampleChannel(room.workspace, "design")
+
+
+@pytest.fixture
+def ops(room):
+    return SampleChannel(room.workspace, "ops")
+
+
+def across(*channels):
+    for channel in channels:
+        channel.embed()
+    return Scope(channels[0].workspace, None, [channel.record for channel in channels])
+
+
+def ask(scope, text, tokens=4000, **fields):
+    budget = Budget(tokens, STRATEGIES["full"], Factors(1, 1))
+    return scope.prompt(Question(text, person("Mei"), **fields), budget)
+
+
+def number_of(prompt, words):
+    return int(re.search(rf"^\[(\d+)\] .*{words}", prompt.text, re.MULTILINE)[1])
+
+
+def erase(channel, message):
+    entry = LedgerEntry(Mark.MESSAGE, channel.record.info.id, message.id, channel.workspace.clock())
+    channel.workspace.ledger.record([entry])
+
+
+def test_lines_and_citations_name_their_channel_though_ids_and_names_are_alike(design, ops):
+    design.say(Author("slack:U1", "Alex"), "The launch poster is teal", id="1")
+    ops.say(Author("slack:U2", "Alex"), "The launch server is called bramble", id="1")
+    prompt = ask(across(design, ops), "What do we know of the launch?").prompt
+    assert re.search(r"In #design:\n.*\n\[\d\] Alex.*teal", prompt.body)
+    assert re.search(r"In #ops:\n.*\n\[\d\] Alex.*bramble", prompt.body)
+    assert prompt.body.count("Alex (no. 2)") == 1
+    cited = [prompt.renderer.source(number_of(prompt, word)) for word in ("teal", "bramble")]
+    assert [source.channel for source in cited] == ["design", "ops"]
+
+
+def test_recent_talk_and_the_summary_are_only_those_of_the_asking_channel(room, ops):
+    ops.say("Tom", "The backup runs at two")
+    ops.summary = "Ops is busy"
+    room.say("Mei", "good morning")
+    room.summary = "A quiet place"
+    text = ask(room.scope(ops), "When does the backup run?", dm=True).prompt.text
+    assert "A quiet place" in text
+    assert "Ops is busy" not in text
+    assert text.index("runs at two") < text.index("# Recent talk") < text.index("good morning")
+    assert "cannot see" not in text
+
+
+def test_pins_of_other_channels_count(design, ops):
+    design.chat(20)
+    ops.pin("guest wifi = heron")
+    prompt = ask(across(design, ops), "What is the guest wifi?").prompt
+    assert re.search(r"\(pinned by Root .* in #ops\) guest wifi = heron", prompt.text)
+
+
+@pytest.mark.parametrize(
+    ("question", "found"),
+    [
+        ("What is the budget in #Design?", ["teal"]),
+        ("#design里的 budget 是多少", ["teal"]),
+        ("What is the budget in #design and #ops?", ["teal", "servers"]),
+        ("What is the budget in #design-secret?", ["teal", "servers"]),
+    ],
+)
+def test_naming_a_channel_narrows_only_within_the_scope(design, ops, question, found):
+    design.say("Ana", "The budget for teal paint is 40")
+    ops.say("Tom", "The budget for servers is 900")
+    SampleChannel(ops.workspace, "design-secret").say("Bo", "The budget for bonuses is 7")
+    scope = across(design, ops)
+    for text in (ask(scope, question).prompt.text, str(scope.search(question, 10))):
+        assert [word for word in ("teal", "servers", "bonuses") if word in text] == found
+
+
+def test_tools_search_and_read_the_same_channels(design, ops):
+    design.say("Ana", "The poster is teal")
+    ops.say("Tom", "Pager duty goes to Ines")
+    ops.say("Ines", "fine by me")
+    live = ask(across(design, ops), "Catch me up", since=ops.workspace.clock().replace(year=2030))
+    tools = live.tools()
+    found = tools.round([ToolCall("a", "search", {"query": "pager", "person": "Tom"})], 0)["a"]
+    assert re.fullmatch(r"In #ops:\n.*\n\[1\] Tom: Pager duty goes to Ines\n", found)
+    assert "fine by me" in tools.round([ToolCall("b", "read", {"line": 1})], 0)["b"]
+    assert list(live.seen) == [ops.record.number]
+
+
+def test_an_erasure_or_lost_access_spoils_only_what_saw_it(design, ops):
+    said, unrelated = design.say("Ana", "The poster is teal"), ops.say("Tom", "The backup runs at two")
+    scope = across(design, ops)
+    live = ask(scope, "What colour is the poster in #design?")
+    seen = live.seen
+    erase(ops, unrelated)
+    assert scope.is_intact(seen)
+    assert not live.refresh()
+    assert not across(ops).is_intact(seen)
+    erase(design, said)
+    assert not scope.is_intact(seen)
+    assert live.refresh()
+    assert "teal" not in live.prompt.text
+
+
+def test_an_answer_from_other_channels_is_not_stored(room, ops):
+    ops.say("Tom", "The backup runs at two")
+    reply = room.message(person("Lore", Role.LORE), "At two")
+    room.memory.admit_reply(reply, ask(room.scope(ops), "When does the backup run?"))
+    assert room.memory.message(reply.id) is None
+
+
+def test_a_damaged_channel_is_skipped(design, ops):
+    design.say("Ana", "The poster is teal")
+    ops.say("Tom", "The poster printer is broken")
+    scope, db = across(design, ops), ops.db
+    db.close()
+    db.path.write_bytes(b"not a database" * 1000)
+    assert "teal" in ask(scope, "What about the poster?").prompt.text
+    assert [hit.record for hit in scope.search("poster", 5)] == [design.record]
+
+
+def test_a_follow_up_is_searched_with_the_exchange_before_it(design, ops):
+    design.chat(150)
+    ops.say("Tom", "Ines looks after the billing service")
+    ops.chat(150, seed=1)
+    earlier = (("Is the billing service up?", "Yes [1]\n# Key facts"),)
+    prompt = ask(across(design, ops), "And who owns that?", 700, earlier=earlier).prompt
+    assert "Ines looks after" in prompt.body
+    assert "Is the billing service up?\n(your answer) Yes ［1］\n  # Key facts\n" in prompt.body
+
+
+@pytest.mark.parametrize("tokens", [450, 700, 2000])
+def test_the_budget_holds_across_channels_and_long_earlier_answers(design, ops, tokens):
+    design.chat(100)
+    ops.chat(100, seed=1)
+    earlier = (("why? " * 900, "because " * 900),) * 5
+    prompt = ask(across(design, ops), "Who borrowed the stapler?", tokens, earlier=earlier).prompt
+    assert raw_count(prompt.text) <= prompt.tokens <= tokens
+
+
+def test_a_catch_up_takes_from_all_and_first_what_concerns_the_asker(design, ops):
+    since = design.workspace.clock()
+    ops.say("Tom", "Mei, can you renew the certificate?")
+    ops.chat(100)
+    design.chat(100, seed=1)
+    design.say("Ana", "We decided on the teal poster")
+    prompt = ask(across(design, ops), "Catch me up", 700, since=since).prompt
+    assert "renew the certificate" in prompt.best[0].text
+    assert "teal poster" in prompt.body
+
+
+def test_a_scope_without_channels_finds_nothing(room):
+    scope = Scope(room.workspace, None)
+    assert scope.search("poster", 5) == []
+    assert ask(scope, "What about the poster?").seen == {}
