@@ -1,4 +1,4 @@
-"""The subcommands ask, search and chat."""
+"""The subcommands ask, search, chat and mcp."""
 
 import asyncio
 import sys
@@ -100,6 +100,15 @@ def chat(
         if not app.memory.channels.matching(channel):
             _start_local(app, channel.removeprefix("#").strip())
         asyncio.run(converse(app, channel.strip()))
+
+
+@commands.command()
+def mcp(channel: ChannelsOption = None) -> None:
+    """Serve memory to other programs' agents, read-only, on stdio."""
+    from bot.ops.mcp_server import server_for
+
+    with opened() as app:
+        server_for(app.memory, _chosen(app, channel)).run()
 
 
 async def converse(app: "AppContext", channel: str) -> None:

@@ -17,7 +17,7 @@ from memory.prompting.prompt import Budget
 from memory.records import Author, Mark, Message, Picture, Pin
 from memory.search import hybrid as search
 from memory.search.question import Question
-from memory.store import facts, files, messages, people, summary, sync
+from memory.store import activity, conversations, facts, files, messages, passages, people, summary, sync
 from memory.store.facts import Fact
 from memory.store.passages import Passage
 from memory.store.registry import ChannelRecord
@@ -82,6 +82,17 @@ class ChannelMemory:
     def message(self, message: str) -> Message | None:
         return messages.get(self._current.db, message)
 
+    def conversation(self, message: str, earlier: int, later: int) -> list[Passage]:
+        """A message's opening and the passages on either side of it, in order."""
+        db = self._current.db
+        if not (own := passages.of_message(db, message)):
+            return []
+        return [
+            *conversations.before(db, own[0], earlier)[::-1],
+            own[0],
+            *conversations.after(db, own[0], later),
+        ]
+
     def messages(self) -> Iterator[Message]:
         """All but Lore's replies."""
         return messages.every(self._current.db)
@@ -93,8 +104,9 @@ class ChannelMemory:
         """Whether the ledger holds a stop, which an import can bring."""
         return self._current.marks.stopped_at(self.clock())
 
-    def last_spoke(self, author: str) -> datetime | None:
-        return messages.last_spoke(self._current.db, author)
+    def latest_by(self, author: str, limit: int) -> list[tuple[datetime, str]]:
+        """The time and the opening of the author's newest messages to anyone but Lore."""
+        return activity.latest_by(self._current.db, author, limit)
 
     def people_called(self, name: str) -> list[str]:
         return people.called(self._current.db, name)

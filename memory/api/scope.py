@@ -7,6 +7,7 @@ from memory.api.live_prompt import LivePrompt
 from memory.channel_set import ChannelSet
 from memory.prompting.prompt import Budget
 from memory.search import across
+from memory.search.narrowing import narrowed_query
 from memory.search.question import Question
 from memory.store.passages import Passage
 from memory.store.provenance import Seen
@@ -49,6 +50,12 @@ class Scope:
         """The best passage of each of the best messages."""
         found = across.messages_for(self._channels, text, limit)
         return [Hit(self._records[passage.channel], passage) for passage in found]
+
+    def find(self, text: str, person: str, when: str, limit: int) -> list[Hit]:
+        """Search as the model's tool does. Raises `LoreError` for an unknown person or time."""
+        found = across.search(self._channels, narrowed_query(self._channels, text, person, when), limit)
+        hits = (hit for hit in found.passages if hit.id not in found.weak and not hit.is_note)
+        return [Hit(self._records[hit.channel], hit) for hit in hits]
 
     def is_intact(self, seen: Mapping[int, Seen]) -> bool:
         """Whether all that an answer saw is within this scope, and none of it has been erased."""

@@ -1,33 +1,34 @@
 """The model's tools. They are bound to the question's channels, which are never an argument."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from memory.channel import Channel
 from memory.channel_set import ChannelSet
-from memory.language.periods import periods_in
+from memory.errors import LoreError, StorageError
+from memory.language.quoting import quoted
 from memory.language.tokens import Factors
 from memory.prompting import texts
 from memory.prompting.packing import Packer
+from memory.prompting.reading import stretch_around
 from memory.prompting.renderer import PromptRenderer
 from memory.search import across
-from memory.search import hybrid as search
-from memory.search.matching import MAX_QUERY_CHARS, Query
+from memory.search.narrowing import narrowed_query
 from memory.search.question import Question
-from memory.store import passages
-from memory.store.facts import Fact
 from memory.store.passages import Passage
 
 ROUNDS = 3
 TOOL_ALLOWANCE = 6000  # tokens, for all the rounds' calls and results together
 SMALLEST_ROUND = 1000  # with less left, the model's thinking might leave no room for results
-SMALLEST_RESULT = 120  # holds the frame and any mistake's explanation
+SMALLEST_RESULT = 200  # holds the frame and any mistake's explanation
 FRAME = 30  # tokens around a result
 FACTS_SHARE = 0.25  # of a result
 HITS = 60
-REACH = 12  # passages on either side of a line
-NOTHING = "Nothing more was found."
+NEAR_MISSES = 8  # the most that are offered where nothing holds the words
+MAX_SHOWN_NUMBERS = 12
+CALL_TOKENS = 40  # of a call, as its result repeats it
+REMARKS = 45  # tokens for what a search says about its results
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,6 @@ def tool_definitions() -> str:
     return texts.load("tools.json")
 
 
-class _Mistake(Exception):
-    """What was wrong with a call, in words for the model."""
-
-
 class ToolRunner:
     def __init__(
         self, channels: ChannelSet, question: Question, renderer: PromptRenderer, factors: Factors
@@ -54,7 +51,7 @@ class ToolRunner:
         self.spent = 0
         self._channels = channels
         self._question = question
-        self._script = renderer
+        self._renderer = renderer
         self._factors = factors
 
     @property
@@ -73,48 +70,61 @@ class ToolRunner:
         return results
 
     def _result(self, call: ToolCall, room: float) -> str:
-        """New lines that fit in `room`, numbered on from the prompt's."""
+        """The call again, and then what it found, numbered on from the prompt's lines."""
+        repeated = f"{call.tool} {json.dumps(call.arguments, ensure_ascii=False)}"
+        heading = f"For {self._factors.clip(quoted(repeated), CALL_TOKENS)}\n"
+        room -= self._factors.count(heading)
         try:
-            found = self._read(call.arguments) if call.tool == "read" else self._search(call)
-        except _Mistake as mistake:
-            return str(mistake)
-        renderer, packer = self._script, Packer(self._script, self._factors)
-        facts = [fact for fact in found.facts if not renderer.has(fact)]
-        talk = [p for p in found.passages if not renderer.has(p) and not self._is_the_question(p)]
-        lines = renderer.facts(packer.facts(facts, room * FACTS_SHARE))
-        lines += renderer.talk(packer.talk(talk, room - self._factors.count(lines)))
-        return lines or NOTHING
+            match call.tool:
+                case "search":
+                    return heading + self._search(call.arguments, room)
+                case "read":
+                    return heading + self._read(call.arguments, room)
+            raise LoreError("Call search with a query, a person or a time, or read with a line.")
+        except StorageError:
+            raise
+        except LoreError as mistake:
+            return f"{heading}{mistake}"
+
+    def _search(self, arguments: Mapping[str, object], room: float) -> str:
+        """New hits without padding, and what else there is. The same call again gives the next ones."""
+        query = narrowed_query(
+            self._channels, *(str(arguments.get(name) or "") for name in ("query", "person", "when"))
+        )
+        renderer, packer = self._renderer, Packer(self._renderer, self._factors)
+        found = across.search(self._channels, query, HITS + len(renderer.cited))
+        asked = [hit for hit in found.passages if self._is_the_question(hit)]
+        hits = [hit for hit in found.passages if hit.id not in found.weak and hit not in asked]
+        unmatched = bool(query.wording.strip()) and found.matches <= len(asked)
+        shown = [renderer.number(hit) for hit in hits if renderer.has(hit)][:MAX_SHOWN_NUMBERS]
+        new = [hit for hit in hits if not renderer.has(hit)][: NEAR_MISSES if unmatched else None]
+        room -= REMARKS + self._factors.count(str(shown))
+        lines = renderer.facts(
+            packer.facts([one for one in found.facts if not renderer.has(one)], room * FACTS_SHARE)
+        )
+        lines += renderer.talk(packer.talk(new, room - self._factors.count(lines)))
+        more = max(found.matches - len(asked), len(hits)) - sum(map(renderer.has, hits))
+        remarks = [
+            "No message holds all these words." + " The closest follow." * bool(lines) if unmatched else "",
+            f"Already shown: lines {', '.join(map(str, shown))}." if shown else "",
+            f"About {more} more match. Repeat the call for the next, or narrow it."
+            if more > 0 and not unmatched
+            else "",
+        ]
+        return "".join(f"{remark}\n" for remark in remarks if remark) + lines or "Nothing was found."
+
+    def _read(self, arguments: Mapping[str, object], room: float) -> str:
+        line, cited = str(arguments.get("line")), self._renderer.cited
+        if not (line.isdecimal() and len(line) < 9 and 1 <= int(line) <= len(cited)):
+            raise LoreError("There is no line with that number.")
+        item, direction = cited[int(line) - 1], str(arguments.get("direction"))
+        read = self._channels.read(
+            lambda one: stretch_around(one, item, direction, self._renderer, self._factors, room),
+            self._channels.numbered([item.channel]),
+        )
+        return read.get(item.channel, "That channel cannot be read now.")
 
     def _is_the_question(self, passage: Passage) -> bool:
         here = self._channels.here
         asked = here and (here.number, self._question.message)
         return (passage.channel, passage.message) == asked and not passage.file_name
-
-    def _search(self, call: ToolCall) -> search.Found:
-        query, person, when = (
-            str(call.arguments.get(name) or "")[:MAX_QUERY_CHARS] for name in ("query", "person", "when")
-        )
-        if call.tool != "search" or not (query or person or when):
-            raise _Mistake("Call search with a query, a person or a time, or read with a line.")
-        authors = across.people_called(self._channels, person) if person else []
-        if person and not authors:
-            raise _Mistake("Nobody of that name has written here.")
-        periods = periods_in(when, self._channels.clock())
-        if when and not periods:
-            raise _Mistake('Give the time like "2026-03-14", "March 2026" or "from March 1 to March 14".')
-        narrowed = Query(query, only_by=tuple(authors), only_in=tuple(periods))
-        return across.search(self._channels, narrowed, HITS)
-
-    def _read(self, arguments: Mapping[str, object]) -> search.Found:
-        line, cited = arguments.get("line"), self._script.cited
-        if not isinstance(line, int) or not 1 <= line <= len(cited):
-            raise _Mistake("There is no line with that number.")
-        item = cited[line - 1]
-        found = self._channels.read(lambda one: _around(one, item), self._channels.numbered([item.channel]))
-        return search.Found(found.get(item.channel, []))
-
-
-def _around(channel: Channel, item: Passage | Fact) -> list[Passage]:
-    db = channel.db
-    centres = [item] if isinstance(item, Passage) else passages.of_message(db, item.message or "")[:1]
-    return [near for centre in centres for near in passages.around(db, centre, REACH)]

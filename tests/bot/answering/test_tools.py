@@ -1,8 +1,10 @@
 """Claude's tools: searching again, and reading around a line."""
 
+import re
+
 import pytest
 
-from memory.prompting.tools import NOTHING, ROUNDS, TOOL_ALLOWANCE
+from memory.prompting.tools import NEAR_MISSES, ROUNDS, TOOL_ALLOWANCE, tool_definitions
 from memory.records import Role
 from memory.store import messages
 from tests.support.channels import SampleChannel, chatter, person
@@ -15,7 +17,7 @@ QUESTION = "Who borrowed the stapler?"
 @pytest.fixture
 async def office(claude, open_office):
     """With so small a budget that most of the channel is out of the first prompt."""
-    return await open_office(LORE_BUDGET=520, LORE_TOKEN_FACTOR=1)
+    return await open_office(LORE_BUDGET=600, LORE_TOKEN_FACTOR=1)
 
 
 def searches(text="", **arguments):
@@ -62,7 +64,7 @@ async def test_person_or_time_keeps_the_rest_out(office, claude, narrowed):
     assert "Wanda" in found(claude.requests[1]) and "Tom" not in found(claude.requests[1])
 
 
-async def test_reading_around_a_line_shows_its_neighbours_once(office, claude):
+async def test_reading_around_a_line_shows_its_neighbours_in_order(office, claude):
     office.say("Ravi", "The boiler engineer is Wanda")
     office.say("Ines", "She only works on Tuesdays")
     office.say("Ola", "Good to know")
@@ -72,7 +74,7 @@ async def test_reading_around_a_line_shows_its_neighbours_once(office, claude):
     )
     await office.ask(QUESTION)
     around = found(claude.requests[2])
-    assert "only works on Tuesdays" in around and "Wanda" not in around
+    assert "Wanda (shown above)\n" in around.partition("only works on Tuesdays")[0] != around
 
 
 async def test_search_reaches_neither_another_channel_nor_the_question_itself(office, claude):
@@ -80,7 +82,7 @@ async def test_search_reaches_neither_another_channel_nor_the_question_itself(of
     asked = office.say("Mei", "What is the code word?")
     claude.answer = in_turn(searches(query="code word", channel="hr"), "Done.")
     await office.ask(asked.text, message=asked.id)
-    assert found(claude.requests[1]) == NOTHING
+    assert found(claude.requests[1]).endswith("No message holds all these words.\n")
 
 
 @pytest.mark.parametrize(
@@ -162,3 +164,77 @@ async def test_prompt_that_erasures_keep_overtaking_ends_in_quotes_of_what_is_le
     answer = await office.ask(QUESTION)
     assert "kept being erased" in answer.text
     assert [source.id for source in answer.sources] == [message.id for message in told] != []
+
+
+async def results_of(office, claude, *calls):
+    """What each call returns, in a round of its own. A function makes its call from the request."""
+    moves = [lambda r, call=call: Says(tools=[call(r) if callable(call) else call]) for call in calls]
+    claude.answer = in_turn(*moves, "Done.")
+    await office.ask(QUESTION)
+    return [found(request) for request in claude.requests[1:]]
+
+
+def steps_in(result):
+    return [int(step) for step in re.findall(r"step (\d+)", result)]
+
+
+@pytest.mark.parametrize("direction", ["earlier", "later"])
+async def test_reading_goes_on_unbroken_in_either_direction(office, claude, direction):
+    root = office.say("Ravi", "step 0")
+    for step in range(1, 120):
+        office.say("Ravi", f"step {step}{' about the boiler' * (step == 60)}", thread=root.id)
+        office.say("Ines", "talk outside the thread")
+    bury(office)
+
+    def go_on(request):
+        line = re.search(rf'Read line (\d+) "{direction}"', found(request))[1]
+        return "read", {"line": int(line), "direction": direction}
+
+    _, around, further = await results_of(
+        office,
+        claude,
+        ("search", {"query": '"the boiler"'}),
+        lambda r: ("read", {"line": r.line_of("about the boiler")}),
+        go_on,
+    )
+    first, second = steps_in(around), steps_in(further)
+    assert first[0] < 60 < first[-1] and "outside" not in around + further
+    assert all(steps == list(range(steps[0], steps[-1] + 1)) for steps in (first, second))
+    assert (second[0] == first[-1] if direction == "later" else second[-1] == first[0]) and len(second) > 5
+
+
+async def test_a_search_says_which_call_it_answers_and_that_nothing_holds_the_words(office, claude):
+    office.chat(80)
+    [result] = await results_of(office, claude, ("search", {"query": "zeppelin insurance"}))
+    assert result.startswith('For search {"query": "zeppelin insurance"}\nNo message holds all these words.')
+    assert result.count("\n[") <= NEAR_MISSES
+
+
+async def test_a_search_says_how_many_more_match_and_goes_on(office, claude):
+    for step in range(400):
+        office.say("Ravi", f"the boiler broke at step {step}")
+    bury(office)
+    first, second = await results_of(office, claude, *[("search", {"query": "boiler"})] * 2)
+    assert f"About {400 - len(steps_in(first))} more match" in first
+    assert steps_in(second) and not set(steps_in(first)) & set(steps_in(second))
+
+
+async def test_a_search_takes_an_exact_phrase(office, claude):
+    office.say("Ravi", "The Boiler Room is locked")
+    office.say("Ravi", "There is no room for a boiler")
+    bury(office)
+    [result] = await results_of(office, claude, ("search", {"query": '"boiler room"'}))
+    assert "is locked" in result and "no room" not in result
+
+
+@pytest.mark.parametrize("when", ["2026", "2026-03", "2026-02 to 2026-03", "3/2/2026"])
+async def test_a_search_takes_times_as_models_write_them(office, claude, when):
+    office.say("Ravi", "The boiler engineer is Wanda")
+    office.workspace.clock.advance(days=400)
+    bury(office)
+    [result] = await results_of(office, claude, ("search", {"query": "engineer", "when": when}))
+    assert "Wanda" in result
+
+
+def test_the_model_is_told_how_many_rounds_it_has():
+    assert f"{ROUNDS} rounds" in tool_definitions()
