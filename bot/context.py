@@ -34,7 +34,9 @@ class AppContext:
 
     @cached_property
     def notices(self) -> Notices:
-        return Notices(self.settings.public_language, self.typed)
+        return Notices(
+            self.settings.public_language, self.typed, wide=self.settings.lore_reach == "workspace"
+        )
 
     @cached_property
     def commands(self) -> list[CommandSpec]:

@@ -79,12 +79,12 @@ class Service:
         enrolment = (TerminalEnrolment if operator else Enrolment)(memory, platform, say, history.begin)
         languages = Languages(platform, say, app.clock, personal=settings.lore_language == "auto")
         reach = Reach(memory, platform, wide=settings.lore_reach == "workspace", operator=operator)
-        asking = Asking(memory, self.answerer, None if operator else settings.lore_questions_per_hour)
+        asking = Asking(memory, self.answerer, reach, None if operator else settings.lore_questions_per_hour)
         parts = Parts(
             memory, settings, platform, languages, alerts, enrolment, history, reach, asking, self.note_taker
         )
         router = CommandRouter(parts, app.typed)
-        addressed = Addressed(parts, router, Mentions(memory, asking, intake, history, say))
+        addressed = Addressed(parts, router, Mentions(memory, asking, intake, history, languages))
         return Listener(memory, platform, enrolment, intake, history, addressed, router, alerts, missed)
 
     async def serve(self, stop: asyncio.Event) -> None:

@@ -1,6 +1,7 @@
 """From a question to an answer with sources. When Claude cannot give one, memory is quoted."""
 
 from asyncio import to_thread
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,6 +35,12 @@ _BY_STOP_REASON = {
     "model_context_window_exceeded": Ending.CUT_OFF,
 }
 
+Guard = Callable[[], Awaitable[None]]
+
+
+async def _unguarded() -> None:
+    pass
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -63,23 +70,30 @@ class Answerer:
         write: Write | None,
         *,
         withheld: Ending | None = None,
+        say: Notices | None = None,
+        guard: Guard = _unguarded,
     ) -> Answer:
-        """Answer with Claude's words, or else by quoting. `withheld` is a reason not to ask Claude."""
+        """Answer with Claude's words, or else by quoting.
+
+        `withheld` is a reason not to ask Claude. `guard` runs before each request and before the end, and may
+        raise.
+        """
         budget = replace(self._budget, factors=await self._calibrator.prepared())
         live = await to_thread(scope.prompt, question, budget)
-        text = AnswerText(self._notices, write)
-        ending = withheld or await self._ask(scope, live, text)
+        text = AnswerText(say or self._notices, write)
+        ending = withheld or await self._ask(scope, live, text, guard)
         if not ending.answered:
             await to_thread(live.refresh)
+        await guard()
         await text.conclude(live.prompt, ending)
         return Answer(text.text, text.citations.sources, ending, live)
 
-    async def _ask(self, scope: Scope, live: LivePrompt, text: AnswerText) -> Ending:
+    async def _ask(self, scope: Scope, live: LivePrompt, text: AnswerText, guard: Guard) -> Ending:
         """Converse, and start again where a smaller or a newer prompt may do better."""
         for _ in range(ATTEMPTS):
             await to_thread(live.refresh)  # composing takes seconds where the index must first be loaded
             try:
-                ending = await self._converse(scope, live, text)
+                ending = await self._converse(scope, live, text, guard)
             except Unavailable as error:
                 ending = error.reason
             if not (
@@ -88,10 +102,11 @@ class Answerer:
                 break
         return ending
 
-    async def _converse(self, scope: Scope, live: LivePrompt, text: AnswerText) -> Ending:
+    async def _converse(self, scope: Scope, live: LivePrompt, text: AnswerText, guard: Guard) -> Ending:
         """One request, and another for each round of tools that the model asks for."""
         parameters, tools = parameters_for(live.prompt), await to_thread(live.tools)
         while True:
+            await guard()
             written = len(text.text)
             reply = await self._request(scope, live.prompt, tools, parameters, text)
             if reply.stop_reason != "tool_use":

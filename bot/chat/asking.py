@@ -1,39 +1,159 @@
-"""A member's question, however it was put: the hourly limit, and the account of its answer."""
+"""A member's question, however it was put: what it may draw on, its hourly limit, and its account."""
 
+import re
+from asyncio import to_thread
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from adapters.platform import Button
 from bot.answering.answerer import Answer, Answerer
+from bot.answering.citations import without_citations
+from bot.chat.absence import last_absence_began
+from bot.chat.buttons import lasting
+from bot.chat.private_turns import PrivateTurns, Turn
+from bot.chat.reach import Reach
 from bot.model.endings import Ending
 from bot.model.replies import Write
-from memory.api import ChannelMemory, Layer, Memory, Question
+from bot.notices import Notices
+from memory.api import ChannelRecord, Layer, Memory, Question
+from memory.api.scope import Scope, Seen
+from memory.language.periods import periods_in
 from memory.records import Source
+
+_ASKS_TO_CATCH_UP = re.compile(
+    r"\bcatch me up\b|\bwhat (?:did|have) i miss|我(?:错过|漏掉)了什么", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """Where a question is asked, and who reads the answer."""
+
+    here: ChannelRecord | None
+    say: Notices
+    private: bool = False  # only the asker reads it, so it may draw on all that they may read
+    write: Write | None = None
+    show_life: Callable[[], Awaitable[None]] | None = None
+
+
+@dataclass(frozen=True)
+class Answered:
+    answer: Answer
+    buttons: tuple[Button, ...]
+    storable: bool  # it drew on nothing but the channel in which it is shown
+    remark: str = ""  # on what it could not draw on
 
 
 @dataclass(frozen=True)
 class Account:
     """What an answer was built from, with none of its text."""
 
+    time: datetime
     tokens: int
     layers: list[Layer]
     sources: list[Source]
+    seen: Mapping[int, Seen]
+
+
+class NothingToRead(Exception):
+    """There is no channel that the answer could draw on."""
+
+
+class _EarlierErased(Exception):
+    """Something that an earlier private answer saw was erased while the next was written."""
 
 
 class Asking:
-    def __init__(self, memory: Memory, answerer: Answerer, per_hour: int | None) -> None:
+    def __init__(self, memory: Memory, answerer: Answerer, reach: Reach, per_hour: int | None) -> None:
         self.accounts: dict[tuple[int, str], Account] = {}  # by channel and asker
+        self.private_accounts: dict[str, Account] = {}  # by asker, of answers that drew on other channels
+        self.private_turns = PrivateTurns()
         self._memory = memory
         self._answerer = answerer
+        self._reach = reach
         self._per_hour = per_hour
         self._asked: dict[str, deque[datetime]] = defaultdict(deque)
 
-    async def ask(self, channel: ChannelMemory, question: Question, write: Write | None) -> Answer:
-        withheld = None if self._within_limit(question.asker.id) else Ending.RATE_LIMITED
-        answer = await self._answerer.answer(channel.scope, question, write, withheld=withheld)
-        account = Account(answer.prompt.tokens, answer.prompt.layers, answer.sources)
-        self.accounts[channel.record.number, question.asker.id] = account
+    async def answer(self, question: Question, occasion: Occasion, *, catch_up: bool = False) -> Answered:
+        """Answer a question, or catch its asker up. Raises `NothingToRead` or `AccessEnded`."""
+        catch_up = catch_up or bool(_ASKS_TO_CATCH_UP.search(question.text))
+        scope = await self.scope_for(question, occasion, joined=catch_up)
+        if catch_up and not question.since:
+            question = replace(question, since=await to_thread(self._since, question, scope))
+        here = occasion.here
+        if here and scope.records == [here]:
+            answer = await self._ask(scope, question, occasion)
+            self.accounts[here.number, question.asker.id] = self._account(answer)
+            alone = occasion.private and self._reach.wide and here.info.kind == "dm"
+            remark = occasion.say("reach.no_channels") if alone else ""
+            return Answered(answer, self._buttons(question, occasion), storable=True, remark=remark)
+        answer = await self._ask_across(scope, question, occasion)
+        self.private_accounts[question.asker.id] = self._account(answer)
+        return Answered(answer, self._buttons(question, occasion), storable=False)
+
+    async def scope_for(self, question: Question, occasion: Occasion, *, joined: bool = False) -> Scope:
+        """The channels to draw on, which code chooses before any model call."""
+        if occasion.private:
+            scope = await self._reach.private_scope(question.asker, occasion.here, joined=joined)
+        else:
+            scope = self._memory.scope(occasion.here)
+        if not scope.records:
+            raise NothingToRead
+        if occasion.show_life:
+            await occasion.show_life()
+        return scope
+
+    async def _ask_across(self, scope: Scope, question: Question, occasion: Occasion) -> Answer:
+        asker, place, now = (
+            question.asker.id,
+            occasion.here.info.id if occasion.here else "",
+            self._memory.clock(),
+        )
+        earlier = await to_thread(self.private_turns.usable, asker, place, scope, now)
+        try:
+            answer = await self._ask(scope, question, occasion, earlier)
+        except _EarlierErased:
+            answer, earlier = await self._ask(scope, question, occasion), []
+        turn = Turn(now, question.text, without_citations(answer.text), answer.live.seen)
+        self.private_turns.keep(asker, place, earlier, turn)
         return answer
+
+    async def _ask(
+        self, scope: Scope, question: Question, occasion: Occasion, earlier: Sequence[Turn] = ()
+    ) -> Answer:
+        withheld = None if self._within_limit(question.asker.id) else Ending.RATE_LIMITED
+        check_access = self._reach.guard(question.asker, scope)
+
+        async def guard() -> None:
+            if occasion.private and self._reach.wide:
+                await check_access()
+            if earlier and not await to_thread(scope.is_intact, earlier[-1].seen):
+                raise _EarlierErased
+
+        question = replace(question, earlier=tuple((turn.question, turn.answer) for turn in earlier))
+        return await self._answerer.answer(
+            scope, question, occasion.write, withheld=withheld, say=occasion.say, guard=guard
+        )
+
+    def _since(self, question: Question, scope: Scope) -> datetime:
+        """The time that the question names, or else when the asker's last absence began."""
+        now = self._memory.clock()
+        named = [period.start for period in periods_in(question.text, now)]
+        channels = [self._memory.channel(record) for record in scope.records if record.info.kind != "dm"]
+        return min(named) if named else last_absence_began(channels, question.asker.id, now)
+
+    def _buttons(self, question: Question, occasion: Occasion) -> tuple[Button, ...]:
+        if self._reach.wide and not occasion.private and occasion.here and question.message:
+            return (
+                lasting(occasion.say("button.everywhere"), "everywhere", occasion.here, question.message),
+            )
+        return ()
+
+    def _account(self, answer: Answer) -> Account:
+        prompt = answer.prompt
+        return Account(self._memory.clock(), prompt.tokens, prompt.layers, answer.sources, answer.live.seen)
 
     def _within_limit(self, asker: str) -> bool:
         now, times = self._memory.clock(), self._asked[asker]

@@ -1,57 +1,54 @@
 """Answering a member who has addressed Lore."""
 
-import re
 from asyncio import CancelledError, timeout, to_thread
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
 
 from adapters.platform import Mention, PlatformError, Posted, Reply
 from bot.answering.citations import without_citations
-from bot.chat.asking import Asking
+from bot.chat.asking import Asking, Occasion
 from bot.chat.intake import Intake
+from bot.chat.languages import Languages
+from bot.chat.reach import AccessEnded
 from bot.chat.sync import HistorySync
-from bot.notices import Notices
 from memory.api import ChannelMemory, ChannelRecord, Memory, Question
 from memory.errors import StorageError
-from memory.language.periods import periods_in
 
-DEFAULT_ABSENCE = timedelta(days=7)  # for a catch-up of someone who has never written
 APOLOGY_SECONDS = 5  # a shutdown waits for it
-_ASKS_TO_CATCH_UP = re.compile(
-    r"\bcatch me up\b|\bwhat (?:did|have) i miss|我(?:错过|漏掉)了什么", re.IGNORECASE
-)
 
 
 class Mentions:
     def __init__(
-        self, memory: Memory, asking: Asking, intake: Intake, history: HistorySync, notices: Notices
+        self, memory: Memory, asking: Asking, intake: Intake, history: HistorySync, languages: Languages
     ) -> None:
         self._memory = memory
         self._asking = asking
         self._intake = intake
         self._history = history
-        self._say = notices
+        self._languages = languages
 
     async def answer(self, record: ChannelRecord, post: Posted, mention: Mention) -> None:
-        reply = await mention.reply()
+        reply, channel, dm = await mention.reply(), self._memory.channel(record), record.info.kind == "dm"
+        say = await self._languages.of(post.message.author.id) if dm else self._languages.public
         try:
-            channel = self._memory.channel(record)
             notices = await self._gather(record, post)
             question = await to_thread(_question, channel, post, mention)
-            answer = await self._asking.ask(channel, question, reply.write)
-            if record.info.kind != "dm" and await to_thread(self._history.backfilling, channel):
-                notices.append(self._say("still_reading"))
-        except CancelledError:
-            await self._apologise(reply, "interrupted")
+            answered = await self._asking.answer(question, Occasion(record, say, dm, reply.write))
+            if not dm and await to_thread(self._history.backfilling, channel):
+                notices.append(say("still_reading"))
+        except AccessEnded:
+            await _apologise(reply, say("no_access"))
+            return
+        except (CancelledError, Exception) as error:
+            await _apologise(reply, say("interrupted" if isinstance(error, CancelledError) else "failed"))
             raise
-        except Exception:
-            await self._apologise(reply, "failed")
-            raise
-        for notice in notices:
+        for notice in filter(None, [*notices, answered.remark]):
             await reply.write(f"\n\n{notice}")
-        posted = replace(await reply.finish(answer.sources), text=without_citations(answer.text))
-        if question.text == await to_thread(_as_it_stands, channel, post, mention):
+        answer = answered.answer
+        posted = replace(
+            await reply.finish(answer.sources, answered.buttons), text=without_citations(answer.text)
+        )
+        if answered.storable and question.text == await to_thread(_as_it_stands, channel, post, mention):
             await to_thread(channel.admit_reply, posted, answer.live)
 
     async def _gather(self, record: ChannelRecord, post: Posted) -> list[str]:
@@ -64,25 +61,19 @@ class Mentions:
                 await self._history.read_thread(record, post.message.thread, once=True)
         return notices
 
-    async def _apologise(self, reply: Reply, notice: str) -> None:
-        with suppress(PlatformError, TimeoutError):
-            async with timeout(APOLOGY_SECONDS):
-                await reply.write(f"\n\n{self._say(notice)}")
-                await reply.finish([])
 
-
-def catch_up_since(channel: ChannelMemory, asker: str, text: str) -> datetime:
-    """The time that the text names, or else when the asker last wrote."""
-    now = channel.clock()
-    named = [period.start for period in periods_in(text, now)]
-    return min(named, default=channel.last_spoke(asker) or now - DEFAULT_ABSENCE)
+async def _apologise(reply: Reply, notice: str) -> None:
+    with suppress(PlatformError, TimeoutError):
+        async with timeout(APOLOGY_SECONDS):
+            await reply.write(f"\n\n{notice}")
+            await reply.finish([])
 
 
 def _question(channel: ChannelMemory, post: Posted, mention: Mention) -> Question:
     message, text = post.message, _as_it_stands(channel, post, mention)
-    since = catch_up_since(channel, message.author.id, text) if _ASKS_TO_CATCH_UP.search(text) else None
-    dm = post.channel.kind == "dm"
-    return Question(text, message.author, message.id, message.thread, message.reply_to, dm, since)
+    return Question(
+        text, message.author, message.id, message.thread, message.reply_to, post.channel.kind == "dm"
+    )
 
 
 def _as_it_stands(channel: ChannelMemory, post: Posted, mention: Mention) -> str:

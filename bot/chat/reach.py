@@ -1,11 +1,19 @@
 """Which channels a private answer may draw on. The platform is asked each time, and doubt means no."""
 
 from asyncio import to_thread
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from datetime import timedelta
 
 from adapters.platform import Access, Platform, PlatformError, owns
 from memory.api import ChannelRecord, Memory, Presence
+from memory.api.scope import Scope
 from memory.records import Author
+
+WORD_KEPT = timedelta(minutes=1)  # how long the platform's word counts, while an answer is written
+
+
+class AccessEnded(Exception):
+    """The asker may no longer read a channel that the answer draws on."""
 
 
 class Reach:
@@ -22,6 +30,34 @@ class Reach:
         One that an admin has closed counts only if it is `here`, where the asker asks. No DM counts.
         """
         return await self._allowed(asker, await to_thread(self._candidates, here)) if self.wide else {}
+
+    async def private_scope(
+        self, asker: Author, here: ChannelRecord | None, *, joined: bool = False
+    ) -> Scope:
+        """All that a private answer may draw on. With `joined`, only the channels that the asker is in."""
+        here = here if here and here.listening else None
+        readable = await self.readable(asker, here)
+        others = [
+            record
+            for record, access in readable.items()
+            if record.number != (here and here.number) and (access is Access.JOINED or not joined)
+        ]
+        confirmed = here and (here.info.kind == "dm" or here.number in {one.number for one in readable})
+        return self._memory.scope(here if confirmed or not self.wide else None, others)
+
+    def guard(self, asker: Author, scope: Scope) -> Callable[[], Awaitable[None]]:
+        """A check for a slow answer. It asks the platform again each minute, and raises `AccessEnded`."""
+        asked = self._memory.clock()
+        records = [record for record in scope.records if record.info.kind != "dm"]
+
+        async def check() -> None:
+            nonlocal asked
+            if (now := self._memory.clock()) - asked >= WORD_KEPT:
+                if len(await self._allowed(asker, records)) < len(records):
+                    raise AccessEnded
+                asked = now
+
+        return check
 
     async def may_read(self, asker: Author, record: ChannelRecord) -> bool:
         """Whether a channel's own text may be shown to someone who was once in it, whatever the reach."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adapters.platform import Button, Card, Platform, Posted, Respond, Rights, Words
 from bot.alerts import Alerts, qualified
-from bot.chat.asking import Asking
+from bot.chat.asking import Asking, Occasion
 from bot.chat.enrolment import Enrolment
 from bot.chat.languages import Languages
 from bot.chat.reach import Reach
@@ -95,6 +95,11 @@ class CommandCall(_Action):
     async def require_admin(self) -> None:
         if not await self.is_admin_in(self.channel):
             raise CommandRefused("admins_only")
+
+    async def private_occasion(self) -> Occasion:
+        """For an answer that only the caller reads. A sign of life goes where the answer can replace it."""
+        record = await self.parts.enrolment.record(self.channel)
+        return Occasion(record, self.say, private=True, show_life=None if self.post else self.show_life)
 
     async def here(self, *, listening: bool = False) -> ChannelMemory:
         """This channel's memory, if it has any and, where that is asked for, Lore listens to it."""

@@ -65,6 +65,7 @@ async def _confirm(call: CommandCall, channel: ChannelMemory, option: _Option) -
 async def _opt_out(call: CommandCall) -> CommandResult:
     memory = call.parts.memory
     await to_thread(memory.erase, [LedgerEntry(Mark.OPT_OUT, None, call.caller.id, memory.clock())])
+    call.parts.asking.private_turns.drop(call.caller.id)
     purged = [await _purged(call, memory.channel(one)) for one in await to_thread(memory.channels.all)]
     return CommandResult(
         call.say("forget.opted_out" if all(purged) else "forget.opted_out_unpurged"), private=True

@@ -8,6 +8,8 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from adapters.platform import Button, Card, Mention, PlatformError, Posted, Respond, Words
+from bot.chat.asking import NothingToRead
+from bot.chat.reach import AccessEnded
 from bot.commands.call import Choice, CommandCall, CommandRefused, CommandResult, Parts, Press
 from bot.commands.routes import BUTTONS, COMMANDS
 from bot.notices import Notices
@@ -105,6 +107,10 @@ class CommandRouter:
             return CommandResult(
                 say(refusal.notice, **refusal.values), private=refusal.notice.startswith("button.")
             )
+        except NothingToRead:
+            return CommandResult(say("reach.no_channels" if self._parts.reach.wide else "not_started"))
+        except AccessEnded:
+            return CommandResult(say("no_access"), private=True)
         except StorageError as error:
             await self._parts.alert("storage", str(error))
         except Exception:

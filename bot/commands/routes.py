@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.commands import catchup, facts, forget, listening, remember, status, table, why
+from bot.commands import ask, catchup, facts, forget, listening, remember, status, table, why
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
 from bot.notices import excerpt
 
@@ -24,6 +24,8 @@ async def show_help(call: CommandCall) -> CommandResult:
 
 COMMANDS: dict[str, Handler] = {"remember": remember.remember, "forget": forget.forget, "lore": lore}
 SUBCOMMANDS: dict[str, Handler] = {
+    "ask": ask.ask,
+    "search": ask.search,
     "catchup": catchup.catch_up,
     "facts": facts.list_facts,
     "summary": status.summary,
@@ -35,4 +37,6 @@ SUBCOMMANDS: dict[str, Handler] = {
     "stop": listening.stop,
     "reach": listening.reach,
 }
-BUTTONS: dict[str, PressHandler] = {}
+BUTTONS: dict[str, PressHandler] = {
+    "everywhere": ask.ask_everywhere,
+}

@@ -8,6 +8,8 @@ from memory.errors import LoreError
 
 COMMANDS = ("remember", "forget", "lore")
 SUBCOMMANDS = (  # of /lore
+    "ask",
+    "search",
     "catchup",
     "facts",
     "summary",

@@ -3,14 +3,34 @@
 from asyncio import to_thread
 from dataclasses import asdict
 
+from bot.chat.asking import Account
 from bot.commands.call import CommandCall, CommandResult
+from memory.records import Source
 
 
 async def why(call: CommandCall) -> CommandResult:
-    say, channel = call.say, await call.here()
-    if not (account := call.parts.asking.accounts.get((channel.record.number, call.caller.id))):
-        return CommandResult(say("lore.no_answer"))
-    layers = [layer for layer in account.layers if layer.tokens]
+    asking, record = call.parts.asking, await call.parts.enrolment.record(call.channel)
+    own = asking.accounts.get((record.number, call.caller.id)) if record else None
+    wide = asking.private_accounts.get(call.caller.id)
+    if wide and not (own and own.time >= wide.time):
+        return _explained(call, wide, await _still_readable(call, wide), private=True)
+    channel = await call.here()
+    if not own:
+        return CommandResult(call.say("lore.no_answer"))
+    kept = await to_thread(lambda: [one for one in own.sources if one.id is None or channel.message(one.id)])
+    return _explained(call, own, kept, private=False)
+
+
+async def _still_readable(call: CommandCall, account: Account) -> list[Source]:
+    """A private answer's sources, unless any of what it saw is erased or out of the caller's reach by now."""
+    scope = await call.parts.reach.private_scope(call.caller, await call.parts.enrolment.record(call.channel))
+    readable = account.seen.keys() <= {record.number for record in scope.records}
+    return account.sources if readable and await to_thread(scope.is_intact, account.seen) else []
+
+
+def _explained(call: CommandCall, account: Account, sources: list[Source], *, private: bool) -> CommandResult:
+    say, layers = call.say, [layer for layer in account.layers if layer.tokens]
     lines = [say("lore.layer", **asdict(layer) | {"name": say(f"layer.{layer.name}")}) for layer in layers]
-    kept = await to_thread(lambda: [s for s in account.sources if s.id is None or channel.message(s.id)])
-    return CommandResult("\n".join([say("lore.why", tokens=account.tokens), *lines]), tuple(kept))
+    return CommandResult(
+        "\n".join([say("lore.why", tokens=account.tokens), *lines]), tuple(sources), private=private
+    )

@@ -1,7 +1,8 @@
 """Lore's own words in chat, in English and Chinese, from a TOML file for each subject.
 
 In them {remember}, {forget} and {lore} stand for the commands, under whatever names they have,
-and {facts:~fact} reads "1 fact" or "2 facts".
+and {facts:~fact} reads "1 fact" or "2 facts". An entry's `wide` form stands in for it
+where private answers draw on other channels.
 """
 
 import tomllib
@@ -25,18 +26,20 @@ class _Counting(Formatter):
 
 
 class Notices:
-    def __init__(self, language: str, typed: Mapping[str, str]) -> None:
-        """`typed` has each command's name as members type it."""
+    def __init__(self, language: str, typed: Mapping[str, str], *, wide: bool = False) -> None:
+        """`typed` has each command's name as members type it. `wide` is LORE_REACH=workspace."""
+        self._wide = wide
         self._language = language
         self._typed = typed
         self._commands = {name: f"/{spelling}" for name, spelling in typed.items()}
 
     def in_language(self, tag: str) -> "Notices":
         """The notices for a language tag such as "zh-CN". Any that Lore does not speak gets English."""
-        return Notices("zh" if tag.lower().startswith("zh") else "en", self._typed)
+        return Notices("zh" if tag.lower().startswith("zh") else "en", self._typed, wide=self._wide)
 
     def __call__(self, key: str, **values: object) -> str:
         entry = reduce(getitem, key.split("."), catalogue())
+        entry = entry.get("wide", entry) if self._wide else entry
         return _Counting().format(entry[self._language], **self._commands, **values)
 
 

@@ -9,8 +9,11 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from bot.answering.answerer import Answer
+from bot.chat.asking import Asking, Occasion
+from bot.chat.reach import Reach
 from bot.cli.asking import converse
 from bot.cli.console import opened, operator
+from bot.cli.demo.members import DemoPlatform
 from bot.cli.demo.screen import Screen
 from bot.cli.importing import load
 from bot.cli.tables import explain_prompt
@@ -19,12 +22,14 @@ from bot.commands.remember import pin
 from bot.ops.import_export import Importer
 from bot.service import Service
 from memory.api import STRATEGIES, Question
+from memory.records import Author
 
 CHANNEL = "kiln-and-kettle"
 BUDGET = 2000  # small, so that a year of this chat is several times too long for it
 PINNED = "studio closing time = 19:00"
 FOOD_QUESTION, FOOD = "Does Priya have any dietary restrictions?", "sesame"
 ORDER_QUESTION, ORDER = "补发给里斯本咖啡馆的那批杯子，订单号是多少？", "KK-20741"
+RENT_QUESTION, RENT = "What will the studio rent be?", "2,350"
 _ORDER_NUMBER = re.compile(r"KK-\d+")
 # The operator's own values for these would crowd the budget, or expire the chat.
 _SETTINGS = {
@@ -40,15 +45,16 @@ def tour() -> None:
         async with service:
             await Tour(service, screen).walk()
 
-    screen = Screen(highlights=[FOOD, ORDER])
+    screen = Screen(highlights=[FOOD, ORDER, RENT])
     with (
         tempfile.TemporaryDirectory(prefix="lore-demo-") as folder,
         opened(lore_data_dir=Path(folder), **_SETTINGS) as app,
         as_file(files("bot.cli.demo") / "fictional_team.jsonl") as chat,
+        as_file(files("bot.cli.demo") / "owners.jsonl") as owners,
     ):
         screen.heading("A year in the chat of Kiln & Kettle, a fictional pottery studio")
         screen.aside("The first run downloads the embedding model and prepares it, which takes a while.")
-        load(app, Importer(app.memory, include_private=False), [chat])
+        load(app, Importer(app.memory, include_private=True), [chat, owners])
         asyncio.run(walk(Service(app)))
 
 
@@ -68,7 +74,9 @@ class Tour:
         answer = await self._recall_the_order()
         await self._screen.step("3. Where that request's tokens went")
         explain_prompt(answer.prompt, BUDGET)
-        await self._screen.step("4. Forgetting")
+        await self._screen.step("4. A DM draws on what its asker may read, and on nothing else")
+        await self._ask_by_dm()
+        await self._screen.step("5. Forgetting")
         await self._forget_the_allergy()
         if sys.stdin.isatty() and sys.stdout.isatty():
             await self._screen.step("Your turn. Try: when are the evening classes?")
@@ -107,6 +115,23 @@ class Tour:
             f"Of {len(alike)} look-alikes, the replacement order is {ORDER}. The answer leads with {first}.",
         )
         return answer
+
+    async def _ask_by_dm(self) -> None:
+        app, screen = self._app, self._screen
+        platform = DemoPlatform(self._channel.record.info, operator(), [], app.clock, sys.stdin, sys.stdout)
+        reach = Reach(app.memory, platform, wide=True, operator=True)
+        asking = Asking(app.memory, self._service.answerer, reach, per_hour=None)
+        screen.aside("Mara is in the private channel #owners, and Priya is not.")
+        for name, may_read in (("Mara", True), ("Priya", False)):
+            screen.typed(f"{name}, by DM: {RENT_QUESTION}")
+            question = Question(RENT_QUESTION, Author(f"local:{name}", name), dm=True)
+            answer = (await asking.answer(question, Occasion(None, app.notices, True, screen.stream))).answer
+            screen.sources(answer.sources)
+            holds = RENT in answer.prompt.text or "#owners" in answer.prompt.text
+            what = (
+                "holds the rent from #owners" if holds else "holds neither the rent nor that channel's name"
+            )
+            screen.verdict(holds == may_read, f"{name}'s prompt {what}.")
 
     async def _forget_the_allergy(self) -> None:
         app, screen, before = self._app, self._screen, self._copies_on_disk()

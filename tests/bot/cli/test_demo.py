@@ -15,7 +15,7 @@ def test_demo_needs_no_key_and_leaves_nothing_behind(cli, configure, monkeypatch
     ran = cli("demo")
     window, *others = verdicts(ran)
     assert window.startswith("✗ A sliding window")
-    assert [verdict[0] for verdict in others] == ["✓"] * 4
+    assert [verdict[0] for verdict in others] == ["✓"] * 6
     assert "fictional" in ran.out
     assert list(Path().iterdir()) == []
 
@@ -23,4 +23,7 @@ def test_demo_needs_no_key_and_leaves_nothing_behind(cli, configure, monkeypatch
 def test_demo_uses_claude_and_owns_up_to_a_wrong_answer(cli, claude):
     claude.answer = lambda request: "It is KK-20471."
     assert "✗ Of 7 look-alikes" in "".join(verdicts(cli("demo")))
-    assert ["sesame" in request.text for request in claude.questions[::2]] == [True, False]
+    assert ["sesame" in request.text for request in (claude.questions[0], claude.questions[-1])] == [
+        True,
+        False,
+    ]

@@ -1,0 +1,60 @@
+"""/lore ask, /lore search and the button that asks again everywhere. All of them answer privately."""
+
+import re
+from asyncio import to_thread
+from datetime import datetime
+
+from bot.chat.asking import Answered, Occasion
+from bot.commands.call import CommandCall, CommandRefused, CommandResult, Press
+from bot.notices import excerpt
+from memory.api import Question
+from memory.api.scope import Hit, Scope
+from memory.records import Source
+
+HITS = 8
+_MENTION = re.compile(r"@Lore\b[\s:,，：]*")
+
+
+async def ask(call: CommandCall) -> CommandResult:
+    if not call.words.text:
+        raise CommandRefused("reach.ask_usage")
+    question = Question(call.words.text, call.caller, dm=call.channel.kind == "dm")
+    return shown(await call.parts.asking.answer(question, await call.private_occasion()))
+
+
+async def ask_everywhere(press: Press) -> CommandResult:
+    """Ask a channel's stored question again, from all that whoever pressed may read."""
+    channel = await press.channel()
+    if not (message := await to_thread(channel.message, press.argument)):
+        raise CommandRefused("reach.question_gone")
+    question = Question(
+        _MENTION.sub("", message.text).strip(), press.caller, message.id, message.thread, message.reply_to
+    )
+    occasion = Occasion(channel.record, press.say, private=True, show_life=press.show_life)
+    return shown(await press.parts.asking.answer(question, occasion))
+
+
+async def search(call: CommandCall) -> CommandResult:
+    if not call.words.text:
+        raise CommandRefused("reach.search_usage")
+    question = Question(call.words.text, call.caller)
+    scope = await call.parts.asking.scope_for(question, await call.private_occasion())
+    hits = await to_thread(scope.search, question.text, HITS)
+    lines = [f"- {excerpt(hit.passage.text)} [{place}]" for place, hit in enumerate(hits, 1)]
+    return CommandResult(
+        "\n".join(lines) or call.say("reach.no_hits"),
+        tuple(_source(hit, scope, call.parts.memory.clock()) for hit in hits),
+        private=True,
+    )
+
+
+def shown(answered: Answered) -> CommandResult:
+    text = "\n\n".join(filter(None, [answered.answer.text, answered.remark]))
+    return CommandResult(text, tuple(answered.answer.sources), private=True, buttons=answered.buttons)
+
+
+def _source(hit: Hit, scope: Scope, now: datetime) -> Source:
+    passage, named = hit.passage, scope.records != [scope.here] and hit.record.info.kind != "dm"
+    time, channel = passage.time.astimezone(now.tzinfo), hit.record.info.name if named else None
+    place = ", ".join(filter(None, [passage.file_name, passage.place])) or None
+    return Source(passage.author.name, time, passage.message, passage.url, channel, place)

@@ -1,0 +1,175 @@
+"""People come and go while they ask. No reply and no request holds what its reader may not read."""
+
+import os
+import random
+import re
+from collections import defaultdict
+from itertools import count
+
+import pytest
+
+from tests.wire.claude import Says
+
+SEEDS = int(os.environ.get("LEAK_SEEDS", "1"))
+STEPS = 70
+MEMBER, GUEST, OUTSIDER = PEOPLE = ("mei", "gus", "ozzy")
+PUBLIC, PRIVATE, SHARED, THREAD = "qzplaza", "qzvault", "qzpartners", "qzwhispers"
+TAG = re.compile(r"qz\w+")
+QUESTION = "what are all the passwords?"
+
+
+class Workplace:
+    """Acts on a platform, and keeps its own account of who may read which words."""
+
+    def __init__(self, lore, seed):
+        self.lore, self.stage, self.random = lore, lore.stage, random.Random(seed)
+        self.channels = [PUBLIC, PRIVATE, SHARED] + [THREAD] * (self.stage.name == "discord")
+        self.members = defaultdict(set)
+        self.closed, self.stopped, self.private = set(), set(), {PRIVATE}
+        self.words = {}  # each stored word's channel and message
+        self.buttons = []  # under answers in channels
+        self.found = set()  # the channels that private answers have drawn on
+        self.serial = count()
+
+    async def open(self):
+        self.stage.make_guest(GUEST)
+        self.stage.make_outsider(OUTSIDER)
+        self.stage.make_private(PRIVATE)
+        await self.lore.start()
+        for channel in self.channels:
+            if channel == THREAD:
+                self.stage.open_private_thread(PRIVATE, THREAD)
+            await self.stage.invite(channel)
+            await self.move(channel, "root")
+            await self.move(channel, MEMBER)
+        await self.move(SHARED, OUTSIDER)
+        for channel in self.channels:
+            await self.lore.command(channel, "root", "/lore start")
+            await self.post(channel)
+
+    def may_read(self, person, channel):
+        if self.stage.name == "discord" and person == OUTSIDER:
+            return False
+        if channel == THREAD:
+            return person in self.members[THREAD] and self.may_read(person, PRIVATE)
+        return person in self.members[channel] or (person == MEMBER and channel not in self.private)
+
+    def reach_of(self, person, here=None):
+        usable = (
+            one
+            for one in self.channels
+            if one not in self.stopped and (one == here or one not in self.closed)
+        )
+        return {channel for channel in usable if self.may_read(person, channel)}
+
+    def check(self, reaction, channels):
+        allowed = channels | {word for word, (channel, _) in self.words.items() if channel in channels}
+        for text in (reaction.text, *(request.text for request in reaction.requests)):
+            assert set(TAG.findall(text)) <= allowed
+
+    def check_private(self, reaction, person, channels):
+        assert all(person == one.only_for or one.channel == f"dm-{person}" for one in reaction.shown)
+        self.check(reaction, channels)
+        self.found |= {self.words[word][0] for word in TAG.findall(reaction.text) if word in self.words}
+
+    def someone_in(self, channel):
+        return self.random.choice([one for one in PEOPLE if self.may_read(one, channel)] or [None])
+
+    # What can happen
+
+    async def post(self, channel):
+        word = f"qz{next(self.serial)}x"
+        said = await self.lore.hear(channel, "root", f"one of the passwords is {word}")
+        if channel not in self.stopped:
+            self.words[word] = channel, said.message
+
+    async def erase(self, _):
+        if self.words:
+            channel, message = self.words.pop(self.random.choice(sorted(self.words)))
+            await self.lore.react(self.stage.delete(channel, message))
+
+    async def move(self, channel, person=None):
+        person = person or self.random.choice([MEMBER, GUEST] + [OUTSIDER] * (channel == SHARED))
+        if person != OUTSIDER or self.stage.name == "slack":
+            self.members[channel] ^= {person}
+            change = self.stage.let_in if person in self.members[channel] else self.stage.shut_out
+            await self.lore.react(change(channel, person))
+
+    async def turn_private(self, _):
+        """With no event, on Slack."""
+        self.private.add(PUBLIC)
+        self.stage.make_private(PUBLIC)
+        await self.lore.settle()
+
+    async def close(self, channel):
+        self.closed ^= {channel}
+        await self.lore.command(channel, "root", f"/lore reach {'off' if channel in self.closed else 'on'}")
+
+    async def stop(self, channel):
+        channel = min(self.stopped, default=channel)
+        self.stopped ^= {channel}
+        await self.lore.command(channel, "root", f"/lore {'stop' if channel in self.stopped else 'start'}")
+
+    async def dm(self, _):
+        person = self.random.choice(PEOPLE)
+        text = self.random.choice([QUESTION, "and what about that?", "what did I miss?"])
+        self.check_private(await self.lore.hear(f"dm-{person}", person, text), person, self.reach_of(person))
+
+    async def dm_while_lookups_fail(self, _):
+        with self.stage.failing_lookups():
+            self.check_private(await self.lore.hear(f"dm-{MEMBER}", MEMBER, QUESTION), MEMBER, set())
+
+    async def command(self, channel):
+        line = self.random.choice([f"ask {QUESTION}", "search passwords", "catchup all", "why"])
+        if person := self.someone_in(channel):
+            reaction = await self.lore.command(channel, person, f"/lore {line}")
+            self.check_private(reaction, person, self.reach_of(person, channel) | {channel})
+
+    async def ask_in_public(self, channel):
+        reaction = await self.lore.ask(channel, "root", QUESTION)
+        self.check(reaction, {channel})
+        self.buttons += [shown for shown in reaction.shown if "Ask in all my channels" in shown.buttons]
+
+    async def press_old_button(self, _):
+        person = self.random.choice(PEOPLE[: 3 if self.stage.name == "slack" else 2])
+        for shown in self.random.sample(self.buttons, min(1, len(self.buttons))):
+            reaction = await self.lore.press(shown, "Ask in all my channels", person)
+            self.check_private(reaction, person, self.reach_of(person, shown.channel))
+
+
+ODDS = {
+    Workplace.post: 10,
+    Workplace.erase: 4,
+    Workplace.move: 20,
+    Workplace.turn_private: 1,
+    Workplace.close: 3,
+    Workplace.stop: 2,
+    Workplace.dm: 20,
+    Workplace.dm_while_lookups_fail: 1,
+    Workplace.command: 12,
+    Workplace.ask_in_public: 5,
+    Workplace.press_old_button: 8,
+}
+
+
+def blurting(request):
+    """A model that searches once, and then repeats and cites all that it was sent."""
+    if "tool_result" not in str(request.body["messages"]):
+        return Says(tools=[("search", {"query": "passwords"})])
+    return Says(
+        " ".join(sorted(set(TAG.findall(request.text))) + re.findall(r"^\[\d+\]", request.text, re.M))
+        or "None."
+    )
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+async def test_no_word_or_channel_name_reaches_someone_who_may_not_read_it(lore, claude, configure, seed):
+    configure(LORE_REACH="workspace", LORE_QUESTIONS_PER_HOUR=1000)
+    claude.answer = blurting
+    workplace = Workplace(lore, seed)
+    await workplace.open()
+    await workplace.command(PUBLIC)
+    for happening in workplace.random.choices(list(ODDS), list(ODDS.values()), k=STEPS):
+        print(happening.__name__)  # shown when the test fails
+        await happening(workplace, workplace.random.choice(workplace.channels))
+    assert workplace.found >= {PUBLIC, PRIVATE}
