@@ -34,7 +34,7 @@ async def test_a_dm_draws_on_what_its_asker_may_read_and_is_not_stored(team, cla
 async def test_naming_a_channel_narrows_to_it_and_pins_count(team):
     await team.command("hr", "root", "/remember leave days = 28")
     prompt = (
-        await team.command("general", "mei", "/lore ask what are the codes and leave days in #hr?")
+        await team.command("dm-mei", "mei", "/lore ask what are the codes and leave days in #hr?")
     ).prompt
     assert ("plum77" in prompt, "leave days = 28" in prompt, "kiwi42" in prompt) == (True, True, False)
 
