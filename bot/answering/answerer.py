@@ -1,6 +1,7 @@
 """From a question to an answer with sources. When Claude cannot give one, memory is quoted."""
 
 from asyncio import to_thread
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,13 +17,13 @@ from memory.api import (
     FOLLOW_UP,
     TOOL_ALLOWANCE,
     Budget,
-    ChannelMemory,
     LivePrompt,
     Prompt,
     Question,
     ToolRunner,
     check_budget,
 )
+from memory.api.scope import Scope
 from memory.errors import LoreError
 from memory.records import Source
 
@@ -33,6 +34,12 @@ _BY_STOP_REASON = {
     "max_tokens": Ending.CUT_OFF,
     "model_context_window_exceeded": Ending.CUT_OFF,
 }
+
+Guard = Callable[[], Awaitable[None]]
+
+
+async def _unguarded() -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -58,28 +65,35 @@ class Answerer:
 
     async def answer(
         self,
-        channel: ChannelMemory,
+        scope: Scope,
         question: Question,
         write: Write | None,
         *,
         withheld: Ending | None = None,
+        say: Notices | None = None,
+        guard: Guard = _unguarded,
     ) -> Answer:
-        """Answer with Claude's words, or else by quoting. `withheld` is a reason not to ask Claude."""
+        """Answer with Claude's words, or else by quoting.
+
+        `withheld` is a reason not to ask Claude. `guard` runs before each request and before the end, and may
+        raise.
+        """
         budget = replace(self._budget, factors=await self._calibrator.prepared())
-        live = await to_thread(channel.prompt, question, budget)
-        text = AnswerText(self._notices, write)
-        ending = withheld or await self._ask(channel, live, text)
+        live = await to_thread(scope.prompt, question, budget)
+        text = AnswerText(say or self._notices, write)
+        ending = withheld or await self._ask(scope, live, text, guard)
         if not ending.answered:
             await to_thread(live.refresh)
+        await guard()
         await text.conclude(live.prompt, ending)
         return Answer(text.text, text.citations.sources, ending, live)
 
-    async def _ask(self, channel: ChannelMemory, live: LivePrompt, text: AnswerText) -> Ending:
+    async def _ask(self, scope: Scope, live: LivePrompt, text: AnswerText, guard: Guard) -> Ending:
         """Converse, and start again where a smaller or a newer prompt may do better."""
         for _ in range(ATTEMPTS):
             await to_thread(live.refresh)  # composing takes seconds where the index must first be loaded
             try:
-                ending = await self._converse(channel, live, text)
+                ending = await self._converse(scope, live, text, guard)
             except Unavailable as error:
                 ending = error.reason
             if not (
@@ -88,12 +102,13 @@ class Answerer:
                 break
         return ending
 
-    async def _converse(self, channel: ChannelMemory, live: LivePrompt, text: AnswerText) -> Ending:
+    async def _converse(self, scope: Scope, live: LivePrompt, text: AnswerText, guard: Guard) -> Ending:
         """One request, and another for each round of tools that the model asks for."""
         parameters, tools = parameters_for(live.prompt), await to_thread(live.tools)
         while True:
+            await guard()
             written = len(text.text)
-            reply = await self._request(channel, live.prompt, tools, parameters, text)
+            reply = await self._request(scope, live.prompt, tools, parameters, text)
             if reply.stop_reason != "tool_use":
                 return _ending(reply, wrote=len(text.text) > written)
             results = await to_thread(tools.round, reply.tool_calls, reply.usage.output)
@@ -108,14 +123,14 @@ class Answerer:
 
     async def _request(
         self,
-        channel: ChannelMemory,
+        scope: Scope,
         prompt: Prompt,
         tools: ToolRunner,
         parameters: dict[str, Any],
         text: AnswerText,
     ) -> ModelReply:
         purpose = FOLLOW_UP if tools.rounds or "tool_choice" in parameters else ANSWER
-        request = Request(purpose, channel.id, prompt.tokens + tools.spent, parameters)
+        request = Request(purpose, scope.booked_under, prompt.tokens + tools.spent, parameters)
         async with text.streaming(prompt.renderer) as write:
             reply = await self._claude.call(request, write)
         if purpose == ANSWER:
