@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -13,6 +13,7 @@ MAX_MESSAGE_CHARS = 200_000
 
 Clock = Callable[[], datetime]  # in the workspace's time zone
 StrategyName = Literal["turns", "tokens", "summary", "importance", "vector", "full"]
+SkipReason = Literal["too_large", "unsupported", "damaged", "password", "empty", "media", "unfetched"]
 
 
 class Role(StrEnum):
@@ -48,13 +49,6 @@ class ChannelInfo:
 
 
 @dataclass(frozen=True)
-class File:
-    id: str
-    name: str
-    text: str = ""  # its contents once read, or an image's description
-
-
-@dataclass(frozen=True)
 class Picture:
     """An image that is ready for a model: a scaled JPEG."""
 
@@ -79,6 +73,45 @@ class Document:
 
     sections: tuple[Section, ...]
     unread: int = 0  # scanned pages, or a screenshot's strips, that were over the limit
+
+
+@dataclass(frozen=True)
+class Part:
+    """Where a section begins in a file's text."""
+
+    start: int = 0  # in characters
+    place: str = ""
+    table: bool = False  # its first line is its header
+
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    name: str
+    text: str = ""  # its contents once read, with what a model read in its pictures
+    parts: tuple[Part, ...] = ()  # none for plain text
+    unread: int = 0  # as a document's
+    skipped: SkipReason | None = None
+
+    @property
+    def sections(self) -> list[Section]:
+        """The text, cut into its parts. One whose picture is yet to be read may be empty."""
+        parts, found = self.parts or (Part(),), []
+        cuts = [0, *(part.start for part in parts[1:]), None]
+        for part, start, stop in zip(parts, cuts, cuts[1:], strict=False):
+            text = self.text[start:stop].lstrip("\n") if self.parts else self.text
+            header, _, rows = text.partition("\n") if part.table else ("", "", text)
+            found.append(Section(rows, part.place, header))
+        return found
+
+    def holding(self, sections: Iterable[Section]) -> "File":
+        """This file with the sections as its text and parts."""
+        text, parts = "", []
+        for section in sections:
+            parts.append(Part(len(text), section.place, bool(section.header)))
+            words = "\n".join(filter(None, (section.header, section.text)))
+            text += f"\n\n{words}" if text and words else words
+        return replace(self, text=text, parts=() if parts == [Part()] else tuple(parts))
 
 
 @dataclass(frozen=True)

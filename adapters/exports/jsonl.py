@@ -6,13 +6,22 @@ from dataclasses import asdict
 from datetime import datetime, tzinfo
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, Field
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from pydantic_core import PydanticUseDefault
 
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, located, within_limit
 from adapters.exports.json_stream import lines_in
 from adapters.exports.rows import Entry
-from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Message, Pin, Role
+from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Message, Part, Pin, Role, SkipReason
 
 _PLATFORMS = ("slack:", "discord:", "local:")
 # JSON allows these in a string, but many tools split lines at them.
@@ -45,10 +54,33 @@ class _Said(BaseModel):
         )
 
 
+class _Part(BaseModel):
+    start: Annotated[int, Field(ge=0)]
+    place: str = ""
+    table: bool = False
+
+
+@WrapValidator
+def _or_default(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
 class _File(BaseModel):
     id: Id
     name: str
     text: str = ""
+    # Earlier files may have fields of these names in any shape, which were ignored.
+    parts: Annotated[list[_Part], _or_default] = []
+    unread: Annotated[int, Field(ge=0, lt=2**31), _or_default] = 0
+    skipped: Annotated[SkipReason | None, _or_default] = None
+
+    def record(self) -> File:
+        parts = sorted((Part(**part.model_dump()) for part in self.parts), key=lambda part: part.start)
+        skipped = None if self.text else self.skipped
+        return File(self.id, self.name, self.text, tuple(parts), self.unread, skipped)
 
 
 class _Message(_Said):
@@ -72,7 +104,7 @@ class _Message(_Said):
             thread=None if self.thread == self.id else self.thread,
             reply_to=self.reply_to,
             url=self.url or None,
-            files=tuple(File(file.id, file.name, file.text) for file in self.files or ()),
+            files=tuple(file.record() for file in self.files or ()),
             forwards=tuple(map(_with_platform, self.forwarded_authors or ())),
             # Earlier files may have fields of these names in any shape, which were ignored.
             title=self.title or None if isinstance(self.title, str) else None,
@@ -159,7 +191,10 @@ def _optional(entry: Entry) -> dict[str, Any]:
         "thread": item.thread,
         "reply_to": item.reply_to,
         "url": item.url,
-        "files": [asdict(file) for file in item.files],
+        "files": [
+            {key: value for key, value in asdict(file).items() if value or isinstance(value, str)}
+            for file in item.files
+        ],
         "forwarded_authors": item.forwards,
         "title": item.title,
         "preview": item.preview,

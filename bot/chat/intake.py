@@ -5,12 +5,12 @@ import mimetypes
 from asyncio import to_thread
 from collections.abc import Callable, Sequence
 
-from adapters.files import MAX_FILE_BYTES, UnreadableFile, read_file
+from adapters.files import MAX_FILE_BYTES, UnreadableFile, is_media, read_file
 from adapters.platform import PlatformError, Posted, Upload
 from bot.chat.queues import ChannelQueues
 from bot.notices import Notices, excerpt
 from memory.api import ChannelRecord, Memory
-from memory.records import Picture
+from memory.records import Document, SkipReason
 
 _READABLE_BY_NAME = ("text/", "image/", "application/pdf")
 
@@ -67,27 +67,25 @@ class Intake:
         channel, notices = self._memory.channel(record), []
         unread = await to_thread(channel.unread_files, post.message.id)
         for upload in (upload for upload in post.uploads if upload.id in unread):
-            content, trouble = await self._content(upload)
-            if trouble != "unfetched":  # a later sync tries again
-                await to_thread(channel.admit_file, post.message.id, upload.id, content)
-            # Nobody expects a video or an archive to be read, unless they put it to Lore.
-            if trouble and (
+            content = await self._content(upload)
+            await to_thread(channel.admit_file, post.message.id, upload.id, content)
+            if isinstance(content, str) and (
                 post.mention or (mimetypes.guess_type(upload.name)[0] or "").startswith(_READABLE_BY_NAME)
             ):
-                notices.append(self._say(f"file.{trouble}", name=excerpt(upload.name, 80).replace("`", "'")))
+                notices.append(self._say(f"file.{content}", name=excerpt(upload.name, 80).replace("`", "'")))
         self._nudge()
         return notices
 
-    async def _content(self, upload: Upload) -> tuple[str | Picture, str | None]:
+    async def _content(self, upload: Upload) -> Document | SkipReason:
+        if is_media(upload.name):
+            return "media"
         if upload.size > MAX_FILE_BYTES:
-            return "", "too_large"
+            return "too_large"
         try:
             data = await upload.fetch()
             async with self._decoding:
-                sections = (await to_thread(read_file, data, upload.name)).sections
-            text = "\n\n".join(filter(None, (f"{one.header}\n{one.text}".strip() for one in sections)))
-            return text or sections[0].picture or "", None
+                return await to_thread(read_file, data, upload.name)
         except UnreadableFile as error:
-            return "", error.reason
+            return error.reason
         except PlatformError:
-            return "", "unfetched"
+            return "unfetched"

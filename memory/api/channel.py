@@ -13,7 +13,7 @@ from memory.ingest import details, gate
 from memory.ingest import reconcile as absence
 from memory.ingest.gate import Outcome
 from memory.prompting.prompt import Budget
-from memory.records import Author, Mark, Message, Picture, Pin
+from memory.records import Author, Document, Mark, Message, Pin, SkipReason
 from memory.search import hybrid as search
 from memory.search.question import Question
 from memory.store import facts, files, messages, people, summary, sync
@@ -45,7 +45,7 @@ class ChannelMemory:
         """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
         return gate.admit(self._unchecked, items, asking=asking)
 
-    def admit_file(self, message: str, file: str, content: str | Picture) -> None:
+    def admit_file(self, message: str, file: str, content: Document | SkipReason) -> None:
         gate.admit_file(self._unchecked, message, file, content)
 
     def admit_reply(self, reply: Message, live: LivePrompt) -> None:

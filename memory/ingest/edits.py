@@ -34,10 +34,15 @@ def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
 
 
 def _with_what_was_read(old: Message, new: Message) -> Message:
-    """The new version with its files' stored text, since an event only names the files."""
-    read = {file.id: file.text for file in old.files}
-    files = tuple(replace(file, text=file.text or read.get(file.id, "")) for file in new.files)
-    return replace(new, files=files)
+    """The new version with its files as they are stored, since an event only names them."""
+    stored = {file.id: file for file in old.files}
+    files = (
+        replace(known, name=file.name)
+        if (known := stored.get(file.id)) and file.text in ("", known.text)
+        else file
+        for file in new.files
+    )
+    return replace(new, files=tuple(files))
 
 
 def _takes_away(old: Message, new: Message) -> bool:

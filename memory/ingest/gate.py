@@ -11,8 +11,8 @@ from memory.channel import Channel
 from memory.erasure import apply as erasure
 from memory.ingest import details, edits
 from memory.language.cleaning import safe, storable
-from memory.records import Author, File, LedgerEntry, Mark, Message, Picture, Pin, Role
-from memory.store import facts, files, messages, provenance
+from memory.records import Author, Document, File, LedgerEntry, Mark, Message, Pin, Role, Section, SkipReason
+from memory.store import facts, files, messages, provenance, selections
 from memory.store.facts import Fact
 from memory.store.marks import Marks
 from memory.store.provenance import Seen
@@ -63,10 +63,34 @@ def admit_reply(channel: Channel, reply: Message, seen: Seen) -> None:
             messages.write(channel.db, reply, asks=False, derivation=provenance.record(channel.db, seen))
 
 
-def admit_file(channel: Channel, message: str, file: str, content: str | Picture) -> None:
-    """Keep what was read from a file, unless it was erased meanwhile. An unreadable one has no text."""
+def admit_file(channel: Channel, message: str, file: str, content: Document | SkipReason) -> None:
+    """Keep what was read from a file, or why nothing was, unless it was erased or read meanwhile."""
+    db = channel.db
     with erasure.after_ledger(channel):
-        files.save_content(channel.db, message, file, safe(content) if isinstance(content, str) else content)
+        if file not in files.unread(db, message):
+            return
+        [seq] = selections.with_ids(db, [message])
+        old = files.get(db, seq, file)
+        if not isinstance(content, Document):
+            messages.update_file(db, seq, old, replace(old, skipped=content))
+            return
+        new = File(file, old.name, unread=content.unread).holding(map(_safe_section, content.sections))
+        messages.update_file(db, seq, old, new)
+        for part, section in enumerate(content.sections):
+            if section.picture:
+                files.add_picture(db, seq, file, part, section.picture)
+
+
+def admit_description(channel: Channel, claimed: files.Claim, description: str) -> None:
+    """Put what a model read in a picture at its place in the file, unless that was erased meanwhile."""
+    with erasure.after_ledger(channel):
+        if found := files.finish(channel.db, claimed):
+            seq, file, part = found
+            old = files.get(channel.db, seq, file)
+            sections = old.sections
+            text = f"{sections[part].text}\n{safe(description)}".strip()
+            sections[part] = replace(sections[part], text=text)
+            messages.update_file(channel.db, seq, old, old.holding(sections))
 
 
 def pin(channel: Channel, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
@@ -135,18 +159,25 @@ def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
 
 def _cleaned(message: Message, marks: Marks) -> Message:
     kept = (file for file in message.files if not marks.has(Mark.FILE, file.id))
-    safe_files = tuple(File(file.id, safe(file.name), safe(file.text)) for file in kept)
     author = replace(message.author, name=storable(message.author.name))
     untitled = not message.title or marks.has(Mark.MESSAGE, message.thread)
     return replace(
         message,
         author=author,
         text=safe(message.text),
-        files=safe_files,
+        files=tuple(map(_safe_file, kept)),
         title=None if untitled else details.title_of(message.title or ""),
         preview=safe(message.preview)[:MAX_PREVIEW_CHARS],
         reactions=message.reactions and tuple((storable(emoji), count) for emoji, count in message.reactions),
     )
+
+
+def _safe_file(file: File) -> File:
+    return replace(file, name=safe(file.name)).holding(map(_safe_section, file.sections))
+
+
+def _safe_section(section: Section) -> Section:
+    return Section(safe(section.text), safe(section.place), safe(section.header))
 
 
 def _seen_again(channel: Channel, stored: Message, message: Message) -> Outcome:

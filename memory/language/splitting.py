@@ -10,18 +10,34 @@ PASSAGE_BYTES = 1200
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？；]", r"[\s，]")]
 
 
-def split(text: str) -> Iterator[str]:
+def split(text: str, limit: int = PASSAGE_BYTES) -> Iterator[str]:
     """Pieces of about equal size, cut at the most natural place near each end."""
     size = len(text.encode())
-    target = math.ceil(size / math.ceil(size / PASSAGE_BYTES)) if size else 0
+    target = math.ceil(size / math.ceil(size / limit)) if size else 0
     start = 0
     while start < len(text):
-        piece = text[start : start + PASSAGE_BYTES].encode()[:PASSAGE_BYTES].decode(errors="ignore")
+        piece = text[start : start + limit].encode()[:limit].decode(errors="ignore")
         if start + len(piece) < len(text):
-            piece = piece[: _cut(piece, len(piece) * target // PASSAGE_BYTES)]
+            piece = piece[: _cut(piece, len(piece) * target // limit)]
         start += len(piece)
         if piece.strip():
             yield piece.strip()
+
+
+def split_table(header: str, rows: str) -> Iterator[str]:
+    """Pieces of whole rows, each under the header. A header that would crowd them out is whole only once."""
+    repeated = header.encode()[: PASSAGE_BYTES // 2].decode(errors="ignore")
+    if repeated != header or not rows.strip():
+        yield from split(header)
+    room, piece = PASSAGE_BYTES - len(repeated.encode()) - 1, ""
+    for row in rows.split("\n"):
+        for line in [row] if len(row.encode()) <= room else split(row, room):
+            if len(piece.encode()) + len(line.encode()) > room:
+                yield f"{repeated}{piece}"
+                piece = ""
+            piece += f"\n{line}"
+    if piece.strip():
+        yield f"{repeated}{piece}"
 
 
 def _cut(piece: str, ideal: int) -> int:

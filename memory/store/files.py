@@ -1,45 +1,110 @@
-"""What was read from a message's files: their text, or a picture until its description stands in for it."""
+"""A message's files: what was read from each, and its pictures until a model's words stand in for them."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 
-from memory.records import Author, Picture, Role
+from memory.language.splitting import split_table
+from memory.records import Author, File, Part, Picture, Role, SkipReason
 from memory.store import passages
 from memory.store.database import Database, moment
 from memory.store.passages import Kind
 
 MAX_ATTEMPTS = 3
+LEASE = timedelta(minutes=10)  # how long a claim on a picture holds
 # A described picture is kept this long, in case it is still among the last turns.
 KEEP_PIXELS = timedelta(days=7)
 
+# The files of the message `m`, for `parsed`.
+LISTED = (
+    "(SELECT json_group_array(json_array(id, name, text, json(parts), unread, skipped)) "
+    "FROM (SELECT * FROM files WHERE message = m.seq ORDER BY rowid))"
+)
+WHY_SKIPPED: dict[SkipReason, str] = {
+    "too_large": "too large",
+    "unsupported": "unsupported format",
+    "damaged": "damaged",
+    "password": "needs a password",
+    "empty": "holds no text",
+    "media": "video or audio",
+    "unfetched": "download failed",
+}
+
 
 @dataclass(frozen=True)
-class Undescribed:
-    message: str
-    file: str
+class Claim:
+    """A picture that one caller is having described."""
+
+    number: int
+    attempt: int  # from 1
     picture: Picture
 
 
-def unread(db: Database, message: str) -> list[str]:
-    query = "SELECT f.id FROM files f JOIN messages m ON m.seq = f.message WHERE m.id = ? AND NOT f.read"
-    return db.column(query, message)
-
-
-def save_content(db: Database, message: str, file: str, content: str | Picture) -> None:
-    """Store what was read from a file, unless the file is gone or has its text already."""
-    text = content if isinstance(content, str) else ""
-    seq = db.value(
-        "UPDATE files SET read = 1, text = ? WHERE id = ? AND text = '' "
-        "AND message = (SELECT seq FROM messages WHERE id = ? AND NOT hidden) RETURNING message",
-        *(text, file, message),
+def parsed(listed: str) -> tuple[File, ...]:
+    return tuple(
+        File(file, name, text, tuple(Part(*part) for part in parts), unread, skipped)
+        for file, name, text, parts, unread, skipped in json.loads(listed)
     )
-    if seq and isinstance(content, Picture):
+
+
+def of_message(db: Database, seq: int) -> tuple[File, ...]:
+    return parsed(db.value(f"SELECT {LISTED} FROM messages m WHERE seq = ?", seq))
+
+
+def get(db: Database, seq: int, file: str) -> File:
+    return next(one for one in of_message(db, seq) if one.id == file)
+
+
+def write(db: Database, seq: int, files: tuple[File, ...]) -> None:
+    """Make these the message's files. An unchanged one keeps its pictures."""
+    gone = [file.id for file in of_message(db, seq) if file not in files]
+    if gone:
+        db.run("DELETE FROM files WHERE message = ? AND id IN ?", seq, gone)
+    for file in files:
         db.run(
-            "INSERT OR IGNORE INTO pictures (message, file, width, height, data) VALUES (?, ?, ?, ?, ?)",
-            *(seq, file, content.width, content.height, content.data),
+            "INSERT OR IGNORE INTO files (message, id, name, read, text, parts, unread, skipped) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            *(seq, file.id, file.name, bool(file.text), *_contents(file)),
         )
-    elif seq:
-        passages.add(db, Kind.FILE, text, message=seq, file=file)
+
+
+def update(db: Database, seq: int, file: File) -> None:
+    """Store a file's contents. It then counts as read, unless it could not be downloaded."""
+    db.run(
+        "UPDATE files SET (read, text, parts, unread, skipped) = (?, ?, ?, ?, ?) "
+        "WHERE message = ? AND id = ?",
+        *(file.skipped != "unfetched", *_contents(file), seq, file.id),
+    )
+
+
+def _contents(file: File) -> tuple[object, ...]:
+    return file.text, [*map(astuple, file.parts)], file.unread, file.skipped
+
+
+def aside(file: File) -> str:
+    """How its message's line names a file, so that no model takes a skipped one for read."""
+    if file.skipped:
+        return f"(file: {file.name}, not read: {WHY_SKIPPED[file.skipped]})"
+    cut = f", {file.unread} of its pages or parts not read" if file.unread else ""
+    return f"(file: {file.name}{cut})"
+
+
+def add_passages(db: Database, seq: int, file: File) -> None:
+    for section in file.sections:
+        for text in split_table(section.header, section.text) if section.header else [section.text]:
+            passages.add(db, Kind.FILE, text, message=seq, file=file.id, place=section.place or None)
+
+
+def delete_passages(db: Database, seq: int, file: str) -> None:
+    db.run("DELETE FROM passages WHERE message = ? AND file = ?", seq, file)
+
+
+def unread(db: Database, message: str) -> list[str]:
+    return db.column(
+        "SELECT f.id FROM files f JOIN messages m ON m.seq = f.message "
+        "WHERE m.id = ? AND NOT f.read AND NOT m.hidden",
+        message,
+    )
 
 
 def delete(db: Database, file: str) -> list[int]:
@@ -47,14 +112,22 @@ def delete(db: Database, file: str) -> list[int]:
     return db.column("DELETE FROM files WHERE id = ? RETURNING message", file)
 
 
+def add_picture(db: Database, seq: int, file: str, part: int, picture: Picture) -> None:
+    db.run(
+        "INSERT INTO pictures (message, file, part, width, height, data) VALUES (?, ?, ?, ?, ?, ?)",
+        *(seq, file, part, picture.width, picture.height, picture.data),
+    )
+
+
 def pictures(db: Database, messages: list[str]) -> list[tuple[Author, str, Picture]]:
-    """The messages' pictures, in their order, with who posted each and its name."""
+    """The messages' pictures, in their order, with who posted each and its name: "scan.pdf, page 2"."""
     rows = db.rows(
-        "SELECT a.id, a.name, coalesce(m.role, a.role), f.name, i.data, i.width, i.height "
-        "FROM json_each(?) wanted "
+        "SELECT a.id, a.name, coalesce(m.role, a.role), "
+        "f.name || coalesce(', ' || nullif(json_extract(f.parts, '$[' || i.part || '][1]'), ''), ''), "
+        "i.data, i.width, i.height FROM json_each(?) wanted "
         "JOIN messages m ON m.id = wanted.value JOIN pictures i ON i.message = m.seq "
         "JOIN files f ON f.message = m.seq AND f.id = i.file JOIN people a ON a.id = m.author "
-        "WHERE NOT m.hidden ORDER BY wanted.key",
+        "WHERE NOT m.hidden ORDER BY wanted.key, i.number",
         messages,
     )
     return [(Author(row[0], row[1], Role(row[2])), row[3], Picture(*row[4:])) for row in rows]
@@ -67,9 +140,7 @@ def with_pictures(db: Database, messages: list[str]) -> list[str]:
 
 
 _UNDESCRIBED = (
-    "FROM pictures i CROSS JOIN files f ON f.message = i.message AND f.id = i.file "
-    "CROSS JOIN messages m ON m.seq = i.message "
-    "WHERE f.text = '' AND NOT m.hidden"
+    "FROM pictures i CROSS JOIN messages m ON m.seq = i.message WHERE NOT (i.described OR m.hidden)"
 )
 _WAITING = f"{_UNDESCRIBED} AND i.attempts < {MAX_ATTEMPTS}"
 
@@ -78,28 +149,50 @@ def count_undescribed(db: Database, *, failed_too: bool = False) -> int:
     return int(db.value(f"SELECT count(*) {_UNDESCRIBED if failed_too else _WAITING}"))
 
 
-def next_undescribed(db: Database) -> Undescribed | None:
-    rows = db.rows(f"SELECT m.id, i.file, i.data, i.width, i.height {_WAITING} ORDER BY i.rowid DESC LIMIT 1")
-    return Undescribed(rows[0][0], rows[0][1], Picture(*rows[0][2:])) if rows else None
-
-
-def count_failure(db: Database, image: Undescribed, *, final: bool) -> None:
-    db.run(
-        "UPDATE pictures SET attempts = attempts + ? WHERE file = ? "
-        "AND message = (SELECT seq FROM messages WHERE id = ?)",
-        *(MAX_ATTEMPTS if final else 1, image.file, image.message),
+def claim(db: Database, now: datetime) -> Claim | None:
+    """Take the newest message's first picture that is due. That is an attempt, so no crash can loop."""
+    due = f"SELECT i.number {_WAITING} AND i.due <= ?2 ORDER BY i.attempts, i.message DESC, i.number LIMIT 1"
+    if not db.value(due, None, now):  # saves a write while there is nothing to do
+        return None
+    rows = db.rows(
+        f"UPDATE pictures SET attempts = attempts + 1, due = ?1 WHERE number = ({due}) "
+        "RETURNING number, attempts, data, width, height",
+        *(now + LEASE, now),
     )
+    return Claim(rows[0][0], rows[0][1], Picture(*rows[0][2:])) if rows else None
+
+
+def release(db: Database, claimed: Claim, *, attempts: int, due: datetime) -> None:
+    """End a claim that came to nothing. `attempts` is how many then count as used."""
+    db.run("UPDATE pictures SET attempts = ?, due = ? WHERE number = ?", attempts, due, claimed.number)
+
+
+def finish(db: Database, claimed: Claim) -> tuple[int, str, int] | None:
+    """Mark a picture as described, and return its message, file and part. None if it no longer waits."""
+    rows = db.rows(
+        f"UPDATE pictures SET described = 1 WHERE number = (SELECT i.number {_UNDESCRIBED} AND i.number = ?) "
+        "RETURNING message, file, part",
+        claimed.number,
+    )
+    return (rows[0][0], rows[0][1], rows[0][2]) if rows else None
+
+
+def next_due(db: Database) -> datetime | None:
+    """When the next picture can be claimed."""
+    due = db.value(f"SELECT min(i.due) {_WAITING}")
+    return None if due is None else moment(due)
 
 
 def retry_now(db: Database) -> None:
-    db.run("UPDATE pictures SET attempts = ?1 WHERE attempts > ?1", MAX_ATTEMPTS - 1)
+    update = "UPDATE pictures SET attempts = min(attempts, ?), due = 0 WHERE attempts AND NOT described"
+    db.run(update, MAX_ATTEMPTS - 1)
 
 
 def drop_old_pixels(db: Database, now: datetime) -> None:
     db.run(
-        f"DELETE FROM pictures WHERE rowid NOT IN (SELECT i.rowid {_WAITING}) "
+        f"DELETE FROM pictures WHERE number NOT IN (SELECT i.number {_WAITING}) AND due <= ? "
         "AND (SELECT time FROM messages WHERE seq = pictures.message) < ?",
-        now - KEEP_PIXELS,
+        *(now, now - KEEP_PIXELS),
     )
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlite3 import Row
 
 from memory.records import Author, File, Message, Role
-from memory.store import passages, people
+from memory.store import files, passages, people
 from memory.store.database import Database, moment
 from memory.store.passages import Kind
 
@@ -28,29 +28,30 @@ def write(db: Database, message: Message, *, asks: bool, derivation: int | None 
         *(message.url, list(message.forwards), asks, role is Role.LORE, message.text, role),
         *(message.title, message.preview, list(message.reactions or ()) or None, derivation),
     )
-    _write_files(db, seq, message.files)
+    files.write(db, seq, message.files)
     index(db, seq)
     return seq
-
-
-def _write_files(db: Database, seq: int, files: tuple[File, ...]) -> None:
-    for row in db.rows("SELECT id, name, text FROM files WHERE message = ?", seq):
-        if File(*row) not in files:
-            db.run("DELETE FROM files WHERE message = ? AND id = ?", seq, row["id"])
-    for file in files:
-        insert = "INSERT OR IGNORE INTO files (message, id, name, read, text) VALUES (?, ?, ?, ?, ?)"
-        db.run(insert, seq, file.id, file.name, bool(file.text), file.text)
 
 
 def index(db: Database, seq: int) -> None:
     """Cut a message and its files into passages, in place of any that it had."""
     passages.delete_of_messages(db, [seq])
     text, preview = db.rows("SELECT text, preview FROM messages WHERE seq = ?", seq)[0]
-    attached = db.rows("SELECT id, name, text FROM files WHERE message = ? ORDER BY rowid", seq)
-    asides = [f"(file: {file['name']})" for file in attached] + [f"(link: {preview})"] * bool(preview)
+    attached = files.of_message(db, seq)
+    asides = [*map(files.aside, attached)] + [f"(link: {preview})"] * bool(preview)
     passages.add(db, Kind.MESSAGE, " ".join([text, *asides]), message=seq)
     for file in attached:
-        passages.add(db, Kind.FILE, file["text"], message=seq, file=file["id"])
+        files.add_passages(db, seq, file)
+
+
+def update_file(db: Database, seq: int, old: File, new: File) -> None:
+    """Store what has been read of a file. Its passages are all made anew, as their ids give their order."""
+    files.update(db, seq, new)
+    if files.aside(new) != files.aside(old):
+        index(db, seq)
+    else:
+        files.delete_passages(db, seq, new.id)
+        files.add_passages(db, seq, new)
 
 
 def set_version(db: Database, message: str, version: datetime) -> None:
@@ -174,9 +175,7 @@ def count_among(db: Database, seqs: list[int]) -> int:
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Message]:
     rows = db.rows(
-        "SELECT m.*, a.name, coalesce(m.role, a.role) AS shown_role, "
-        "(SELECT json_group_array(json_array(id, name, text)) FROM "
-        "(SELECT * FROM files WHERE message = m.seq ORDER BY rowid)) AS files "
+        f"SELECT m.*, a.name, coalesce(m.role, a.role) AS shown_role, {files.LISTED} AS files "
         f"FROM messages m JOIN people a ON a.id = m.author WHERE {clause}",
         *parameters,
     )
@@ -193,7 +192,7 @@ def _message(row: Row) -> Message:
         thread=row["thread"],
         reply_to=row["reply_to"],
         url=row["url"],
-        files=tuple(File(*file) for file in json.loads(row["files"])),
+        files=files.parsed(row["files"]),
         forwards=tuple(json.loads(row["forwards"])),
         title=row["title"],
         preview=row["preview"],

@@ -7,7 +7,7 @@ import pytest
 from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.notes import taking as notes
-from memory.records import File, Picture
+from memory.records import Document, File, Picture, Section
 from memory.store import files
 from tests.support.channels import on_disk
 from tests.support.claude_scripts import asked_for, in_turn
@@ -19,7 +19,7 @@ DESCRIBED = {"description": "A chart of zeppelin sales, peaking at 4,180"}
 
 def post(office, text="Look", name="chart.png"):
     message = office.say("Ola", text, files=(File(f"F-{name}", name),))
-    gate.admit_file(office.channel, message.id, f"F-{name}", PICTURE)
+    gate.admit_file(office.channel, message.id, f"F-{name}", Document((Section(picture=PICTURE),)))
     return message
 
 

@@ -1,0 +1,57 @@
+"""The files that a question can be about, each whole and in its own order."""
+
+import re
+from dataclasses import dataclass
+
+from memory.language.terms import as_typed
+from memory.records import SkipReason
+from memory.store import files, passages
+from memory.store.database import Database
+from memory.store.passages import Passage
+
+_VISIBLE = (
+    "SELECT m.seq, m.id, f.id, f.name FROM files f JOIN messages m ON m.seq = f.message AND NOT m.hidden"
+)
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """With neither passages nor a reason, only its name is known, or its pictures are yet to be read."""
+
+    message: str
+    id: str
+    name: str
+    passages: list[Passage]  # from its start to its end
+    skipped: SkipReason | None  # `files.WHY_SKIPPED` words it for a model
+    unread: int  # pages or parts that the passages lack: over the limit, or pictures that no model has read
+
+
+def of_message(db: Database, message: str) -> list[StoredFile]:
+    with db.lock:
+        return [_stored(db, *row) for row in db.rows(f"{_VISIBLE} WHERE m.id = ? ORDER BY f.rowid", message)]
+
+
+def named_in(db: Database, text: str, limit: int = 10) -> list[StoredFile]:
+    """The files whose whole name stands in the text, whatever its case, newest first."""
+    typed = as_typed(text)
+    with db.lock:
+        rows = db.rows(f"{_VISIBLE} WHERE instr(?, as_typed(f.name)) ORDER BY m.time DESC, m.seq DESC", typed)
+        named = [row for row in rows if _stands_alone(as_typed(row["name"]), typed)]
+        return [_stored(db, *row) for row in named[:limit]]
+
+
+def _stands_alone(name: str, text: str) -> bool:
+    """Whether it is no piece of a longer name, as "plan.doc" is of "old-plan.docx". Chinese may touch it."""
+    return bool(name and re.search(rf"(?<!\w)(?<!\w[.-]){re.escape(name)}(?!\.?\w)", text, re.ASCII))
+
+
+def _stored(db: Database, seq: int, message: str, file_id: str, name: str) -> StoredFile:
+    file = files.get(db, seq, file_id)
+    ids = db.column("SELECT id FROM passages WHERE message = ? AND file = ? ORDER BY id", seq, file_id)
+    waiting = db.column(
+        "SELECT part FROM pictures WHERE message = ? AND file = ? AND NOT described", seq, file_id
+    )
+    # Pixels do not last, and do not travel in an export; their part stays empty.
+    empty = [part for part, section in enumerate(file.sections) if file.parts and not section.text]
+    unread = file.unread + len({*waiting, *empty})
+    return StoredFile(message, file_id, name, passages.fetch(db, ids), file.skipped, unread)
