@@ -52,6 +52,8 @@ class Rejected(Unavailable):
 class StreamFailed(Unavailable):
     """A reply began and did not end, so its bill is only estimated."""
 
+    server_failed = True
+
     def __init__(self, said: str, likely: Usage, *, overloaded: bool) -> None:
         super().__init__(Ending.DOWN, said)
         self.likely = likely

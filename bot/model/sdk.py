@@ -147,7 +147,9 @@ def _explained(error: Exception) -> Unavailable:
     elif reason is Ending.REJECTED and _TOO_LONG.search(error.message):
         reason = Ending.TOO_LONG
     kind = Rejected if reason in (Ending.REJECTED, Ending.TOO_LONG) else Unavailable
-    return kind(reason, _said(error))
+    failure = kind(reason, _said(error))
+    failure.server_failed = 500 <= error.status_code < 529  # which is an overload
+    return failure
 
 
 def _said(error: Exception) -> str:

@@ -14,6 +14,8 @@ Shape = TypeVar("Shape", bound=BaseModel)
 class Unreachable(Exception):
     """The model cannot be had for now, which is no fault of what it was asked."""
 
+    server_failed = False  # it broke down over the request, as against turning it away; that may recur
+
 
 class BadReply(Exception):
     """The model was cut off or ignored the shape. Asking again may help."""

@@ -8,14 +8,12 @@ from itertools import groupby, islice
 from memory.channel import Channel
 from memory.erasure import apply as erasure
 from memory.erasure.dismissals import Dismissals
-from memory.ingest import gate
 from memory.language.masking import mask
 from memory.language.tokens import Factors
-from memory.notes import extraction
+from memory.notes import extraction, pictures
 from memory.notes.model import (
     BadReply,
     Declined,
-    Description,
     EpisodeNotes,
     NoteModel,
     Point,
@@ -64,7 +62,9 @@ def step(channel: Channel, model: NoteModel) -> bool:
     """Do one piece of the waiting work, if there is any. A bad reply costs only that piece."""
     erasure.apply_ledger(channel)
     try:
-        return _describe(channel, model) or _note_episode(channel, model) or _summarise(channel, model)
+        return (
+            pictures.describe(channel, model) or _note_episode(channel, model) or _summarise(channel, model)
+        )
     except BadReply as reason:
         log.warning("No notes were taken for a part of %s: %s.", channel.id, reason)
         return True
@@ -72,7 +72,7 @@ def step(channel: Channel, model: NoteModel) -> bool:
 
 def next_due(channel: Channel) -> datetime | None:
     """When `step` will next have work, given that it has none now."""
-    return episodes.next_due(channel.db)
+    return min(filter(None, [episodes.next_due(channel.db), files.next_due(channel.db)]), default=None)
 
 
 def retry_now(channel: Channel) -> None:
@@ -81,20 +81,6 @@ def retry_now(channel: Channel) -> None:
     files.retry_now(channel.db)
     if summary.get(channel.db).failures:
         summary.mark_outdated(channel.db, summary.MAX_ATTEMPTS - 1)
-
-
-def _describe(channel: Channel, model: NoteModel) -> bool:
-    if not (image := files.next_undescribed(channel.db)):
-        return False
-    try:
-        description = ask(model, "picture", image.picture, Description).description.strip()
-        if not description:
-            raise BadReply("the description was empty")
-    except BadReply as reply:
-        files.count_failure(channel.db, image, final=isinstance(reply, Declined))
-        raise
-    gate.admit_file(channel, image.message, image.file, description[:MAX_NOTE_CHARS])
-    return True
 
 
 def _note_episode(channel: Channel, model: NoteModel) -> bool:

@@ -6,7 +6,7 @@ from memory.admin import counts
 from memory.erasure import plan as forgetting
 from memory.erasure.purge import purge
 from memory.ingest import gate
-from memory.records import File, LedgerEntry, Mark, Picture
+from memory.records import Document, File, LedgerEntry, Mark, Picture, Section
 from memory.store import facts, files, messages
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer, take_notes
@@ -170,10 +170,10 @@ def test_an_edit_that_changes_the_sense_takes_the_notes_with_it(room, before, af
 def illustrated(room):
     """A message with a text file, a picture that has been described, and one that has not."""
     message = room.say("Mei", "see these", files=tuple(File(name, f"{name}.bin") for name in "abc"))
-    gate.admit_file(room.channel, message.id, "a", "okapi17")
-    gate.admit_file(room.channel, message.id, "b", Picture(b"tapir23", 8, 8))
+    gate.admit_file(room.channel, message.id, "a", Document((Section("okapi17"),)))
+    gate.admit_file(room.channel, message.id, "b", Document((Section(picture=Picture(b"tapir23", 8, 8)),)))
     take_notes(room)
-    gate.admit_file(room.channel, message.id, "c", Picture(b"quoll31", 8, 8))
+    gate.admit_file(room.channel, message.id, "c", Document((Section(picture=Picture(b"quoll31", 8, 8)),)))
     assert room.find("drawing of tapir23") == [message.id]
     return message
 
@@ -188,7 +188,7 @@ def test_a_deleted_file_goes_alone_and_stays_out(room):
     answer(room, message, "It shows tapir23.")
     mark(room, Mark.FILE, "b", everywhere=True)
     edit(room, message, "see these, please")
-    gate.admit_file(room.channel, message.id, "b", Picture(b"tapir23", 8, 8))
+    gate.admit_file(room.channel, message.id, "b", Document((Section(picture=Picture(b"tapir23", 8, 8)),)))
     assert gone(room, "tapir23")
     assert gone(room, "b.bin")
     assert room.find("okapi17") == [message.id]
@@ -216,7 +216,9 @@ def test_a_newer_version_of_a_file_erases_the_older(room):
 
 def test_a_picture_that_was_erased_while_it_was_described_leaves_no_description(room):
     message = room.say("Mei", "", files=(File("a", "a.png"),))
-    gate.admit_file(room.channel, message.id, "a", Picture(SECRET.encode(), 8, 8))
+    gate.admit_file(
+        room.channel, message.id, "a", Document((Section(picture=Picture(SECRET.encode(), 8, 8)),))
+    )
     take_notes(room, lambda request: mark(room, Mark.MESSAGE, message.id))
     assert gone(room)
 

@@ -6,7 +6,7 @@ import pytest
 
 from memory.ingest import gate
 from memory.ingest.gate import Outcome
-from memory.records import ChannelInfo, File, LedgerEntry, Mark, Pin, Role
+from memory.records import ChannelInfo, Document, File, LedgerEntry, Mark, Pin, Role, Section
 from memory.store import messages, people
 from tests.support.channels import SampleChannel, on_disk, person
 from tests.support.echo_models import LORE, answer
@@ -147,7 +147,7 @@ def test_an_opted_out_members_question_and_its_reply_are_not_stored(room):
 def test_credentials_are_masked_wherever_text_comes_in(room):
     attached = (File("a", f"{TOKEN}.txt", f"key {TOKEN}"), File("b", "later.txt"))
     message = room.say("Mei", f"use {TOKEN}", files=attached)
-    gate.admit_file(room.channel, message.id, "b", f"read later: {TOKEN}")
+    gate.admit_file(room.channel, message.id, "b", Document((Section(f"read later: {TOKEN}"),)))
     answer(room, message, f"It is {TOKEN}")
     room.pin(f"token = {TOKEN}")
     assert texts(room) == ["use [secret]", "It is [secret]"]

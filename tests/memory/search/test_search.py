@@ -19,7 +19,7 @@ from memory.ingest import gate
 from memory.language import names
 from memory.prompting import query as follow_up
 from memory.prompting.recent import Recent
-from memory.records import Author, File, LedgerEntry, Mark, Role
+from memory.records import Author, Document, File, LedgerEntry, Mark, Role, Section
 from memory.search import hybrid as search
 from memory.search import matching
 from memory.search.question import Question
@@ -230,7 +230,7 @@ def test_a_long_file_is_recalled_by_the_passage(busy):
     answers = [f"Question {n}: shelf {n} holds spare cables of type {n}. " * 6 for n in range(40)]
     answers[23] = "How do refunds work? Refunds take nine working days and go to the original card."
     shared = busy.say("Ada", "Here is the FAQ", files=(File("F1", "faq.txt"),))
-    gate.admit_file(busy.channel, shared.id, "F1", "\n\n".join(answers))
+    gate.admit_file(busy.channel, shared.id, "F1", Document((Section("\n\n".join(answers)),)))
     body = busy.prompt("How long does a refund take?", tokens=8000).body
     assert "(file faq.txt)" in body
     assert "nine working days" in body
