@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 from adapters.discord.wording import is_preview, poll_outcome, readable, tally, web_pages
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Id, OptionalId, OptionalTime, Time, located, recognised, within_limit
-from adapters.exports.json_stream import entries_in, header_of
+from adapters.exports.json_stream import header_of, read_each_entry
 from adapters.exports.rows import Entry, Row, Skipped
 from memory.records import Author, ChannelInfo, File, Message, Role
 
@@ -142,11 +142,14 @@ def read(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
     with located(document.label):
         header = _Header.model_validate(header_of(document, _HEADER))
     channel = _home(header.channel)
-    for place, value in entries_in(document, "messages"):
-        with located(place):
-            raw = _Message.model_validate(value, context=zone)
-            message = _message(raw, header, channel) if raw.type in _SPOKEN else None
-        yield Entry(channel, message) if message else Skipped("join notices and the like")
+
+    def row(value: object) -> Row:
+        raw = _Message.model_validate(value, context=zone)
+        if raw.type not in _SPOKEN:
+            return Skipped("join notices and the like")
+        return Entry(channel, _message(raw, header, channel))
+
+    yield from read_each_entry(document, row, "messages")
 
 
 def _home(channel: _Channel) -> ChannelInfo:

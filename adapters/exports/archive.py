@@ -14,7 +14,7 @@ from memory.errors import LoreError
 
 # Chat exports shrink 5 to 30 times; a zip made to exhaust its reader, about 1,000 times.
 MAX_ZIP_EXPANSION = 200
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".zip")
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".zip")
 _ZIP_SIGNATURE = b"PK"
 _ENCRYPTED = 0x1
 # macOS leaves the first behind. The others hold what members uploaded, which could pose as an export.
@@ -31,7 +31,7 @@ class ExportFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with _readable(self.label), self.opener() as stream:
+        with readable(self.label), self.opener() as stream:
             yield stream
 
 
@@ -54,7 +54,7 @@ class _Meter:
 @contextmanager
 def files_in(path: Path, progress: Callable[[float], None]) -> Iterator[list[ExportFile]]:
     """A single file whatever its name, or the JSON and zip files in a folder or a zip, in order."""
-    with _readable(str(path)):
+    with readable(str(path)):
         if path.is_dir():
             yield _in_folder(path, progress)
         elif _is_zip(path):
@@ -121,11 +121,11 @@ def _normal(name: str) -> PurePosixPath:
 
 def _wanted(path: PurePosixPath) -> bool:
     ignored = path.name.startswith(".") or any(part.endswith(_IGNORED_FOLDERS) for part in path.parent.parts)
-    return path.suffix.lower() in _SUFFIXES and not ignored
+    return path.suffix.lower() in SUFFIXES and not ignored
 
 
 @contextmanager
-def _readable(label: str) -> Iterator[None]:
+def readable(label: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

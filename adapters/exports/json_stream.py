@@ -7,8 +7,9 @@ import io
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from itertools import chain, count, islice, takewhile
 from typing import IO, Any
 
@@ -16,6 +17,8 @@ import ijson
 
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, located
+from adapters.exports.rows import Broken, Read, until_broken
+from memory.errors import LoreError
 
 # Room for the longest message together with the text of ten files.
 MAX_ENTRY_BYTES = 32_000_000
@@ -33,22 +36,39 @@ _BROKEN_LINE = "is not one whole JSON object in UTF-8; save the file as UTF-8, w
 _Event = tuple[str, Any]
 
 
-def lines_in(document: ExportFile) -> Iterator[tuple[str, Any]]:
-    """Each line of a JSON Lines file, after its place in the file."""
+def read_each_line(document: ExportFile, read: Callable[[Any], Read]) -> Iterator[Read | Broken]:
+    """What `read` makes of each line of a JSON Lines file."""
+    for place, line in _lines_in(document):
+        yield _checked(document, place, lambda line: read(_line(line)), line)
+
+
+def read_each_entry(
+    document: ExportFile, read: Callable[[Any], Read], key: str | None = None
+) -> Iterator[Read | Broken]:
+    """What `read` makes of each entry of the list that is the whole file, or that stands under `key`."""
+    rows = (_checked(document, place, read, value) for place, value in _entries_in(document, key))
+    return until_broken(document.label, rows)
+
+
+def _checked(document: ExportFile, place: str, read: Callable[[Any], Read], value: object) -> Read | Broken:
+    try:
+        with located(place):
+            return read(value)
+    except LoreError as error:
+        return Broken(document.label, str(error))
+
+
+def _lines_in(document: ExportFile) -> Iterator[tuple[str, bytes]]:
     with document.open() as stream:
-        for number in count(1):
-            if not (line := stream.readline(MAX_ENTRY_BYTES + 1)):
-                return
+        for number, line in enumerate(iter(partial(stream.readline, MAX_ENTRY_BYTES + 1), b""), 1):
             document.on_read(document, stream.tell())
-            place = f"{document.label}, line {number}"
             if line.removeprefix(BOM_UTF8).strip():
-                with located(place):
-                    value = _line(line)
-                yield place, value
+                yield f"{document.label}, line {number}", line
+            while line and not line.endswith(b"\n"):  # the rest of one that is too long
+                line = stream.readline(MAX_ENTRY_BYTES)
 
 
-def entries_in(document: ExportFile, key: str | None = None) -> Iterator[tuple[str, Any]]:
-    """Each entry of the list that is the whole file, or that stands under `key`, after its place."""
+def _entries_in(document: ExportFile, key: str | None) -> Iterator[tuple[str, Any]]:
     with document.open() as stream, closing(_Parser(stream, _BROKEN_FILE)) as parser:
         with located(document.label):
             parser.enter_list(key)

@@ -18,9 +18,9 @@ from pydantic import (
 from pydantic_core import PydanticUseDefault
 
 from adapters.exports.archive import ExportFile
-from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, located, within_limit
-from adapters.exports.json_stream import lines_in
-from adapters.exports.rows import Entry
+from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, within_limit
+from adapters.exports.json_stream import read_each_line
+from adapters.exports.rows import Entry, Row
 from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Message, Part, Pin, Role, SkipReason
 
 _PLATFORMS = ("slack:", "discord:", "local:")
@@ -44,9 +44,12 @@ class _Said(BaseModel):
     author_id: OptionalId = None
     author_role: Role | None = None
 
-    def where(self) -> ChannelInfo:
+    def entry(self, item: Message | Pin) -> Entry:
         channel_id = _identity("channel", self.channel_id, self.channel)
-        return ChannelInfo(channel_id, self.channel, self.channel_kind or "public", bool(self.channel_shared))
+        where = ChannelInfo(
+            channel_id, self.channel, self.channel_kind or "public", bool(self.channel_shared)
+        )
+        return Entry(where, item, by_name=not self.channel_id)
 
     def who(self) -> Author:
         return Author(
@@ -111,14 +114,14 @@ class _Message(_Said):
             preview=self.preview if isinstance(self.preview, str) else "",
             reactions=_counts(self.reactions),
         )
-        return Entry(self.where(), message)
+        return self.entry(message)
 
 
 class _Fact(_Said):
     number: int | None = None
 
     def row(self) -> Entry:
-        return Entry(self.where(), Pin(self.id, self.who(), self.time, self.text, self.number))
+        return self.entry(Pin(self.id, self.who(), self.time, self.text, self.number))
 
 
 class _Erasure(BaseModel):
@@ -140,12 +143,12 @@ _MODELS: dict[str, type[_Message | _Fact | _Erasure]] = {
 }
 
 
-def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Entry | LedgerEntry]:
-    for place, value in lines_in(document):
-        with located(place):
-            model = _MODELS[_Line.model_validate(value).type or "message"]
-            row = model.model_validate(value, context=zone).row()
-        yield row
+def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
+    def row(value: object) -> Row:
+        model = _MODELS[_Line.model_validate(value).type or "message"]
+        return model.model_validate(value, context=zone).row()
+
+    return read_each_line(document, row)
 
 
 def line_of(row: Entry | LedgerEntry) -> str:
@@ -178,7 +181,7 @@ def _optional(entry: Entry) -> dict[str, Any]:
     """Whatever a reader would assume anyway is false here, and is left out."""
     channel, item, author = entry.channel, entry.item, entry.item.author
     shared = {
-        "channel_id": channel.id != f"local:{channel.name}" and channel.id,
+        "channel_id": (channel.id != f"local:{channel.name}" or not entry.by_name) and channel.id,
         "channel_kind": channel.kind != "public" and channel.kind,
         "channel_shared": channel.shared,
         "author_id": author.id != f"local:{author.name}" and author.id,

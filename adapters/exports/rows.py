@@ -1,14 +1,21 @@
 """What a reader of exports yields."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TypeVar
 
+from memory.errors import LoreError
 from memory.records import ChannelInfo, LedgerEntry, Message, Pin
+
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True)
 class Entry:
     channel: ChannelInfo
     item: Message | Pin
+    # The channel's name may stand for its id, so that another spelling of it means the same channel.
+    by_name: bool = field(default=True, compare=False)
 
 
 @dataclass(frozen=True)
@@ -16,4 +23,20 @@ class Skipped:
     reason: str  # reads well after a count: "join notices and the like"
 
 
-Row = Entry | LedgerEntry | Skipped
+@dataclass(frozen=True)
+class Broken:
+    """A file or an entry that could not be read. The rows after it still can."""
+
+    file: str
+    problem: str  # a sentence with the place, the cause and the fix
+
+
+Row = Entry | LedgerEntry | Skipped | Broken
+
+
+def until_broken(file: str, rows: Iterator[Read]) -> Iterator[Read | Broken]:
+    """The rows of a file, and in place of any error that ends them, what it said."""
+    try:
+        yield from rows
+    except LoreError as error:
+        yield Broken(file, str(error))

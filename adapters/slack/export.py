@@ -3,17 +3,18 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from adapters.exports.archive import ExportFile
-from adapters.exports.fields import Fault, Id, located, recognised, within_limit
-from adapters.exports.json_stream import entries_in
-from adapters.exports.rows import Entry, Row, Skipped
+from adapters.exports.fields import Fault, Id, recognised, within_limit
+from adapters.exports.json_stream import read_each_entry
+from adapters.exports.rows import Broken, Entry, Row, Skipped
 from adapters.slack.blocks import Json
 from adapters.slack.messages import PREFIX, Installation, moment, read_channel, read_message, read_user
 from memory.records import ChannelInfo, LedgerEntry, Mark, account_of
@@ -30,6 +31,8 @@ _CHANNEL_LISTS: dict[str, Json] = {
 }
 _OTHER_LISTS = ("integration_logs.json", "canvases.json")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
+
+_Folders = dict[PurePosixPath, ChannelInfo | None]  # None where two conversations claim one
 
 
 def _ts(value: str) -> str:
@@ -120,7 +123,7 @@ def is_part(document: ExportFile) -> bool:
 def read(documents: list[ExportFile]) -> Iterator[Row]:
     """An Enterprise Grid export has lists and folders at its root, and again for each workspace."""
     lists = [document for document in documents if document.path.name in (*_USER_LISTS, *_CHANNEL_LISTS)]
-    folders = _folders(lists)
+    folders = yield from _folders(lists)
     days: dict[PurePosixPath, list[ExportFile]] = defaultdict(list)
     for document in documents:
         if _DAY_FILE.fullmatch(document.path.name):
@@ -128,56 +131,58 @@ def read(documents: list[ExportFile]) -> Iterator[Row]:
         elif document.path.name not in (*_USER_LISTS, *_CHANNEL_LISTS, *_OTHER_LISTS):
             yield Skipped("files that are neither a list nor a day of the Slack export")
     for root, files in days.items():
-        workspace = _workspace([each for each in lists if root.is_relative_to(each.path.parent)], folders)
+        own_lists = [each for each in lists if root.is_relative_to(each.path.parent)]
+        workspace = yield from _workspace(own_lists, folders)
         for document in files:
             if channel := folders.get(document.path.parent):
-                yield from _read_day(document, channel, workspace)
+                yield from read_each_entry(document, partial(_day_row, channel=channel, workspace=workspace))
             else:
                 yield Skipped("day files of conversations that the export does not list")
 
 
-def _folders(lists: list[ExportFile]) -> dict[PurePosixPath, ChannelInfo]:
-    folders: dict[PurePosixPath, ChannelInfo] = {}
+def _folders(lists: list[ExportFile]) -> Generator[Broken, None, _Folders]:
+    folders: _Folders = {}
     for document in lists:
-        if (implied := _CHANNEL_LISTS.get(document.path.name)) is None:
-            continue
-        for place, value in entries_in(document):
-            with located(place):
-                given = _Channel.model_validate(value).model_dump()
-                channel = read_channel(implied | {key: field for key, field in given.items() if field})
-                for name in (given["id"], unicodedata.normalize("NFC", channel.name)):
-                    if folders.setdefault(document.path.parent / name, channel) != channel:
-                        raise Fault("shares its folder with another conversation; remove the wrong entry")
+        if document.path.name in _CHANNEL_LISTS:
+            yield from filter(
+                None, read_each_entry(document, partial(_claim_folders, folders, document.path))
+            )
     return folders
 
 
-def _workspace(lists: list[ExportFile], folders: dict[PurePosixPath, ChannelInfo]) -> Installation:
-    channels = {channel.id.removeprefix(PREFIX): channel for channel in folders.values()}
+def _claim_folders(folders: _Folders, listed_in: PurePosixPath, value: object) -> None:
+    given = _Channel.model_validate(value).model_dump()
+    channel = read_channel(_CHANNEL_LISTS[listed_in.name] | {key: one for key, one in given.items() if one})
+    for name in (given["id"], unicodedata.normalize("NFC", channel.name)):
+        if folders.setdefault(listed_in.parent / name, channel) != channel:
+            folders[listed_in.parent / name] = None  # or a private one's talk might land in a public one
+            raise Fault("shares its folder with another conversation; remove the wrong entry")
+
+
+def _workspace(lists: list[ExportFile], folders: _Folders) -> Generator[Broken, None, Installation]:
+    channels = {channel.id.removeprefix(PREFIX): channel for channel in folders.values() if channel}
     workspace = Installation(_URL, channels=channels)
     people, teams = {}, Counter[str | None]()
-    for document in lists:
-        if document.path.name in _USER_LISTS:
-            for place, value in entries_in(document):
-                with located(place):
-                    user = _User.model_validate(value)
+    for document in (each for each in lists if each.path.name in _USER_LISTS):
+        for user in read_each_entry(document, _User.model_validate):
+            if isinstance(user, Broken):
+                yield user
+            else:
                 people[user.id] = read_user(user.model_dump(), workspace)
                 teams[user.team_id] += 1
     # Whoever is not listed and writes from another team than most of those listed is an outsider.
     return replace(workspace, people=people, team=max(teams, key=teams.__getitem__, default=None))
 
 
-def _read_day(document: ExportFile, channel: ChannelInfo, workspace: Installation) -> Iterator[Row]:
-    for place, value in entries_in(document):
-        with located(place):
-            raw = _Row.model_validate(value).model_dump(exclude_none=True, by_alias=True)
-            try:
-                row = _row(raw, channel, workspace)
-            except Fault:
-                raise
-            except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
-                # Block Kit has too many shapes to check one by one.
-                raise Fault("is not shaped like a Slack message; correct or remove it") from None
-        yield row
+def _day_row(value: object, channel: ChannelInfo, workspace: Installation) -> Row:
+    raw = _Row.model_validate(value).model_dump(exclude_none=True, by_alias=True)
+    try:
+        return _row(raw, channel, workspace)
+    except Fault:
+        raise
+    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
+        # Block Kit has too many shapes to check one by one.
+        raise Fault("is not shaped like a Slack message; correct or remove it") from None
 
 
 def _row(raw: Json, channel: ChannelInfo, workspace: Installation) -> Row:

@@ -7,8 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from adapters.exports.rows import Entry, Row, Skipped
-from memory.api import ChannelMemory, ChannelRecord, Memory
+from adapters.exports.rows import Broken, Entry, Row, Skipped
+from memory.api import ChannelMemory, ChannelRecord, Memory, is_misdated
 from memory.errors import Damaged, StorageError
 from memory.records import ChannelInfo, LedgerEntry, Message, Pin
 
@@ -18,12 +18,26 @@ PAUSE = 0.02
 # Texts of equal length are embedded together, so more at once is faster, and harder to interrupt.
 EMBED_BATCH = 4096
 PRIVATE = "in DMs and private channels (--include-private takes them)"
+MISDATED = "erasures that are dated in the future, which were not recorded"
+PROBLEMS_PER_FILE = 20  # a file in the wrong format has one on every line
 
 
 @dataclass
 class Report:
     outcomes: Counter[str] = field(default_factory=Counter)
     channels: dict[int, ChannelRecord] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # the first ones of each file
+    broken: Counter[str] = field(default_factory=Counter)  # how many problems each file has
+
+    def remark(self, sentence: str) -> None:
+        if sentence not in self.remarks:
+            self.remarks.append(sentence)
+
+    def add_problem(self, file: str, problem: str) -> None:
+        self.broken[file] += 1
+        if self.broken[file] <= PROBLEMS_PER_FILE:
+            self.problems.append(problem)
 
 
 class Importer:
@@ -31,19 +45,19 @@ class Importer:
         self.report = Report()
         self._memory = memory
         self._include_private = include_private
-        self._items: dict[ChannelInfo, list[Message | Pin]] = defaultdict(list)
+        self._items: dict[tuple[ChannelInfo, bool], list[Message | Pin]] = defaultdict(list)
         self._erasures: list[LedgerEntry] = []
         self._ahead: Future[int] | None = None
 
     def take(self, rows: Iterable[Row]) -> None:
-        """Store rows in batches. Whatever came before a broken row is kept."""
+        """Store rows in batches. Whatever came before an interruption is kept."""
         committed = 0
         with ThreadPoolExecutor(1) as spare_core:
             try:
                 for count, row in enumerate(rows, 1):
                     self._sort(row)
                     # Never among erasures: an opt-out without its opt-in would erase too much.
-                    if count - committed >= BATCH and not isinstance(row, LedgerEntry):
+                    if count - committed >= BATCH and not isinstance(row, LedgerEntry | Broken):
                         committed = count
                         self._commit()
                         self._embed_ahead(spare_core)
@@ -72,10 +86,14 @@ class Importer:
     def _sort(self, row: Row) -> None:
         if isinstance(row, Skipped):
             self.report.outcomes[row.reason] += 1
+        elif isinstance(row, Broken):
+            self.report.add_problem(row.file, row.problem)
+        elif isinstance(row, LedgerEntry) and is_misdated(row, self._memory.clock()):
+            self.report.outcomes[MISDATED] += 1
         elif isinstance(row, LedgerEntry):
             self._erasures.append(row)
         elif row.channel.kind == "public" or self._include_private:
-            self._items[row.channel].append(row.item)
+            self._items[row.channel, row.by_name].append(row.item)
         else:
             self.report.outcomes[PRIVATE] += 1
 
@@ -85,10 +103,30 @@ class Importer:
         if erasures:
             self._memory.erase(erasures)
             self.report.outcomes["erasures"] += len(erasures)
-        for info, batch in items.items():
-            record = self._memory.channels.get(info.id) or self._memory.channels.register(info)
-            self.report.channels[record.number] = record
-            self.report.outcomes.update(self._memory.channel(record).admit(batch))
+        for (info, by_name), batch in items.items():
+            record = self._record(info, by_name)
+            try:
+                self.report.outcomes.update(self._memory.channel(record).admit(batch))
+                self.report.channels[record.number] = record
+            except Damaged as error:
+                if record.info.id not in self.report.broken:
+                    self.report.add_problem(record.info.id, str(error))
+
+    def _record(self, info: ChannelInfo, by_name: bool) -> ChannelRecord:
+        """The channel with this id, or else with another spelling of this name, or else a new one."""
+        channels = self._memory.channels
+        alike = channels.spelled_like(info) if by_name else []
+        record = channels.get(info.id) or (self._join(alike[0], info) if alike else channels.register(info))
+        if record in alike and record.info.id != info.id:
+            self.report.remark(f'Joined the spelling "{info.name}" to the channel "{record.info.name}".')
+        return record
+
+    def _join(self, record: ChannelRecord, spelling: ChannelInfo) -> ChannelRecord:
+        """Give a channel the spelling's id too, and the erasures that were recorded under it."""
+        earlier = (entry for entry in self._memory.ledger().values() if entry.channel == spelling.id)
+        self._memory.erase([replace(entry, channel=record.info.id) for entry in earlier])
+        self._memory.channels.add_id(record, spelling.id)
+        return record
 
 
 def embed_all(channels: Iterable[ChannelMemory], advance: Callable[[int], object]) -> None:
@@ -104,8 +142,11 @@ def export(memory: Memory, records: list[ChannelRecord], author: str | None) -> 
     for record in records:
         try:
             channel = memory.channel(record)
+            by_name = len(memory.channels.spelled_like(record.info)) < 2  # or an import would join them
             for items in (channel.messages(), channel.pins()):
-                yield from (Entry(record.info, item) for item in items if author in (None, item.author.id))
+                yield from (
+                    Entry(record.info, item, by_name) for item in items if author in (None, item.author.id)
+                )
         except StorageError as error:
             problems.append(str(error))
     if problems:

@@ -121,6 +121,10 @@ def exists(db: Database, message: str) -> bool:
     return bool(db.value("SELECT 1 FROM messages WHERE id = ?", message))
 
 
+def ids_beginning(db: Database, prefix: str) -> list[str]:
+    return db.column("SELECT id FROM messages WHERE id >= ?1 AND id < ?1 || char(0x10FFFF)", prefix)
+
+
 def every(db: Database) -> Iterator[Message]:
     """All messages but Lore's replies, read a page at a time."""
     for after in range(0, db.value("SELECT max(seq) FROM messages") or 0, PAGE):

@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from memory.errors import LoreError, StorageError
+from memory.language.terms import as_typed
 from memory.records import ChannelInfo
 from memory.store.database import Database
 
@@ -79,8 +80,15 @@ class ChannelRegistry:
             return [exact]
         bare = name.removeprefix("#")
         return self._select("name = ?1 OR substr(id, instr(id, ':') + 1) = ?1", bare) or self._select(
-            "casefold(ltrim(name, '#')) = ?", bare.casefold()
+            "as_typed(ltrim(name, '#')) = ?", as_typed(bare)
         )
+
+    def spelled_like(self, info: ChannelInfo) -> list[ChannelRecord]:
+        """Of the channels that are known by name alone, those of this kind and, spelling aside, this name."""
+        if info.id != f"local:{info.name}":
+            return []
+        clause = "id = 'local:' || name AND as_typed(name) = ? AND kind = ? AND shared = ? ORDER BY number"
+        return self._select(clause, as_typed(info.name), info.kind, info.shared)
 
     def register(self, info: ChannelInfo) -> ChannelRecord:
         """The channel's record, made now if it has none."""
@@ -126,6 +134,9 @@ class ChannelRegistry:
         self._db.run("INSERT OR REPLACE INTO channel_ids VALUES (?, ?)", new_id, record.number)
         self._db.run("UPDATE channels SET id = ? WHERE number = ?", new_id, record.number)
         return self.find(new_id)
+
+    def add_id(self, record: ChannelRecord, other_id: str) -> None:
+        self._db.run("INSERT OR IGNORE INTO channel_ids VALUES (?, ?)", other_id, record.number)
 
     def merge(self, backup: "ChannelRegistry", saved: ChannelRecord) -> None:
         """Add a backup's channel unless it is known under any of its ids, and add those ids."""

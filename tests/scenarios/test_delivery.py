@@ -7,7 +7,7 @@ from PIL import Image
 from bot import listener
 from memory.prompting import composer
 from tests.scenarios.running_lore import thinking
-from tests.support.sample_files import encoded, pdf, png_claiming
+from tests.support.sample_files import encoded, pdf
 from tests.wire.claude import Fails, Says
 from tests.wire.stage import until
 
@@ -78,23 +78,3 @@ async def test_text_pdf_and_image_uploads_reach_the_prompt(lore):
     answer = await lore.ask("general", "tom", "the rack key, the lease, and what is this?", files=mislabelled)
     assert ("kiwi42" in answer.prompt, "plum77" in answer.prompt, answer.text) == (True, True, "Noted.")
     assert [image["source"]["media_type"] for image in images_in(answer)] == ["image/jpeg"]
-
-
-async def test_skipped_upload_gets_one_notice_where_it_was_posted(lore, stage):
-    await lore.start("general")
-    huge = {"map.png": png_claiming(60_000, 60_000)}
-    root = (await lore.hear("general", "mei", "a film", files={"party.mp4": b"\0\xff" * 9})).message
-    assert not any("skipped" in shown.text for shown in stage.shown)
-
-    question = await lore.ask("general", "mei", "what is this?", thread=root, files=huge)
-    assert (images_in(question), "I skipped `map.png`: it is too large" in question.text) == ([], True)
-    assert (await lore.ask("general", "mei", "never mind", thread=root)).text == "Noted."
-
-    passing = await stage.say("general", "tom", "another", thread=root, files=huge, live=False)
-
-    async def twice():
-        for _ in range(2):
-            await stage.redeliver("general", passing)
-
-    notice = (await lore.react(twice())).card
-    assert (notice.answers, "I skipped `map.png`" in notice.text) == (root, True)

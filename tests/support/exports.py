@@ -6,11 +6,8 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import pytest
-
 from adapters.exports.formats import read_export
-from adapters.exports.rows import Entry, Row
-from memory.errors import LoreError
+from adapters.exports.rows import Broken, Entry, Row
 from memory.records import Message
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -24,6 +21,12 @@ def write_tree(folder: Path, files: dict[str, Any]) -> Path:
 
 
 def rows_of(path: Path) -> list[Row]:
+    rows = rows_with_broken(path)
+    assert not any(isinstance(row, Broken) for row in rows), rows
+    return rows
+
+
+def rows_with_broken(path: Path) -> list[Row]:
     return list(read_export(path, ZONE, lambda _: None))
 
 
@@ -32,9 +35,7 @@ def messages_of(path: Path) -> list[Message]:
 
 
 def refusal_of(path: Path) -> str:
-    with pytest.raises(LoreError) as refusal:
-        rows_of(path)
-    return str(refusal.value)
+    return next(row.problem for row in rows_with_broken(path) if isinstance(row, Broken))
 
 
 def rows_and_peak(path: Path) -> tuple[int, int]:

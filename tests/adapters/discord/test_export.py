@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -9,7 +10,6 @@ import pytest
 
 from adapters.exports.formats import read_export
 from adapters.exports.rows import Entry, Skipped
-from memory.errors import LoreError
 from memory.records import Author, ChannelInfo, File, Message, Role
 from tests.support.exports import ZONE, messages_of, refusal_of, rows_and_peak, rows_of, write_tree
 
@@ -139,8 +139,7 @@ def test_a_file_that_is_cut_short_gives_what_it_has_and_then_says_where(tmp_path
     file.write_text(file.read_text().partition("kiwi42")[0])
     rows = read_export(file, ZONE, lambda _: None)
     assert isinstance(next(rows), Entry)
-    with pytest.raises(LoreError, match=r"chat\.json, entry 2 .* cut short"):
-        next(rows)
+    assert re.search(r"chat\.json, entry 2 .* cut short", next(rows).problem)
 
 
 def test_a_broken_file_in_a_folder_is_not_passed_over(tmp_path: Path) -> None:

@@ -7,12 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.exports.formats import read_export
 from adapters.exports.jsonl import line_of
 from adapters.exports.rows import Entry
-from memory.errors import LoreError
 from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, File, LedgerEntry, Mark, Message, Pin, Role
-from tests.support.exports import ZONE, messages_of, refusal_of, rows_and_peak, rows_of
+from tests.support.exports import ZONE, messages_of, rows_and_peak, rows_of, rows_with_broken
 
 TIME = datetime(2025, 3, 14, 1, 30, tzinfo=UTC)
 PLAIN = {"channel": "发布", "id": "7", "author": "Mei", "time": "2025-03-14T01:30:00+00:00", "text": "kiwi42"}
@@ -93,23 +91,22 @@ def test_nuls_and_half_emoji_do_not_get_through(file: Path) -> None:
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_broken_line_is_named_but_not_quoted(file: Path, broken: bytes, cause: str) -> None:
-    file.write_bytes(line() + b"\n" + broken)
-    rows = read_export(file, ZONE, lambda _: None)
-    assert next(rows) == ENTRY
-    with pytest.raises(LoreError) as refusal:
-        next(rows)
-    assert str(refusal.value).startswith(f"{file}, line 3")
-    assert cause in str(refusal.value)
-    assert "kiwi42" not in str(refusal.value)
+    file.write_bytes(line() + b"\n" + broken + b"\n" + line())
+    before, refusal, *_, after = rows_with_broken(file)
+    assert before == after == ENTRY
+    assert refusal.problem.startswith(f"{file}, line 3")
+    assert cause in refusal.problem
+    assert "kiwi42" not in refusal.problem
 
 
 @pytest.mark.parametrize(("limit", "cause"), [("BYTES", "is larger than"), ("VALUES", "values")])
-def test_a_line_past_a_limit_is_refused(
+def test_a_line_past_a_limit_is_refused_alone(
     file: Path, monkeypatch: pytest.MonkeyPatch, limit: str, cause: str
 ) -> None:
     monkeypatch.setattr(f"adapters.exports.json_stream.MAX_ENTRY_{limit}", 200)
-    file.write_bytes(line(extra=[0] * 200))
-    assert cause in refusal_of(file)
+    file.write_bytes(line(extra=[0] * 200) + line())
+    refusal, after = rows_with_broken(file)
+    assert (cause in refusal.problem, after) == (True, ENTRY)
 
 
 def test_a_plain_message_is_written_with_the_required_fields_only() -> None:

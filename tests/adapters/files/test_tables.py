@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.files import UnreadableFile, read_table
+from adapters.files import UnreadableFile, read_tables
 from tests.adapters.files.reading import parts, reason, text
 from tests.support.sample_files import pdf, workbook
 
@@ -43,11 +43,9 @@ def test_a_small_file_that_spans_too_many_cells_is_too_large():
     assert reason(b"sep=,\n" + b"a," * 3000 + b"\nb" * 3000, "a.csv") == "too_large"
 
 
-def test_read_table_gives_rows_for_a_table_and_none_for_lines():
-    assert read_table(workbook(A=[[None, "wifi", 42]], B=[["door", 7]]), "a") == [
-        ["wifi", "42"],
-        ["door", "7"],
-    ]
-    assert read_table(b"We ship on Friday, at noon", "a.txt") is None
+def test_read_tables_gives_rows_for_a_table_and_text_for_lines():
+    tables = read_tables(workbook(A=[[None, "wifi", 42]], B=[["door", 7]]), "a")
+    assert [table.rows for table in tables] == [{1: ["wifi", "42"]}, {1: ["door", "7"]}]
+    assert read_tables(b"We ship on Friday, at noon", "a.txt") == "We ship on Friday, at noon"
     with pytest.raises(UnreadableFile, match=r"save it as \.xlsx or CSV"):
-        read_table(pdf("words"), "a.csv")
+        read_tables(pdf("words"), "a.csv")

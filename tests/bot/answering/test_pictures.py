@@ -1,17 +1,20 @@
 """An image goes to the model while it is fresh. After that its description stands in for it."""
 
+import asyncio
 import base64
+import threading
 
 import pytest
 
+from bot.model.endings import Unavailable
 from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.notes import taking as notes
 from memory.records import Document, File, Picture, Section
-from memory.store import files
+from memory.store import documents, files
 from tests.support.channels import on_disk
 from tests.support.claude_scripts import asked_for, in_turn
-from tests.wire.claude import Says
+from tests.wire.claude import Fails, Says
 
 PICTURE = Picture(b"pixels of a chart", 1000, 1000)
 DESCRIBED = {"description": "A chart of zeppelin sales, peaking at 4,180"}
@@ -94,3 +97,73 @@ async def test_pixels_go_after_a_week_unless_they_still_await_a_description(offi
     clock.advance(days=8)
     files.drop_old_pixels(office.db, clock())
     assert [name for _, name, _ in files.pictures(office.db, [described.id, waiting.id])] == ["other.png"]
+
+
+def post_scan(office):
+    """Pages 1 and 3 are pictures, and page 3 has a form's value too."""
+    message = office.say("Ola", "", files=(File("F", "scan.pdf"),))
+    pages = (
+        Section("", "page 1", picture=Picture(b"first", 8, 8)),
+        Section("typed words", "page 2"),
+        Section("Sum: 12", "page 3", picture=Picture(b"third", 8, 8)),
+    )
+    gate.admit_file(office.channel, message.id, "F", Document(pages, unread=4))
+    return message
+
+
+async def test_scanned_pages_are_read_at_once_and_take_their_places(office, claude):
+    both_asked = threading.Barrier(2, timeout=30)
+
+    def transcribe(request):
+        both_asked.wait()
+        return {"description": f"the {images_in(request)[0].decode()} page"}
+
+    claude.notes["Description"] = transcribe
+    scan = post_scan(office)
+    assert [name for _, name, _ in files.pictures(office.db, [scan.id])] == [
+        "scan.pdf, page 1",
+        "scan.pdf, page 3",
+    ]
+    assert documents.of_message(office.db, scan.id)[0].unread == 6
+    await asyncio.gather(office.step(), office.step())
+    [stored] = documents.of_message(office.db, scan.id)
+    assert [(passage.place, passage.text) for passage in stored.passages] == [
+        ("page 1", "the first page"),
+        ("page 2", "typed words"),
+        ("page 3", "Sum: 12\nthe third page"),
+    ]
+    assert (stored.unread, len(asked_for(claude, "Description"))) == (4, 2)
+
+
+async def test_long_page_is_kept_whole(office, claude):
+    claude.notes["Description"] = in_turn(
+        {"description": "The lessee shall pay. " * 300 + "Signed by Okapi."}
+    )
+    scan = post(office)
+    await office.take_notes()
+    assert documents.of_message(office.db, scan.id)[0].passages[-1].text.endswith("Signed by Okapi.")
+
+
+async def test_image_that_breaks_the_server_is_given_up_and_holds_up_no_other_notes(office, claude, clock):
+    claude.notes["Description"] = lambda _: Fails(500)
+    post(office)
+    await office.take_notes()
+    assert asked_for(claude, "EpisodeNotes") and notes.next_due(office.channel) > clock()
+    for _ in range(files.MAX_ATTEMPTS - 1):
+        clock.now = notes.next_due(office.channel)
+        assert await office.step()
+    clock.advance(days=1)
+    assert (await office.step(), notes.next_due(office.channel)) == (False, None)
+
+
+@pytest.mark.parametrize("status", [401, 429, 529])
+async def test_being_turned_away_does_not_count_against_an_image(office, claude, clock, status):
+    claude.notes["Description"] = lambda _: Fails(status)
+    post(office)
+    for _ in range(files.MAX_ATTEMPTS):
+        with pytest.raises(Unavailable):
+            await office.step()
+    claude.notes["Description"] = in_turn(DESCRIBED)
+    clock.advance(days=1)
+    await office.take_notes()
+    assert "zeppelin" in office.prompt("What sold?").text
