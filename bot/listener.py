@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 
 from adapters import platform as events
-from adapters.platform import Card, Event, Platform, PlatformError, Posted
+from adapters.platform import Event, Platform, PlatformError, Posted
 from bot.alerts import Alerts
 from bot.chat.enrolment import Enrolment
 from bot.chat.intake import Intake
@@ -155,26 +155,17 @@ class Listener:
             if mention and not self._closing and await self._first_time(record, post):
                 await self._addressed.handle(record, post, mention)
         if record and record.listening and not mention:
-            await self._read_files(record, post)
-
-    async def _read_files(self, record: ChannelRecord, post: Posted) -> None:
-        notices = await self._intake.read_files(record, post)
-        if (
-            notices
-            and post.message.author.role is not Role.BOT
-            and await self._first_time(record, post, "files")
-        ):
-            await post.uploads[0].respond(Card("\n".join(notices)))
+            await self._intake.read_files(record, post)
 
     async def _edits_a_kept_message(self, record: ChannelRecord, post: Posted) -> bool:
         channel = self._memory.channel(record)
         return bool(post.message.edited and await to_thread(channel.message, post.message.id))
 
-    async def _first_time(self, record: ChannelRecord | None, post: Posted, deed: str = "mention") -> bool:
+    async def _first_time(self, record: ChannelRecord | None, post: Posted) -> bool:
         """True once for a message, though it comes again with each retry, edit and sync."""
         # A channel has no number before it is started, and its id can change afterwards.
         places = [post.channel.id, record.number] if record else [post.channel.id]
-        return await self._once.first_time([f"{deed}:{place}:{post.message.id}" for place in places])
+        return await self._once.first_time([f"mention:{place}:{post.message.id}" for place in places])
 
     async def _erase(self, channel: str | None, mark: Mark, targets: tuple[str, ...]) -> None:
         """Record deletes, even where nothing is stored yet, since one can overtake its message."""

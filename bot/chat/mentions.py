@@ -37,32 +37,27 @@ class Mentions:
         reply = await mention.reply()
         try:
             channel = self._memory.channel(record)
-            notices = await self._gather(record, post)
+            await self._gather(record, post)
             question = await to_thread(_question, channel, post, mention)
             answer = await self._asking.ask(channel, question, reply.write)
             if record.info.kind != "dm" and await to_thread(self._history.backfilling, channel):
-                notices.append(self._say("still_reading"))
+                await reply.write(f"\n\n{self._say('still_reading')}")
         except CancelledError:
             await self._apologise(reply, "interrupted")
             raise
         except Exception:
             await self._apologise(reply, "failed")
             raise
-        for notice in notices:
-            await reply.write(f"\n\n{notice}")
         posted = replace(await reply.finish(answer.sources), text=without_citations(answer.text))
         if question.text == await to_thread(_as_it_stands, channel, post, mention):
             await to_thread(channel.admit_reply, posted, answer.live)
 
-    async def _gather(self, record: ChannelRecord, post: Posted) -> list[str]:
+    async def _gather(self, record: ChannelRecord, post: Posted) -> None:
         """Bring the question's thread and files into the store, from which alone prompts are built."""
-        notices = []
         with suppress(PlatformError, StorageError):
-            # Before the thread, whose reading would take these files too and drop their notices.
-            notices += await self._intake.read_files(record, post)
+            await self._intake.read_files(record, post)
             if post.message.thread:
                 await self._history.read_thread(record, post.message.thread, once=True)
-        return notices
 
     async def _apologise(self, reply: Reply, notice: str) -> None:
         with suppress(PlatformError, TimeoutError):

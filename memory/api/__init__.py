@@ -23,6 +23,7 @@ from memory.records import Clock
 from memory.search.question import Question
 from memory.store.agenda import AT_ONCE, Job
 from memory.store.facts import Fact
+from memory.store.marks import is_misdated
 from memory.store.passages import Passage
 from memory.store.registry import ChannelRecord, EnrolmentState, Presence
 from memory.store.spending import (
@@ -84,5 +85,6 @@ __all__ = [
     "check_budget",
     "check_sqlite",
     "command_in",
+    "is_misdated",
     "tool_definitions",
 ]

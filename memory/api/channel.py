@@ -82,6 +82,9 @@ class ChannelMemory:
         """All but Lore's replies."""
         return messages.every(self._current.db)
 
+    def ids_beginning(self, prefix: str) -> list[str]:
+        return messages.ids_beginning(self._current.db, prefix)
+
     def was_deleted(self, message: str) -> bool:
         return self._current.marks.has(Mark.MESSAGE, message)
 
