@@ -8,7 +8,7 @@ from memory.channel import Channel
 from memory.prompting import importance
 from memory.prompting.strategies import Strategy
 from memory.search.question import Question
-from memory.store import passages
+from memory.store import messages, passages
 from memory.store.database import Database
 from memory.store.passages import Passage
 
@@ -39,7 +39,7 @@ def gather(channel: Channel | None, question: Question, strategy: Strategy) -> R
     if not channel:
         return Recent([], [], [], ongoing=False)
     db = channel.db
-    files = [p for p in passages.of_message(db, question.message or "") if p.file_name][:ANCHOR_PASSAGES]
+    files = _attached(db, question.message or "")
     answered, root = _opening(db, question.reply_to), _opening(db, question.thread)
     wanted = THREAD_TURNS if question.thread and strategy.full else strategy.turns
     turns = _turns(db, question, wanted) + [root] * bool(root)
@@ -52,6 +52,14 @@ def gather(channel: Channel | None, question: Question, strategy: Strategy) -> R
         talk = [*talk[:1], *importance.by_importance(list(dict.fromkeys([*talk, *earlier])))]
     ranked = list(dict.fromkeys([*files, *answered, *root, *talk]))
     return Recent(ranked, turns, [*answered[:1], *root[:1]], ongoing)
+
+
+def _attached(db: Database, question: str) -> list[Passage]:
+    """The opening of the question's files, after the end of its own line if that names one as not read."""
+    own, message = passages.of_message(db, question), messages.get(db, question)
+    lacking = message and any(file.skipped or file.unread for file in message.files)
+    line = [p for p in own if not p.file_name][-1:] if lacking else []
+    return line + [p for p in own if p.file_name][:ANCHOR_PASSAGES]
 
 
 def _opening(db: Database, message: str | None) -> list[Passage]:
