@@ -31,18 +31,17 @@ class Mentions:
         reply, channel, dm = await mention.reply(), self._memory.channel(record), record.info.kind == "dm"
         say = await self._languages.of(post.message.author.id) if dm else self._languages.public
         try:
-            notices = await self._gather(record, post)
+            await self._gather(record, post)
             question = await to_thread(_question, channel, post, mention)
             answered = await self._asking.answer(question, Occasion(record, say, dm, reply.write))
-            if not dm and await to_thread(self._history.backfilling, channel):
-                notices.append(say("still_reading"))
+            backfilling = not dm and await to_thread(self._history.backfilling, channel)
         except AccessEnded:
             await _apologise(reply, say("no_access"))
             return
         except (CancelledError, Exception) as error:
             await _apologise(reply, say("interrupted" if isinstance(error, CancelledError) else "failed"))
             raise
-        for notice in filter(None, [*notices, answered.remark]):
+        for notice in filter(None, [say("still_reading") if backfilling else None, answered.remark]):
             await reply.write(f"\n\n{notice}")
         answer = answered.answer
         posted = replace(
@@ -51,15 +50,12 @@ class Mentions:
         if answered.storable and question.text == await to_thread(_as_it_stands, channel, post, mention):
             await to_thread(channel.admit_reply, posted, answer.live)
 
-    async def _gather(self, record: ChannelRecord, post: Posted) -> list[str]:
+    async def _gather(self, record: ChannelRecord, post: Posted) -> None:
         """Bring the question's thread and files into the store, from which alone prompts are built."""
-        notices = []
         with suppress(PlatformError, StorageError):
-            # Before the thread, whose reading would take these files too and drop their notices.
-            notices += await self._intake.read_files(record, post)
+            await self._intake.read_files(record, post)
             if post.message.thread:
                 await self._history.read_thread(record, post.message.thread, once=True)
-        return notices
 
 
 async def _apologise(reply: Reply, notice: str) -> None:

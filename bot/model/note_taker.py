@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 from dataclasses import replace
 
 from bot.model.claude import Claude, Request
-from bot.model.endings import Busy, Ending, Rejected, Unavailable
+from bot.model.endings import Ending, Rejected, Unavailable
 from bot.model.replies import ModelReply
 from bot.model.requests import GREETING, image_block
 from memory.api import CHECK, BadReply, Declined, NoteRequest
@@ -24,7 +24,8 @@ class ClaudeNoteModel:
         self._loop = asyncio.get_running_loop()
 
     def __call__(self, request: NoteRequest) -> str:
-        call = self._despite_fault(self._request(request))
+        send = self._claude.call if isinstance(request.content, Picture) else self._despite_fault
+        call = send(self._request(request))
         try:
             reply = asyncio.run_coroutine_threadsafe(call, self._loop).result()
         except Rejected as error:
@@ -38,10 +39,14 @@ class ClaudeNoteModel:
         return reply.text
 
     async def _despite_fault(self, request: Request) -> ModelReply:
-        """Blame a request only if the server fails on it before and after it takes one without the chat."""
+        """Blame a request only if the server fails on it before and after it takes one without the chat.
+
+        A fault in the form that all episodes share is an outage too. Pictures count their own failures.
+        """
         if reply := await self._unless_fault(request):
             return reply
-        await self._claude.call(replace(request, purpose=CHECK, parameters=request.parameters | GREETING))
+        harmless = replace(request, purpose=CHECK, parameters=request.parameters | GREETING)
+        await self._claude.call(harmless if request.purpose == "episode" else replace(harmless, shape=None))
         if reply := await self._unless_fault(request):
             return reply
         raise BadReply("the server fails on this request alone")
@@ -50,7 +55,7 @@ class ClaudeNoteModel:
         try:
             return await self._claude.call(request)
         except Unavailable as failure:
-            if failure.reason is not Ending.DOWN or isinstance(failure, Busy):
+            if not failure.server_failed:
                 raise
         return None
 

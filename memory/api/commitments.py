@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import date
 
-from memory.api.memory import Memory
 from memory.erasure import apply as erasure
 from memory.records import Author, Source
 from memory.store import commitments, summary
 from memory.store.commitments import NotedCommitment
 from memory.store.provenance import Seen
 from memory.store.registry import ChannelRecord
+from memory.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Commitment:
 
 
 class Commitments:
-    def __init__(self, memory: Memory, record: ChannelRecord) -> None:
-        self._workspace = memory._workspace
+    def __init__(self, workspace: Workspace, record: ChannelRecord) -> None:
+        self._workspace = workspace
         self._record = record
 
     def open(self, limit: int) -> list[Commitment]:

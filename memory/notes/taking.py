@@ -8,11 +8,9 @@ from typing import Literal
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
-from memory.ingest import gate
-from memory.notes import episode, summarising
-from memory.notes.extraction import MAX_NOTE_CHARS
-from memory.notes.model import BadReply, Declined, Description, NoteModel, ask
-from memory.store import episodes, files, messages, summary
+from memory.notes import episode, pictures, summarising
+from memory.notes.model import BadReply, NoteModel
+from memory.store import episodes, files, picture_queue, summary
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +51,14 @@ def claim(
     channel: Channel, busy: Sequence[Piece] = (), *, backlog: bool, backlog_stalled: bool = False
 ) -> Piece | None:
     """The next piece of the backlog, or else of current work, beside the channel's `busy` ones."""
+    picture_queue.drop_misdated_leases(channel.db, channel.clock())
     if number := episodes.claim(channel.db, channel.clock(), backlog=backlog):
         return Piece("episode", backlog, number)
     if not backlog and _summary_is_next(channel, busy, backlog_stalled=backlog_stalled):
         return Piece("summary", backlog)
-    describing = sum(piece.kind == "picture" for piece in busy)
-    if _picture_is_next(channel, backlog=backlog) and files.count_undescribed(channel.db) > describing:
-        return Piece("picture", backlog)
+    if _picture_is_next(channel, backlog=backlog):
+        describing = sum(piece.kind == "picture" for piece in busy)
+        return Piece("picture", backlog) if files.count_undescribed(channel.db) > describing else None
     return None
 
 
@@ -73,7 +72,7 @@ def do(channel: Channel, piece: Piece, model: NoteModel) -> bool:
             case "summary":
                 summarising.summarise(channel, model)
             case "picture":
-                return _describe(channel, model)
+                return pictures.describe(channel, model)
     except BadReply as reason:
         log.warning("No notes were taken for a part of %s: %s.", channel.id, reason)
     return True
@@ -91,6 +90,7 @@ def next_due(channel: Channel, *, backlog: bool) -> datetime | None:
     times = [episodes.next_claim(db, now, backlog=backlog)]
     times += [now] * _picture_is_next(channel, backlog=backlog)
     if not backlog:
+        times += [later if (later := files.next_due(db)) and later > now else None]
         times += [episodes.next_quiet(db, now), now + SUMMARY_RECHECK if summary.get(db).due else None]
     return min(filter(None, times), default=None)
 
@@ -114,20 +114,6 @@ def _summary_is_next(channel: Channel, busy: Sequence[Piece], *, backlog_stalled
 
 
 def _picture_is_next(channel: Channel, *, backlog: bool) -> bool:
-    image = files.next_undescribed(channel.db)
-    message = image and messages.get(channel.db, image.message)
-    return message is not None and (message.time < channel.clock() - episodes.CURRENT) == backlog
-
-
-def _describe(channel: Channel, model: NoteModel) -> bool:
-    if not (image := files.next_undescribed(channel.db)):
-        return False
-    try:
-        description = ask(model, "picture", image.picture, Description).description.strip()
-        if not description:
-            raise BadReply("the description was empty")
-    except BadReply as reply:
-        files.count_failure(channel.db, image, final=isinstance(reply, Declined))
-        raise
-    gate.admit_file(channel, image.message, image.file, description[:MAX_NOTE_CHARS])
-    return True
+    now = channel.clock()
+    posted = picture_queue.next_posted(channel.db, now)
+    return posted is not None and (posted < now - episodes.CURRENT) == backlog

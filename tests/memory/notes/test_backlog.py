@@ -15,8 +15,8 @@ from bot.upkeep.note_lanes import LANES
 from bot.upkeep.note_run import NoteRun
 from memory.ingest import gate
 from memory.notes.summarising import PATIENCE
-from memory.records import File, Picture
-from memory.store import episodes
+from memory.records import Document, File, Picture, Section
+from memory.store import episodes, files
 from memory.store.episodes import Backlog
 from memory.store.registry import EnrolmentState
 from tests.support.channels import SampleChannel
@@ -32,6 +32,11 @@ def long_ago(room, *texts):
         room.say("Ola", text)
         room.workspace.clock.advance(days=4)
     episodes.close_finished(room.db, room.workspace.clock())
+
+
+def share_picture(room):
+    shown = room.say("Ola", "Look", files=(File("f", "f.png"),))
+    gate.admit_file(room.channel, shown.id, "f", Document((Section(picture=Picture(b"pixels", 8, 8)),)))
 
 
 def a_topic(request):
@@ -121,15 +126,16 @@ async def test_work_resumes_by_itself_after_everything_was_rejected(office, clau
         await until(lambda: episodes.backlog(office.db) == Backlog(0, 0), 60)
 
 
-async def test_picture_and_summary_that_always_get_a_500_block_nothing_and_show_in_status(office, claude):
-    shown = office.say("Ola", "Look", files=(File("f", "f.png"),))
-    gate.admit_file(office.channel, shown.id, "f", Picture(b"pixels", 8, 8))
+async def test_picture_and_summary_that_always_get_a_500_block_nothing_and_show_in_status(
+    office, claude, clock
+):
+    share_picture(office)
     long_ago(office, "Hello")
     claude.notes["EpisodeNotes"] = a_topic
-    for shape in ("Description", "Summary"):
-        usual = claude.notes[shape]
-        claude.notes[shape] = lambda r, usual=usual: usual(r) if "one word" in r.content else Fails(500)
-    await by_command(office)
+    claude.notes["Description"] = claude.notes["Summary"] = in_turn(Fails(500))
+    for _ in range(files.MAX_ATTEMPTS):
+        await by_command(office)
+        clock.advance(hours=1)
     queues = status_of(office.service.app.memory, 50)["queues"]
     assert (queues["episodes_waiting"], queues["images_failed"], queues["summaries_failed"]) == (0, 1, 1)
 
@@ -145,9 +151,11 @@ async def test_busy_server_costs_no_attempt_though_it_takes_small_requests(offic
 
 async def test_lease_and_talk_from_a_clock_that_was_a_year_ahead_hold_nothing_up(office, claude, clock):
     long_ago(office, "Hello")
+    share_picture(office)
     clock.advance(days=365)
+    assert files.claim(office.db, clock())
     assert episodes.claim(office.db, clock(), backlog=True)
     office.say("Ola", "Hello from the future")
     clock.advance(days=-365)
     await in_service(office)
-    assert len(asked_for(claude, "EpisodeNotes")) == 2
+    assert len(asked_for(claude, "EpisodeNotes")) == 3 and asked_for(claude, "Description")

@@ -5,7 +5,6 @@ from datetime import date
 
 import pytest
 
-from memory.api.commitments import Commitments
 from memory.erasure import plan as forgetting
 from memory.erasure.purge import purge
 from memory.records import Role
@@ -38,7 +37,7 @@ def note_taker(claude):
 
 @pytest.fixture
 def listed(office):
-    return Commitments(office.service.app.memory, office.record)
+    return office.memory.commitments
 
 
 async def test_commitment_has_its_owner_its_source_and_the_day_that_was_asked_for(office, listed, clock):
@@ -53,16 +52,19 @@ async def test_commitment_has_its_owner_its_source_and_the_day_that_was_asked_fo
     assert f"(note, open commitment) {TASK}" in office.prompt("Who posts the Quillon lease?").text
 
 
-async def test_only_a_members_own_statement_commits(office, listed):
-    office.say(person("Pager", Role.BOT), PROMISE)
-    office.say("Tom", PROMISE, forwards=("local:somebody",))
-    office.say("Ola", "Tom will do it")
-    office.say("Tom", f"You think {PROMISE}?")
-    for _ in range(4):  # one task counts once in an episode, so each line gets its turn
-        await office.take_notes()
-        assert not listed.open(9)
-        office.db.run("DELETE FROM messages WHERE seq = (SELECT max(seq) FROM messages)")
-        office.db.run("DELETE FROM episodes")
+@pytest.mark.parametrize(
+    ("who", "text", "forwards"),
+    [
+        (person("Pager", Role.BOT), PROMISE, ()),
+        ("Tom", PROMISE, ("local:somebody",)),
+        ("Ola", "Tom will do it", ()),
+        ("Tom", f"You think {PROMISE}?", ()),
+    ],
+)
+async def test_only_a_members_own_statement_commits(office, listed, who, text, forwards):
+    office.say(who, text, forwards=forwards)
+    await office.take_notes()
+    assert not listed.open(9)
 
 
 async def test_number_and_done_state_outlast_redone_notes(office, listed):

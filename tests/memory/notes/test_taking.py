@@ -219,11 +219,12 @@ async def test_queue_outlasts_an_outage_and_a_restart(office, open_office, claud
     assert len(restarted.facts) == 1
 
 
-async def test_episode_that_the_server_chokes_on_does_not_block_the_others(office, claude, clock):
+@pytest.mark.parametrize("status", [200, 500])
+async def test_episode_that_the_server_chokes_on_does_not_block_the_others(office, claude, clock, status):
     office.say("Tom", CATERER[0])
     clock.advance(hours=1)
     office.say("Ola", VENUE[0])
-    claude.notes["EpisodeNotes"] = lambda r: Fails(200) if "Quillon" in r.content else finding(CATERER)(r)
+    claude.notes["EpisodeNotes"] = lambda r: Fails(status) if "Quillon" in r.content else finding(CATERER)(r)
     await office.take_notes()
     assert len(office.facts) == 1
 
