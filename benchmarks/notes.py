@@ -1,7 +1,6 @@
 """What note-taking costs: as a channel's facts grow in number, and on a backlog with a slow model."""
 
 import asyncio
-import json
 import random
 import statistics
 import time
@@ -18,18 +17,19 @@ from benchmarks.sets import settings_for, workspace_of
 from bot.context import AppContext
 from bot.service import Service
 from bot.upkeep.note_run import NoteRun
-from memory.api import ChannelMemory, ChannelRecord, EnrolmentState, NoteRequest
+from memory.api import ChannelMemory, ChannelRecord, EnrolmentState
 from memory.channel import Channel
 from memory.ingest import gate
 from memory.notes import taking
-from memory.notes.model import EpisodeNotes
 from memory.records import Author, ChannelInfo, Message
-from memory.store import episodes, vectors
+from memory.store import episodes, facts, passages, vectors
+from memory.store.facts import Candidate
+from memory.store.passages import Kind
 from tests.support.echo_models import EchoNoteModel
 from tests.wire.claude import FakeClaude
 
 FEW_FACTS, MANY_FACTS, FACTS_PER_EPISODE = 1500, 15_000, 5
-TIMED_EPISODES = 15
+TIMED_EPISODES = 9
 BACKLOG_EPISODES, CALL_SECONDS = 80, 1
 AUTHOR = Author("local:mei", "Mei")
 START_AGO = timedelta(days=400)
@@ -70,25 +70,21 @@ def _seconds_per_episode(data: Path, size: int) -> float:
 
 
 def _fill(channel: Channel, count: int) -> None:
-    """Noted episodes, with random vectors, since embedding them all would take minutes."""
-    embedder, dice = channel.embedder, np.random.default_rng(0)
-    width = len(embedder.embed_query("width"))
+    """Noted episodes, stored directly and with random vectors, since the long way would take minutes."""
+    db, embedder = channel.db, channel.embedder
     _queue(channel, range(count))
-    with channel.db.transaction():
-        vectors.add(channel.db, "another model", [], np.empty((0, width), np.float32))  # so none is asked
-        while taking.step(channel, _only_episodes):
-            pass
-        missing = list(
-            vectors.newest_missing(channel.db, embedder.name, vectors.count_missing(channel.db, ""))
-        )
-        vectors.add(
-            channel.db, embedder.name, missing, dice.standard_normal((len(missing), width), np.float32)
-        )
-
-
-def _only_episodes(request: NoteRequest) -> str:
-    empty = json.dumps({"verdicts": [], "summary": "Nothing much."})
-    return str(EchoNoteModel()(request)) if request.shape is EpisodeNotes else empty
+    with db.transaction():
+        for episode in range(1, count + 1):
+            for line in passages.of_episode(db, episode, own=True):
+                subject, _, value = line.text.split()
+                quote = range(len(line.text) - len(value), len(line.text))
+                found = Candidate(line.message, quote, subject, value, None, line.text, standing=False)
+                facts.write_extracted(db, episode, found)
+            passages.add(db, Kind.TOPIC, f"Talk about {subject}", message=line.seq, episode=episode)
+            episodes.finish(db, episode)
+        missing = passages.all_ids(db).tolist()
+        shape = len(missing), len(embedder.embed_query("width"))
+        vectors.add(db, embedder.name, missing, np.random.default_rng(0).standard_normal(shape, np.float32))
 
 
 def _queue(channel: Channel, numbers: range) -> None:

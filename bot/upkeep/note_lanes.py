@@ -53,6 +53,7 @@ class NoteLanes:
         pace = self._backlog if backlog else self._current
         while sum(backlog or not one.piece.backlog for one in self._running.values()) >= pace.width:
             await self.one_ended()
+        alone = pace.width == 1  # now, since it may narrow while others still run
         if failure := pace.failure:
             pace.failure = None
             raise failure
@@ -62,7 +63,7 @@ class NoteLanes:
             channel.upkeep.claim_notes, busy, backlog=backlog, backlog_stalled=self._backlog.stalled
         )
         if piece:
-            task = asyncio.create_task(self._do(channel, piece, pace, alone=pace.width == 1))
+            task = asyncio.create_task(self._do(channel, piece, pace, alone=alone))
             self._running[task] = _Running(number, piece, time.monotonic())
         return piece is not None
 

@@ -49,7 +49,7 @@ class Extraction:
 
     def _store_point(self, point: Point) -> None:
         own, text = self._lines.own, point.text[:MAX_NOTE_CHARS]
-        if point.line in self._lines.context and point.kind != Kind.TOPIC:
+        if point.line in self._lines.context and point.kind != "topic":
             return  # its own episode has that note
         cited = own.get(point.line) or own[max(own)]
         if not self._dismissals.forbid(text, cited.message):
@@ -77,7 +77,7 @@ class Extraction:
         if found.when == "none":
             return None
         days = grounding.days_meant(self._channel, source, found.value, ahead=found.when == "future")
-        return days and " to ".join(dict.fromkeys(map(str, days)))
+        return " to ".join(dict.fromkeys(map(str, days))) if days else None
 
     def _store_commitment(self, found: FoundCommitment) -> None:
         """Its owner is whoever wrote the words, so nobody can commit another."""

@@ -39,7 +39,7 @@ def could_accept(reply: Message, proposal: Message) -> bool:
 def days_meant(channel: Channel, message: Message, words: str, *, ahead: bool) -> tuple[date, date] | None:
     """The first and last day of the period that words in a message name."""
     period = _period(words, message.time.astimezone(channel.clock().tzinfo), ahead=ahead)
-    return period and (period.start.date(), (period.end - timedelta(seconds=1)).date())
+    return (period.start.date(), (period.end - timedelta(seconds=1)).date()) if period else None
 
 
 def _is_a_members_own(message: Message) -> bool:

@@ -156,6 +156,6 @@ async def test_lease_and_talk_from_a_clock_that_was_a_year_ahead_hold_nothing_up
     assert files.claim(office.db, clock())
     assert episodes.claim(office.db, clock(), backlog=True)
     office.say("Ola", "Hello from the future")
-    clock.advance(days=-365)
+    clock.advance(days=-365, minutes=40)
     await in_service(office)
     assert len(asked_for(claude, "EpisodeNotes")) == 3 and asked_for(claude, "Description")
