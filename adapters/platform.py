@@ -21,6 +21,10 @@ class Unreadable(PlatformError):
     """Lore may not read a channel, so an absence there proves nothing."""
 
 
+class PutOut(Unreadable):
+    """Lore is not in the channel any more, or the channel is gone."""
+
+
 @dataclass(frozen=True)
 class CommandSpec:
     """A row of the table from which commands are registered and the manifest is printed."""
@@ -249,6 +253,7 @@ class Page:
     posts: tuple[Posted, ...]
     threads: tuple[ThreadHead, ...]  # the pages together name every thread of the channel
     older: str | None  # the next page's cursor, which outlasts a restart; None at the end
+    hides_nothing: bool = False  # or else the oldest messages may only be out of sight, as on a free plan
 
 
 class Rights(Enum):

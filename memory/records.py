@@ -10,6 +10,7 @@ from typing import Literal
 
 # Slack's own limit is 40,000. Anything longer belongs in a file.
 MAX_MESSAGE_CHARS = 200_000
+ON_FILE = "file:"  # begins the `reply_to` of a comment on a file
 
 Clock = Callable[[], datetime]  # in the workspace's time zone
 StrategyName = Literal["turns", "tokens", "summary", "importance", "vector", "full"]

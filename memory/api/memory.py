@@ -8,7 +8,7 @@ from memory.admin import backup
 from memory.api.channel import ChannelMemory
 from memory.index.embedding_queue import Embedder
 from memory.records import Clock, LedgerEntry, Mark
-from memory.store import once
+from memory.store import once, sync
 from memory.store.agenda import AT_ONCE, Job
 from memory.store.registry import ChannelRecord, EnrolmentState
 from memory.store.version import check_sqlite
@@ -69,6 +69,10 @@ class Memory:
     def follow_setting(self, job: Job, setting: str) -> None:
         """Have a job done in every channel if the setting that it depends on has changed."""
         self._workspace.agenda.follow_setting(job, setting)
+
+    def extend_synced(self, records: Iterable[ChannelRecord], until: datetime) -> None:
+        """Record that nothing before a time was missed in these channels. This opens none of their files."""
+        sync.extend(self._workspace.db, [record.number for record in records], until)
 
     def release_idle(self) -> None:
         """Close the files and free the indexes of channels that were not searched lately."""

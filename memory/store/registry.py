@@ -39,9 +39,9 @@ class ChannelRecord:
     def listening(self) -> bool:
         """Whether Lore keeps what is said.
 
-        An invitation is enough, except where outsiders would be heard too.
+        An invitation is enough once the channel is told, except where outsiders would be heard too.
         """
-        invited = self.enrolment is EnrolmentState.INVITED and not self.info.shared
+        invited = self.enrolment is EnrolmentState.INVITED and self.announced and not self.info.shared
         return self.presence is Presence.PRESENT and (invited or self.enrolment is EnrolmentState.STARTED)
 
 
