@@ -6,17 +6,20 @@ from asyncio import to_thread
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from adapters import platform as events
-from adapters.platform import Card, Event, Platform, PlatformError, Posted
+from adapters.platform import Card, Event, Mention, Platform, PlatformError, Posted, Reply
 from bot.alerts import Alerts
-from bot.chat.enrolment import Enrolment
+from bot.chat.commands_in_flight import CommandsInFlight
+from bot.chat.enrolment import Enrolment, untold
 from bot.chat.intake import Intake
 from bot.chat.once import OnceOnly
 from bot.chat.sync import HistorySync
 from bot.commands.addressed import Addressed
 from bot.commands.router import CommandRouter
+from bot.notices import excerpt
 from memory.api import ChannelMemory, ChannelRecord, Memory, Presence
 from memory.errors import StorageError
 from memory.records import Author, LedgerEntry, Mark, Role
@@ -26,6 +29,7 @@ log = logging.getLogger(__name__)
 RETRY = 10  # seconds between attempts to store what a full disk refused
 MAX_HELD = 20_000  # events; the history has whatever is beyond that
 GRACE = 60  # seconds for answers in flight, at a shutdown
+RETRY_GREETING = 60  # seconds between attempts to greet a channel in which Lore may not post
 
 
 class Listener:
@@ -52,6 +56,7 @@ class Listener:
         self._alert = alert
         self._tasks: set[asyncio.Task[None]] = set()
         self._held: deque[Event] = deque(maxlen=MAX_HELD)
+        self._commands = CommandsInFlight()
         self._once = OnceOnly(memory)
         self._closing = False
         self._missed = missed
@@ -86,14 +91,26 @@ class Listener:
             self._begin(await self._missed.get())
 
     async def retry_held(self) -> None:
+        """Try again what the disk has refused, and the greetings that a channel has."""
+        await asyncio.gather(self._retry_events(), self._retry_greetings())
+
+    async def _retry_greetings(self) -> None:
+        while True:
+            await asyncio.sleep(RETRY_GREETING)
+            with suppress(StorageError):
+                for record in await self._enrolment.tell_untold() if self.platform.alive else ():
+                    await self._report_untold(record)
+
+    async def _retry_events(self) -> None:
         while True:
             await asyncio.sleep(RETRY)
             if self._held:
                 count = len(self._held)
                 for _ in range(count):
                     await self._guarded(self._held.popleft())
+                self.history.events_waiting = bool(self._held)
                 if count == MAX_HELD and not self._held:
-                    self.history.reconnected()
+                    self.history.reconnected(lost_events=True)
 
     def _begin(self, event: Event) -> asyncio.Task[None]:
         task = asyncio.create_task(self._guarded(event))
@@ -106,6 +123,7 @@ class Listener:
             await self._dispatch(event)
         except StorageError as error:
             self._held.append(event)
+            self.history.events_waiting = True
             await self._alert("storage", str(error))
         except PlatformError as error:
             log.warning("%s", error)
@@ -127,7 +145,7 @@ class Listener:
             case events.FileDeleted(file):
                 await self._erase(None, Mark.FILE, (file,))
             case events.Invited(info):
-                await self._enrolment.invited(info)
+                await self._report_untold(await self._enrolment.invited(info))
             case events.Removed(channel, deleted):
                 await self._removed(channel, deleted)
             case events.ChannelChanged(info, former_id):
@@ -137,7 +155,8 @@ class Listener:
             case events.Connected():
                 await self._reconnected()
             case events.Command(info, caller, name, words, respond):
-                await self._router.run(info, caller, name, words, respond)
+                with self._commands.running(info.id):
+                    await self._router.run(info, caller, name, words, respond)
             case events.Picked(post, caller, name, respond):
                 await self._router.pick(post, caller, name, respond)
             case events.Pressed(caller, token, respond):
@@ -146,16 +165,50 @@ class Listener:
     async def _posted(self, post: Posted) -> None:
         if post.message.author.role is Role.LORE:  # or else a warning to an admin would start their DM
             return
+        if post.mention and self._router.typed_in(post.mention.words):
+            with self._commands.running(post.channel.id):
+                await self._take(await self._enrolment.heard_in(post.channel), post)
+            return
         record = await self._enrolment.heard_in(post.channel)
+        if post.mention and not (record and (record.listening or untold(record))):
+            await self._commands.finished(post.channel.id)
+            record = await self._enrolment.record(post.channel)
+        await self._take(record, post)
+
+    async def _take(self, record: ChannelRecord | None, post: Posted) -> None:
+        await self._report_untold(record)
         try:
             if record and (record.listening or await self._edits_a_kept_message(record, post)):
                 await self._intake.keep(record, [post])
         finally:  # a full disk is no reason to stay silent
             mention = post.mention or await self._addressed.follow_up(record, post)
             if mention and not self._closing and await self._first_time(record, post):
-                await self._addressed.handle(record, post, mention)
+                await self._answer(record, post, mention)
         if record and record.listening and not mention:
             await self._read_files(record, post)
+
+    async def _answer(self, record: ChannelRecord | None, post: Posted, mention: Mention) -> None:
+        async def reply() -> Reply:
+            try:
+                return await mention.reply()
+            except PlatformError:
+                await self._alert("cannot_reply", channel=post.channel.id)
+                await self._explain("cannot_reply", post, mention)
+                raise
+
+        if record and untold(record) and not self._router.typed_in(mention.words):
+            await self._explain("untold", post, mention)
+        else:
+            await self._addressed.handle(record, post, replace(mention, reply=reply))
+
+    async def _explain(self, notice: str, post: Posted, mention: Mention) -> None:
+        """Say why there is no answer. Privately, which needs no right to post in the channel."""
+        text = self._enrolment.say(notice, channel=excerpt(post.channel.name, 80))
+        await mention.respond(Card(text, private=True))
+
+    async def _report_untold(self, record: ChannelRecord | None) -> None:
+        if record and untold(record):
+            await self._alert("untold", channel=record.info.id)
 
     async def _read_files(self, record: ChannelRecord, post: Posted) -> None:
         notices = await self._intake.read_files(record, post)
@@ -209,7 +262,6 @@ class Listener:
         log.info("Connected to %s.", self.platform.name)
         self.history.hold()  # a channel may have been shared with outsiders meanwhile
         try:
-            for info in await self.platform.invitations():
-                await self._enrolment.heard_in(info)
+            await self._enrolment.reconnected()
         finally:
             self.history.reconnected()

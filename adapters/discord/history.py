@@ -10,7 +10,7 @@ import discord
 from adapters.discord.channels import Channel, Channels, Voice, allowed, home
 from adapters.discord.errors import Gone, trying
 from adapters.discord.messages import Reader, is_spoken
-from adapters.platform import Page, Posted, ThreadHead, Unreadable
+from adapters.platform import Page, Posted, PutOut, ThreadHead, Unreadable
 
 PAGE_SIZE = 100  # Discord's limit
 # A cursor is "<message id>/<time of archiving>": two lists that are paged side by side.
@@ -29,7 +29,7 @@ class HistoryReader:
         self._background = asyncio.Semaphore(BACKGROUND_READS)
 
     async def page(self, number: int, cursor: str | None) -> Page:
-        channel = await self._channels.find(number)
+        channel = await self._visible(number)
         _require_access(channel, allowed(channel))
         before, archived_before = cursor.split("/") if cursor else (NEWEST, NEWEST)
         with trying(f"read the channel {number}", reading=True):
@@ -42,6 +42,7 @@ class HistoryReader:
                 ThreadHead(str(t.id), str(t.last_message_id) if t.last_message_id else None) for t in threads
             ),
             f"{before}/{archived_before}" if before or archived_before else None,
+            hides_nothing=True,
         )
 
     async def thread(self, parent: int, number: int, after: int | None, *, urgent: bool) -> list[Posted]:
@@ -54,6 +55,15 @@ class HistoryReader:
                 if not (posts := await self._root(channel, number, after) + inside):
                     await self._confirm_access(channel)
                 return posts
+
+    async def _visible(self, number: int) -> Channel:
+        try:
+            channel = await self._channels.find(number)
+        except Unreadable as error:
+            raise PutOut(str(error)) from None
+        if not allowed(channel).view_channel:
+            raise PutOut(f"Lore needs View Channel in the channel {number}.")
+        return channel
 
     async def _inside(self, parent: Channel, number: int, after: int | None) -> list[Posted]:
         """A deleted thread has nothing in it, whatever is cached."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from adapters.platform import Page, PlatformError, Posted, ThreadHead, Unreadable
+from adapters.platform import Page, PlatformError, Posted, PutOut, ThreadHead, Unreadable
 from adapters.slack.api import Api, Refusal, listing, pages
 from adapters.slack.blocks import Json
 from adapters.slack.posts import Posts
@@ -17,7 +17,8 @@ from adapters.slack.posts import Posts
 MINUTE_SECONDS = 60.0  # the span of Slack's rate limits
 BACKGROUND_CALLS = 40  # of a method's 50 a minute; trades a backfill's speed against room for questions
 URGENT_SECONDS = 5.0
-FORBIDDEN = {"access_denied", "channel_not_found", "missing_scope", "no_permission", "not_in_channel"}
+FORBIDDEN = {"access_denied", "missing_scope", "no_permission"}
+OUTSIDE = {"channel_not_found", "not_in_channel"}
 
 
 class History:
@@ -72,8 +73,10 @@ class History:
 
     async def _read(self, channel: str, raws: Sequence[Json], *, patient: bool) -> list[Posted]:
         await self._posts.directory.identified()
-        # Slack's history leaves out an empty list of reactions.
-        return await self._posts.read(channel, [{"reactions": [], **raw} for raw in raws], patient=patient)
+        # Slack leaves out an empty list of reactions. That means none only if it is telling of others.
+        if any("reactions" in raw for raw in raws):
+            raws = [{"reactions": [], **raw} for raw in raws]
+        return await self._posts.read(channel, raws, patient=patient)
 
     async def _paced(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         calls = self._calls[method]
@@ -93,6 +96,8 @@ def _reading() -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
+        if refusal.code in OUTSIDE:
+            raise PutOut(str(refusal)) from None
         if refusal.code in FORBIDDEN:
             raise Unreadable(str(refusal)) from None
         raise

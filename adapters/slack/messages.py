@@ -8,7 +8,7 @@ from typing import Literal
 
 from adapters.slack import attachments, reactions
 from adapters.slack.blocks import Json, body, lines
-from memory.records import Author, ChannelInfo, File, Message, Role
+from memory.records import ON_FILE, Author, ChannelInfo, File, Message, Role
 
 PREFIX = "slack:"
 SLACKBOT = "USLACKBOT"
@@ -56,6 +56,7 @@ def read_message(raw: Json, channel: str, workspace: Installation) -> Message | 
         text=lines([readable(body(raw), workspace), enclosed(raw, workspace)]),
         edited=edit_time(raw["ts"], edited) if edited else None,
         thread=thread,
+        reply_to=_commented_file(raw),
         url=permalink(workspace.url, channel, raw["ts"], thread),
         files=tuple(File(file["id"], file_name(file), email_text(file)) for file in standing_files(raw)),
         forwards=tuple(dict.fromkeys(author for author in forwarded if author != PREFIX)),
@@ -170,6 +171,10 @@ def edit_time(ts: str, edited: str) -> datetime:
 def permalink(url: str, channel: str, ts: str, thread: str | None = None) -> str:
     link = f"{url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
     return f"{link}?thread_ts={thread}&cid={channel}" if thread else link
+
+
+def _commented_file(raw: Json) -> str | None:
+    return ON_FILE + (raw.get("file") or {}).get("id", "") if raw.get("subtype") == "file_comment" else None
 
 
 def _lore(workspace: Installation) -> Author:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from adapters.platform import Card, Platform, PlatformError
+from adapters.platform import Card, Platform, PlatformError, owns
 from bot.notices import Notices
 from memory.api import ChannelRecord, EnrolmentState, Memory, Presence
 from memory.records import ChannelInfo
@@ -25,9 +25,11 @@ class Enrolment:
         """`begin` hears of each channel in which Lore starts to listen, or listens again."""
         self._memory = memory
         self._platform = platform
-        self._say = notices
+        self.say = notices
         self._begin = begin
         self._announcing: dict[int, Lock] = defaultdict(Lock)
+        self._untold: set[int] = set()  # the channels in which the greeting was refused
+        self._own_dms: set[str] = set()
 
     async def record(self, info: ChannelInfo) -> ChannelRecord | None:
         return await to_thread(self._memory.channels.get, info.id)
@@ -37,14 +39,32 @@ class Enrolment:
 
         Where Lore hears only by invitation, hearing is proof of one. A DM needs none.
         """
+        if info.kind == "dm":
+            self._own_dms.add(info.id)
         return await self._revise(
             info, present=True, invited=self._platform.by_invitation or info.kind == "dm"
         )
 
-    async def invited(self, info: ChannelInfo) -> None:
+    async def invited(self, info: ChannelInfo) -> ChannelRecord | None:
         # Lore may have been put out unnoticed, and then its record shows no change.
         if record := await self.heard_in(info):
             self._begin(record)
+        return record
+
+    async def reconnected(self) -> None:
+        """Take up the invitations that were missed, and note which channels are still to be told."""
+        for info in await self._platform.invitations():
+            await self.heard_in(info)
+        records = await to_thread(self._memory.channels.all)
+        self._untold |= {one.number for one in records if owns(self._platform, one.info.id) and untold(one)}
+
+    async def tell_untold(self) -> list[ChannelRecord]:
+        """Try the refused greetings again, and return the channels that still refuse."""
+        if not self._untold:
+            return []
+        records = await to_thread(self._memory.channels.with_numbers, list(self._untold))
+        self._untold -= {record.number for record in records}
+        return list(filter(untold, [await self._tell(record) for record in records if untold(record)]))
 
     async def changed(self, info: ChannelInfo, former_id: str | None) -> None:
         if former_id and (moved := await to_thread(self._memory.channels.get, former_id)):
@@ -54,12 +74,21 @@ class Enrolment:
     async def start(self, info: ChannelInfo) -> None:
         """Tell the channel and start to listen.
 
-        Raises `PlatformError`, and does not start, if it cannot be told.
+        Raises `PlatformError`, and does not start, if it cannot be told. A new one then starts once it can.
         """
+        known = await self.record(info)
+        # A slash command can come from a DM between two other people, which looks like Lore's own.
+        if info.kind == "dm" and info.id not in self._own_dms and not (known and known.announced):
+            raise PlatformError("A DM starts with its first message to Lore.")
         record = await to_thread(self._memory.channels.register, info)
         if record.presence is Presence.REMOVED:  # only a post can show that Lore is back in
             await to_thread(self._memory.channels.update, record, announced=False)
-        await self._announce(record)
+        try:
+            await self._announce(record)
+        except PlatformError:
+            await to_thread(self._update, record, info, present=False, invited=True)
+            self._untold.add(record.number)
+            raise
         await to_thread(self._memory.channels.update, record, presence=Presence.PRESENT)
         self._begin(await to_thread(self._memory.switch, record, on=True))
 
@@ -77,13 +106,22 @@ class Enrolment:
             invited and before.enrolment is EnrolmentState.IMPORTED
         ):
             record = await to_thread(self._update, before, info, present=present, invited=invited)
+        if untold(record):
+            return await self._tell(record)
         if record.listening and not before.listening:
             self._begin(record)
-        if record.listening and not record.announced:
-            try:
-                await self._announce(record)
-            except PlatformError as error:
-                log.warning("Lore could not announce itself in %s: %s", info.id, error)
+        return record
+
+    async def _tell(self, record: ChannelRecord) -> ChannelRecord:
+        """Greet a channel, and only then begin to listen."""
+        try:
+            await self._announce(record)
+        except PlatformError as error:
+            log.warning("Lore could not announce itself in %s: %s", record.info.id, error)
+            self._untold.add(record.number)
+            return await to_thread(self._memory.channels.revise, record, _waiting)
+        record = await to_thread(self._memory.channels.find, record.info.id)
+        self._begin(record)
         return record
 
     def _update(
@@ -105,7 +143,7 @@ class Enrolment:
         async with self._announcing[record.number]:
             if not (await to_thread(self._memory.channels.find, record.info.id)).announced:
                 hello = "hello_dm" if record.info.kind == "dm" else "hello"
-                await self._platform.announce(record.info.id, Card(self._say(hello)))
+                await self._platform.announce(record.info.id, Card(self.say(hello)))
                 await to_thread(self._memory.channels.update, record, announced=True)
 
 
@@ -118,14 +156,26 @@ class TerminalEnrolment(Enrolment):
         return (
             record
             if stopped
-            else replace(record, enrolment=EnrolmentState.STARTED, presence=Presence.PRESENT)
+            else replace(record, enrolment=EnrolmentState.STARTED, presence=Presence.PRESENT, announced=True)
         )
 
     async def heard_in(self, info: ChannelInfo) -> ChannelRecord:
+        self._own_dms.add(info.id)
         return await self.record(info)
 
     async def _announce(self, record: ChannelRecord) -> None:
         """Tell nobody: the channel's members would not see it here, so their own platform still has to."""
+
+
+def untold(record: ChannelRecord) -> bool:
+    """Whether all that the channel lacks is its greeting."""
+    return not record.announced and replace(record, announced=True).listening
+
+
+def _waiting(record: ChannelRecord) -> ChannelRecord:
+    """A start from the terminal has told nobody, so it counts as an invitation."""
+    started = record.enrolment is EnrolmentState.STARTED and not record.announced
+    return replace(record, enrolment=EnrolmentState.INVITED) if started else record
 
 
 def _with_news(record: ChannelRecord, info: ChannelInfo, *, present: bool) -> ChannelRecord:

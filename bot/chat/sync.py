@@ -1,46 +1,46 @@
-"""Reading a platform's history: the backfill, what was missed while away, and the slow sweep."""
+"""When to read a platform's history: the backfill, what was missed while away, and the slow sweep."""
 
 import asyncio
 import logging
 from asyncio import to_thread
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from time import monotonic
 
-from adapters.platform import Page, Platform, PlatformError, Posted, ThreadHead, Unreadable, owns
+from adapters.platform import Platform, PlatformError, Posted, PutOut, Unreadable, owns
 from bot.alerts import Alerts
+from bot.chat.history_reader import ACTIVE_THREAD, HistoryReader, Walk
 from bot.chat.intake import Intake
-from memory.api import ChannelMemory, ChannelRecord, Memory, ScanPosition
+from memory.api import AT_ONCE, ChannelMemory, ChannelRecord, Job, Memory, Presence, ScanPosition, SyncState
 from memory.errors import StorageError
-from memory.language.masking import mask
-from memory.records import Role
 
 log = logging.getLogger(__name__)
 
 PAUSE = 20  # seconds between the sweep's pages, and before a failed read is tried again
-UNREADABLE_PAUSE = timedelta(hours=1)  # refused requests count against a platform's limits
+UNREADABLE_PAUSE = 3600  # seconds; refused requests count against a platform's limits
 SWEEP_EVERY = timedelta(days=3)
-# Past the gap itself, a catch-up looks this much further for edits, deletes and late replies.
-LOOK_BACK, LOOK_BACK_PAGES = timedelta(days=60), 10
-ACTIVE_THREAD = timedelta(days=2)
+# After a restart or a longer break than this, a catch-up goes on past the gap, for edits, deletes and late
+# replies. Slack shows those only on the page of their thread's root, and resends what a short break lost.
+SHORT_BREAK = timedelta(minutes=2)
+LOOK_BACK, LOOK_BACK_PAGES = timedelta(days=365), 100
 # A message this new may be missing from a listing that was begun before it, or by another clock.
 IN_FLIGHT = timedelta(seconds=30)
 # A dead connection is noticed well within this.
 UNNOTICED = timedelta(minutes=10)
 STILL_WORTH_ANSWERING = timedelta(hours=1)
 
-Job = Callable[[ChannelRecord, ChannelMemory], Awaitable[None]]
+Step = Callable[[ChannelRecord, ChannelMemory], Awaitable[None]]
 
 
 @dataclass
 class _Gap:
-    """How far a catch-up has come."""
+    """A catch-up, and how far it has come."""
 
     until: datetime
-    reached: datetime
-    cursor: str | None = None
-    pages_past: int = 0  # past the gap itself
+    walk: Walk
+    pages_left: int  # to read past the gap itself
 
 
 class HistorySync:
@@ -49,33 +49,40 @@ class HistorySync:
     def __init__(
         self, memory: Memory, platform: Platform, intake: Intake, alert: Alerts, missed: asyncio.Queue[Posted]
     ) -> None:
+        self.events_waiting = False  # for the disk, so that a restart would lose them
         self._missed = missed
         self._memory = memory
         self._platform = platform
-        self._intake = intake
         self._alert = alert
+        self._reader = HistoryReader(memory, platform, intake, alert, self._settled)
         self._wake = asyncio.Event()
-        self._caught_up: set[int] = set()
         self._gaps: dict[int, _Gap] = {}
-        self._resting: dict[int, datetime] = {}
-        self._latest_read: dict[tuple[int, str], str | None] = {}
+        self._caught_up: set[int] = set()
+        self._backfills: set[int] = set()
+        self._scans: dict[int, Walk] = {}  # those that began in this process
+        self._resting: dict[int, float] = {}
+        self._asked_in: set[tuple[int, str]] = set()
         self._held = True
+        self._unlisted = False  # the channels are yet to be given their gaps
+        self._long_break = True
+        self._was_connected = False
+        self._last_connected = self._last_noted = memory.clock()
 
     def hold(self) -> None:
         """Read nothing more until `reconnected`."""
         self._held = True
 
-    def reconnected(self) -> None:
-        self._held = False
+    def reconnected(self, *, lost_events: bool = False) -> None:
+        self._long_break |= lost_events or abs(self._memory.clock() - self._last_connected) > SHORT_BREAK
+        self._held, self._unlisted = False, True
         self._caught_up.clear()
-        self._gaps.clear()
         self._resting.clear()
+        self._asked_in.clear()
         self._wake.set()
 
     def begin(self, record: ChannelRecord) -> None:
         """See to a channel that was just started."""
-        self._caught_up.discard(record.number)
-        self._gaps.pop(record.number, None)
+        self._open_gap(record, look_back=True)
         self._resting.pop(record.number, None)
         self._wake.set()
 
@@ -88,45 +95,106 @@ class HistorySync:
         Sweep when idle.
         """
         while True:
-            try:
+            with suppress(TimeoutError):
                 async with asyncio.timeout(PAUSE):
                     await self._wake.wait()
-            except TimeoutError:
-                await self._each(self._sweep)
+            idle = not self._wake.is_set()
             self._wake.clear()
-            await self._each(self._catch_up)
-            await self._each(self._backfill)
+            with suppress(StorageError):
+                await self._round(idle=idle)
 
     async def read_thread(
         self, record: ChannelRecord, thread: str, *, once: bool = False
     ) -> Sequence[Posted]:
-        if once and (record.number, thread) in self._latest_read:
+        """Read what is not stored of a thread in which a member waits for an answer.
+
+        With `once`, only if nobody has asked there on this connection.
+        """
+        if once and (record.number, thread) in self._asked_in:
             return []
-        until = self._memory.clock() - IN_FLIGHT
-        posts = await self._platform.thread(record.info.id, thread)
-        await self._take(record, posts, thread, until)
-        newest = max(posts, key=lambda post: post.message.time, default=None)
-        self._latest_read[record.number, thread] = newest.message.id if newest else None
+        after = await to_thread(self._stored_up_to, self._memory.channel(record), thread)
+        posts = await self._reader.thread(record, thread, after=after, urgent=True)
+        self._asked_in.add((record.number, thread))
         return posts
 
-    async def _each(self, job: Job) -> None:
-        with suppress(StorageError):
-            for record in await to_thread(self._memory.channels.all):
-                if self._may_read(record) and (rest := await self._attempt(job, record)):
-                    self._resting[record.number] = self._memory.clock() + rest
-
-    def _may_read(self, record: ChannelRecord) -> bool:
-        now = self._memory.clock()
-        ours = record.listening and owns(self._platform, record.info.id)
-        return (
-            ours and self._platform.alive and not self._held and self._resting.get(record.number, now) <= now
-        )
-
-    async def _attempt(self, job: Job, record: ChannelRecord) -> timedelta | None:
-        """How long to leave the channel alone, if the job failed."""
-        try:
-            await job(record, self._memory.channel(record))
+    def _stored_up_to(self, channel: ChannelMemory, thread: str) -> str | None:
+        """The reply up to which a thread is stored without a hole."""
+        state = self._state(channel)
+        if not (state.last_full_scan and state.synced_until):
             return None
+        in_step = channel.record.number in self._caught_up
+        return channel.last_reply(thread, self._memory.clock() if in_step else state.synced_until)
+
+    async def _round(self, *, idle: bool) -> None:
+        """With nothing due, this is one look at the agenda, however many channels there are."""
+        await self._note_connection()
+        if not self._connected:
+            return
+        if self._unlisted:
+            await self._open_all_gaps()
+        if idle:
+            await self._each(self._sweep, await to_thread(self._memory.due, Job.SYNC))
+        await self._each(self._catch_up, await self._with_gaps())
+        await self._each(self._backfill, await self._records(self._backfills & self._caught_up))
+
+    @property
+    def _connected(self) -> bool:
+        return self._platform.alive and not self._held
+
+    async def _note_connection(self) -> None:
+        """Now and then, record that the channels which were in step still are."""
+        now, steady = self._memory.clock(), self._was_connected and self._connected
+        self._was_connected = self._connected  # a socket is alive a moment before it is known to be new
+        if not steady or self._unlisted:
+            return
+        self._last_connected = now
+        if abs(now - self._last_noted) > UNNOTICED and not self.events_waiting:
+            self._last_noted = now
+            heard = [record for record in await self._records(self._caught_up) if record.listening]
+            await to_thread(self._memory.extend_synced, heard, now - UNNOTICED)
+
+    async def _open_all_gaps(self) -> None:
+        records = await to_thread(self._memory.channels.all)
+        for record in filter(self._is_read, records):
+            unfinished = (gap := self._gaps.get(record.number)) is not None and gap.pages_left > 0
+            self._open_gap(record, look_back=self._long_break or unfinished)
+        self._unlisted = self._long_break = False
+
+    def _open_gap(self, record: ChannelRecord, *, look_back: bool) -> None:
+        until = self._settled()
+        self._caught_up.discard(record.number)
+        self._gaps[record.number] = _Gap(until, Walk(until), LOOK_BACK_PAGES if look_back else 0)
+
+    async def _with_gaps(self) -> list[ChannelRecord]:
+        """A channel that is no longer read loses its gap, and is given a new one when it starts again."""
+        gaps, records = dict(self._gaps), await self._records(self._gaps)
+        for record in records:
+            if not self._is_read(record) and self._gaps[record.number] is gaps[record.number]:
+                del self._gaps[record.number]
+        return records
+
+    async def _records(self, numbers: Iterable[int]) -> list[ChannelRecord]:
+        wanted = sorted(numbers)
+        return await to_thread(self._memory.channels.with_numbers, wanted) if wanted else []
+
+    def _is_read(self, record: ChannelRecord) -> bool:
+        return record.listening and record.announced and owns(self._platform, record.info.id)
+
+    async def _each(self, step: Step, records: Iterable[ChannelRecord]) -> None:
+        for record in filter(self._is_read, records):
+            rested = self._resting.get(record.number, 0) <= monotonic()
+            if self._connected and not self._unlisted and rested:
+                self._resting[record.number] = await self._attempt(step, record) + monotonic()
+
+    async def _attempt(self, step: Step, record: ChannelRecord) -> float:
+        """For how many seconds to leave the channel alone."""
+        try:
+            await step(record, self._memory.channel(record))
+            return 0
+        except PutOut:
+            await to_thread(self._memory.channels.revise, record, _removed)
+            await self._alert("unreadable", channel=record.info.id)
+            return 0
         except Unreadable:
             await self._alert("unreadable", channel=record.info.id)
             return UNREADABLE_PAUSE
@@ -134,112 +202,106 @@ class HistorySync:
             log.warning("Reading %s failed. %s", record.info.id, error)
         except Exception:
             log.exception("Reading %s failed.", record.info.id)
-        return timedelta(seconds=PAUSE)
+        return PAUSE
 
     async def _catch_up(self, record: ChannelRecord, channel: ChannelMemory) -> None:
-        if record.number in self._caught_up:
-            return
-        until = self._memory.clock() - IN_FLIGHT
-        gap = self._gaps.setdefault(record.number, _Gap(until, reached=until))
-        state = await to_thread(channel.sync_state)
+        gap, state = self._gaps[record.number], await to_thread(self._state, channel)
         # With no such time, the backfill sees to everything.
-        if state.synced_until is None or not await self._read_gap_page(record, gap, state.synced_until):
+        if state.synced_until is None or not await self._read_gap_page(record, gap, state):
             await to_thread(channel.save_sync_state, replace(state, synced_until=gap.until))
-            if self._gaps.pop(record.number, None):  # or else another opened meanwhile
+            if state.last_full_scan:
+                await to_thread(self._memory.schedule, record, Job.SYNC, _next_sweep(state))
+            else:
+                self._backfills.add(record.number)
+            if self._gaps[record.number] is gap:  # or else another opened meanwhile
+                del self._gaps[record.number]
                 self._caught_up.add(record.number)
         self._wake.set()
 
-    async def _read_gap_page(self, record: ChannelRecord, gap: _Gap, synced_until: datetime) -> bool:
+    async def _read_gap_page(self, record: ChannelRecord, gap: _Gap, state: SyncState) -> bool:
         """Read the gap's next page, and say whether to go on."""
-        page, gap.reached = await self._read_page(record, gap.cursor, gap.reached, synced_until)
-        gap.cursor = page.older
-        gap.pages_past += gap.reached < synced_until
-        return (
-            bool(page.older) and gap.pages_past <= LOOK_BACK_PAGES and gap.reached >= synced_until - LOOK_BACK
-        )
+        since, before = state.synced_until or gap.until, replace(gap.walk)
+        page, in_threads = await self._reader.next_page(record, gap.walk, since)
+        self._queue_mentions([*page.posts, *in_threads], since)
+        # A forum's pages have no times. They list the threads that were touched last first.
+        past = gap.walk.reached < since or bool(page.threads and not page.posts and not in_threads)
+        if page.older and (not past or (gap.pages_left > 0 and gap.walk.reached > _horizon(state, since))):
+            gap.pages_left -= past
+            return True
+        walk, gap.walk = gap.walk, before  # so that a failure reads the last page again
+        await self._reader.probe_unnamed(record, walk, page)
+        return False
+
+    def _queue_mentions(self, posts: Iterable[Posted], since: datetime) -> None:
+        since = max(since, self._memory.clock() - STILL_WORTH_ANSWERING)
+        for post in sorted(posts, key=lambda post: post.message.time):
+            if post.mention and post.message.time > since:
+                self._missed.put_nowait(post)
 
     async def _backfill(self, record: ChannelRecord, channel: ChannelMemory) -> None:
-        if record.number in self._caught_up and await to_thread(self.backfilling, channel):
-            await self._scan_next_page(record, channel)
-            self._wake.set()
+        state = await self._scan_next_page(record, channel)
+        if state.last_full_scan:
+            self._backfills.discard(record.number)
+            await to_thread(self._memory.schedule, record, Job.SYNC, _next_sweep(state))
+        self._wake.set()
 
     async def _sweep(self, record: ChannelRecord, channel: ChannelMemory) -> None:
-        now, state = self._memory.clock(), await to_thread(channel.sync_state)
-        if (
-            record.number in self._caught_up
-            and state.synced_until
-            and now - state.synced_until > 2 * UNNOTICED
-        ):
-            await to_thread(channel.save_sync_state, replace(state, synced_until=now - UNNOTICED))
-        if state.last_full_scan and now - state.last_full_scan > SWEEP_EVERY:
-            await self._scan_next_page(record, channel)
+        if record.number not in self._caught_up or record.number in self._backfills:
+            return
+        await to_thread(channel.upkeep.begin, Job.SYNC)
+        state = await to_thread(self._state, channel)
+        if state.last_full_scan and _next_sweep(state) <= self._memory.clock():
+            state = await self._scan_next_page(record, channel)
+        else:  # it is due early, as after a restore
+            self.begin(record)
+        await to_thread(channel.upkeep.finish, Job.SYNC, _next_sweep(state) if state.last_full_scan else None)
 
-    async def _scan_next_page(self, record: ChannelRecord, channel: ChannelMemory) -> None:
-        now, state = self._memory.clock(), await to_thread(channel.sync_state)
-        at = state.scan_position
-        page, oldest = await self._read_page(
-            record, at.cursor if at else None, at.reached if at else now - IN_FLIGHT, None
-        )
+    async def _scan_next_page(self, record: ChannelRecord, channel: ChannelMemory) -> SyncState:
+        state = await to_thread(self._state, channel)
+        at, begun = state.scan_position, self._scans.get(record.number)
+        walk = Walk(at.reached, at.cursor) if at else Walk(self._settled())
+        if at and begun:
+            walk.named, walk.met_posts = begun.named, begun.met_posts
+        page, _ = await self._reader.next_page(record, walk, None)
+        if begun or not at:
+            self._scans[record.number] = walk
+        else:  # a scan from before a restart no longer knows which threads it has met
+            answered = await to_thread(channel.with_replies, [post.message.id for post in page.posts])
+            await self._reader.probe(record, (thread for thread in answered if thread not in walk.named))
         if page.older:
-            state = replace(state, scan_position=ScanPosition(page.older, oldest))
+            state = replace(state, scan_position=ScanPosition(page.older, walk.reached))
         else:
-            state = replace(state, scan_position=None, last_full_scan=now)
+            if self._scans.pop(record.number, None):
+                await self._reader.probe_unnamed(record, walk, page)
+            state = replace(state, scan_position=None, last_full_scan=self._memory.clock())
         await to_thread(channel.save_sync_state, state)
+        return state
 
-    async def _read_page(
-        self, record: ChannelRecord, cursor: str | None, until: datetime, synced_until: datetime | None
-    ) -> tuple[Page, datetime]:
-        """The page, and the time that it reaches back to. With `synced_until`, quiet threads are skipped."""
-        page = await self._platform.history(record.info.id, cursor)
-        channel = await self._take(record, page.posts, None, until)
-        posts = list(page.posts)
-        for thread in await to_thread(self._threads_to_read, channel, page, synced_until):
-            posts += await self.read_thread(record, thread)
-        if synced_until is not None:
-            since = max(synced_until, self._memory.clock() - STILL_WORTH_ANSWERING)
-            for post in sorted(posts, key=lambda post: post.message.time):
-                if post.mention and post.message.time > since:
-                    self._missed.put_nowait(post)
-        return page, min([until, *(post.message.time for post in page.posts)])
+    def _settled(self) -> datetime:
+        return self._memory.clock() - IN_FLIGHT
 
-    def _threads_to_read(
-        self, channel: ChannelMemory, page: Page, synced_until: datetime | None
-    ) -> list[str]:
-        if synced_until is not None:
-            return [head.id for head in page.threads if self._may_have_changed(channel, head, synced_until)]
-        # A root whose replies are all deleted no longer shows that it had any.
-        answered = channel.with_replies([post.message.id for post in page.posts])
-        return list(dict.fromkeys([*(head.id for head in page.threads), *answered]))
-
-    def _may_have_changed(self, channel: ChannelMemory, head: ThreadHead, synced_until: datetime) -> bool:
-        if latest := channel.message(head.latest or ""):
-            return latest.time > synced_until - ACTIVE_THREAD
-        return head.latest is None or self._latest_read.get((channel.record.number, head.id)) != head.latest
-
-    async def _take(
-        self, record: ChannelRecord, posts: Sequence[Posted], thread: str | None, until: datetime
-    ) -> ChannelMemory:
-        channel, lately = (
-            self._memory.channel(record),
-            self._memory.clock() - IN_FLIGHT,
-        )
-        await self._intake.keep(record, await to_thread(lambda: [_dated(channel, p, lately) for p in posts]))
-        if await to_thread(channel.reconcile, [post.message for post in posts], thread, until):
-            await self._alert("vanished", channel=record.info.id)
-        for post in posts:
-            await self._intake.read_files(record, post)
-        return channel
+    def _state(self, channel: ChannelMemory) -> SyncState:
+        """The channel's state, with the worst assumed of any time that a fast clock has left in it."""
+        state, now = channel.sync_state(), self._memory.clock()
+        if state.synced_until and state.synced_until > now:
+            state = replace(state, synced_until=now - ACTIVE_THREAD)
+        if state.last_full_scan and state.last_full_scan > now:
+            state = replace(state, last_full_scan=now - SWEEP_EVERY)
+        if state.scan_position and state.scan_position.reached > now:
+            state = replace(state, scan_position=None)
+        return state
 
 
-def _dated(channel: ChannelMemory, post: Posted, time: datetime) -> Posted:
-    """Give a bot's changed post an edit time.
+def _next_sweep(state: SyncState) -> datetime:
+    return state.last_full_scan + SWEEP_EVERY if state.last_full_scan else AT_ONCE
 
-    Slack's history has none, and then it would not count as newer.
-    """
-    message = post.message
-    if message.author.role is not Role.BOT or message.edited:
-        return post
-    stored = channel.message(message.id)
-    if stored and stored.version < time and stored.text != mask(message.text):
-        return replace(post, message=replace(message, edited=time))
-    return post
+
+def _horizon(state: SyncState, since: datetime) -> datetime:
+    """How far back a catch-up looks. What a backfill has yet to reach is left to it."""
+    if state.last_full_scan:
+        return since - LOOK_BACK
+    return max(since - LOOK_BACK, state.scan_position.reached) if state.scan_position else since
+
+
+def _removed(record: ChannelRecord) -> ChannelRecord:
+    return replace(record, presence=Presence.REMOVED) if record.presence is Presence.PRESENT else record

@@ -123,8 +123,19 @@ class ChannelMemory:
         """Erase or hide what a complete listing lacks. Returns how many were hidden."""
         return absence.reconcile(self._unchecked, listed, thread, until)
 
+    def threads(self, since: datetime | None, *, forum: bool) -> list[str]:
+        """The stored threads that a listing back to `since`, or else of everything, has to name."""
+        return absence.threads(self._unchecked, since, forum=forum)
+
+    def drop_threads(self, emptied: list[str], rootless: list[str], until: datetime) -> int:
+        """Erase or hide what deleted threads held. Returns how many messages were hidden."""
+        return absence.drop_threads(self._unchecked, emptied, rootless, until)
+
+    def last_reply(self, thread: str, before: datetime) -> str | None:
+        return sync.last_reply(self._unchecked.db, thread, before)
+
     def sync_state(self) -> SyncState:
-        return sync.get(self._unchecked.db)
+        return sync.get(self._unchecked.db, self._workspace.db, self.record.number)
 
     def save_sync_state(self, state: SyncState) -> None:
-        sync.save(self._unchecked.db, state)
+        sync.save(self._unchecked.db, self._workspace.db, self.record.number, state)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot import alerts
-from bot.chat import sync
+from bot.chat import commands_in_flight, sync
 from bot.upkeep import worker
 from tests.scenarios.running_lore import Lore
 from tests.wire.discord import DiscordStage
@@ -36,6 +36,7 @@ def brisk(monkeypatch):
     monkeypatch.setattr(sync, "PAUSE", 0.1)
     monkeypatch.setattr(sync, "IN_FLIGHT", timedelta())
     monkeypatch.setattr(worker, "ROUND", 0.3)
+    monkeypatch.setattr(commands_in_flight, "OVERTAKEN", 0.05)
     monkeypatch.setattr(alerts, "RETRY", 0.05)
 
 

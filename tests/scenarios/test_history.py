@@ -7,7 +7,6 @@ import pytest
 
 from adapters.discord import history as discord_history
 from adapters.exports.formats import read_export
-from bot.chat import sync
 from bot.ops.import_export import Importer
 from memory.errors import LoreError
 from tests.scenarios.running_lore import ago
@@ -83,7 +82,7 @@ async def test_long_gap_in_one_channel_does_not_delay_a_missed_mention_in_anothe
         await until(lambda: [shown.answers for shown in stage.shown if shown.text == "Noted."] == [question])
 
 
-async def test_sweep_finds_old_edits_deletes_and_replies(lore, stage, short_pages, monkeypatch):
+async def test_sweep_finds_old_edits_deletes_and_replies(lore, stage, short_pages, clock):
     root, edited, deleted, other_root, *_ = await fill(stage, 8, days=200)
     alert = await stage.say("general", "alerts", "build running", time=ago(days=199), live=False)
     reply = await stage.say(
@@ -97,7 +96,7 @@ async def test_sweep_finds_old_edits_deletes_and_replies(lore, stage, short_page
     for message in (deleted, reply):
         await stage.delete("general", message, live=False)
 
-    monkeypatch.setattr(sync, "SWEEP_EVERY", timedelta())
+    clock.advance(days=4)
     expected = ["note 0", "corrected", *notes(range(3, 8)), "build passed", "a late reply"]
     await until(lambda: lore.kept("general") == expected)
 
