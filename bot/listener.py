@@ -67,8 +67,8 @@ class Listener:
         return self.platform.idle and self._missed.empty() and not self._tasks
 
     def problems(self) -> list[str]:
-        name = self.platform.name
-        held = [f"{len(self._held)} events from {name} wait for the disk"] * bool(self._held)
+        name, count = self.platform.name, max(len(self._held), 1)  # one may be out for another try
+        held = [f"{count} events from {name} wait for the disk"] * self.history.events_waiting
         return [f"{name} is not connected"] * (not self.platform.alive) + held
 
     async def handle(self, event: Event) -> None:

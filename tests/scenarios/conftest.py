@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from adapters.discord import history as discord_history
 from bot import alerts
 from bot.chat import commands_in_flight, sync
 from bot.upkeep import worker
@@ -47,6 +48,13 @@ async def stage(request, configure):
         stage.person_id("root")  # an admin for Lore to find
         yield stage
     assert stage.faults == []
+
+
+@pytest.fixture
+def short_pages(stage, monkeypatch):
+    monkeypatch.setattr(discord_history, "PAGE_SIZE", 5)
+    if stage.name == "slack":
+        stage.api.page_size = 5
 
 
 @pytest.fixture

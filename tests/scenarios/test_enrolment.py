@@ -1,5 +1,9 @@
 """Which channels are remembered, and from when."""
 
+import pytest
+
+from bot import listener
+from bot.chat import commands_in_flight
 from tests.scenarios.running_lore import ago, only_on
 from tests.support.channels import workspace_of
 from tests.wire.stage import until
@@ -104,3 +108,50 @@ async def test_channel_keeps_its_memory_and_its_erasures_under_a_new_id(lore, st
     await lore.start()
     assert (len(workspace_of(lore.app).channels.all()), len(greetings(stage, "general"))) == (1, 1)
     assert (len(lore.claude.questions), "the pin is plum77" in lore.kept("general")) == (2, False)
+
+
+async def test_lore_listens_only_once_it_could_tell_the_channel(lore, stage, monkeypatch):
+    monkeypatch.setattr(listener, "RETRY_GREETING", 0.2)
+    await stage.say("general", "mei", "before Lore", time=ago(days=1), live=False)
+    stage.forbid_posting("general")
+    await lore.start()
+    await lore.enrol("general")
+    await lore.hear("general", "mei", "unannounced")
+    await lore.ask("general", "mei", "hi")
+    await lore.restart()
+    assert (lore.kept("general"), lore.claude.requests, lore.record("general").listening) == ([], [], False)
+    (why,), (warning,) = lore.told("mei"), lore.told("root")
+    assert ("could not post in #general" in why, stage.channel_id("general") in warning) == (True, True)
+
+    stage.forbid_posting("general", False)
+    await until(lambda: lore.kept("general") == ["before Lore", "unannounced", "@Lore hi"])
+    assert len(greetings(stage, "general")) == 1
+
+
+async def test_asker_and_admins_hear_why_once_lore_may_no_longer_post(lore, stage):
+    await lore.start("general")
+    stage.forbid_posting("general")
+    assert (await lore.ask("general", "mei", "hi")).requests == []
+    (why,), (warning,) = lore.told("mei"), lore.told("root")
+    assert ("could not post an answer in #general" in why, "may send messages" in warning) == (True, True)
+
+
+@pytest.mark.parametrize("sent", ["with the command", "on seeing the greeting"])
+async def test_mention_right_after_the_start_is_answered(lore, stage, monkeypatch, sent):
+    monkeypatch.setattr(commands_in_flight, "OVERTAKEN", 1.5)
+    if stage.name == "slack":
+        await stage.share("general")  # so that the invitation does not start it
+    await lore.start()
+    await lore.react(stage.invite("general"))
+    await stage.command("general", "root", "/lore start")
+    await until(lambda: sent == "with the command" or greetings(stage, "general"))
+    await lore.ask("general", "mei", "hi")
+    assert (len(lore.claude.questions), lore.kept("general")) == (1, ["@Lore hi"])
+
+
+@only_on("slack")
+async def test_command_in_a_dm_between_two_others_neither_enrols_nor_greets_it(lore, stage):
+    await lore.start()
+    for line in ("/lore help", "/lore status", "/lore start", "/lore stop", "/lore start"):
+        assert (await lore.command("dm-tom", "root", line)).card.only_for == "root"
+        assert not ((record := lore.record("dm-tom")) and (record.listening or record.announced))

@@ -5,20 +5,12 @@ from datetime import UTC, timedelta
 
 import pytest
 
-from adapters.discord import history as discord_history
 from adapters.exports.formats import read_export
 from bot.ops.import_export import Importer
 from memory.errors import LoreError
 from tests.scenarios.running_lore import ago
 from tests.support.channels import workspace_of
 from tests.wire.stage import until
-
-
-@pytest.fixture
-def short_pages(stage, monkeypatch):
-    monkeypatch.setattr(discord_history, "PAGE_SIZE", 5)
-    if stage.name == "slack":
-        stage.api.page_size = 5
 
 
 async def fill(stage, amount, days):

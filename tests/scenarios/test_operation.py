@@ -129,7 +129,7 @@ async def test_warning_from_before_the_connection_is_still_delivered(lore, stage
     await until(lambda: lore.told("root"))
 
 
-async def test_full_disk_is_reported_and_nothing_is_lost(lore, stage, monkeypatch):
+async def test_full_disk_is_reported_and_nothing_is_lost(lore, stage, health, monkeypatch):
     monkeypatch.setattr(listener, "RETRY", 0.05)
     await lore.start("general")
     db = lore.channel("general").db
@@ -140,9 +140,12 @@ async def test_full_disk_is_reported_and_nothing_is_lost(lore, stage, monkeypatc
         await stage.say("general", "mei", long.strip())
     await until(lambda: lore.told("root"))
     assert "the disk is full" in lore.told("root")[0]
+    status, problems = await health()
+    assert (status, any("wait for the disk" in problem for problem in problems)) == (503, True)
     monkeypatch.delattr(db, "_connect")
     db.close()
     await until(lambda: len(lore.kept("general")) == 8)
+    await until(lambda: not lore.service.problems())
 
 
 def _within_its_size(connect):
