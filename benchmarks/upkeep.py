@@ -78,7 +78,7 @@ async def _idle(data: Path, channels: int) -> float:
             await stage.invite(f"room{number}")
             await stage.say(f"room{number}", "mei", f"Room {number} is open.", time=_earlier())
         async with _running(stage, data) as lore:
-            await until(lambda: len(stage.shown) == channels, 300)
+            await until(lambda: len(stage.shown) == channels, 900)
             await lore.settled()
             await asyncio.sleep(ROUND)  # in which the files are closed
             before = lore.processor_seconds()

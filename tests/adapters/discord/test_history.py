@@ -85,7 +85,7 @@ async def test_thread_deleted_unseen_leaves_only_its_root(stage, recorder):
 async def test_private_thread_never_enters_its_parents_history(stage, recorder):
     stage.open_private_thread("general", "salaries")
     secret = await recorder.post(await stage.say("salaries", "mei", "kiwi42"))
-    assert await recorder.platform.history(stage.channel_id("general"), None) == Page((), (), None)
+    assert await recorder.platform.history(stage.channel_id("general"), None) == Page((), (), None, True)
     [own] = (await recorder.platform.history(secret.channel.id, None)).posts
     assert (own.channel, own.message.text, own.message.title) == (secret.channel, "kiwi42", None)
     with pytest.raises(Unreadable):
