@@ -176,10 +176,15 @@ async def test_preview_that_cannot_be_sent_privately_is_not_shown(lore, stage):
     assert (await lore.ask("general", "root", "/forget code")).text == lore.app.notices("use_slash")
 
 
+def reaches_of(entry):
+    narrow = {language: text for language, text in entry.items() if language != "wide"}
+    return [narrow, entry["wide"]] if "wide" in entry else [narrow]
+
+
 def entries(table):
     for key, entry in table.items():
         nested = all(isinstance(value, dict) for value in entry.values())
-        yield from entries(entry) if nested else [(key, entry)]
+        yield from entries(entry) if nested else [(key, one) for one in reaches_of(entry)]
 
 
 def test_every_notice_has_both_languages_with_the_same_placeholders():
