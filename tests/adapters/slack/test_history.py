@@ -74,7 +74,7 @@ async def test_history_and_an_export_agree_on_who_said_what(stage, tmp_path):
     assert len({author.id for _, author, _ in read}) == 4
 
 
-async def test_history_counts_reactions_on_a_whole_page_and_an_export_only_where_it_names_them(stage, tmp_path):
+async def test_history_counts_a_whole_pages_reactions_and_an_export_only_those_it_names(stage, tmp_path):
     liked, _ = [await stage.say("general", "mei", word) for word in ("liked", "ignored")]
     for person, emoji in [("bo", "👍"), ("ana", "thumbsup::skin-tone-3"), ("bo", "👎")]:
         await stage.react("general", liked, person, emoji)
