@@ -75,11 +75,11 @@ class DocumentImporter:
     def _remark_on_pictures(self, name: str, document: Document) -> None:
         if count := sum(section.picture is not None for section in document.sections):
             self._report.remark(
-                f"{name} has {count} picture(s) or scanned page(s), which note-taking reads (`lore notes`)."
+                f"Pictures or scanned pages in {name}: {count}. Note-taking reads them (`lore notes`)."
             )
         if document.unread:
             self._report.remark(
-                f"{name} has {document.unread} more, past the limit; split it to have them read."
+                f"Past the limit in {name}: {document.unread} more. Split the file to have them read."
             )
 
     def _erase_other_versions(self, series: str, file: File) -> bool:
