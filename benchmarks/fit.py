@@ -7,15 +7,16 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.sets import Labelled, workspace_of
+from benchmarks.sets import Labelled, answerable, workspace_of
 from bot.context import AppContext
 from memory.search import hybrid as search
 from memory.search import matching, ranking
 from memory.search.matching import Query
 from memory.store import passages
 
-RIDGE = 0.002  # holds back a weight that only a few questions ask for
-NEWTON_STEPS = 12
+RIDGE = 0.001  # holds back a weight that only a few questions ask for
+STEPS = 20
+START = {"meaning": (3.0, 0.0), "on the subject": (0.0, 3.0)}  # tells the two ways apart
 
 Array = NDArray[np.float64]
 
@@ -27,37 +28,43 @@ class Example:
 
 
 def examples(app: AppContext, questions: list[Labelled]) -> Iterator[Example]:
-    for labelled in questions:
+    for labelled in answerable(questions):
         channel, text = (
             workspace_of(app).channel(app.memory.channels.find(labelled.channel)),
             labelled.question,
         )
         with search.loaded(channel) as index:
             match = matching.match(channel, index, Query(text), partial(channel.embedder.embed_query, text))
-            pool, signals = ranking.signals(index.timeline, match, text)
+            pool, signals = ranking.weighed(channel.db, index.timeline, match, text)
         wanted = [p.id for message in labelled.evidence for p in passages.of_message(channel.db, message)[:1]]
         evidence = np.isin(index.timeline.id[pool], wanted) / len(labelled.evidence)
         yield Example(np.column_stack([signals[name] for name in ranking.WEIGHTS]).astype(float), evidence)
 
 
 def fitted(sets: Iterable[list[Example]]) -> Array:
-    """The weights under which the evidence is likeliest. A set counts as the cube root of its size."""
+    """The weights under which the evidence is likeliest: a row for each signal, a column for each way.
+
+    A set counts as the cube root of its size. Each step shares the evidence out between the ways,
+    by how well they explain it, and then moves each way's weights towards its share.
+    """
     weighted = [(example, len(one) ** (-2 / 3)) for one in sets for example in one]
     total = sum(share for _, share in weighted)
-    weights = np.zeros(len(ranking.WEIGHTS))
-    for _ in range(NEWTON_STEPS):
-        slope, curve = RIDGE * weights, RIDGE * np.eye(len(weights))
+    weights = np.array([START.get(name, (0.0, 0.0)) for name in ranking.WEIGHTS])
+    for _ in range(STEPS):
+        slopes, curves = RIDGE * weights.T, np.stack([RIDGE * np.eye(len(weights))] * weights.shape[1])
         for example, share in weighted:
-            scores = example.signals @ weights
-            odds = np.exp(scores - scores.max())
-            odds /= odds.sum()
-            centred = example.signals - odds @ example.signals
-            slope -= share / total * example.evidence @ centred
-            curve += share / total * example.evidence.sum() * (centred.T * odds) @ centred
-        step = np.linalg.solve(curve, slope)
+            scores = (example.signals @ weights).T
+            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+            odds /= odds.sum(axis=1, keepdims=True)
+            for way, evidence in enumerate(share / total * example.evidence * odds / odds.sum(axis=0)):
+                centred = example.signals - odds[way] @ example.signals
+                slopes[way] -= evidence @ centred
+                curves[way] += evidence.sum() * (centred.T * odds[way]) @ centred
+        step = np.linalg.solve(curves, slopes[..., None])[..., 0].T
         weights -= step / max(1.0, np.abs(step).max())
     return weights
 
 
-def named(weights: Array) -> Mapping[str, float]:
-    return {name: round(float(weight), 1) for name, weight in zip(ranking.WEIGHTS, weights, strict=True)}
+def named(weights: Array) -> Mapping[str, tuple[float, float]]:
+    rounded = weights.round(1).tolist()
+    return {name: (says, belongs) for name, (says, belongs) in zip(ranking.WEIGHTS, rounded, strict=True)}

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from benchmarks.sets import Labelled
+from benchmarks.sets import Labelled, answerable
 from bot.context import AppContext
 from memory.language.tokens import Factors, raw_count
 from memory.prompting.prompt import Budget
@@ -29,13 +29,13 @@ def in_prompt(app: AppContext, questions: list[Labelled], budget: Budget) -> flo
         }
         return _share(labelled, sent) if raw_count(prompt.text) <= budget.tokens else 0.0
 
-    return fmean(map(score, questions))
+    return fmean(map(score, answerable(questions)))
 
 
 def in_top_ten(app: AppContext, questions: list[Labelled]) -> float:
     return fmean(
         _share(one, {hit.message for hit in app.readable(one.channel).search(one.question, 10)})
-        for one in questions
+        for one in answerable(questions)
     )
 
 

@@ -43,6 +43,11 @@ def question_files(folder: Path) -> dict[str, list[Labelled]]:
     }
 
 
+def answerable(questions: list[Labelled]) -> list[Labelled]:
+    """Those with evidence to find. A set may also ask what was never said."""
+    return [labelled for labelled in questions if labelled.evidence]
+
+
 def settings_for(data: Path, **changes: object) -> Settings:
     """The defaults, with the operator's embedding model and never their key."""
     own = load_settings()

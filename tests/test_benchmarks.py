@@ -35,6 +35,7 @@ def test_the_scorer_counts_the_share_of_evidence_that_was_sent(room, open_app):
     late = room.say("Bo", "Good night")
     room.embed()
     app, asked = open_app(), [Labelled("general", "How hot is the kiln?", [early.id, late.id])]
+    asked.append(Labelled("general", "What was never said?", []))
     assert recall.in_prompt(app, asked, recall.budget_of(1000, "full")) == 1
     assert recall.in_prompt(app, asked, recall.budget_of(1000, "turns")) == 0.5
     assert recall.in_top_ten(app, asked) == 0.5
@@ -44,5 +45,5 @@ def test_the_fit_finds_the_signal_that_marks_the_evidence():
     dice, names = np.random.default_rng(0), list(ranking.WEIGHTS)
     signals = dice.random((60, 30, len(names)))
     examples = [fit.Example(one, np.eye(30)[one[:, names.index("words")].argmax()]) for one in signals]
-    weights = fit.named(fit.fitted([examples]))
+    weights = {name: sum(ways) for name, ways in fit.named(fit.fitted([examples])).items()}
     assert weights["words"] > 5 * max(abs(weight) for name, weight in weights.items() if name != "words")

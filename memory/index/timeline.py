@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.language import names
-from memory.store import outline, passages, people
+from memory.store import keywords, outline, passages, people
 from memory.store.database import Database, Ids
 from memory.store.outline import Outline
 
@@ -20,6 +20,13 @@ NOBODY, NAMELESS = 0, -1
 ALONE = -1  # the stream of files, notes and facts, which have no neighbours
 # Lore's replies and the questions put to it echo every later question, and are no evidence.
 LORE_TRUST, ASKING_TRUST = 0.4, 0.5
+# How people decide, promise, or report something done. The keyword index adds the words' other forms.
+SETTLING = (
+    *("decide", "decision", "agree", "consensus", "conclude", "settled", "let's"),
+    *("i'll", "i will", "i can", "we'll", "we will"),
+    *("done", "merged", "resolved", "finished", "approved", "confirmed", "cancelled"),
+    *("决定", "结论", "同意", "确定", "我来", "负责", "完成", "搞定", "解决", "取消"),
+)
 
 _COLUMNS = np.dtype(
     [
@@ -28,14 +35,17 @@ _COLUMNS = np.dtype(
         ("time", "f8"),
         ("author", "i4"),
         ("addressee", "i4"),
-        ("parent", "i8"),  # the passage that it replies to, or its thread's root, or 0
+        ("parent", "i8"),  # the passage that it replies to, its thread's root, a note's source, or 0
         ("key", "i8"),  # the hash of its message's id
         ("parent_key", "i8"),
         ("size", "f4"),
         ("trust", "f4"),
         ("question", "?"),
         ("dated", "?"),
+        ("links", "?"),
         ("fact", "?"),
+        ("derived", "?"),  # a note or a fact
+        ("settles", "?"),
     ]
 )
 
@@ -59,14 +69,20 @@ class Timeline:
         """The place of each passage, or -1 for one that is gone or newer than the timeline."""
         return self._places[np.minimum(ids, len(self._places) - 1)]
 
+    def known_places(self, ids: Ids) -> NDArray[np.intp]:
+        places = self.places(ids)
+        return places[places >= 0]
+
     def extend(self, db: Database) -> None:
         batches, loaded = [], self._loaded
         while rows := outline.after(db, loaded, LOAD_BATCH):
             batches.append(np.array([self._row(row) for row in rows], _COLUMNS))
             loaded = rows[-1].id
         if batches:
+            new = _columns(np.concatenate(batches))
+            new["settles"] = np.isin(new["id"], keywords.holding_any(db, SETTLING, self._loaded))
             self._loaded = loaded
-            self._insert(_columns(np.concatenate(batches)))
+            self._insert(new)
         self._name(people.roster(db))
 
     def prune(self, db: Database) -> Ids:
@@ -87,12 +103,15 @@ class Timeline:
             self.code(passage.addressee),
             passage.parent or 0,
             hash(passage.message) if spoken else 0,
-            hash(passage.parent_message) if spoken and passage.parent_message else 0,
+            hash(passage.parent_message) if passage.parent_message else 0,
             passage.size,
             LORE_TRUST if passage.role == "lore" else ASKING_TRUST if asks else 1.0,
             passage.question,
             passage.dated,
+            passage.links,
             passage.kind == "fact",
+            passage.kind not in ("message", "file"),
+            False,  # the keyword index knows
         )
 
     def _name(self, roster: str) -> None:
@@ -121,15 +140,25 @@ class Timeline:
         self.id, self.time, self.size = columns["id"], columns["time"], columns["size"]
         self.author, self.addressee, self.trust = columns["author"], columns["addressee"], columns["trust"]
         self.question, self.dated, self.fact = columns["question"], columns["dated"], columns["fact"]
+        self.links, self.settles, self.derived = columns["links"], columns["settles"], columns["derived"]
         self._places = np.full(self._loaded + 2, -1, np.intp)
         self._places[self.id] = np.arange(len(self))
         self.parent = self.places(columns["parent"])
-        stream = columns["stream"]
-        quiet = (stream == 0) & (np.diff(self.time, prepend=-np.inf) > SILENCE)
-        breaks = quiet | (stream == ALONE) | (np.diff(stream, prepend=ALONE) != 0)
-        self.conversation = np.cumsum(breaks, dtype=np.int32)
-        self.opens = breaks & (stream == 0)
+        self.citing = np.flatnonzero(self.derived & (self.parent >= 0))  # the notes and facts with a source
+        self.noted = np.zeros(len(self), np.bool_)
+        self.noted[self.parent[self.citing]] = True
         self.typical_size = float(self.size.mean()) if len(self) else 1.0
+        self._divide(columns["stream"])
+
+    def _divide(self, stream: NDArray[np.int32]) -> None:
+        """Find the conversations: a thread is one, and the channel's own talk has one after each silence."""
+        quiet, begins = np.diff(self.time, prepend=-np.inf) > SILENCE, np.diff(stream, prepend=ALONE) != 0
+        breaks = (quiet & (stream == 0)) | (stream == ALONE) | begins
+        self.conversation = np.cumsum(breaks, dtype=np.int32)
+        firsts = np.flatnonzero(begins & (stream > 0) & (self.parent >= 0))
+        self.first_reply = np.full(len(self), -1, np.int32)
+        self.first_reply[self.parent[firsts]] = firsts
+        self.opens = np.where(begins, stream == 0, quiet & (stream != ALONE)) | (self.first_reply >= 0)
 
 
 def _columns(rows: NDArray[np.void]) -> Columns:

@@ -14,7 +14,9 @@ from memory.channel import Channel
 from memory.errors import LoreError
 from memory.index.channel_index import Index
 from memory.index.embedding_queue import Embedder, made_by
+from memory.language import terms
 from memory.search import matching, ranking
+from memory.search.excerpts import excerpt
 from memory.search.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Match, Query
 from memory.search.question import Question
 from memory.store import facts, passages
@@ -31,6 +33,7 @@ PASSAGES_PER_MESSAGE = 4  # so that a long file is recalled by the passage, and 
 COPIES = 3  # of one text, such as a daily alert
 SHORT = 20  # "yes" is a different answer each time
 LINE_OVERHEAD = 25  # a line's number and author cost about as much as this many bytes of text
+SURELY_SHOWN = 40  # so many of the best hits fit any usual budget
 WEAK = 3.0  # in log-odds below the best
 
 
@@ -58,24 +61,28 @@ def search(
 ) -> Found:
     """The best passages and facts.
 
-    With `per_token`, the order is by what each hit is worth for its room in a prompt.
+    With `per_token`, the order is by what each hit is worth for its room in a prompt, and a long paste
+    is cut to its matching part.
     """
     own = begun or begin_embedding(channel, query.wording)
     with loaded(channel) as index:
         match = matching.match(channel, index, query, lambda: _with_context(channel, query, own()))
-        places, scores = ranking.rank(index.timeline, match, query.text, limit)
+        places, scores = ranking.rank(channel.db, index.timeline, match, query.text, limit)
         ids, sizes = index.timeline.id[places], index.timeline.size[places]
         bearing = _bearing(channel, index, match)
-    weak = (scores < scores.max(initial=-np.inf) - WEAK) & ~match.exact[places]
+    weak = frozenset(ids[(scores < scores.max(initial=-np.inf) - WEAK) & ~match.exact[places]].tolist())
     if per_token:
         scores = scores - np.log(sizes + LINE_OVERHEAD)
         scores[:1] = scores.max(initial=-np.inf)
     worth = dict(zip(ids.tolist(), scores.tolist(), strict=True))
-    hits = list(islice(_varied(channel, ids[np.argsort(-scores, kind="stable")].tolist(), limit), limit))
+    varied = _varied(channel, ids[np.argsort(-scores, kind="stable")].tolist(), limit)
+    hits = list(islice((hit for hit in varied if not _is_small_talk(hit, query, match)), limit))
+    if per_token:
+        hits = [excerpt(hit, list(match.term_weights)) for hit in hits]
     return Found(
         hits,
-        bearing,
-        weak=frozenset(ids[weak].tolist()),
+        _adding_to(hits[:SURELY_SHOWN], bearing),
+        weak=weak,
         worth={hit.id: worth[hit.id] for hit in hits},
         matches=int(np.count_nonzero(match.exact)),
     )
@@ -85,8 +92,7 @@ def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
     """The best passage of each of the best messages."""
     best: dict[str, Passage] = {}
     for passage in search(channel, Query(text[:MAX_QUERY_CHARS]), limit * PASSAGES_PER_MESSAGE).passages:
-        if not passage.is_note:
-            best.setdefault(passage.message, passage)
+        best.setdefault(passage.message, passage)
     return list(best.values())[:limit]
 
 
@@ -135,11 +141,23 @@ def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:
     for start in range(0, len(ids), batch):
         for passage in passages.fetch(channel.db, ids[start : start + batch]):
             texts[passage.text] += 1
-            pieces[passage.seq] += not passage.is_note
+            pieces[passage.seq] += 1
             copies = 1 if passage.asks_lore else COPIES if len(passage.text) > SHORT else len(ids)
-            crowding = not passage.is_note and pieces[passage.seq] > PASSAGES_PER_MESSAGE
-            if texts[passage.text] <= copies and not crowding:
+            if texts[passage.text] <= copies and pieces[passage.seq] <= PASSAGES_PER_MESSAGE:
                 yield passage
+
+
+def _is_small_talk(hit: Passage, query: Query, match: Match) -> bool:
+    """Whether it is a "Bye!" that merely stands near a hit, and was not itself looked for."""
+    if not terms.is_pleasantry(hit.text) or query.phrase or not query.text.strip():
+        return False
+    return match.term_weights.keys().isdisjoint(terms.query_terms(hit.text))
+
+
+def _adding_to(hits: list[Passage], bearing: list[Fact]) -> list[Fact]:
+    """The facts, less those that only repeat a hit. One that knows a date or an earlier value says more."""
+    shown = {hit.message for hit in hits}
+    return [fact for fact in bearing if fact.message not in shown or fact.earlier or fact.resolved]
 
 
 def _bearing(channel: Channel, index: Index, match: Match) -> list[Fact]:

@@ -12,8 +12,8 @@ from memory.index.channel_index import Index
 from memory.index.timeline import Timeline
 from memory.language import terms
 from memory.language.periods import Period, in_every_year, periods_in
+from memory.language.specificity import specificity
 from memory.store import keywords, messages, people, vectors
-from memory.store.database import Ids
 from memory.store.vectors import Floats
 
 Places = NDArray[np.intp]
@@ -33,6 +33,8 @@ CONTEXT_WEIGHT = 0.6
 NARROW = 0.1
 # Rarity is the log of one in how many passages; this brings it to about 1 for a passer-by.
 RARITY_SCALE = 5
+TITLE_WEIGHT = 0.5  # a term in a thread's title, against one in the message itself
+WORDS_WEIGHT = 0.8  # against meaning
 LENGTH_EFFECT = 0.3  # low, since a long chat message is seldom padded
 
 _ABOUT_THE_ASKER = re.compile(
@@ -67,7 +69,7 @@ class Match:
     words: Floats  # the share of the query's terms that it holds, by their rarity
     strength: Floats  # the two together
     term_bits: NDArray[np.uint32]
-    term_weights: list[float]
+    term_weights: dict[str, float]  # in the order of their bits
     familiarity: float  # low when the query's words are not the channel's, as in another language
     subject: Flags  # by the first person named
     named: Floats  # by or about a person named, as far as that person is rare
@@ -89,8 +91,13 @@ def match(channel: Channel, index: Index, query: Query, embedding: Embedding) ->
     allowed = _allowed(channel, timeline, query)
     trust = timeline.trust * allowed
 
-    words, bits, weights, familiarity, complete = _words(channel, timeline, query, named, allowed)
+    wanted = _wanted(query, named)
+    words, bits, weights, complete = _words(channel, timeline, wanted, allowed)
+    familiarity = (len(weights) / max(1, len(wanted))) ** 2  # half of the words is far from half as good
+    wordless = bool(query.wording.strip()) and not terms.query_terms(query.wording)
+    exact = allowed & ~timeline.derived & (bool(query.phrase) | (complete & (not wordless)))
     words *= trust
+    _lend_to_sources(timeline, words, allowed)
     # BM25's correction for length. A chat message seldom repeats a term, so presence is enough.
     length = 1 - LENGTH_EFFECT + LENGTH_EFFECT / timeline.typical_size * timeline.size
     concise = _scaled(np.divide(words, length))
@@ -99,9 +106,11 @@ def match(channel: Channel, index: Index, query: Query, embedding: Embedding) ->
     cosines = _cosines(index, embedding(), [allowed if query.narrowed else None, *narrow]) * trust
     meaning = cosines / np.float32(max(cosines.max(initial=0), FAINT))
     # Until a passage has its vector, its words are the best guess at its meaning.
-    waiting = _listed(timeline, vectors.ids_without(channel.db))
+    waiting = timeline.known_places(vectors.ids_without(channel.db))
     meaning[waiting] = words[waiting]
-    strength = _scaled(meaning + familiarity * concise) ** 2  # squared, so that weak matches lend little
+    _lend_to_sources(timeline, meaning, allowed)
+    # Squared, so that weak matches lend little.
+    strength = _scaled((meaning + WORDS_WEIGHT * familiarity * concise) * ~timeline.derived) ** 2
     return Match(
         meaning=meaning,
         words=words,
@@ -113,7 +122,7 @@ def match(channel: Channel, index: Index, query: Query, embedding: Embedding) ->
         named=involved,
         in_period=in_period,
         allowed=allowed,
-        exact=allowed & ~timeline.fact & (complete | bool(query.phrase)),
+        exact=exact,
         narrowed=query.narrowed,
     )
 
@@ -130,29 +139,43 @@ def _cosines(index: Index, vector: Floats | None, parts: list[Flags | None]) -> 
 
 
 def _words(
-    channel: Channel, timeline: Timeline, query: Query, named: dict[str, str], allowed: Flags
-) -> tuple[Floats, NDArray[np.uint32], list[float], float, Flags]:
+    channel: Channel, timeline: Timeline, wanted: dict[str, float], allowed: Flags
+) -> tuple[Floats, NDArray[np.uint32], dict[str, float], Flags]:
+    """Each place's share of the terms and their bits, the known terms' weights, and what holds them all."""
+    words, bits = np.zeros(len(timeline), np.float32), np.zeros(len(timeline), np.uint32)
+    weights: dict[str, float] = {}
+    held = np.zeros(len(timeline), np.uint8)
+    for term, share in wanted.items():
+        places = _holding(channel, timeline, term)
+        titled = timeline.known_places(keywords.newest_titled(channel.db, term, COMMON))
+        titled = titled[~np.isin(titled, places)]
+        held[np.append(places, titled)] += share == 1
+        if allowed[places].any() or allowed[titled].any():
+            weight = share * specificity(term) * _rarity(timeline, places if len(places) else titled)
+            words[places] += weight
+            words[titled] += TITLE_WEIGHT * weight
+            bits[places] |= np.uint32(1 << len(weights))
+            weights[term] = weight
+    total = sum(weights.values()) or 1.0
+    complete = held == sum(share == 1 for share in wanted.values())
+    return words / total, bits, {term: weight / total for term, weight in weights.items()}, complete
+
+
+def _wanted(query: Query, named: dict[str, str]) -> dict[str, float]:
+    """The terms to look for: the query's own count 1, and those of the turns before it less."""
     names = {term for form in named.values() for term in terms.query_terms(form)}
     every = terms.query_terms(query.wording)
     own = [term for term in every if term not in names] or every
     wanted = dict.fromkeys(terms.query_terms(query.context), CONTEXT_WEIGHT) | dict.fromkeys(own, 1.0)
-    words, bits = np.zeros(len(timeline), np.float32), np.zeros(len(timeline), np.uint32)
-    weights: list[float] = []
     # Of too many, a term with a digit is the likeliest to be the point, and then the asker's own.
     asked = sorted(wanted, key=lambda term: (not any(map(str.isdigit, term)), -wanted[term]))[:MAX_TERMS]
-    held = np.zeros(len(timeline), np.uint8)
-    for term in asked:
-        places = _holding(channel, timeline, term)
-        held[places] += term in own
-        if allowed[places].any():
-            weight = wanted[term] * _rarity(timeline, places)
-            words[places] += weight
-            bits[places] |= np.uint32(1 << len(weights))
-            weights.append(weight)
-    total = sum(weights) or 1.0
-    familiarity = (len(weights) / max(1, len(asked))) ** 2  # half of the words is far from half as good
-    complete = held == len(own) if own or not query.wording.strip() else np.zeros(len(timeline), np.bool_)
-    return words / total, bits, [weight / total for weight in weights], familiarity, complete
+    return {term: wanted[term] for term in asked}
+
+
+def _lend_to_sources(timeline: Timeline, scores: Floats, allowed: Flags) -> None:
+    """A note says in full what its message says in passing, so the message matches as well as the note."""
+    sources = timeline.parent[timeline.citing]
+    np.maximum.at(scores, sources, scores[timeline.citing] * timeline.trust[sources] * allowed[sources])
 
 
 def _rarity(timeline: Timeline, holding: Places) -> float:
@@ -164,12 +187,7 @@ def _rarity(timeline: Timeline, holding: Places) -> float:
 
 
 def _holding(channel: Channel, timeline: Timeline, term: str) -> Places:
-    return _listed(timeline, keywords.newest_holding(channel.db, term, COMMON))
-
-
-def _listed(timeline: Timeline, ids: Ids) -> Places:
-    places = timeline.places(ids)
-    return places[places >= 0]
+    return timeline.known_places(keywords.newest_holding(channel.db, term, COMMON))
 
 
 def _people(
@@ -216,8 +234,7 @@ def _allowed(channel: Channel, timeline: Timeline, query: Query) -> Flags:
         allowed &= np.isin(timeline.author, [timeline.code(author) for author in query.only_by])
     if query.phrase:
         allowed &= np.isin(timeline.id, keywords.newest_with_phrase(channel.db, query.phrase, COMMON))
-    own = timeline.places(np.array(query.without, np.int64))
-    allowed[own[own >= 0]] = False
+    allowed[timeline.known_places(np.array(query.without, np.int64))] = False
     return allowed
 
 

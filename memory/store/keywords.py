@@ -1,5 +1,7 @@
 """The keyword index: which passages hold a term. A deleted passage leaves it by a trigger."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from memory.language import terms
@@ -7,12 +9,25 @@ from memory.store.database import Database, Ids, id_array
 
 
 def add(db: Database, passage: int, text: str) -> None:
-    db.run("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", passage, terms.indexed(text))
+    """Index a passage's text, and its thread's title."""
+    title = db.value("SELECT title FROM passages p JOIN messages ON seq = p.message WHERE p.id = ?", passage)
+    indexed = f"{terms.indexed(text)} {terms.titled(terms.indexed(title))}" if title else terms.indexed(text)
+    db.run("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", passage, indexed)
 
 
 def newest_holding(db: Database, term: str, limit: int) -> Ids:
-    newest = "SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY rowid DESC LIMIT ?"
-    return id_array(db.value(f"SELECT group_concat(rowid) FROM ({newest})", terms.match(term), limit))
+    return _newest(db, terms.match(term), limit)
+
+
+def newest_titled(db: Database, term: str, limit: int) -> Ids:
+    """The passages whose thread's title holds the term."""
+    return _newest(db, terms.titled(terms.match(term)), limit)
+
+
+def holding_any(db: Database, wordings: Iterable[str], after: int) -> Ids:
+    """The passages with a higher id that hold any of the wordings."""
+    found = "SELECT group_concat(rowid) FROM keywords WHERE keywords MATCH ? AND rowid > ?"
+    return id_array(db.value(found, " OR ".join(map(terms.match, wordings)), after))
 
 
 def newest_with_phrase(db: Database, phrase: str, limit: int) -> Ids:
@@ -29,3 +44,8 @@ def newest_with_phrase(db: Database, phrase: str, limit: int) -> Ids:
 def merge_segments(db: Database) -> None:
     """Rewrite the index, since deleted terms linger in its old segments."""
     db.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
+
+
+def _newest(db: Database, match: str, limit: int) -> Ids:
+    newest = "SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY rowid DESC LIMIT ?"
+    return id_array(db.value(f"SELECT group_concat(rowid) FROM ({newest})", match, limit))
