@@ -27,7 +27,6 @@ WEIGHTS = {
     "question": (-0.2, -0.8),
     "dates a when": (0.2, 1.8),  # names a time, and the question asks for one
     "opens": (0.7, 0.9),  # whoever breaks a silence or starts a thread has something to say
-    "closes": (0.2, 0.6),  # the last word
     "settles": (-0.1, 0.9),  # decides, promises, or reports something done
     "links": (0.4, 0.3),
     "noted": (0.5, 0.5),  # a note or a fact cites it

@@ -13,7 +13,6 @@ from memory.store.vectors import Floats
 SEEDS = 60  # the best matches, whose surroundings join the pool
 STATEMENT = 0.5  # how much less likely than a question it is to be replied to
 TELLING_BYTES = 5, 600  # outside this range, length says no more
-LAST_WORDS = 3  # about so many messages close a conversation
 OFF_THE_SUBJECT = 0.01  # as far below the best stretch of talk as counts against a passage
 LOG_SCALE = 3  # brings a logarithm to about the range of the other signals
 # Rough stand-ins for the weights, against a best match of 1. They only choose the pool.
@@ -75,13 +74,11 @@ def _own(timeline: Timeline, match: Match, places: Places) -> Signals:
 
 
 def _kind_of_line(timeline: Timeline, text: str, places: Places) -> Signals:
-    ends = np.searchsorted(timeline.conversation, timeline.conversation[places], side="right")
     return {
         "length": np.log(timeline.size[places].clip(*TELLING_BYTES) / timeline.typical_size),
         "question": timeline.question[places],
         "dates a when": timeline.dated[places] & bool(_ASKS_WHEN.search(text)),
         "opens": timeline.opens[places],
-        "closes": np.exp((places + 1 - ends) / LAST_WORDS),
         "settles": timeline.settles[places],
         "links": timeline.links[places],
         "noted": timeline.noted[places],
