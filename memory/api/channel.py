@@ -7,6 +7,7 @@ from memory.admin import counts
 from memory.admin.counts import ChannelCounts
 from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
+from memory.api.scope import Scope
 from memory.api.upkeep import ChannelUpkeep
 from memory.channel import Channel
 from memory.ingest import details, gate
@@ -16,7 +17,7 @@ from memory.prompting.prompt import Budget
 from memory.records import Author, Mark, Message, Picture, Pin
 from memory.search import hybrid as search
 from memory.search.question import Question
-from memory.store import facts, files, messages, people, summary, sync
+from memory.store import activity, conversations, facts, files, messages, passages, people, summary, sync
 from memory.store.facts import Fact
 from memory.store.passages import Passage
 from memory.store.registry import ChannelRecord
@@ -31,6 +32,7 @@ class ChannelMemory:
         self.clock = workspace.clock
         self.forgetting = Forgetting(workspace, record)
         self.upkeep = ChannelUpkeep(workspace, record)
+        self.scope = Scope(workspace, record)  # of this channel alone
         self._workspace = workspace
         # For the gate, which applies the ledger in its own transaction, and for what holds no text.
         self._unchecked = workspace.channel_skipping_erasures(record)
@@ -49,9 +51,11 @@ class ChannelMemory:
         gate.admit_file(self._unchecked, message, file, content)
 
     def admit_reply(self, reply: Message, live: LivePrompt) -> None:
-        """Keep an answer, unless its question was not kept or anything that it saw has been erased."""
+        """Keep an answer, unless its question was not kept, or it saw another channel or erased text."""
+        if live.seen.keys() != {self.record.number}:
+            return
         if not live.question.message or self.message(live.question.message):
-            gate.admit_reply(self._unchecked, reply, live.seen)
+            gate.admit_reply(self._unchecked, reply, live.seen[self.record.number])
 
     def count_reaction(self, message: str, emoji: str | None, change: int | None) -> None:
         details.count_reaction(self._unchecked, message, emoji, change)
@@ -69,7 +73,7 @@ class ChannelMemory:
     # Reading
 
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
-        return LivePrompt(self._current, question, budget)
+        return self.scope.prompt(question, budget)
 
     def search(self, text: str, limit: int) -> list[Passage]:
         """The best passage of each of the best messages."""
@@ -77,6 +81,17 @@ class ChannelMemory:
 
     def message(self, message: str) -> Message | None:
         return messages.get(self._current.db, message)
+
+    def conversation(self, message: str, earlier: int, later: int) -> list[Passage]:
+        """A message's opening and the passages on either side of it, in order."""
+        db = self._current.db
+        if not (own := passages.of_message(db, message)):
+            return []
+        return [
+            *conversations.before(db, own[0], earlier)[::-1],
+            own[0],
+            *conversations.after(db, own[0], later),
+        ]
 
     def messages(self) -> Iterator[Message]:
         """All but Lore's replies."""
@@ -89,8 +104,9 @@ class ChannelMemory:
         """Whether the ledger holds a stop, which an import can bring."""
         return self._current.marks.stopped_at(self.clock())
 
-    def last_spoke(self, author: str) -> datetime | None:
-        return messages.last_spoke(self._current.db, author)
+    def latest_by(self, author: str, limit: int) -> list[tuple[datetime, str]]:
+        """The time and the opening of the author's newest messages to anyone but Lore."""
+        return activity.latest_by(self._current.db, author, limit)
 
     def people_called(self, name: str) -> list[str]:
         return people.called(self._current.db, name)
