@@ -15,6 +15,7 @@ from memory.search.matching import Query
 from memory.store import passages
 
 RIDGE = 0.001  # holds back a weight that only a few questions ask for
+POOL = 1200  # more than a search weighs, so that the fit also sees what is rightly left out
 STEPS = 20
 START = {"meaning": (3.0, 0.0), "on the subject": (0.0, 3.0)}  # tells the two ways apart
 
@@ -24,7 +25,7 @@ Array = NDArray[np.float64]
 @dataclass(frozen=True)
 class Example:
     signals: Array  # a row for each passage in the pool
-    evidence: Array  # each passage's share of the question's evidence
+    evidence: Array  # 1 for each passage that is evidence
 
 
 def examples(app: AppContext, questions: list[Labelled]) -> Iterator[Example]:
@@ -35,9 +36,9 @@ def examples(app: AppContext, questions: list[Labelled]) -> Iterator[Example]:
         )
         with search.loaded(channel) as index:
             match = matching.match(channel, index, Query(text), partial(channel.embedder.embed_query, text))
-            pool, signals = ranking.weighed(channel.db, index.timeline, match, text)
+            pool, signals = ranking.weighed(channel.db, index.timeline, match, text, POOL)
         wanted = [p.id for message in labelled.evidence for p in passages.of_message(channel.db, message)[:1]]
-        evidence = np.isin(index.timeline.id[pool], wanted) / len(labelled.evidence)
+        evidence = np.isin(index.timeline.id[pool], wanted).astype(float)
         yield Example(np.column_stack([signals[name] for name in ranking.WEIGHTS]).astype(float), evidence)
 
 
@@ -53,16 +54,23 @@ def fitted(sets: Iterable[list[Example]]) -> Array:
     for _ in range(STEPS):
         slopes, curves = RIDGE * weights.T, np.stack([RIDGE * np.eye(len(weights))] * weights.shape[1])
         for example, share in weighted:
-            scores = (example.signals @ weights).T
-            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-            odds /= odds.sum(axis=1, keepdims=True)
-            for way, evidence in enumerate(share / total * example.evidence * odds / odds.sum(axis=0)):
-                centred = example.signals - odds[way] @ example.signals
-                slopes[way] -= evidence @ centred
-                curves[way] += evidence.sum() * (centred.T * odds[way]) @ centred
+            for way, (odds, evidence) in enumerate(_explained(example, weights)):
+                centred = example.signals - odds @ example.signals
+                slopes[way] -= share / total * evidence @ centred
+                curves[way] += share / total * evidence.sum() * (centred.T * odds) @ centred
         step = np.linalg.solve(curves, slopes[..., None])[..., 0].T
         weights -= step / max(1.0, np.abs(step).max())
     return weights
+
+
+def _explained(example: Example, weights: Array) -> Iterator[tuple[Array, Array]]:
+    """For each way, the passages' chances, and its share of the evidence."""
+    scores = (example.signals @ weights).T
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    odds /= odds.sum(axis=1, keepdims=True)
+    words = example.signals[:, list(ranking.WEIGHTS).index("words")].astype(np.float32)
+    chances = ranking.shares(words)[:, None] * odds
+    return zip(odds, example.evidence * chances / chances.sum(axis=0), strict=True)
 
 
 def named(weights: Array) -> Mapping[str, tuple[float, float]]:

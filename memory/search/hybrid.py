@@ -17,7 +17,7 @@ from memory.index.embedding_queue import Embedder, made_by
 from memory.language import terms
 from memory.search import matching, ranking
 from memory.search.excerpts import excerpt
-from memory.search.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Match, Query
+from memory.search.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Flags, Match, Places, Query
 from memory.search.question import Question
 from memory.store import facts, passages
 from memory.store.facts import Fact
@@ -70,7 +70,7 @@ def search(
         places, scores = ranking.rank(channel.db, index.timeline, match, query.text, limit)
         ids, sizes = index.timeline.id[places], index.timeline.size[places]
         bearing = _bearing(channel, index, match)
-    weak = frozenset(ids[(scores < scores.max(initial=-np.inf) - WEAK) & ~match.exact[places]].tolist())
+    weak = frozenset(ids[_is_padding(match, places, scores)].tolist())
     if per_token:
         scores = scores - np.log(sizes + LINE_OVERHEAD)
         scores[:1] = scores.max(initial=-np.inf)
@@ -145,6 +145,14 @@ def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:
             copies = 1 if passage.asks_lore else COPIES if len(passage.text) > SHORT else len(ids)
             if texts[passage.text] <= copies and pieces[passage.seq] <= PASSAGES_PER_MESSAGE:
                 yield passage
+
+
+def _is_padding(match: Match, places: Places, scores: Floats) -> Flags:
+    """Far below the best hit, or any hit where nothing has the words or comes near in meaning."""
+    in_vain = not match.term_weights and match.meaning.max(initial=0) < 1
+    steered = match.in_period[places] | (match.named[places] > 0)
+    padding: Flags = (scores < scores.max(initial=-np.inf) - WEAK) | (in_vain & ~steered)
+    return padding & ~match.exact[places]
 
 
 def _is_small_talk(hit: Passage, query: Query, match: Match) -> bool:

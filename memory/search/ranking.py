@@ -19,25 +19,26 @@ from memory.store.vectors import Floats
 # Log-odds, for a line that says it and for one that belongs to the talk.
 # docs/benchmarks.md says how they were fitted and confirmed.
 WEIGHTS = {
-    "meaning": (3.1, 1.5),
-    "words": (2.5, 0.7),
-    "subject": (2.4, 1.2),  # by the first person named
-    "in period": (3.0, 2.3),  # as far as the period is narrow
-    "length": (0.6, -0.1),
-    "question": (-0.2, -0.8),
-    "dates a when": (0.2, 1.8),  # names a time, and the question asks for one
-    "opens": (0.7, 0.9),  # whoever breaks a silence or starts a thread has something to say
-    "settles": (-0.1, 0.9),  # decides, promises, or reports something done
-    "links": (0.4, 0.3),
-    "noted": (0.5, 0.5),  # a note or a fact cites it
-    "meaning nearby": (0.8, 0.8),
-    "words in exchange": (1.9, 0.5),
-    "named in exchange": (3.0, 2.3),
-    "follows a match": (-1.0, 0.9),  # within its exchange
-    "answers a match": (-1.0, 2.5),
-    "on the subject": (0.6, 3.4),
-    "echoes a hit": (1.6, 0.4),
+    "meaning": (3.4, 2.1),
+    "words": (1.8, 0.6),
+    "subject": (2.6, 0.6),  # by the first person named
+    "in period": (2.4, 2.4),  # as far as the period is narrow
+    "length": (0.5, 0.0),
+    "question": (0.0, -0.7),
+    "dates a when": (0.2, 1.6),  # names a time, and the question asks for one
+    "opens": (0.7, 0.6),  # whoever breaks a silence or starts a thread has something to say
+    "settles": (0.0, 0.8),  # decides, promises, or reports something done
+    "links": (0.4, 0.1),
+    "noted": (1.0, 0.8),  # a note or a fact cites it
+    "meaning nearby": (0.7, 1.3),
+    "words in exchange": (1.3, 0.4),
+    "named in exchange": (2.3, 4.7),
+    "follows a match": (-1.4, 1.0),  # within its exchange
+    "answers a match": (-1.1, 2.3),
+    "on the subject": (0.7, 2.3),
+    "echoes a hit": (2.0, 0.1),
 }
+SAYS_IT = 0.4, 0.9  # the least and the most of the evidence that is expected to come in the first way
 OWN_SIGNALS = ("meaning", "words", "subject", "in period", "question")
 # Not fitted, since Lore does not speak in the sets, and their labels seldom name a thread's root.
 DISTRUST = 3.0
@@ -57,7 +58,7 @@ def rank(db: Database, timeline: Timeline, match: Match, text: str, wanted: int)
     replies = pool[row_of] == timeline.parent[pool]
     np.maximum.at(scores, row_of[replies], scores[replies] - ROOT_DISCOUNT - distrust[row_of[replies]])
     # Whoever searches expects the best match itself first, and not the talk around it.
-    own = sum(WEIGHTS[name][0] * found[name] for name in OWN_SIGNALS) - distrust
+    own = sum(sum(WEIGHTS[name]) / 2 * found[name] for name in OWN_SIGNALS) - distrust
     scores[np.lexsort((timeline.time[pool], own))[-1]] = np.nextafter(scores.max(), np.inf)
     order = np.lexsort((timeline.time[pool], scores))[::-1]
     return pool[order], scores[order]
@@ -77,11 +78,17 @@ def weighed(
     return pool, signals.signals(timeline, match, leads, text, pool)
 
 
+def shares(words: Floats) -> Floats:
+    """How much of the evidence comes in each way. A line with all the query's words likely says it itself."""
+    says = np.clip(words.max(initial=0), *SAYS_IT)
+    return np.array([says, 1 - says], np.float32)
+
+
 def _chances(found: Signals, trust: Floats) -> Floats:
-    """Each passage's share of the evidence, half of which comes in either way."""
+    """Each passage's share of the evidence."""
     values = np.column_stack([found[name] for name in WEIGHTS])
     # Not a matrix product, whose rounding differs from row to row and so would break ties.
     scores = np.einsum("ps,sw->wp", values, np.array(list(WEIGHTS.values()))) - DISTRUST * (1 - trust)
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    chances: Floats = (odds / odds.sum(axis=1, keepdims=True)).mean(axis=0).astype(np.float32)
-    return chances
+    chances: Floats = (odds * shares(found["words"])[:, None] / odds.sum(axis=1, keepdims=True)).sum(axis=0)
+    return chances.astype(np.float32)

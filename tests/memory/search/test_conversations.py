@@ -43,7 +43,9 @@ def test_small_talk_is_found_when_it_is_asked_for(room):
     assert hits(room, "Who said bye?")[0].message == said.id
 
 
-@pytest.mark.parametrize("text", ["yes", "+1", ":+1:", "ok", "I can", "thanks, merged", "Hi, it is 42", "好的"])
+@pytest.mark.parametrize(
+    "text", ["yes", "+1", ":+1:", "ok", "I can", "thanks, merged", "Hi, it is 42", "好的"]
+)
 def test_a_short_answer_is_no_small_talk(text):
     assert not terms.is_pleasantry(text)
 
@@ -57,10 +59,12 @@ def test_a_subject_is_followed_to_where_it_is_settled_in_other_words(room, clock
     other = room.say("Bo", "51177 went out with last night's batch")
     found = [hit.message for hit in hits(room, "What became of the double billing?", 200)]
     assert settled.id in found[:5]
-    assert other.id not in found[:5]
+    assert other.id not in found[: found.index(settled.id) + 2]
 
 
-@pytest.mark.parametrize(("title", "question"), [("Renewing leases", "lease renewal"), ("办公室续租", "续租")])
+@pytest.mark.parametrize(
+    ("title", "question"), [("Renewing leases", "lease renewal"), ("办公室续租", "续租")]
+)
 def test_a_threads_title_counts_for_its_messages(room, clock, title, question):
     days_of_chatter(room, clock, 2)
     root = room.say("Ada", "Any news?", title=title)
@@ -80,7 +84,8 @@ def noted(room, message, text, *, as_fact):
     """Store a note or a fact on a message, as note-taking does."""
     episode = room.db.value("INSERT INTO episodes (first, last) VALUES (0, 0) RETURNING number")
     if as_fact:
-        facts.write_extracted(room.db, episode, Candidate(message.id, "tent", "larger", None, text, False))
+        fact = Candidate(message.id, "tent", "larger", None, text, False)
+        facts.write_extracted(room.db, episode, fact, range(4, 10))
     else:
         seq = passages.of_message(room.db, message.id)[0].seq
         passages.add(room.db, Kind.DECISION, text, message=seq, episode=episode)

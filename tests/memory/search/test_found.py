@@ -51,3 +51,19 @@ def test_hits_come_in_the_order_of_their_worth(room, per_token):
     worths = [result.worth[hit.id] for hit in result.passages]
     assert worths == sorted(worths, reverse=True)
     assert worths[0] > worths[-1]
+
+
+def test_what_only_fills_the_list_is_marked_as_padding(room):
+    room.chat(60)
+    said = room.say("Ada", "Shellfish makes me seriously ill")
+    result = found(room, "seafood allergy", limit=50)
+    assert (result.matches, result.passages[0].message) == (0, said.id)
+    assert result.passages[0].id not in result.weak
+    assert sum(hit.id in result.weak for hit in result.passages) > 35
+
+
+def test_all_is_padding_when_nothing_comes_near(room):
+    room.chat(60)
+    result = found(room, "Byzantine tax law")
+    assert result.passages
+    assert all(hit.id in result.weak for hit in result.passages)
