@@ -33,7 +33,7 @@ CONTEXT_WEIGHT = 0.6
 NARROW = 0.1
 # Rarity is the log of one in how many passages; this brings it to about 1 for a passer-by.
 RARITY_SCALE = 5
-TITLE_WEIGHT = 0.5  # a term in a thread's title, against one in the message itself
+TITLE_WEIGHT = 0.5  # a term in a thread's title, where some messages hold it themselves
 WORDS_WEIGHT = 0.8  # against meaning
 LENGTH_EFFECT = 0.3  # low, since a long chat message is seldom padded
 
@@ -153,7 +153,7 @@ def _words(
         if allowed[places].any() or allowed[titled].any():
             weight = share * specificity(term) * _rarity(timeline, places if len(places) else titled)
             words[places] += weight
-            words[titled] += TITLE_WEIGHT * weight
+            words[titled] += weight * (TITLE_WEIGHT if len(places) else 1)
             bits[places] |= np.uint32(1 << len(weights))
             weights[term] = weight
     total = sum(weights.values()) or 1.0
