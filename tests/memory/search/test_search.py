@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memory.channel_set import ChannelSet
 from memory.embedding import LocalEmbedder
 from memory.embedding.cache import GRAPH, exported
 from memory.errors import LoreError
@@ -318,7 +319,8 @@ def test_of_a_daily_alert_the_newest_few_are_found(room, clock):
 def test_a_question_that_matches_nothing_quotes_nothing(busy, clock):
     clock.advance(days=1)
     asked = busy.say("Mei", "@Lore zebra?")
-    query = follow_up.query_for(busy.channel, Question("zebra?", person("Mei"), asked.id), NO_TALK)
+    question = Question("zebra?", person("Mei"), asked.id)
+    query = follow_up.query_for(ChannelSet.of(busy.channel), question, NO_TALK)
     assert search.search(busy.channel, query, 10).passages == []
 
 
