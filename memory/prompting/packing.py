@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from memory.language.tokens import Factors
+from memory.prompting.details import Details, ThreadKey, thread_of
 from memory.prompting.renderer import PromptRenderer
 from memory.store.facts import Fact
 from memory.store.passages import Passage
@@ -33,17 +34,30 @@ class Packer:
         """The best passages that fit, with the lines for their channels and dates."""
         chosen: list[Passage] = []
         headed: set[tuple[int, str]] = set()
-        misses = 0
+        threads: set[ThreadKey] = set()
+        details, misses = self.renderer.details(), 0
         for passage in ranked:
             headings = self.renderer.channel_line(passage.channel), self.renderer.date_line(passage.time)
             new = [heading for heading in headings if (passage.channel, heading) not in headed]
-            line = self.renderer.line(passage, _ANY_NUMBER, _ANY_NUMBER if passage.parent else None)
-            cost = self.factors.count("".join([*new, line]))
+            cost = self.factors.count("".join(new) + self._line(passage, threads, details))
             if cost <= room:
                 chosen.append(passage)
                 headed.update((passage.channel, heading) for heading in new)
+                threads.add(thread_of(passage))
+                details.add(passage)
                 room -= cost
                 misses = 0
             elif (misses := misses + 1) > patience:
                 break
         return chosen
+
+    def _line(self, passage: Passage, threads: set[ThreadKey], details: Details) -> str:
+        """A line with all that it may bring. Each of a thread's lines but one may refer to another."""
+        renderer, title = self.renderer, details.new_title(passage)
+        refers = (
+            passage.parent != passage.thread or thread_of(passage) in threads or renderer.has_thread(passage)
+        )
+        parent, reactions = _ANY_NUMBER if refers else None, details.shows_reactions(passage)
+        return (renderer.title_line(title) if title else "") + renderer.line(
+            passage, _ANY_NUMBER, parent, reactions=reactions
+        )

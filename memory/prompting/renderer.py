@@ -15,6 +15,7 @@ from functools import lru_cache
 from memory.channel import Channel
 from memory.channel_set import ChannelSet
 from memory.language.quoting import indented, quoted
+from memory.prompting.details import Details, ThreadKey, thread_of
 from memory.records import Author, Role, Source
 from memory.store import people, provenance
 from memory.store.facts import Fact
@@ -22,6 +23,7 @@ from memory.store.passages import Kind, Passage
 from memory.store.provenance import Seen
 
 MAX_NAME = 60
+MAX_EMOJI, MAX_EMOJI_NAME = 2, 24  # on a line
 # The hour costs tokens, and is rarely asked about for older talk.
 CLOCK_WITHIN = timedelta(days=7)
 
@@ -39,6 +41,7 @@ class PromptRenderer:
         self.cited: list[Passage | Fact] = []  # number 1 comes first
         self._numbers: dict[Passage | Fact, int] = {}
         self._by_message: dict[tuple[int, str | None], int] = {}
+        self._titled: set[ThreadKey] = set()
         self._channel_names = channels.names
         self._namesakes, self._bearers = _namesakes(
             people.roster(channels.here.db) if channels.here else "{}"
@@ -55,7 +58,8 @@ class PromptRenderer:
             return None
         item = self.cited[number - 1]
         time, channel = item.time.astimezone(self.now.tzinfo), self._channel_names.get(item.channel)
-        return Source(item.author.name, time, item.message, item.url, channel)
+        within = ", ".join(filter(None, [item.file_name, item.place])) if isinstance(item, Passage) else ""
+        return Source(item.author.name, time, item.message, item.url, channel, within or None)
 
     def has(self, item: Passage | Fact) -> bool:
         return item in self._numbers
@@ -70,35 +74,58 @@ class PromptRenderer:
         return "".join(self.fact_line(fact, self.number(fact)) for fact in facts)
 
     def talk(self, passages: Iterable[Passage]) -> str:
-        """Write passages channel by channel. The first passage's channel comes last, nearest the question."""
+        """Write passages, given best first, by channel. The best channel comes last, nearest the question."""
         grouped: dict[int, list[Passage]] = {}
+        details = self.details()
         for passage in passages:
             grouped.setdefault(passage.channel, []).append(passage)
-        return "".join(self.channel_line(one) + self._in_order(grouped[one]) for one in reversed(grouped))
+            details.add(passage)
+        return "".join(
+            self.channel_line(one) + self._in_order(grouped[one], details) for one in reversed(grouped)
+        )
 
-    def _in_order(self, passages: list[Passage]) -> str:
-        """Write one channel's passages in time order, under a line for each date."""
-        lines, dated = [], None
+    def details(self) -> Details:
+        return Details(self._titled)
+
+    def has_thread(self, passage: Passage) -> bool:
+        return thread_of(passage) in self._by_message
+
+    def _in_order(self, passages: list[Passage], details: Details) -> str:
+        """Write one channel's passages in time order, under a line for each date. A gap is a blank line."""
+        lines, dated, last = [], None, None
         for passage in sorted(passages, key=lambda passage: passage.order):
+            follows = last is not None and _follows(passage, last)
+            if last and not follows:
+                lines.append("\n")  # free, since a tokenizer takes two line breaks as one
             if (date := self.date_line(passage.time)) != dated:
                 lines.append(dated := date)
-            parent = self._by_message.get((passage.channel, passage.parent))
-            lines.append(self.line(passage, self.number(passage), parent))
+            if not passage.is_note and (title := details.titles.pop(thread_of(passage), None)):
+                lines.append(self.title_line(title))
+                self._titled.add(thread_of(passage))
+            goes_on = follows and last is not None and passage.parent == passage.thread == last.thread
+            parent = None if goes_on else self._by_message.get((passage.channel, passage.parent))
+            lines.append(
+                self.line(passage, self.number(passage), parent, reactions=passage in details.reacted)
+            )
             if passage.kind is Kind.MESSAGE:
-                self._by_message.setdefault((passage.channel, passage.message), self.number(passage))
+                # Without its root, the first line of a thread stands for it.
+                for key in (passage.channel, passage.message), thread_of(passage):
+                    self._by_message.setdefault(key, self.number(passage))
+            last = passage
         return "".join(lines)
 
-    def line(self, passage: Passage, number: int, parent: int | None) -> str:
+    def line(self, passage: Passage, number: int, parent: int | None, *, reactions: bool = True) -> str:
         if passage.is_note:
             return f"[{number}] (note, {passage.kind}) {quoted(passage.text)}\n"
-        about = (
-            f" (file {_plain(passage.file_name)})"
-            if passage.file_name
-            else f" (re {parent})"
-            if parent
-            else ""
-        )
-        return f"[{number}] {self.name(passage.author)}{about}: {quoted(passage.text)}\n"
+        if passage.file_name:
+            about = [f"file {_plain(passage.file_name)}", passage.place and _plain(passage.place)]
+        else:
+            about = [f"re {parent}" if parent else None, _reactions(passage) if reactions else None]
+        label = f" ({', '.join(filter(None, about))})" if any(about) else ""
+        return f"[{number}] {self.name(passage.author)}{label}: {quoted(passage.text)}\n"
+
+    def title_line(self, title: str) -> str:
+        return f"(thread {_plain(title)})\n"
 
     def fact_line(self, fact: Fact, number: int) -> str:
         origin = f"{'pinned' if fact.pin else 'said'} by {self.name(fact.author)} {self.day(fact.time)}"
@@ -142,6 +169,22 @@ class PromptRenderer:
         if author not in (strangers := self._strangers.setdefault(name, [])):
             strangers.append(author)
         return self._bearers[name] + strangers.index(author) + 1
+
+
+def _follows(passage: Passage, last: Passage) -> bool:
+    """Whether nothing was said between the two in their conversation. Notes have no neighbours."""
+    if passage.is_note or last.is_note:
+        return passage.is_note and last.is_note
+    if passage.seq == last.seq:
+        return passage.kind is not last.kind or passage.id == last.id + 1
+    return passage.previous == last.seq if passage.previous else passage.thread == last.message
+
+
+def _reactions(passage: Passage) -> str:
+    counts = sorted(json.loads(passage.reactions or "[]"), key=lambda pair: pair[1], reverse=True)
+    return " ".join(
+        f"{_plain(emoji).replace(',', ' ')[:MAX_EMOJI_NAME]}×{count}" for emoji, count in counts[:MAX_EMOJI]
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -56,6 +56,8 @@ class Passage(NamedTuple):
     title: str | None  # of its thread
     reactions: str | None  # as JSON: a list of [emoji, count]
     place: str | None  # within its file
+    thread: str | None
+    previous: int | None  # the `seq` of the message before it in its thread, or else outside threads
 
     def __hash__(self) -> int:
         return self.id
@@ -112,6 +114,15 @@ def delete(db: Database, ids: list[int]) -> None:
 
 def notes_that_saw(db: Database, seq: int) -> list[Passage]:
     return _select(db, "p.episode IN (SELECT episode FROM inputs WHERE message = ?)", seq)
+
+
+def covered(db: Database) -> list[datetime]:
+    """The times of the first message and of the last, if there is any."""
+    ends = (
+        db.value(f"SELECT time FROM messages WHERE NOT hidden ORDER BY time {way} LIMIT 1")
+        for way in ("ASC", "DESC")
+    )
+    return [moment(time) for time in ends if time is not None]
 
 
 def all_ids(db: Database) -> Ids:
@@ -194,7 +205,9 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Passage]:
     rows = db.rows(
         "SELECT p.id, p.kind, p.text, m.id, m.author, a.name, coalesce(m.role, a.role), m.time, m.seq, "
         "coalesce(m.reply_to, m.thread), m.url, f.name, m.asks AND p.question, "
-        "m.revision, m.title, m.reactions, p.place "
+        "m.revision, m.title, m.reactions, p.place, m.thread, "
+        "(SELECT seq FROM messages b WHERE b.thread IS m.thread AND b.time <= m.time AND NOT b.hidden "
+        "AND (b.time < m.time OR b.seq < m.seq) ORDER BY b.time DESC, b.seq DESC LIMIT 1) "
         "FROM passages p JOIN messages m ON m.seq = p.message JOIN people a ON a.id = m.author "
         f"LEFT JOIN files f ON f.message = p.message AND f.id = p.file WHERE {clause}",
         *parameters,
