@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from memory.index.channel_index import Index
 from memory.index.embedding_queue import Embedder
+from memory.index.sketch import Sketch
 from memory.records import Clock
 from memory.store.agenda import Agenda
 from memory.store.database import Database
@@ -23,8 +24,9 @@ class Channel:
     commands: frozenset[str]  # as members type them
     marks: Marks
     index: Index | None = None  # while it is in use
+    sketch: Sketch | None = None  # while questions are asked across channels
 
     def close(self) -> None:
         with self.db.lock:
-            self.index = None
+            self.index = self.sketch = None
             self.db.close()

@@ -22,6 +22,7 @@ from memory.store.spending import Spending
 
 # A loaded index holds about 1 KB a message, and takes about 5 s a million to load again.
 IDLE = timedelta(minutes=30)
+SKETCH_IDLE = timedelta(days=3)  # a sketch is small, and should outlast a weekend
 MAX_LOADED_PASSAGES = 1_000_000
 # Each takes three file descriptors, of which macOS gives a process 256. Opening one again takes 2 ms.
 MAX_OPEN_FILES = 32
@@ -109,6 +110,9 @@ class Workspace:
     def release_idle(self) -> None:
         """Close the channels that have not been searched lately, or less lately than too many others."""
         with self._lock:
+            for one in self._opened.values():
+                if (sketch := one.sketch) and self.clock() - sketch.used >= SKETCH_IDLE:
+                    one.sketch = None
             in_use = [one for one in self._opened.values() if one.index or one.db.last_used]
         indexes = {one.number: index for one in in_use if (index := one.index)}
         fresher, kept = 0, set()

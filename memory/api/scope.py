@@ -16,6 +16,8 @@ from memory.workspace import Workspace
 
 __all__ = ["Hit", "Scope", "Seen"]
 
+QUICK_TO_LOAD = 100_000  # passages, whose index takes under a second
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -43,6 +45,14 @@ class Scope:
         """The id of the channel whose spending an answer counts as."""
         return self.records[0].info.id if self.records else ""
 
+    @property
+    def must_load(self) -> bool:
+        """Whether a search may take seconds, to read indexes into RAM. This does not block."""
+        channels = self._channels.searched
+        if len(channels) == 1:
+            return not channels[0].index
+        return any(not one.sketch or (one.sketch.size > QUICK_TO_LOAD and not one.index) for one in channels)
+
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
         return LivePrompt(self._channels, question, budget)
 
@@ -54,7 +64,7 @@ class Scope:
     def find(self, text: str, person: str, when: str, limit: int) -> list[Hit]:
         """Search as the model's tool does. Raises `LoreError` for an unknown person or time."""
         found = across.search(self._channels, narrowed_query(self._channels, text, person, when), limit)
-        hits = (hit for hit in found.passages if hit.id not in found.weak and not hit.is_note)
+        hits = (hit for hit in found.passages if hit not in found.weak and not hit.is_note)
         return [Hit(self._records[hit.channel], hit) for hit in hits]
 
     def is_intact(self, seen: Mapping[int, Seen]) -> bool:

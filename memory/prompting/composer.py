@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from memory.channel_set import ChannelSet
@@ -19,7 +20,7 @@ from memory.prompting.renderer import PromptRenderer
 from memory.prompting.tools import tool_definitions
 from memory.records import Picture, Role
 from memory.search import across
-from memory.search.hybrid import Found
+from memory.search.across import Results
 from memory.search.matching import Embedding
 from memory.search.question import Question
 from memory.store import facts, files, passages, provenance, summary
@@ -34,6 +35,7 @@ MAX_KEY_FACTS = 100  # more than their cap holds at any usual budget
 MAX_FILE_NAME = 80
 SHORT_LINE = 17  # tokens; enough hits are fetched to fill the room with such lines
 QUOTES = 5
+COVERAGE_SHARE = 0.05  # of what is left; in a tight budget a line of talk is worth more
 EARLIER_TOKENS = 300  # of an earlier question or answer, so that a long one leaves room for the others
 
 
@@ -130,6 +132,7 @@ class _Draft:
         talk = recent.gather(here, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
         self.found = self._search(talk, embedding)
+        self.asked = self._coverage() + self.asked
         self.bearing = self._facts(BEARING, self.found.facts)
         self.earlier = self._earlier()
         self.recent = self._recent(talk.ranked)
@@ -237,6 +240,20 @@ class _Draft:
         asker = self.factors.clip(renderer.name(self.question.asker), ASKER_TOKENS * self.factors.other)
         return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
 
+    def _coverage(self) -> str:
+        """Which dates memory covers, in the channels that are drawn on, if there is room to say so."""
+        drawn_on = {passage.channel for passage in self.found.passages}
+        among = self.channels.searched if self.channels.alone else self.channels.numbered(drawn_on)
+        ends = self.channels.read(lambda one: passages.covered(one.db), among).values()
+        times = [time.astimezone(self.packer.renderer.now.tzinfo) for time in chain(*ends)]
+        whose = "Memory" if self.channels.alone else "Memory of these channels"
+        line = f"{whose} covers {min(times).date()} to {max(times).date()}.\n" if times else ""
+        if (cost := self.factors.count(line)) > self.left * COVERAGE_SHARE:
+            return ""
+        self.left -= cost
+        self.caps[QUESTION] += cost
+        return line
+
     def _pictures(self, messages: list[str]) -> list[tuple[str, Picture]]:
         found = []
         if self.here:
@@ -253,11 +270,11 @@ class _Draft:
                 self.left -= cost
         return chosen
 
-    def _search(self, talk: recent.Recent, embedding: Embedding) -> Found:
+    def _search(self, talk: recent.Recent, embedding: Embedding) -> Results:
         channels, question = self.channels, self.question
         limit = 1 + max(0, int(self.left / self.factors.other / SHORT_LINE))
         if question.since:
-            return Found(catch_up.gather(channels, question.asker, question.since))
+            return Results(catch_up.gather(channels, question.asker, question.since))
         match self.strategy.recall:
             case "hybrid":
                 query = follow_up.query_for(channels, question, talk)
@@ -265,11 +282,11 @@ class _Draft:
             case "nearest":
                 return across.nearest(channels, question, limit, embedding)
             case None:
-                return Found([])
+                return Results([])
 
     def _quotable(self, renderer: PromptRenderer) -> list[Passage]:
         found = self.found
-        ranked = [p for p in found.passages if p.id not in found.weak] if found.passages else self.recent
+        ranked = [p for p in found.passages if p not in found.weak] if found.passages else self.recent
         evidence = [
             p for p in ranked if renderer.has(p) and p.author.role is not Role.LORE and not p.asks_lore
         ]

@@ -94,7 +94,7 @@ class ToolRunner:
         renderer, packer = self._renderer, Packer(self._renderer, self._factors)
         found = across.search(self._channels, query, HITS + len(renderer.cited))
         asked = [hit for hit in found.passages if self._is_the_question(hit)]
-        hits = [hit for hit in found.passages if hit.id not in found.weak and hit not in asked]
+        hits = [hit for hit in found.passages if hit not in found.weak and hit not in asked]
         unmatched = bool(query.wording.strip()) and found.matches <= len(asked)
         shown = [renderer.number(hit) for hit in hits if renderer.has(hit)][:MAX_SHOWN_NUMBERS]
         new = [hit for hit in hits if not renderer.has(hit)][: NEAR_MISSES if unmatched else None]

@@ -50,8 +50,12 @@ def begin_embedding(channel: Channel, text: str) -> Embedding:
     """Start embedding a text on another core, since that takes as long as all that needs no vector."""
     if not (text.strip() and made_by(channel.db, channel.embedder)):
         return lambda: None
+    return embedding_aside(channel.embedder, text)
+
+
+def embedding_aside(embedder: Embedder, text: str) -> Embedding:
     other_core = ThreadPoolExecutor(1)
-    vector = other_core.submit(_embedded, channel.embedder, text[:MAX_QUERY_CHARS])
+    vector = other_core.submit(_embedded, embedder, text[:MAX_QUERY_CHARS])
     other_core.shutdown(wait=False)
     return vector.result
 
@@ -62,11 +66,11 @@ def search(
     """The best passages and facts.
 
     With `per_token`, the order is by what each hit is worth for its room in a prompt, and a long paste
-    is cut to its matching part.
+    is cut to its matching part. `begun` gives the query's vector, already blended with its context's.
     """
-    own = begun or begin_embedding(channel, query.wording)
+    vector = begun or _begin_blending(channel, query)
     with loaded(channel) as index:
-        match = matching.match(channel, index, query, lambda: _with_context(channel, query, own()))
+        match = matching.match(channel, index, query, vector)
         places, scores = ranking.rank(channel.db, index.timeline, match, query.text, limit)
         ids, sizes = index.timeline.id[places], index.timeline.size[places]
         bearing = _bearing(channel, index, match)
@@ -122,14 +126,19 @@ def _embedded(embedder: Embedder, text: str) -> Floats | None:
         return None
 
 
-def _with_context(channel: Channel, query: Query, own: Floats | None) -> Floats | None:
+def _begin_blending(channel: Channel, query: Query) -> Embedding:
+    own = begin_embedding(channel, query.wording)
+    return lambda: blended(query, own(), lambda: begin_embedding(channel, query.context)())
+
+
+def blended(query: Query, own: Floats | None, of_context: Embedding) -> Floats | None:
     """The query's vector, blended with that of the turns before it.
 
     A model that has just failed on the question is not tried again.
     """
     if not query.wording.strip():
-        return begin_embedding(channel, query.context)()
-    if own is None or (context := begin_embedding(channel, query.context)()) is None:
+        return of_context()
+    if own is None or (context := of_context()) is None:
         return own
     return ((own + CONTEXT_WEIGHT * context) / (1 + CONTEXT_WEIGHT)).astype(np.float32)
 

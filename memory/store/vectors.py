@@ -58,7 +58,7 @@ def sample(db: Database, size: int) -> Floats | None:
     first, last = (db.value(f"SELECT {end}(number) FROM vectors") or 0 for end in ("min", "max"))
     spread = list(range(first, last + 1, max(1, (last - first) // size)))
     blobs = db.column("SELECT vector FROM json_each(?) JOIN vectors ON number = value", spread)
-    return _matrix(blobs) if blobs else None
+    return matrix(blobs) if blobs else None
 
 
 def after(db: Database, number: int, limit: int) -> Batch | None:
@@ -66,7 +66,7 @@ def after(db: Database, number: int, limit: int) -> Batch | None:
     if not (rows := db.rows(query, number, limit)):
         return None
     numbers, passages, blobs = zip(*rows, strict=True)
-    return Batch(numbers[-1], np.array(passages, np.int64), _matrix(blobs))
+    return Batch(numbers[-1], np.array(passages, np.int64), matrix(blobs))
 
 
 def of_extracted_facts(db: Database) -> tuple[list[int], Floats] | None:
@@ -75,12 +75,12 @@ def of_extracted_facts(db: Database) -> tuple[list[int], Floats] | None:
         "SELECT f.number, v.vector FROM facts f CROSS JOIN passages p ON p.fact = f.number "
         "CROSS JOIN vectors v ON v.passage = p.id WHERE f.pin IS NULL GROUP BY f.sense"
     )
-    return ([row[0] for row in rows], _matrix([row[1] for row in rows])) if rows else None
+    return ([row[0] for row in rows], matrix([row[1] for row in rows])) if rows else None
 
 
 def _lacking(db: Database, name: str) -> str:
     return "WHERE NOT embedded" if model(db) == name else ""
 
 
-def _matrix(blobs: Sequence[bytes]) -> Floats:
+def matrix(blobs: Sequence[bytes]) -> Floats:
     return np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), -1).astype(np.float32)

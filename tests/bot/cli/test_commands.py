@@ -86,7 +86,8 @@ def test_ask_answers_each_line_of_stdin_on_its_own_and_adds_nothing(cli, claude,
     before = cli("export").out
     ran = cli("ask", *HERE, "--explain", "-", typed="Which wifi, I wonder?\r\n\r\nwifi?\n")
     first, _ = map(json.loads, ran.out.splitlines())
-    assert list(first) == ["answer", "sources", "context", "tokens"]
+    assert list(first) == ["answer", "sources", "citations", "context", "tokens"]
+    assert first["citations"] == [{"id": wifi.id, "channel": "general", "url": None}]
     assert (first["answer"], first["sources"]) == ("Heron [1].", [wifi.id])
     assert wifi.id in first["context"]
     assert 0 < first["tokens"] <= 8000
@@ -108,7 +109,7 @@ def test_search_gives_one_json_line_for_each_query(cli, configure, wifi):
     first, second = map(json.loads, ran.out.splitlines())
     assert list(first) == ["ms", "hits"]
     best = {"id": wifi.id, "author": "Ola", "time": "2026-03-02T17:21:00+08:00", "text": wifi.text}
-    assert first["hits"][0] == best
+    assert first["hits"][0] == best | {"channel": "general", "url": None}
     assert ["stapler" in hit["text"] for hit in second["hits"]] == [True, True]
 
 
