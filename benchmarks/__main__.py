@@ -55,6 +55,17 @@ def measure_speed(
             )
 
 
+@app.command("across")
+def measure_across(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The set whose talk is used.")],
+    divisor: Annotated[int, typer.Option(min=1, help="Make the channels so many times smaller.")] = 1,
+) -> None:
+    """The speed table's rows for questions across channels. Their data, 3 GB, is kept for the next run."""
+    work = WORK / f"across-{folder.resolve().name}"
+    work.mkdir(parents=True, exist_ok=True)
+    _table(["What", "Measured"], speed.across_table(folder, work, divisor))
+
+
 @app.command("recall")
 def measure_recall(folders: Folders, chart_folder: Charts = None) -> None:
     """Evidence in the prompt for each strategy, and in the top 10 of a search."""

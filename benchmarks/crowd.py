@@ -10,6 +10,7 @@ import numpy as np
 from benchmarks.sets import rows, settings_for, workspace_of
 from bot.context import AppContext
 from bot.ops.import_export import BATCH, embed_all
+from memory.api import ChannelMemory
 from memory.records import Author, ChannelInfo, Message
 from memory.store.vectors import Floats
 
@@ -57,11 +58,19 @@ def fill(data: Path, sizes: Sequence[int], folder: Path, source: Path) -> None:
             channel = app.memory.channel(
                 app.memory.channels.register(ChannelInfo(f"local:{number}", str(number)))
             )
-            for start in range(0, size, BATCH):
+            offset = sum(sizes[:number])  # so that small channels differ
+            for start in range(_filled(channel, size), size, BATCH):
                 channel.admit(
-                    [_message(talk[n % len(talk)], n) for n in range(start, min(size, start + BATCH))],
+                    [
+                        _message(talk[(offset + n) % len(talk)], n)
+                        for n in range(start, min(size, start + BATCH))
+                    ],
                 )
             embed_all([channel], lambda _: None)
+
+
+def _filled(channel: ChannelMemory, size: int) -> int:
+    return size if channel.message(str(size - 1)) else 0
 
 
 def _message(row: dict[str, str], number: int) -> Message:

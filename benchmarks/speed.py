@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.resources import as_file, files
 from itertools import cycle, islice
@@ -21,7 +21,7 @@ from benchmarks.sets import lore_import, question_files, rows, settings_for, wri
 from bot.context import AppContext
 from memory.language.terms import is_question
 from memory.language.tokens import Factors
-from memory.records import Message
+from memory.records import ChannelInfo, Message
 from memory.search.question import Question
 
 Result = TypeVar("Result")
@@ -29,6 +29,7 @@ Row = tuple[str, str]
 
 ONE_CHANNEL = [100_000]
 THIRTY_CHANNELS = [300_000, 150_000, 100_000, 50_000, 25_000, *[15_000] * 25]
+MANY_CHANNELS = [3_333] * 300
 DEMO_MESSAGES = 10_000
 TURN = 10  # questions for Lore, then for the yardstick, so that both meet the machine in the same state
 LEARNED = Factors(1.1, 1.4)  # about what Claude's bills lead to
@@ -42,6 +43,14 @@ class Asking:
     cold_ms: float
     tokens: float
     peak_mb: float
+
+    def __str__(self) -> str:
+        median, p95 = self.median_ms / self.yardstick_ms, self.p95_ms / self.yardstick_ms
+        return (
+            f"yardstick {self.yardstick_ms:.0f} ms; "
+            f"median {self.median_ms:.0f} ms ({median:.2f}×), p95 {self.p95_ms:.0f} ms ({p95:.2f}×), "
+            f"first {self.cold_ms:,.0f} ms; {self.tokens:,.0f} tokens; peak memory {self.peak_mb:,.0f} MB"
+        )
 
 
 def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
@@ -68,13 +77,21 @@ def table(folder: Path, scratch: Path, *, million: bool) -> Iterator[Row]:
         data, total = scratch / str(sum(sizes)), sum(sizes)
         _apart(crowd.fill, data, sizes, folder, scratch / "import")
         asked = _apart(_ask, data, questions)
-        median, p95 = asked.median_ms / asked.yardstick_ms, asked.p95_ms / asked.yardstick_ms
-        yield (
-            f"Question to prompt, {sizes[0]:,} messages in the channel and {total:,} in all",
-            f"yardstick {asked.yardstick_ms:.0f} ms; "
-            f"median {asked.median_ms:.0f} ms ({median:.2f}×), p95 {asked.p95_ms:.0f} ms ({p95:.2f}×), "
-            f"first {asked.cold_ms:,.0f} ms; {asked.tokens:,.0f} tokens; peak memory {asked.peak_mb:,.0f} MB",
-        )
+        yield f"Question to prompt, {sizes[0]:,} messages in the channel and {total:,} in all", str(asked)
+    if million:
+        yield from across_table(folder, scratch)
+
+
+def across_table(folder: Path, work: Path, divisor: int = 1) -> Iterator[Row]:
+    """Questions across all channels. Data folders that `work` already holds are used again."""
+    questions = [one.question for one in next(iter(question_files(folder).values()))]
+    lore_import(folder / "messages.jsonl", work / "import")
+    for full in (THIRTY_CHANNELS, MANY_CHANNELS):
+        sizes = [size // divisor for size in full]
+        data = work / str(sum(sizes))
+        _apart(crowd.fill, data, sizes, folder, work / "import")
+        asked = _apart(partial(_ask, across=True), data, questions)
+        yield f"Question to prompt, across {len(sizes)} channels and {sum(sizes):,} messages", str(asked)
 
 
 def demo_set(folder: Path) -> Path:
@@ -123,7 +140,7 @@ def _yardstick_ms(questions: Sequence[str]) -> list[float]:
     return [1000 * _seconds(_yardstick(), text) for text in questions]
 
 
-def _ask(data: Path, questions: Sequence[str]) -> Asking:
+def _ask(data: Path, questions: Sequence[str], *, across: bool = False) -> Asking:
     """As `lore run` does it: every library and channel loaded, and each question stored first."""
     for module in ("bot.service", "bot.platforms"):
         import_module(module)
@@ -131,15 +148,22 @@ def _ask(data: Path, questions: Sequence[str]) -> Asking:
         budget = replace(recall.budget_of(app.settings.lore_budget), factors=LEARNED)
         times, plain, tokens = [], [], []
 
-        def compose(question: Question) -> None:
-            tokens.append(app.readable("0").prompt(question, budget).prompt.tokens)
+        dm = ChannelInfo(f"local:dm-{time.time_ns()}", "dm", "dm")  # new, so that no run meets another's
+        here = app.memory.channels.register(dm) if across else app.memory.channels.find("0")
+        others = [one for one in app.memory.channels.all() if one != here and one.info.kind != "dm"]
 
-        for record in app.memory.channels.all()[1:]:
+        def compose(question: Question) -> None:
+            scope = app.memory.scope(here, others if across else ())
+            tokens.append(scope.prompt(question, budget).prompt.tokens)
+
+        for record in others:
             app.memory.channel(record).search("load", 1)
         for number, text in enumerate(questions):
             if number % TURN == 0:
                 plain += beside.submit(_yardstick_ms, questions[number : number + TURN]).result()
-            app.readable("0").admit([Message(f"q{number}", recall.ASKER, app.clock(), f"@Lore {text}")])
+            app.memory.channel(here).admit(
+                [Message(f"q{number}", recall.ASKER, app.clock(), f"@Lore {text}")]
+            )
             times.append(1000 * _seconds(compose, Question(text, recall.ASKER, f"q{number}")))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     p95 = statistics.quantiles(times[1:], n=20)[-1]
