@@ -103,6 +103,15 @@ class Message:
 
 
 @dataclass(frozen=True)
+class PinSource:
+    """A message whose words a pin holds."""
+
+    message: str
+    author: str
+    url: str | None = None
+
+
+@dataclass(frozen=True)
 class Pin:
     """A fact from /remember. Its id follows it through exports; its number is for people."""
 
@@ -111,6 +120,7 @@ class Pin:
     time: datetime
     text: str
     number: int | None = None
+    sources: tuple[PinSource, ...] = ()
 
 
 class Mark(StrEnum):
@@ -120,7 +130,7 @@ class Mark(StrEnum):
     VERSION = "version"  # versions of the message `target` from before `time`
     THREAD = "thread"  # replies in the thread `target`
     FILE = "file"  # the file `target`
-    PIN = "pin"  # the pinned fact `target`
+    PIN = "pin"  # the pinned fact, the offer of one or the instructions with the id `target`
     DISMISSAL = "dismissal"  # facts that quote `target`: "<message id>:<start>:<end>", in characters
     AUTHOR = "author"  # what the author `target` wrote up to `time`
     ALL = "all"  # everything up to `time`
@@ -143,7 +153,7 @@ class LedgerEntry:
 
 @dataclass(frozen=True)
 class Source:
-    """What an answer cites: a message, or a pinned fact, which has neither id nor address."""
+    """What an answer cites: a message, or a pinned fact, which has no id."""
 
     author: str
     time: datetime  # in the workspace's time zone

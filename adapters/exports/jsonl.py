@@ -12,7 +12,7 @@ from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, located, within_limit
 from adapters.exports.json_stream import lines_in
 from adapters.exports.rows import Entry
-from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Message, Pin, Role
+from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Message, Pin, PinSource, Role
 
 _PLATFORMS = ("slack:", "discord:", "local:")
 # JSON allows these in a string, but many tools split lines at them.
@@ -82,11 +82,19 @@ class _Message(_Said):
         return Entry(self.where(), message)
 
 
+class _PinSource(BaseModel):
+    message: Id
+    author: Id
+    url: str | None = None
+
+
 class _Fact(_Said):
     number: int | None = None
+    pinned_from: list[_PinSource] | None = None
 
     def row(self) -> Entry:
-        return Entry(self.where(), Pin(self.id, self.who(), self.time, self.text, self.number))
+        sources = tuple(PinSource(one.message, one.author, one.url) for one in self.pinned_from or ())
+        return Entry(self.where(), Pin(self.id, self.who(), self.time, self.text, self.number, sources))
 
 
 class _Erasure(BaseModel):
@@ -153,7 +161,7 @@ def _optional(entry: Entry) -> dict[str, Any]:
         "author_role": author.role is not Role.MEMBER and author.role,
     }
     if isinstance(item, Pin):
-        return shared | {"type": "fact", "number": item.number}
+        return shared | {"type": "fact", "number": item.number, "pinned_from": [*map(asdict, item.sources)]}
     return shared | {
         "edit_time": item.edited,
         "thread": item.thread,

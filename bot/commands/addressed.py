@@ -1,14 +1,19 @@
-"""What a message to Lore is: a typed command, a call for help, or a question."""
+"""What a message to Lore is: a typed command, a call for help, something to learn, or a question."""
 
 import re
 from asyncio import to_thread
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from adapters.platform import Card, Mention, Posted, Words
 from bot.chat.follow_ups import FollowUps
 from bot.chat.mentions import Mentions
-from bot.commands.call import Parts
+from bot.commands import offers, remember, teaching_phrases
+from bot.commands.call import Handler, Parts
 from bot.commands.router import CommandRouter
-from memory.api import ChannelRecord
+from memory.api import ChannelMemory, ChannelRecord
+from memory.errors import StorageError
 
 _HELP = re.compile(r"\W*(?:help|帮助|幫助)\W*", re.IGNORECASE)
 
@@ -32,5 +37,25 @@ class Addressed:
         elif not record or not record.listening:
             await mention.respond(Card(self._parts.languages.public("not_started")))
         elif not await to_thread(self._parts.memory.channel(record).was_deleted, post.message.id):
-            await self._mentions.answer(record, post, mention)
+            await self._learn_or_answer(self._parts.memory.channel(record), post, mention)
+
+    async def _learn_or_answer(self, channel: ChannelMemory, post: Posted, mention: Mention) -> None:
+        words = mention.words
+        if text := teaching_phrases.to_remember(words.text):
+            await self._serve(remember.remember_that, post, mention, replace(words, text=text))
+        elif (text := teaching_phrases.correction_in(words.text)) and (
+            draft := await to_thread(channel.teaching.correction, post.message, text)
+        ):
+            await self._serve(partial(offers.make, draft=draft), post, mention, words)
+        else:
+            await self._mentions.answer(channel.record, post, mention)
             self._follow_ups.answered(post)
+            await self._note_citations(channel, post)
+
+    async def _serve(self, handler: Handler, post: Posted, mention: Mention, words: Words) -> None:
+        await self._router.serve(handler, await self._router.call_for(post, mention, words, private=False))
+
+    async def _note_citations(self, channel: ChannelMemory, post: Posted) -> None:
+        if account := self._parts.asking.accounts.get((channel.record.number, post.message.author.id)):
+            with suppress(StorageError):  # the answer is out, and only its correction is the worse for this
+                await to_thread(channel.teaching.note_answer, post.message.id, account.sources)

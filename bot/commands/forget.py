@@ -127,6 +127,7 @@ def preview(channel: ChannelMemory, plan: Plan, say: Notices) -> str:
         for key, found in (("fact", plan.facts), ("revived", plan.revived))
         for fact in found[:SHOWN_FACTS]
     ]
+    listed += [say("forget.taught", text=excerpt(text, 120)) for text in plan.taught[:SHOWN_FACTS]]
     lead = say("forget.preview", messages=plan.messages, facts=len(plan.facts))
     return "\n".join([lead, *samples, *listed, say("forget.reach")])
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.commands import catchup, facts, forget, listening, remember, status, table, why
+from bot.commands import catchup, facts, forget, instructions, listening, offers, remember, status, table, why
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
 from bot.notices import excerpt
 
@@ -34,5 +34,6 @@ SUBCOMMANDS: dict[str, Handler] = {
     "start": listening.start,
     "stop": listening.stop,
     "reach": listening.reach,
+    "instructions": instructions.instructions,
 }
-BUTTONS: dict[str, PressHandler] = {}
+BUTTONS: dict[str, PressHandler] = {"pin": offers.agree, "discard": offers.discard}

@@ -18,6 +18,7 @@ SUBCOMMANDS = (  # of /lore
     "start",
     "stop",
     "reach",
+    "instructions",
 )
 
 
@@ -37,6 +38,7 @@ def specs(typed: Mapping[str, str], say: Notices) -> list[CommandSpec]:
     def spec(name: str) -> CommandSpec:
         hint = say(f"hint.{name}") if takes_words(name) else ""
         subcommands = tuple(map(spec, SUBCOMMANDS)) if name == "lore" else ()
-        return CommandSpec(name, typed.get(name, name), say(f"command.{name}"), hint, subcommands)
+        action = say("remember.action") if name == "remember" else ""
+        return CommandSpec(name, typed.get(name, name), say(f"command.{name}"), hint, subcommands, action)
 
     return [spec(name) for name in COMMANDS]

@@ -8,6 +8,7 @@ from memory.admin.counts import ChannelCounts
 from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
 from memory.api.scope import Scope
+from memory.api.teaching import Teaching
 from memory.api.upkeep import ChannelUpkeep
 from memory.channel import Channel
 from memory.ingest import details, gate
@@ -31,6 +32,7 @@ class ChannelMemory:
         self.id = record.info.id
         self.clock = workspace.clock
         self.forgetting = Forgetting(workspace, record)
+        self.teaching = Teaching(workspace, record)
         self.upkeep = ChannelUpkeep(workspace, record)
         self.scope = Scope(workspace, record)  # of this channel alone
         self._workspace = workspace

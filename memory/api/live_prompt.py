@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from memory.channel_set import ChannelSet
-from memory.prompting import composer
+from memory.prompting import composer, instructed
 from memory.prompting.prompt import Budget, Prompt, by_channel
 from memory.prompting.tools import ToolRunner
 from memory.search.question import Question
@@ -18,7 +18,7 @@ class LivePrompt:
         self.question = question
         self.budget = budget
         self._sent: list[Prompt] = []
-        self.prompt = composer.compose(self._channels, question, budget)
+        self.prompt = instructed.compose(self._channels, question, budget)
 
     @property
     def seen(self) -> dict[int, Seen]:
@@ -45,4 +45,4 @@ class LivePrompt:
         return ToolRunner(self._channels, self.question, self.prompt.renderer, self.budget.factors)
 
     def _compose(self) -> None:
-        self.prompt = composer.compose(self._channels, self.question, self.budget)
+        self.prompt = instructed.compose(self._channels, self.question, self.budget)

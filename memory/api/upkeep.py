@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from memory.channel import Channel
 from memory.erasure import plan as forgetting
+from memory.erasure import taught
 from memory.erasure.apply import AGE_EVERY
 from memory.erasure.plan import Plan
 from memory.erasure.purge import purge_if_due
@@ -85,5 +86,6 @@ class ChannelUpkeep:
         provenance.delete_unused(channel.db)
         oldest = messages.oldest_time(channel.db)
         times = [files.next_pixels_due(channel.db), oldest + retention if oldest and retention else None]
+        times.append(taught.delete_lapsed_offers(channel))
         due = min(filter(None, times), default=None)
         return Aged(held, due and max(due, now + AGE_EVERY))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from memory.channel import Channel
-from memory.erasure import derived
+from memory.erasure import derived, taught
 from memory.erasure.dismissals import Dismissals
 from memory.records import LedgerEntry, Mark
 from memory.store import (
@@ -72,6 +72,7 @@ def _apply_new_entries(channel: Channel) -> None:
         for number, entry in channel.ledger.entries(channel.number, applied).items():
             if number <= seen and not is_misdated(entry, channel.clock()):
                 _apply(channel, entry)
+                taught.apply(channel, entry)
         if state.counters(channel.db).erasures > before.erasures:
             people.delete_unreferenced(channel.db)
             channel.agenda.add(channel.number, [Job.EMBED, Job.NOTES])

@@ -72,10 +72,11 @@ def _erase_made_from(
     provenance.erase_made_from(db, messages=[*seqs, *unrecorded], facts=numbers, notes=notes)
     messages.delete(db, unrecorded)
     topics.mend(db)
-    _need_purge(channel, purge_by)
+    need_purge(channel, purge_by)
 
 
-def _need_purge(channel: Channel, by: datetime) -> None:
+def need_purge(channel: Channel, by: datetime) -> None:
+    """Have the bytes of deleted text removed from the disk by this time."""
     counters, due = state.counters(channel.db), int(by.timestamp())
     if counters.purged < counters.erasures:
         due = min(due, counters.purge_by)

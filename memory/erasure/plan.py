@@ -1,13 +1,14 @@
 """Working out what a request to forget would erase, so that it can be shown before it is done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from memory.channel import Channel
+from memory.erasure import taught
 from memory.language.terms import as_typed
 from memory.records import LedgerEntry, Mark, Message
-from memory.store import episodes, facts, marks, messages, selections, topics
+from memory.store import episodes, facts, marks, messages, pin_sources, selections, topics
 from memory.store.facts import Fact
 
 SAMPLES = 5
@@ -24,13 +25,17 @@ class Plan:
     samples: list[Message] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     revived: list[Fact] = field(default_factory=list)  # current again once their replacements are gone
+    taught: list[str] = field(default_factory=list)  # the texts of offers and instructions
 
 
 def words(channel: Channel, text: str) -> Plan:
-    """Whatever holds the words literally: messages, files and facts."""
+    """Whatever holds the words literally: messages, files, facts, offers and instructions."""
     if not as_typed(text):  # which everything holds
         return Plan()
-    return _plan(channel, selections.holding(channel.db, text), facts.holding(channel.db, text))
+    plan = _plan(channel, selections.holding(channel.db, text), facts.holding(channel.db, text))
+    found = taught.holding(channel, text)
+    entries = [LedgerEntry(Mark.PIN, channel.id, one, channel.clock()) for one in found]
+    return replace(plan, entries=plan.entries + entries, taught=list(found.values()))
 
 
 def message(channel: Channel, ids: list[str]) -> Plan:
@@ -81,6 +86,8 @@ def _plan(
     db, now = channel.db, channel.clock()
     sourced = {fact.number: fact for fact in facts.from_messages(db, seqs)}
     doomed = {fact.number: fact for fact in named} | sourced
+    if not (whole and whole.mark is Mark.EXPIRY):
+        doomed |= {fact.number: fact for fact in facts.fetch(db, pin_sources.pins_from_any(db, seqs))}
     # Another clock may have stamped a message later than now.
     singly = [message for message, time in messages.times(db, seqs).items() if not whole or time > whole.time]
     entries = [whole] if whole else []

@@ -4,14 +4,15 @@ import re
 import uuid
 from collections.abc import Container, Iterable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
+from memory.erasure import taught
 from memory.ingest import details, edits
 from memory.language.cleaning import safe, storable
-from memory.records import Author, File, LedgerEntry, Mark, Message, Picture, Pin, Role
+from memory.records import Author, File, LedgerEntry, Mark, Message, Picture, Pin, PinSource, Role
 from memory.store import facts, files, messages, provenance
 from memory.store.facts import Fact
 from memory.store.marks import Marks
@@ -69,15 +70,20 @@ def admit_file(channel: Channel, message: str, file: str, content: str | Picture
         files.save_content(channel.db, message, file, safe(content) if isinstance(content, str) else content)
 
 
-def pin(channel: Channel, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
+def pin(
+    channel: Channel, author: Author, text: str, sources: tuple[PinSource, ...] = ()
+) -> tuple[Fact | None, Fact | None]:
     """Pin a fact now. Returns it, and the one that it replaces."""
-    # An erasure of everything may bear this very time, or have been imported from a faster clock.
-    time = max(channel.clock(), channel.marks.time(Mark.ALL) + timedelta(milliseconds=1))
-    new = Pin(uuid.uuid4().hex, author, time, text.strip())
+    new = Pin(uuid.uuid4().hex, author, now(channel), text.strip(), sources=sources)
     with channel.db.lock:
         admit(channel, [new])
         fact = facts.pinned(channel.db, new.id)
         return fact, facts.get(channel.db, fact.replaces) if fact and fact.replaces else None
+
+
+def now(channel: Channel) -> datetime:
+    """The time for what is made now. An erasure of everything may bear the clock's, or a faster clock's."""
+    return max(channel.clock(), channel.marks.time(Mark.ALL) + timedelta(milliseconds=1))
 
 
 def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
@@ -105,6 +111,8 @@ def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
 
 def _admit_pin(channel: Channel, pin: Pin) -> Outcome:
     if channel.marks.has(Mark.PIN, pin.id) or pin.time <= channel.marks.time(Mark.ALL):
+        return Outcome.ERASED
+    if any(taught.source_is_erased(channel, one, pin.time, pin.text) for one in pin.sources):
         return Outcome.ERASED
     if facts.pinned(channel.db, pin.id):
         return Outcome.KNOWN

@@ -9,13 +9,15 @@ from sqlite3 import Row
 
 from memory.language import terms
 from memory.records import Author, Pin, Role
-from memory.store import passages, people, topics
+from memory.store import passages, people, pin_sources, topics
 from memory.store.database import Database, moment
 from memory.store.passages import Kind
 from memory.store.provenance import Seen
 
-# "name = value", but not the "=" of an address or a comparison.
-_NAMED = re.compile(r"((?:(?!://)[^=＝\n]){1,60}?)\s*(?<![<>!])[=＝](?!=)\s*(\S.*)", re.DOTALL)
+# "name = value", but not the "=" of an address or a comparison. A question may be a longer name.
+_NAMED = re.compile(
+    r"((?:(?!://)[^=＝\n]){1,60}?|[^=＝\n]{60,300}?[?？](?= =))\s*(?<![<>!])[=＝](?!=)\s*(\S.*)", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,17 @@ class Candidate:
     standing: bool
 
 
+def topic_named_in(text: str) -> str | None:
+    """What all pins of "name = value" with this name share."""
+    named = _NAMED.fullmatch(text)
+    return f"name:{' '.join(terms.fold(named[1]).split())}" if named and named[1].strip() else None
+
+
 def write_pin(db: Database, pin: Pin) -> None:
     people.upsert(db, pin.author, pin.time)
     named = _NAMED.fullmatch(pin.text)
     subject, value = (named[1].strip(), named[2]) if named else ("", pin.text)
-    topic = f"name:{' '.join(terms.fold(subject).split())}" if subject else pin.id
+    topic = topic_named_in(pin.text) or pin.id
     unused = pin.number is not None and pin.number > last_number(db)
     number = db.value(
         "INSERT INTO facts (number, pin, author, time, subject, value, statement, standing, topic, sense) "
@@ -61,6 +69,7 @@ def write_pin(db: Database, pin: Pin) -> None:
         *(pin.number if unused else None, pin.id, pin.author.id, pin.time, subject, value, pin.text, topic),
     )
     passages.add(db, Kind.FACT, pin.text, fact=number)
+    pin_sources.add(db, number, pin.sources)
     topics.relink_topics(db, [topic])
 
 
@@ -170,7 +179,11 @@ def numbers_about(db: Database, subjects: list[str], limit: int) -> list[int]:
 
 def pins(db: Database) -> list[Pin]:
     found = all_pinned(db)
-    return [Pin(fact.pin, fact.author, fact.time, fact.statement, fact.number) for fact in found if fact.pin]
+    return [
+        Pin(f.pin, f.author, f.time, f.statement, f.number, pin_sources.of(db, f.number))
+        for f in found
+        if f.pin
+    ]
 
 
 def last_number(db: Database) -> int:
@@ -184,7 +197,8 @@ def quote_in(text: str, value: str) -> range | None:
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Fact]:
     rows = db.rows(
-        "SELECT f.*, a.name, a.role, m.id AS source, m.url, old.value AS earlier, "
+        "SELECT f.*, a.name, a.role, m.id AS source, old.value AS earlier, "
+        "coalesce(m.url, (SELECT url FROM pin_sources WHERE fact = f.number ORDER BY rowid)) AS url, "
         "(SELECT json_group_array(id) FROM passages WHERE fact IN (f.number, f.replaces)) AS shown "
         "FROM facts f "
         "JOIN people a ON a.id = f.author LEFT JOIN messages m ON m.seq = f.message "

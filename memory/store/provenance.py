@@ -67,9 +67,17 @@ def record(db: Database, seen: Seen) -> int:
 
 
 def erase_made_from(
-    db: Database, *, messages: Iterable[int] = (), facts: Iterable[int] = (), notes: Iterable[int] = ()
+    db: Database,
+    *,
+    messages: Iterable[int] = (),
+    facts: Iterable[int] = (),
+    notes: Iterable[int] = (),
+    derivations: Iterable[int] = (),
 ) -> None:
-    """Delete whatever saw the facts, the notes or an erased revision of the messages, however indirectly."""
+    """Delete whatever saw the facts, the notes or an erased revision of the messages, however indirectly.
+
+    The `derivations` go themselves too.
+    """
     doomed = db.column(
         """
         WITH RECURSIVE doomed (number) AS (
@@ -77,10 +85,11 @@ def erase_made_from(
                 WHERE kind = 'message' AND source IN ? AND saw.revision < erased_below
             UNION SELECT derivation FROM saw WHERE kind = 'fact' AND source IN ?
             UNION SELECT derivation FROM saw WHERE kind = 'note' AND source IN ?
+            UNION SELECT value FROM json_each(?)
             UNION SELECT derivation FROM doomed JOIN saw ON kind = 'derivation' AND source = number
         ) SELECT number FROM doomed
         """,
-        *(list(messages), list(facts), list(notes)),
+        *(list(messages), list(facts), list(notes), list(derivations)),
     )
     db.run("DELETE FROM derivations WHERE number IN ?", doomed)
 

@@ -31,7 +31,7 @@ async def test_pinned_fact_is_replaced_by_name_and_commands_are_not_stored(lore,
     assert "Pinned as fact 1" in (await run("root", "/remember order = A20240517")).text
     assert "It replaces fact 1" in (await run("root", "/remember order＝A20240599")).text
     assert "#2 order＝A20240599 (pinned; before: A20240517)" in (await run("mei", "/lore facts")).text
-    for line in ("/remember order = none", "/forget all", "/lore stop", "/lore start"):
+    for line in ("/lore instructions be brief", "/forget all", "/lore stop", "/lore start"):
         assert REFUSAL in (await run("mei", line)).text
     await lore.restart()
     assert (lore.kept("general"), lore.record("general").listening) == ([], True)

@@ -1,0 +1,84 @@
+"""Erasing what a team has taught Lore: offers, pins of messages, and a channel's instructions.
+
+The ledger names an offer or instructions as it does a pin: by an id, under `Mark.PIN`.
+"""
+
+from datetime import datetime
+
+from memory.channel import Channel
+from memory.erasure import derived
+from memory.language.terms import as_typed
+from memory.records import LedgerEntry, Mark, PinSource
+from memory.store import facts, instructions, messages, offers, pin_sources, provenance
+from memory.store.agenda import AT_ONCE
+from memory.store.instructions import Instructions
+from memory.store.offers import OFFER_LIFE, Offer
+
+_BY_AUTHOR = (Mark.AUTHOR, Mark.OPT_OUT, Mark.OPT_IN)
+
+
+def apply(channel: Channel, entry: LedgerEntry) -> None:
+    """Follow an entry whose messages and facts have just been erased."""
+    if entry.mark in (Mark.PIN, Mark.ALL, *_BY_AUTHOR):
+        delete_offers(channel, [one.id for one in offers.every(channel.db) if _covers(channel, entry, one)])
+        if (given := instructions.get(channel.db)) and _covers(channel, entry, given):
+            provenance.erase_made_from(channel.db, derivations=[given.derivation])
+            derived.need_purge(channel, AT_ONCE)
+    _erase_pins(channel, entry)
+
+
+def holding(channel: Channel, words: str) -> dict[str, str]:
+    """The texts of the offers and instructions that hold the words, by their ids."""
+    kept: list[Offer | Instructions | None] = [*offers.every(channel.db), instructions.get(channel.db)]
+    return {one.id: one.text for one in kept if one and as_typed(words) in as_typed(one.text)}
+
+
+def source_is_erased(channel: Channel, source: PinSource, pinned: datetime, text: str) -> bool:
+    """Whether a pin's source was erased, or edited so that the pinned words are no longer in it."""
+    marks = channel.marks
+    if marks.has(Mark.MESSAGE, source.message) or pinned <= marks.erased_until(source.author):
+        return True
+    edited = marks.time(Mark.VERSION, source.message) > pinned and messages.get(channel.db, source.message)
+    return bool(edited and text not in edited.text)
+
+
+def delete_offers(channel: Channel, ids: list[str]) -> None:
+    """Delete offers down to the disk, where no later request to forget could find their words."""
+    if ids:
+        offers.delete(channel.db, ids)
+        derived.need_purge(channel, AT_ONCE)
+
+
+def delete_lapsed_offers(channel: Channel) -> datetime | None:
+    """Returns when the next one lapses."""
+    db, now = channel.db, channel.clock()
+    with db.transaction():
+        left = offers.still_open(db, now)
+        delete_offers(channel, [offer.id for offer in offers.every(db) if offer.id not in left])
+        offers.delete_old_times(db, now)
+    return min((offer.time + OFFER_LIFE for offer in left.values()), default=None)
+
+
+def _covers(channel: Channel, entry: LedgerEntry, kept: Offer | Instructions) -> bool:
+    if entry.mark in _BY_AUTHOR:
+        return isinstance(kept, Offer) and kept.time <= channel.marks.erased_until(kept.author.id)
+    return kept.time <= entry.time if entry.mark is Mark.ALL else kept.id == entry.target
+
+
+def _erase_pins(channel: Channel, entry: LedgerEntry) -> None:
+    """A pin goes with the message whose words it holds, unless that has only grown old."""
+    db = channel.db
+    orphans = pin_sources.take_orphans(db)
+    suspects = (
+        pin_sources.every_pin(db) if entry.mark in _BY_AUTHOR else pin_sources.pins_from(db, entry.target)
+    )
+    doomed = [
+        fact.number
+        for fact in facts.fetch(db, suspects)
+        for source in pin_sources.of(db, fact.number)
+        if source_is_erased(channel, source, fact.time, fact.statement)
+    ]
+    doomed += [] if entry.mark is Mark.EXPIRY else orphans
+    while doomed:  # a pin takes along the replies that saw it, and one of those may be pinned too
+        derived.erase_facts(channel, doomed)
+        doomed = pin_sources.take_orphans(db)
