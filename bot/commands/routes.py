@@ -2,7 +2,19 @@
 
 from dataclasses import replace
 
-from bot.commands import catchup, facts, forget, instructions, listening, offers, remember, status, table, why
+from bot.commands import (
+    ask,
+    catchup,
+    facts,
+    forget,
+    instructions,
+    listening,
+    offers,
+    remember,
+    status,
+    table,
+    why,
+)
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
 from bot.notices import excerpt
 
@@ -24,6 +36,8 @@ async def show_help(call: CommandCall) -> CommandResult:
 
 COMMANDS: dict[str, Handler] = {"remember": remember.remember, "forget": forget.forget, "lore": lore}
 SUBCOMMANDS: dict[str, Handler] = {
+    "ask": ask.ask,
+    "search": ask.search,
     "catchup": catchup.catch_up,
     "facts": facts.list_facts,
     "summary": status.summary,
@@ -36,4 +50,8 @@ SUBCOMMANDS: dict[str, Handler] = {
     "reach": listening.reach,
     "instructions": instructions.instructions,
 }
-BUTTONS: dict[str, PressHandler] = {"pin": offers.agree, "discard": offers.discard}
+BUTTONS: dict[str, PressHandler] = {
+    "everywhere": ask.ask_everywhere,
+    "pin": offers.agree,
+    "discard": offers.discard,
+}
