@@ -134,7 +134,8 @@ def preview(channel: ChannelMemory, plan: Plan, say: Notices) -> str:
 
 
 def report(plan: Plan, say: Notices) -> str:
-    return say("forget.done", messages=plan.messages, facts=len(plan.facts))
+    done = say("forget.done", messages=plan.messages, facts=len(plan.facts))
+    return f"{done} {say('forget.taught_too')}" if plan.taught else done
 
 
 def _offer(say: Notices, text: str, *choices: Choice) -> CommandResult:

@@ -14,6 +14,8 @@ from memory.api import ChannelMemory
 from memory.api.teaching import Draft, statements_in
 from memory.records import Author
 
+__all__ = ["MAX_PIN_CHARS", "fits", "pin", "remember", "remember_that"]
+
 _THIS = re.compile(
     r"(?:this|that|it|this (?:message|one)|[这這][个個条條]?(?:消息)?)[.!。！]?", re.IGNORECASE
 )

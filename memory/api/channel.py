@@ -68,10 +68,6 @@ class ChannelMemory:
     def rename(self, author: Author) -> None:
         people.rename(self._unchecked.db, author, self.clock())
 
-    def pin(self, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
-        """Pin a fact. Returns it, and the one that it replaces."""
-        return gate.pin(self._current, author, text)
-
     # Reading
 
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:

@@ -70,10 +70,8 @@ def offer(channel: Channel, author: Author, draft: Draft) -> Offer | None:
         intact = _still_stands(channel, draft) and provenance.is_intact(db, seen)
         if not intact or now <= channel.marks.erased_until(author.id):
             return None
-        named, corrects = (
-            replace(author, name=storable(author.name)),
-            draft.corrects and draft.corrects.number,
-        )
+        named = replace(author, name=storable(author.name))
+        corrects = draft.corrects.number if draft.corrects else None
         made = Offer(uuid.uuid4().hex, named, now, safe(draft.text).strip(), tuple(ids), corrects)
         offers.write(db, made, provenance.record(db, seen))
         return made

@@ -186,6 +186,24 @@ async def test_anyone_can_correct_the_pin_that_an_answer_cited(lore, claude):
     assert statements(lore) == ["launch = 2 February", "retro = 9 March"]
 
 
+@only_on("discord")
+async def test_reply_says_which_answer_is_wrong_and_which_message_to_pin(lore, stage, claude):
+    def replying_to(message):
+        target = stage.server.messages[message]
+        reference = {"channel_id": target["channel_id"], "message_id": target["id"]}
+        return {"type": 19, "message_reference": reference, "referenced_message": target}
+
+    await lore.start("general")
+    said = await lore.hear("general", "tom", "launch = 1 February")
+    await lore.ask("general", "root", "/remember this", **replying_to(said.message))
+    claude.answer = citing("(pinned by")
+    answer = (await lore.ask("general", "mei", "when is the launch?")).card
+    claude.answer = lambda _: "Hello."
+    await lore.ask("general", "mei", "hi")
+    offered = await lore.hear("general", "tom", "That's wrong, it's 2 February", **replying_to(answer.id))
+    assert "would replace fact 1: launch = 1 February" in offered.text
+
+
 async def test_corrected_fact_from_the_chat_is_no_longer_current(lore, stage, claude):
     fact = {
         "subject": "发布日期",
