@@ -21,7 +21,19 @@ from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, within_limit
 from adapters.exports.json_stream import read_each_line
 from adapters.exports.rows import Entry, Row
-from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Message, Part, Pin, Role, SkipReason
+from memory.records import (
+    Author,
+    ChannelInfo,
+    File,
+    LedgerEntry,
+    Mark,
+    Message,
+    Part,
+    Pin,
+    PinSource,
+    Role,
+    SkipReason,
+)
 
 _PLATFORMS = ("slack:", "discord:", "local:")
 # JSON allows these in a string, but many tools split lines at them.
@@ -117,11 +129,19 @@ class _Message(_Said):
         return self.entry(message)
 
 
+class _PinSource(BaseModel):
+    message: Id
+    author: Id
+    url: str | None = None
+
+
 class _Fact(_Said):
     number: int | None = None
+    pinned_from: list[_PinSource] | None = None
 
     def row(self) -> Entry:
-        return self.entry(Pin(self.id, self.who(), self.time, self.text, self.number))
+        sources = tuple(PinSource(one.message, one.author, one.url) for one in self.pinned_from or ())
+        return self.entry(Pin(self.id, self.who(), self.time, self.text, self.number, sources))
 
 
 class _Erasure(BaseModel):
@@ -188,7 +208,7 @@ def _optional(entry: Entry) -> dict[str, Any]:
         "author_role": author.role is not Role.MEMBER and author.role,
     }
     if isinstance(item, Pin):
-        return shared | {"type": "fact", "number": item.number}
+        return shared | {"type": "fact", "number": item.number, "pinned_from": [*map(asdict, item.sources)]}
     return shared | {
         "edit_time": item.edited,
         "thread": item.thread,

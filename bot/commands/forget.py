@@ -128,12 +128,14 @@ def preview(channel: ChannelMemory, plan: Plan, say: Notices) -> str:
         for key, found in (("fact", plan.facts), ("revived", plan.revived))
         for fact in found[:SHOWN_FACTS]
     ]
+    listed += [say("forget.taught", text=excerpt(text, 120)) for text in plan.taught[:SHOWN_FACTS]]
     lead = say("forget.preview", messages=plan.messages, facts=len(plan.facts))
     return "\n".join([lead, *samples, *listed, say("forget.reach")])
 
 
 def report(plan: Plan, say: Notices) -> str:
-    return say("forget.done", messages=plan.messages, facts=len(plan.facts))
+    done = say("forget.done", messages=plan.messages, facts=len(plan.facts))
+    return f"{done} {say('forget.taught_too')}" if plan.taught else done
 
 
 def _offer(say: Notices, text: str, *choices: Choice) -> CommandResult:

@@ -2,7 +2,19 @@
 
 from dataclasses import replace
 
-from bot.commands import ask, catchup, facts, forget, listening, remember, status, table, why
+from bot.commands import (
+    ask,
+    catchup,
+    facts,
+    forget,
+    instructions,
+    listening,
+    offers,
+    remember,
+    status,
+    table,
+    why,
+)
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
 from bot.notices import excerpt
 
@@ -36,7 +48,10 @@ SUBCOMMANDS: dict[str, Handler] = {
     "start": listening.start,
     "stop": listening.stop,
     "reach": listening.reach,
+    "instructions": instructions.instructions,
 }
 BUTTONS: dict[str, PressHandler] = {
     "everywhere": ask.ask_everywhere,
+    "pin": offers.agree,
+    "discard": offers.discard,
 }

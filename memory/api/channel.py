@@ -9,6 +9,7 @@ from memory.api.commitments import Commitments
 from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
 from memory.api.scope import Scope
+from memory.api.teaching import Teaching
 from memory.api.upkeep import ChannelUpkeep
 from memory.channel import Channel
 from memory.ingest import details, gate
@@ -33,6 +34,7 @@ class ChannelMemory:
         self.clock = workspace.clock
         self.commitments = Commitments(workspace, record)
         self.forgetting = Forgetting(workspace, record)
+        self.teaching = Teaching(workspace, record)
         self.upkeep = ChannelUpkeep(workspace, record)
         self.scope = Scope(workspace, record)  # of this channel alone
         self._workspace = workspace
@@ -67,10 +69,6 @@ class ChannelMemory:
 
     def rename(self, author: Author) -> None:
         people.rename(self._unchecked.db, author, self.clock())
-
-    def pin(self, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
-        """Pin a fact. Returns it, and the one that it replaces."""
-        return gate.pin(self._current, author, text)
 
     # Reading
 
