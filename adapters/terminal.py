@@ -137,7 +137,7 @@ class Terminal:
 
     async def _respond(self, card: Card) -> None:
         self._buttons = card.buttons
-        choices = "  ".join(f"{place}) {button.label}" for place, button in enumerate(card.buttons, 1))
+        choices = "  ".join(f"{key}) {button.label}" for key, button in _keyed(card.buttons).items())
         self._show(f"{card.text}\n{source_lines(card.sources)}{choices}\n")
 
     def _show(self, text: str) -> None:
@@ -159,10 +159,17 @@ def _unmentioned(text: str) -> str:
     return text[mentioned.end() :] if mentioned else text
 
 
+def _keyed(buttons: Sequence[Button]) -> dict[str, Button]:
+    """Ratings take "+" and "-". They follow every answer, after which "1" or "y" may be meant for Lore."""
+    choices = [button for button in buttons if button.rating is None]
+    ratings = {"+" if button.rating else "-": button for button in buttons if button.rating is not None}
+    return {str(place): button for place, button in enumerate(choices, 1)} | ratings
+
+
 def _chosen(buttons: Sequence[Button], typed: str) -> Button | None:
-    """By its number or label. "y" is the first, and "n" the last of several."""
-    answers = {"y": buttons[0], "yes": buttons[0]} if buttons else {}
-    answers |= {"n": buttons[-1], "no": buttons[-1]} if len(buttons) > 1 else {}
-    for place, button in enumerate(buttons, 1):
-        answers |= {str(place): button, button.label.casefold(): button}
+    """By its key or label. "y" is the first choice, and "n" the last of several."""
+    choices = [button for button in buttons if button.rating is None]
+    answers = {"y": choices[0], "yes": choices[0]} if choices else {}
+    answers |= {"n": choices[-1], "no": choices[-1]} if len(choices) > 1 else {}
+    answers |= _keyed(buttons) | {button.label.casefold(): button for button in buttons}
     return answers.get(typed.casefold())

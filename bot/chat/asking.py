@@ -13,6 +13,7 @@ from bot.answering.citations import without_citations
 from bot.chat.absence import last_absence_began
 from bot.chat.buttons import lasting
 from bot.chat.private_turns import PrivateTurns, Turn
+from bot.chat.ratings import count_answer
 from bot.chat.reach import Reach
 from bot.model.endings import Ending
 from bot.model.replies import Write
@@ -88,10 +89,12 @@ class Asking:
             self.accounts[here.number, question.asker.id] = self._account(answer)
             alone = occasion.private and self._reach.wide and here.info.kind == "dm"
             remark = occasion.say("reach.no_channels") if alone else ""
-            return Answered(answer, self._buttons(question, occasion), storable=True, remark=remark)
+            return Answered(
+                answer, await self._buttons(answer, scope, occasion), storable=True, remark=remark
+            )
         answer = await self._ask_across(scope, question, occasion)
         self.private_accounts[question.asker.id] = self._account(answer)
-        return Answered(answer, self._buttons(question, occasion), storable=False)
+        return Answered(answer, await self._buttons(answer, scope, occasion), storable=False)
 
     async def scope_for(self, question: Question, occasion: Occasion, *, joined: bool = False) -> Scope:
         """The channels to draw on, which code chooses before any model call."""
@@ -144,12 +147,12 @@ class Asking:
         channels = [self._memory.channel(record) for record in scope.records if record.info.kind != "dm"]
         return min(named) if named else last_absence_began(channels, question.asker.id, now)
 
-    def _buttons(self, question: Question, occasion: Occasion) -> tuple[Button, ...]:
-        if self._reach.wide and not occasion.private and occasion.here and question.message:
-            return (
-                lasting(occasion.say("button.everywhere"), "everywhere", occasion.here, question.message),
-            )
-        return ()
+    async def _buttons(self, answer: Answer, scope: Scope, occasion: Occasion) -> tuple[Button, ...]:
+        thumbs = await count_answer(self._memory.channel(scope.records[0]), answer, private=occasion.private)
+        message = answer.live.question.message
+        if self._reach.wide and not occasion.private and occasion.here and message:
+            return (lasting(occasion.say("button.everywhere"), "everywhere", occasion.here, message), *thumbs)
+        return thumbs
 
     def _account(self, answer: Answer) -> Account:
         prompt = answer.prompt

@@ -14,12 +14,14 @@ from rich.text import Text
 
 from adapters.terminal import printable
 from bot.cli.console import counted, show
+from bot.notices import excerpt
 
 if TYPE_CHECKING:
     from memory.api import Prompt
 
 BAR_WIDTH = 14
 CHART_WIDTH = 60
+SHOWN_GAPS, QUESTION_CHARS = 30, 100
 PIPED_WIDTH = 200  # so that no id is folded where a program reads it
 _HEIGHTS = "▁▂▃▄▅▆▇█"
 
@@ -107,6 +109,33 @@ def _spending_table(totals: list[dict[str, Any]], names: dict[str, str]) -> Tabl
         name = printable(names.get(total["channel"], total["channel"]))
         table.add_row(name, total["purpose"], *counts, f"{total['usd']:.4f}")
     return table
+
+
+def show_report(report: dict[str, Any]) -> None:
+    questions = counted(report["questions"], "question")
+    show(f"{questions} so far. Rated helpful: {report['helpful']:,}. Not helpful: {report['unhelpful']:,}.\n")
+    table = _table("Week of", "", ">Questions", ">Helpful", ">Not helpful", ">USD")
+    most = max(week["questions"] for week in report["weeks"])
+    for week in report["weeks"]:
+        counts = _numbers(week["questions"], week["helpful"], week["unhelpful"])
+        table.add_row(week["week"], _bar(week["questions"], most), *counts, f"{week['usd']:.4f}")
+    console().print(table, "")
+    _show_gaps(report["gaps"])
+
+
+def _show_gaps(gaps: list[dict[str, Any]]) -> None:
+    if not gaps:
+        show("There are no open gaps.")
+        return
+    table = _table(">Gap", "Channel", "Day", "Why", ">Asked", "Question")
+    for gap in gaps[:SHOWN_GAPS]:
+        why, question = gap["reason"].replace("_", " "), excerpt(gap["question"], QUESTION_CHARS)
+        cells = gap["number"], gap["channel"], gap["time"][:10], why, gap["asked"], question
+        table.add_row(*(printable(str(cell)) for cell in cells))
+    console().print(table, "")
+    if len(gaps) > SHOWN_GAPS:
+        show(f"These are the newest of {len(gaps):,}; --json lists them all.")
+    show("In the gap's channel, or in `lore chat`, `/lore report GAP name = value` pins its answer.")
 
 
 def _table(*headers: str) -> Table:

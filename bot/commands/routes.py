@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.commands import ask, catchup, facts, forget, listening, remember, status, table, why
+from bot.commands import ask, catchup, facts, forget, listening, rate, remember, report, status, table, why
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
 from bot.notices import excerpt
 
@@ -31,6 +31,7 @@ SUBCOMMANDS: dict[str, Handler] = {
     "summary": status.summary,
     "why": why.why,
     "status": status.status,
+    "report": report.report,
     "help": show_help,
     "optin": listening.opt_in,
     "start": listening.start,
@@ -39,4 +40,5 @@ SUBCOMMANDS: dict[str, Handler] = {
 }
 BUTTONS: dict[str, PressHandler] = {
     "everywhere": ask.ask_everywhere,
+    "rate": rate.rate,
 }

@@ -15,6 +15,7 @@ SUBCOMMANDS = (  # of /lore
     "summary",
     "why",
     "status",
+    "report",
     "help",
     "optin",
     "start",

@@ -74,6 +74,11 @@ class Claude:
     def has_key(self) -> bool:
         return bool(self._settings.anthropic_api_key)
 
+    @property
+    def is_refused(self) -> bool:
+        """Whether the server has refused the key, the account or the model, and taken no call since."""
+        return self._blocked is not None
+
     async def call(self, request: Request, write: Write | None = None) -> ModelReply:
         """Get one reply, and stream its text to `write`, less any remark before a tool call.
 
@@ -94,6 +99,7 @@ class Claude:
             raise
         finally:
             await shown.end()
+        self._blocked = None
         return reply
 
     async def check(self) -> None:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from memory.admin import counts
 from memory.admin.counts import ChannelCounts
+from memory.api.feedback import Feedback
 from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
 from memory.api.scope import Scope
@@ -19,6 +20,7 @@ from memory.search import hybrid as search
 from memory.search.question import Question
 from memory.store import activity, conversations, facts, files, messages, passages, people, summary, sync
 from memory.store.facts import Fact
+from memory.store.notes_outlook import NotesOutlook, outlook
 from memory.store.passages import Passage
 from memory.store.registry import ChannelRecord
 from memory.store.sync import SyncState
@@ -30,6 +32,7 @@ class ChannelMemory:
         self.record = record
         self.id = record.info.id
         self.clock = workspace.clock
+        self.feedback = Feedback(workspace, record)
         self.forgetting = Forgetting(workspace, record)
         self.upkeep = ChannelUpkeep(workspace, record)
         self.scope = Scope(workspace, record)  # of this channel alone
@@ -123,6 +126,9 @@ class ChannelMemory:
 
     def summary(self) -> str | None:
         return summary.get(self._current.db).text
+
+    def notes_outlook(self) -> NotesOutlook:
+        return outlook(self._current.db)
 
     def counts(self) -> ChannelCounts:
         return counts.count(self._current)

@@ -71,16 +71,22 @@ class Spending:
     def reserve(self, call: ModelCall, at_most: float, cap: float) -> int | Limit:
         """Book a call at the most that it can cost, if the cap allows. A crash leaves it booked."""
         with self._db.transaction():
-            query = "SELECT total(usd), total(usd * (purpose NOT IN ?)) FROM calls WHERE time >= ?"
-            spent, on_notes = self._db.rows(query, list(_NOT_NOTES), month_start(call.time))[0]
-            if spent + at_most > cap:
+            left = self.left(call.time, cap)
+            if at_most > left[Limit.CAP]:
                 return Limit.CAP
-            if call.is_note:
-                limit = Limit.BACKLOG if call.backlog and call.purpose != _SUMMARY else Limit.NOTES
-                if on_notes + at_most > cap * (BACKLOG_SHARE if limit is Limit.BACKLOG else NOTES_SHARE):
-                    return limit
+            limit = Limit.BACKLOG if call.backlog and call.purpose != _SUMMARY else Limit.NOTES
+            if call.is_note and at_most > left[limit]:
+                return limit
             insert = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, ?) RETURNING number"
             return int(self._db.value(insert, call.time, call.purpose, call.channel, call.model, at_most))
+
+    def left(self, now: datetime, cap: float) -> dict[Limit, float]:
+        """What may still be spent this month under each limit."""
+        query = "SELECT total(usd), total(usd * (purpose NOT IN ?)) FROM calls WHERE time >= ?"
+        spent, on_notes = self._db.rows(query, list(_NOT_NOTES), month_start(now))[0]
+        shares = {Limit.NOTES: NOTES_SHARE, Limit.BACKLOG: BACKLOG_SHARE}
+        for_notes = {limit: min(cap - spent, cap * share - on_notes) for limit, share in shares.items()}
+        return {Limit.CAP: cap - spent} | for_notes
 
     def record_bill(self, booking: int, usage: Usage, usd: float) -> None:
         billed = "input = ?, output = ?, cache_read = ?, cache_write = ?, usd = ?"
@@ -88,6 +94,12 @@ class Spending:
 
     def spent(self, now: datetime) -> float:
         return float(self._db.value("SELECT total(usd) FROM calls WHERE time >= ?", month_start(now)))
+
+    def between(self, start: datetime, end: datetime, channel: int | None) -> float:
+        """What was spent on a channel under any of its ids, or on everything."""
+        own = "?3 IS NULL OR calls.channel IN (SELECT id FROM channel_ids WHERE channel_ids.channel = ?3)"
+        query = f"SELECT total(usd) FROM calls WHERE time >= ?1 AND time < ?2 AND ({own})"
+        return float(self._db.value(query, start, end, channel))
 
     def totals(self, now: datetime) -> list[Total]:
         rows = self._db.rows(

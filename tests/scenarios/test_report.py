@@ -1,0 +1,92 @@
+"""Ratings, `/lore report` and its gaps."""
+
+from bot.ops.report import report_of
+from tests.scenarios.running_lore import citing, only_on
+from tests.support.channels import on_disk
+
+
+async def report(lore, rest=""):
+    return (await lore.command("general", "root", f"/lore report {rest}".strip())).card
+
+
+async def test_each_person_has_one_vote_that_can_be_changed_after_a_restart(lore, claude):
+    await lore.start("general")
+    await lore.hear("general", "mei", "The launch is on Friday")
+    claude.answer = citing("Friday")
+    answer = (await lore.ask("general", "tom", "when is the launch?")).card
+    words = answer.text
+    thanks = (await lore.press(answer, "👍", "tom")).card
+    assert (thanks.only_for, answer.text) == ("tom", words)
+    await lore.press(answer, "👍", "tom")
+    await lore.press(answer, "👍", "ola")
+    shown = await report(lore)
+    assert shown.only_for == "root"
+    assert "1 question, 👍 2, 👎 0" in shown.text
+    assert "no open gaps" in shown.text
+
+    await lore.restart()
+    await lore.press(answer, "👎", "tom")
+    await lore.press(answer, "👎", "ola")
+    shown = await report(lore)
+    assert "1 question, 👍 0, 👎 2" in shown.text
+    assert "when is the launch? (rated down)" in shown.text
+    assert not on_disk("data", lore.stage.person_id("ola"))
+
+
+async def test_an_admin_closes_a_gap_with_a_pin(lore):
+    await lore.start("general")
+    await lore.ask("general", "tom", "what is the wifi password?")
+    await lore.ask("general", "mei", "What is the WiFi password")
+    assert "#2 @Lore What is the WiFi password (not in memory; asked 2 times)" in (await report(lore)).text
+    refused = await lore.command("general", "tom", "/lore report 2 wifi = Crane")
+    assert "admin" in refused.text
+    assert "no open gap 7" in (await report(lore, "7 wifi = Crane")).text
+    assert "alone, or with" in (await report(lore, "2")).text
+
+    assert "Pinned as fact 1: wifi = Heron" in (await report(lore, "#2 wifi = Heron")).text
+    assert "no open gaps" in (await report(lore)).text
+    assert [pin.text for pin in lore.memory("general").pins()] == ["wifi = Heron"]
+
+
+async def test_a_gap_goes_with_its_question_and_with_its_asker(lore):
+    await lore.start("general")
+    asked = await lore.ask("general", "tom", "where is the zeppelin?")
+    await lore.ask("general", "mei", "where is the submarine?")
+    await lore.ask("general", "ola", "where is the tractor?")
+    await lore.react(lore.stage.delete("general", asked.message))
+    await lore.press((await lore.command("general", "mei", "/forget me")).card, "Confirm", "mei")
+    await lore.ask("general", "mei", "where is the hovercraft?")
+    assert [gap.text for gap in lore.memory("general").feedback.gaps()] == ["@Lore where is the tractor?"]
+    assert not any(on_disk("data", word) for word in ("zeppelin", "submarine", "hovercraft"))
+
+
+async def test_a_question_in_a_dm_is_counted_and_never_listed(lore):
+    await lore.start("general")
+    await lore.hear("dm-tom", "tom", "what is my salary?")
+    assert "salary" not in (await report(lore)).text
+    whole = report_of(lore.app.memory, None)
+    assert (whole["questions"], whole["gaps"]) == (1, [])
+
+
+@only_on("slack")
+async def test_someone_who_has_left_a_private_channel_cannot_vote(lore, stage):
+    stage.make_private("general")
+    for person in ("tom", "root"):
+        await stage.let_in("general", person)
+    await lore.start("general")
+    answer = (await lore.ask("general", "tom", "hello")).card
+    await stage.shut_out("general", "tom")
+    await lore.press(answer, "👎", "tom")
+    assert "👍 0, 👎 0" in (await report(lore)).text
+
+
+async def test_a_private_question_is_no_gap_even_when_rated_down(lore, configure):
+    configure(LORE_REACH="workspace")
+    await lore.start("general")
+    answer = (await lore.command("general", "tom", "/lore ask what is my salary?")).card
+    await lore.press(answer, "👎", "tom")
+    public = (await lore.ask("general", "tom", "hello")).card
+    again = (await lore.press(public, public.buttons[0], "mei")).shown[-1]
+    await lore.press(again, "👎", "mei")
+    shown = (await report(lore)).text
+    assert ("3 questions, 👍 0, 👎 2" in shown, "no open gaps" in shown) == (True, True)
