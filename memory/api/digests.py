@@ -1,0 +1,38 @@
+"""Digests: their schedules, and whether there is anything to tell."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from memory.channel_set import ChannelSet
+from memory.store import facts, passages, people
+from memory.store.database import Database
+from memory.store.digest_schedules import DigestSchedules, Recipient, Schedule
+from memory.store.registry import ChannelRecord
+from memory.workspace import Workspace
+
+__all__ = ["Digests", "Recipient", "Schedule"]
+
+
+class Digests:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.schedules = DigestSchedules(workspace.db)
+
+    def with_news(self, records: Sequence[ChannelRecord], since: datetime) -> list[ChannelRecord]:
+        """The channels that have new talk or facts. Questions to Lore and its answers are no news."""
+        news = self._channels(records).read(lambda one: _has_news(one.db, since))
+        return [record for record in records if news.get(record.number)]
+
+    def name_of(self, person: str, records: Sequence[ChannelRecord]) -> str | None:
+        """As any of the channels knows it, since a schedule holds no name."""
+        names = self._channels(records).read(lambda one: people.names(one.db).get(person))
+        return next(filter(None, names.values()), None)
+
+    def _channels(self, records: Sequence[ChannelRecord]) -> ChannelSet:
+        workspace = self._workspace
+        channels = tuple(map(workspace.channel_skipping_erasures, records))
+        return ChannelSet(workspace.clock, workspace.embedder, None, channels)
+
+
+def _has_news(db: Database, since: datetime) -> bool:
+    return bool(passages.newest_talk(db, since) or facts.newest(db, since, 1))

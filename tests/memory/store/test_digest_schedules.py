@@ -1,0 +1,59 @@
+"""Digests' schedules: turns, opt-outs and backups."""
+
+from datetime import time
+
+from memory.language.rhythms import Rhythm
+from memory.records import ChannelInfo, LedgerEntry, Mark
+from memory.store.digest_schedules import MAX_FAILURES
+
+NOON, FRIDAYS = Rhythm(time(12)), Rhythm(time(8), 4)
+
+
+def test_a_turn_is_taken_once_however_many_were_missed(open_app, clock):
+    schedules = open_app().memory.digests.schedules
+    schedules.set("slack:U1", NOON, clock())
+    assert schedules.due(clock()) == []
+    clock.advance(days=5)
+    (due,) = schedules.due(clock())
+    assert [schedules.claim(due, clock()), schedules.claim(due, clock())] == [True, False]
+    assert schedules.due(clock()) == []
+
+
+def test_an_opt_out_ends_a_schedule_for_good(open_app, clock):
+    memory = open_app().memory
+    memory.digests.schedules.set("slack:U1", NOON, clock())
+    for mark in (Mark.OPT_OUT, Mark.OPT_IN):
+        clock.advance(minutes=1)
+        memory.record([LedgerEntry(mark, None, "slack:U1", clock())])
+        assert memory.digests.schedules.of("slack:U1") is None
+    memory.digests.schedules.set("slack:U1", NOON, clock())
+    assert memory.digests.schedules.of("slack:U1").rhythm == NOON
+
+
+def test_a_digest_that_keeps_failing_ends(open_app, clock):
+    schedules = open_app().memory.digests.schedules
+    schedules.set("slack:U1", NOON, clock())
+    clock.advance(days=1)
+    for _ in range(MAX_FAILURES):
+        schedules.record_failure(*schedules.due(clock()))
+    assert schedules.of("slack:U1") is None
+
+
+def test_a_restore_brings_schedules_back_and_undoes_no_later_change(open_app, clock, configure, tmp_path):
+    memory = open_app().memory
+    general = memory.channels.register(ChannelInfo("slack:C1", "general"))
+    for recipient in (general.number, "slack:U1"):
+        memory.digests.schedules.set(recipient, FRIDAYS, clock())
+    memory.back_up(tmp_path / "backup")
+    clock.advance(days=5)
+    memory.digests.schedules.end("slack:U1", clock())
+    memory.digests.schedules.claim(*memory.digests.schedules.due(clock()), clock())
+    memory.restore(tmp_path / "backup")
+    assert memory.digests.schedules.due(clock()) == []
+
+    configure(LORE_DATA_DIR=tmp_path / "new")
+    fresh = open_app().memory
+    fresh.channels.register(ChannelInfo("slack:C2", "takes the first number"))
+    fresh.restore(tmp_path / "backup")
+    due = {one.recipient: one.rhythm for one in fresh.digests.schedules.due(clock())}
+    assert due == {fresh.channels.find("general").number: FRIDAYS, "slack:U1": FRIDAYS}

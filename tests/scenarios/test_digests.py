@@ -1,0 +1,139 @@
+"""`/lore digest`, and the digests that come of it."""
+
+from tests.scenarios.running_lore import ago, citing, only_on, thinking
+from tests.support.channels import on_disk
+from tests.wire.stage import until
+
+
+def later():
+    """Far enough from now that no test meets it by chance."""
+    return f"daily {ago(hours=-6):%H:%M}"
+
+
+def sent(lore, channel):
+    return [one.text for one in lore.stage.shown if one.channel == channel and "Digest since" in one.text]
+
+
+async def next_day(lore, clock, days=1):
+    clock.advance(days=days)
+    await dealt_with(lore)
+
+
+async def dealt_with(lore):
+    await until(lambda: not lore.app.memory.digests.schedules.due(lore.app.clock()))
+    await lore.settle()
+
+
+async def scheduled(lore):
+    await lore.start("general")
+    await lore.command("general", "root", f"/lore digest {later()}")
+    return await lore.hear("general", "mei", "We decided to launch on Friday")
+
+
+@only_on("slack")
+async def test_admins_set_the_schedule_and_anyone_sees_it(lore, configure):
+    configure(LORE_TIMEZONE="Asia/Shanghai")
+    await lore.start("general")
+    for person, words, reply in [
+        ("tom", "daily 09:00", "admin"),
+        ("tom", "", "digest is off"),
+        ("root", "每周五下午四点半", "on Fridays at 16:30 (Asia/Shanghai)"),
+        ("root", "daily 25:00", "nothing has changed"),
+        ("tom", "", "on Fridays at 16:30"),
+        ("root", "OFF", "digest is off"),
+    ]:
+        assert reply in (await lore.command("general", person, f"/lore digest {words}".strip())).text
+    assert "LORE_REACH=workspace" in (await lore.command("dm-tom", "tom", "/lore digest daily 9")).text
+
+
+async def test_a_digest_is_sent_once_with_links_and_a_quiet_day_costs_nothing(lore, claude, clock):
+    said = await scheduled(lore)
+    await lore.command("general", "root", "/remember venue = the pier")
+    claude.answer = citing("Friday")
+    await next_day(lore, clock)
+    (digest,) = await until(lambda: sent(lore, "general"))
+    assert lore.stage.link("general", said.message) in digest
+    (request,) = claude.questions
+    assert ("Write a short digest" in request.text, "venue = the pier" in request.text) == (True, True)
+    assert "digest" in [total.purpose for total in lore.app.memory.spending.totals(clock())]
+
+    await lore.restart()
+    await next_day(lore, clock)
+    assert (len(sent(lore, "general")), len(claude.questions)) == (1, 1)
+
+
+async def test_downtime_gives_one_digest_of_all_that_was_missed(lore, claude, clock):
+    await scheduled(lore)
+    await lore.stop()
+    await lore.stage.say("general", "tom", "The venue must be the pier")
+    clock.advance(days=4)
+    await lore.start()
+    await dealt_with(lore)
+    assert len(await until(lambda: sent(lore, "general"))) == 1
+    (request,) = claude.questions
+    assert ("on Friday" in request.text, "the pier" in request.text) == (True, True)
+
+
+@only_on("slack")
+async def test_past_the_cap_a_digest_quotes(lore, claude, clock, configure):
+    configure(LORE_MONTHLY_CAP_USD=0.0001)
+    await scheduled(lore)
+    await lore.command("general", "root", "/remember venue = the pier")
+    await next_day(lore, clock)
+    (digest,) = await until(lambda: sent(lore, "general"))
+    assert ("launch on Friday" in digest, "venue = the pier" in digest, claude.questions) == (True, True, [])
+
+
+@only_on("slack")
+async def test_a_stopped_channel_gets_none(lore, claude, clock):
+    await scheduled(lore)
+    await lore.command("general", "root", "/lore stop")
+    await next_day(lore, clock)
+    assert (sent(lore, "general"), claude.questions) == ([], [])
+
+
+@only_on("slack")
+async def test_what_is_erased_while_a_digest_is_written_is_not_posted(lore, claude, clock):
+    await scheduled(lore)
+    secret = await lore.hear("general", "tom", "The code word is zeppelin")
+    claude.answer = lambda request: "It is zeppelin." if "zeppelin" in request.text else "A launch."
+    with thinking(claude, "zeppelin"):
+        clock.advance(days=1)
+        await until(lambda: claude.questions)
+        await lore.react(lore.stage.delete("general", secret.message))
+    (digest,) = await until(lambda: sent(lore, "general"))
+    assert "A launch." in digest
+
+
+async def test_my_digest_holds_the_channels_that_i_am_in_when_it_is_sent(lore, stage, claude, clock, configure):
+    configure(LORE_REACH="workspace")
+    for channel in ("design", "owners"):
+        stage.make_private(channel)
+        for person in ("tom", "mei", "root"):
+            await stage.let_in(channel, person)
+    await lore.start("design", "owners")
+    await lore.hear("design", "mei", "We decided on a teal logo")
+    await lore.hear("owners", "mei", "We decided to sell the zeppelin")
+    assert "I send you" in (await lore.command("dm-tom", "tom", f"/lore digest {later()}")).text
+    await stage.shut_out("owners", "tom")
+    await lore.settle()
+    claude.answer = lambda request: f"Quite a hue [{request.line_of('teal')}]."
+    await next_day(lore, clock)
+    (digest,) = await until(lambda: sent(lore, "dm-tom"))
+    (request,) = claude.questions
+    assert ("design" in digest, "zeppelin" in request.text, "owners" in request.text) == (True, False, False)
+    assert not on_disk("data", "Quite a hue")
+
+
+@only_on("slack")
+async def test_a_refused_digest_is_not_retried_and_the_next_one_covers_it(lore, stage, claude, clock):
+    await scheduled(lore)
+    schedules, number = lore.app.memory.digests.schedules, lore.record("general").number
+    stage.forbid_posting("general")
+    await next_day(lore, clock)
+    await until(lambda: schedules.of(number).failures)
+    stage.forbid_posting("general", forbidden=False)
+    assert (sent(lore, "general"), len(claude.questions)) == ([], 1)
+    await next_day(lore, clock)
+    await until(lambda: sent(lore, "general"))
+    assert "on Friday" in claude.questions[1].text
