@@ -11,6 +11,7 @@ from adapters.terminal import Terminal
 from bot.alerts import Alerts
 from bot.answering.answerer import Answerer, check_window
 from bot.chat.asking import Asking
+from bot.chat.digests import DigestSender
 from bot.chat.enrolment import Enrolment, TerminalEnrolment
 from bot.chat.intake import Intake
 from bot.chat.languages import Languages
@@ -53,6 +54,7 @@ class Service:
         self.budget = Budget(settings.lore_budget, strategy, calibrator.factors, settings.instructions())
         self.answerer = Answerer(self.claude, calibrator, self.budget, app.notices)
         self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings)
+        self._digests: list[DigestSender] = []
         self.listeners = [self._listener(platform) for platform in platforms]
 
     async def __aenter__(self) -> "Service":
@@ -83,6 +85,8 @@ class Service:
         parts = Parts(
             memory, settings, platform, languages, alerts, enrolment, history, reach, asking, self.note_taker
         )
+        if not operator:
+            self._digests.append(DigestSender(memory, platform, self.answerer, reach, languages))
         router = CommandRouter(parts, app.typed)
         addressed = Addressed(parts, router, Mentions(memory, asking, intake, history, languages))
         return Listener(memory, platform, enrolment, intake, history, addressed, router, alerts, missed)
@@ -101,7 +105,7 @@ class Service:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Serve the platforms and do the background work, until told to stop or no platform is left."""
-        jobs = [stop.wait(), self.upkeep.run()]
+        jobs = [stop.wait(), self.upkeep.run(), *(one.run() for one in self._digests)]
         jobs += [
             job
             for one in self.listeners

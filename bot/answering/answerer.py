@@ -14,6 +14,7 @@ from bot.model.requests import NO_MORE_TOOLS, parameters_for, with_results
 from bot.notices import Notices
 from memory.api import (
     ANSWER,
+    DIGEST,
     FOLLOW_UP,
     TOOL_ALLOWANCE,
     Budget,
@@ -108,7 +109,7 @@ class Answerer:
         while True:
             await guard()
             written = len(text.text)
-            reply = await self._request(scope, live.prompt, tools, parameters, text)
+            reply = await self._request(scope, live, tools, parameters, text)
             if reply.stop_reason != "tool_use":
                 return _ending(reply, wrote=len(text.text) > written)
             results = await to_thread(tools.round, reply.tool_calls, reply.usage.output)
@@ -124,12 +125,13 @@ class Answerer:
     async def _request(
         self,
         scope: Scope,
-        prompt: Prompt,
+        live: LivePrompt,
         tools: ToolRunner,
         parameters: dict[str, Any],
         text: AnswerText,
     ) -> ModelReply:
-        purpose = FOLLOW_UP if tools.rounds or "tool_choice" in parameters else ANSWER
+        prompt, first = live.prompt, not (tools.rounds or "tool_choice" in parameters)
+        purpose = DIGEST if live.question.digest else ANSWER if first else FOLLOW_UP
         request = Request(purpose, scope.booked_under, prompt.tokens + tools.spent, parameters)
         async with text.streaming(prompt.renderer) as write:
             reply = await self._claude.call(request, write)

@@ -71,13 +71,19 @@ class DigestSender:
             return
         if not (news := await to_thread(self._memory.digests.with_news, records, due.covered)):
             await to_thread(self._schedules.claim, due, now)
-        elif (card := await self._write(due, news)) and await to_thread(self._schedules.claim, due, now):
+            return
+        card = await self._write(due, news)
+        if card is not None and await to_thread(self._schedules.claim, due, now):
             await self._send(due, card, now)
 
     async def _channels(self, recipient: Recipient) -> list[ChannelRecord]:
         """All that a digest may draw on, as things now stand."""
         if isinstance(recipient, int):
-            return [one for one in await to_thread(self._memory.channels.with_numbers, [recipient]) if one.listening]
+            return [
+                one
+                for one in await to_thread(self._memory.channels.with_numbers, [recipient])
+                if one.listening
+            ]
         readable = await self._reach.readable(Author(recipient, ""))
         return [record for record, access in readable.items() if access is Access.JOINED]
 
@@ -93,7 +99,8 @@ class DigestSender:
         """None if something that it saw was erased meanwhile, so that the next round writes it anew."""
         if isinstance(person := due.recipient, str):
             say, scope = await self._languages.of(person), self._memory.scope(None, news)
-            reader = Author(person, await to_thread(self._memory.digests.name_of, person, news) or "member")
+            name = await to_thread(self._memory.digests.name_of, person, news)
+            reader = Author(person, name or "member")
         else:
             say, scope, reader = self._languages.public, self._memory.scope(news[0]), _NOBODY
 

@@ -2,7 +2,20 @@
 
 from dataclasses import replace
 
-from bot.commands import ask, catchup, facts, forget, listening, rate, remember, report, status, table, why
+from bot.commands import (
+    ask,
+    catchup,
+    digest,
+    facts,
+    forget,
+    listening,
+    rate,
+    remember,
+    report,
+    status,
+    table,
+    why,
+)
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
 from bot.notices import excerpt
 
@@ -27,6 +40,7 @@ SUBCOMMANDS: dict[str, Handler] = {
     "ask": ask.ask,
     "search": ask.search,
     "catchup": catchup.catch_up,
+    "digest": digest.digest,
     "facts": facts.list_facts,
     "summary": status.summary,
     "why": why.why,

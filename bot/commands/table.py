@@ -11,6 +11,7 @@ SUBCOMMANDS = (  # of /lore
     "ask",
     "search",
     "catchup",
+    "digest",
     "facts",
     "summary",
     "why",

@@ -13,6 +13,7 @@ from memory.store import facts, once, scratch, state
 from memory.store.agenda import Job
 from memory.store.closed_channels import ClosedChannels
 from memory.store.database import DAMAGED, Database
+from memory.store.digest_schedules import DigestSchedules
 from memory.workspace import Workspace
 
 # A damaged file cannot say which fact numbers it gave out after the backup, so this many are skipped.
@@ -56,6 +57,7 @@ def restore(workspace: Workspace, source: Path, only: str | None = None) -> int:
             workspace.ledger.delete_future_expiries()
             workspace.spending.merge(backup.spending)
             ClosedChannels(workspace.db).merge(ClosedChannels(backup.db))
+            DigestSchedules(workspace.db).merge(DigestSchedules(backup.db))
             once.merge(workspace.db, backup.db)
         for record in saved:
             _restore_channel(workspace, backup.channel_skipping_erasures(record))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memory.admin import backup
 from memory.api.channel import ChannelMemory
+from memory.api.digests import Digests
 from memory.api.scope import Scope
 from memory.index.embedding_queue import Embedder
 from memory.records import Clock, LedgerEntry, Mark
@@ -24,6 +25,7 @@ class Memory:
         self.clock = workspace.clock
         self.channels = workspace.channels
         self.closed = ClosedChannels(workspace.db)
+        self.digests = Digests(workspace)
         self.spending = workspace.spending
 
     @classmethod

@@ -13,8 +13,9 @@ _SIMPLIFIED = str.maketrans("週點禮兩個鐘", "周点礼两个钟")
 _ZH_NUMBER = "(?:[一二三四五]?十[一二三四五六七八九]?|[零〇]?[零一二两三四五六七八九])"
 _RHYTHM = re.compile(
     rf"""
-    (?: (?P<daily>daily|(?:every|each)\ ?day|每[天日])
-      | (?:weekly|(?:every|each)\ week|每个?(?:周|星期|礼拜)(?![一二三四五六日天]))?,?\ ?(?:(?:on|every|each)\ )?
+    (?: daily|(?:every|each)\ ?day|每[天日]
+      | (?:weekly|(?:every|each)\ week|每个?(?:周|星期|礼拜)(?![一二三四五六日天]))?
+        ,?\ ?(?:(?:on|every|each)\ )?
         (?: (?P<day>(?:mon|tues?|wed(?:nes|s)?|thu(?:rs?)?|fri|sat(?:ur)?|sun))(?:days?)?\.?
           | 每?个?(?:周|星期|礼拜)(?P<zh_day>[一二三四五六日天]) )?
     ) [ ,的]* (?:at\ )?
@@ -52,7 +53,7 @@ class Rhythm:
 
 def rhythm_in(text: str) -> Rhythm | None:
     """The rhythm that the whole text names. It is daily, at nine, or on Mondays, where that is not said."""
-    plain = " ".join(fold(text).translate(_SIMPLIFIED).split()).rstrip("。")
+    plain = " ".join(fold(text).translate(_SIMPLIFIED).split()).strip(" ,。")
     if not plain or not (said := _RHYTHM.fullmatch(plain)) or (at := _time(said)) is None:
         return None
     if said["day"] or said["zh_day"]:

@@ -5,12 +5,14 @@ from datetime import datetime
 from memory.channel_set import ChannelSet
 from memory.prompting import importance
 from memory.records import Author
-from memory.store import passages
+from memory.store import facts, passages
 from memory.store.database import Database
+from memory.store.facts import Fact
 from memory.store.passages import Kind, Passage
 
 NOTES = 600  # the newest; it bounds the work, however much was said
 EXPLAINED = 40  # of the best, which come with what they respond to
+NEW_FACTS = 15  # the rest show in the notes and the talk
 CONCERNS = 40  # so that someone who is named all day still hears of the decisions
 
 
@@ -21,6 +23,13 @@ def gather(channels: ChannelSet, asker: Author, since: datetime) -> list[Passage
         return ranked
     concerns = channels.read(lambda one: passages.newest_concerning(one.db, asker, since))
     return list(dict.fromkeys([*passages.in_turn(*concerns.values())[:CONCERNS], *ranked]))
+
+
+def new_facts(channels: ChannelSet, since: datetime) -> list[Fact]:
+    """Pins first, since no talk shows them, and then the newest."""
+    found = channels.read(lambda one: facts.newest(one.db, since, NEW_FACTS)).values()
+    ranked = sorted((fact for each in found for fact in each), key=lambda f: (bool(f.pin), f.time))
+    return ranked[::-1][:NEW_FACTS]
 
 
 def _ranked(db: Database, asker: Author, since: datetime) -> list[Passage]:

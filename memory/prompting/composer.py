@@ -127,7 +127,7 @@ class _Draft:
             kept.seen | provenance.of_messages(here.db, [question.message or ""]) if here else Seen()
         )
         self.asked = self._clipped(QUESTION, question.text or "(only a mention)", self._frame())
-        talk = recent.gather(here, question, strategy)
+        talk = recent.gather(None if question.digest else here, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
         self.found = self._search(talk, embedding)
         self.bearing = self._facts(BEARING, self.found.facts)
@@ -232,7 +232,8 @@ class _Draft:
 
     def _frame(self) -> str:
         renderer, since = self.packer.renderer, self.question.since
-        wording = texts.load("catchup.txt" if self.channels.alone else "catchup_across.txt")
+        catching_up = "catchup.txt" if self.channels.alone else "catchup_across.txt"
+        wording = texts.load("digest.txt" if self.question.digest else catching_up)
         task = wording.format(since=renderer.minute(since)) + "\n" if since else ""
         asker = self.factors.clip(renderer.name(self.question.asker), ASKER_TOKENS * self.factors.other)
         return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
@@ -257,7 +258,8 @@ class _Draft:
         channels, question = self.channels, self.question
         limit = 1 + max(0, int(self.left / self.factors.other / SHORT_LINE))
         if question.since:
-            return Found(catch_up.gather(channels, question.asker, question.since))
+            new_facts = catch_up.new_facts(channels, question.since) if question.digest else []
+            return Found(catch_up.gather(channels, question.asker, question.since), new_facts)
         match self.strategy.recall:
             case "hybrid":
                 query = follow_up.query_for(channels, question, talk)

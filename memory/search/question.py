@@ -16,3 +16,4 @@ class Question:
     dm: bool = False
     since: datetime | None = None  # set when it asks for a catch-up
     earlier: tuple[tuple[str, str], ...] = ()  # questions and answers that are not stored, oldest first
+    digest: bool = False  # it is a catch-up on a schedule

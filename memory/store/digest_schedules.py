@@ -60,7 +60,9 @@ class DigestSchedules:
             return free
 
     def record_sent(self, due: Schedule, until: datetime) -> None:
-        self._db.run(f"UPDATE digests SET covered = ?3, failures = 0 WHERE {_FOR}", *_key(due.recipient), until)
+        self._db.run(
+            f"UPDATE digests SET covered = ?3, failures = 0 WHERE {_FOR}", *_key(due.recipient), until
+        )
 
     def record_failure(self, due: Schedule) -> None:
         """What the digest held is left for the next."""
@@ -73,7 +75,9 @@ class DigestSchedules:
             newer = f"SELECT 1 FROM digests WHERE {_FOR} AND (changed, tried) >= (?3, ?4)"
             key = channel, row["person"]
             if any(key) and not self._db.value(newer, *key, row["changed"], row["tried"]):
-                self._db.run("INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *key, *row[2:-1])
+                self._db.run(
+                    "INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *key, *row[2:-1]
+                )
 
 
 def _key(recipient: Recipient) -> tuple[int | None, str | None]:

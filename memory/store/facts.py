@@ -118,6 +118,12 @@ def current(db: Database, limit: int, offset: int = 0) -> list[Fact]:
     return _select(db, f"f.replaced_by IS NULL ORDER BY {order} LIMIT ? OFFSET ?", limit, offset)
 
 
+def newest(db: Database, since: datetime, limit: int) -> list[Fact]:
+    """The current facts from a time on, pinned ones first."""
+    clause = "f.replaced_by IS NULL AND f.time >= ? ORDER BY f.pin IS NULL, f.time DESC LIMIT ?"
+    return _select(db, clause, since, limit)
+
+
 def count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM facts WHERE replaced_by IS NULL"))
 

@@ -105,7 +105,9 @@ async def test_what_is_erased_while_a_digest_is_written_is_not_posted(lore, clau
     assert "A launch." in digest
 
 
-async def test_my_digest_holds_the_channels_that_i_am_in_when_it_is_sent(lore, stage, claude, clock, configure):
+async def test_my_digest_holds_the_channels_that_i_am_in_when_it_is_sent(
+    lore, stage, claude, clock, configure
+):
     configure(LORE_REACH="workspace")
     for channel in ("design", "owners"):
         stage.make_private(channel)
