@@ -4,10 +4,10 @@ import math
 import re
 from asyncio import to_thread
 
+from bot.chat.weeks import Week, weeks_of
 from bot.commands.call import CommandCall, CommandRefused, CommandResult
 from bot.commands.remember import MAX_PIN_CHARS, fits, pin
 from bot.notices import Notices, excerpt
-from bot.ops.report import Week, weeks_of
 from memory.api import ChannelMemory
 from memory.api.feedback import Gap
 
@@ -25,7 +25,7 @@ async def report(call: CommandCall) -> CommandResult:
 
 
 def _overview(call: CommandCall, channel: ChannelMemory) -> str:
-    say, weeks = call.say, weeks_of(call.parts.memory, channel.record)
+    say, weeks = call.say, weeks_of(call.parts.memory, [channel.record])
     lines = [say("report.total", **vars(channel.feedback.tally())), *_chart(weeks, say), ""]
     return "\n".join(lines + _gap_lines(channel.feedback.gaps(), say))
 

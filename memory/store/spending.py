@@ -95,11 +95,11 @@ class Spending:
     def spent(self, now: datetime) -> float:
         return float(self._db.value("SELECT total(usd) FROM calls WHERE time >= ?", month_start(now)))
 
-    def between(self, start: datetime, end: datetime, channel: int | None) -> float:
-        """What was spent on a channel under any of its ids, or on everything."""
-        own = "?3 IS NULL OR calls.channel IN (SELECT id FROM channel_ids WHERE channel_ids.channel = ?3)"
-        query = f"SELECT total(usd) FROM calls WHERE time >= ?1 AND time < ?2 AND ({own})"
-        return float(self._db.value(query, start, end, channel))
+    def between(self, start: datetime, end: datetime, channels: list[int]) -> float:
+        """What was spent on the channels, under any of their ids."""
+        ids = "SELECT id FROM channel_ids WHERE channel_ids.channel IN ?"
+        query = f"SELECT total(usd) FROM calls WHERE time >= ? AND time < ? AND channel IN ({ids})"
+        return float(self._db.value(query, start, end, channels))
 
     def totals(self, now: datetime) -> list[Total]:
         rows = self._db.rows(

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.ops.report import weeks_of
+from bot.chat.weeks import weeks_of
 from memory.api import ANSWER, ModelCall
 from memory.records import ChannelInfo
 from tests.bot.cli.test_chat import chat
@@ -88,5 +88,5 @@ def test_weeks_begin_at_local_midnight_on_monday_across_a_change_of_the_clocks(o
     for clock.now in (sunday_night, sunday_night + timedelta(hours=1), sunday_night + timedelta(days=9)):
         memory.channel(record).feedback.count_answer(None, unanswered=False)
         memory.spending.reserve(ModelCall(clock(), ANSWER, record.info.id, "model"), 0.25, 10)
-    weeks = [(str(week.monday), week.tally.questions, week.usd) for week in weeks_of(memory, record)]
+    weeks = [(str(week.monday), week.tally.questions, week.usd) for week in weeks_of(memory, [record])]
     assert weeks == [(day, 1, pytest.approx(0.25)) for day in ("2025-03-24", "2025-03-31", "2025-04-07")]
