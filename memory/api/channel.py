@@ -6,6 +6,7 @@ from datetime import datetime
 from memory.admin import counts
 from memory.admin.counts import ChannelCounts
 from memory.api.commitments import Commitments
+from memory.api.feedback import Feedback
 from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
 from memory.api.scope import Scope
@@ -21,6 +22,7 @@ from memory.search import hybrid as search
 from memory.search.question import Question
 from memory.store import activity, conversations, facts, files, messages, passages, people, summary, sync
 from memory.store.facts import Fact
+from memory.store.notes_outlook import NotesOutlook, outlook
 from memory.store.passages import Passage
 from memory.store.registry import ChannelRecord
 from memory.store.sync import SyncState
@@ -33,6 +35,7 @@ class ChannelMemory:
         self.id = record.info.id
         self.clock = workspace.clock
         self.commitments = Commitments(workspace, record)
+        self.feedback = Feedback(workspace, record)
         self.forgetting = Forgetting(workspace, record)
         self.teaching = Teaching(workspace, record)
         self.upkeep = ChannelUpkeep(workspace, record)
@@ -126,6 +129,9 @@ class ChannelMemory:
 
     def summary(self) -> str | None:
         return summary.get(self._current.db).text
+
+    def notes_outlook(self) -> NotesOutlook:
+        return outlook(self._current.db)
 
     def counts(self) -> ChannelCounts:
         return counts.count(self._current)

@@ -7,7 +7,7 @@ from memory.erasure.apply import after_ledger
 from memory.ingest import corrections, teaching
 from memory.ingest.teaching import Draft, Pinned, statements_in
 from memory.records import Author, Message, Source
-from memory.store import answers, fact_lookup, facts, instructions, offers
+from memory.store import cited_facts, fact_lookup, facts, instructions, offers
 from memory.store.facts import Fact
 from memory.store.offers import OFFER_LIFE, Offer
 from memory.store.registry import ChannelRecord
@@ -48,7 +48,7 @@ class Teaching:
     # Corrections
 
     def note_answer(self, question: str, cited: Sequence[Source]) -> None:
-        answers.write(self._current.db, question, cited)
+        cited_facts.write(self._current.db, question, cited)
 
     def correction(self, remark: Message, words: str) -> Draft | None:
         return corrections.draft(self._current, remark, words)

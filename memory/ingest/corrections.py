@@ -6,7 +6,7 @@ from memory.channel import Channel
 from memory.ingest.teaching import Draft
 from memory.language.terms import query_terms
 from memory.records import Message
-from memory.store import answers, facts, messages
+from memory.store import cited_facts, facts, messages
 from memory.store.facts import Fact
 
 MAX_QUESTION_CHARS = 200  # of a question that says what a correction is about
@@ -15,7 +15,7 @@ _MENTION = re.compile(r"@lore\b[:,，：]?", re.IGNORECASE | re.ASCII)
 
 def draft(channel: Channel, remark: Message, words: str) -> Draft | None:
     """The pin that would correct the answer before a remark, if there was an answer."""
-    meant = answers.meant_by(channel.db, remark)
+    meant = cited_facts.meant_by(channel.db, remark)
     if not (meant and (question := messages.get(channel.db, meant[0]))):
         return None
     asked = " ".join(_MENTION.sub("", question.text).split())[:MAX_QUESTION_CHARS]

@@ -146,6 +146,12 @@ def key(db: Database, limit: int) -> list[Fact]:
     return list(dict.fromkeys([*pins, *constraints, *prominent]))[:limit]
 
 
+def newest(db: Database, since: datetime, limit: int) -> list[Fact]:
+    """The current facts from a time on, pinned ones first."""
+    clause = "f.replaced_by IS NULL AND f.time >= ? ORDER BY f.pin IS NULL, f.time DESC LIMIT ?"
+    return _select(db, clause, since, limit)
+
+
 def count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM facts WHERE replaced_by IS NULL"))
 

@@ -38,7 +38,7 @@ def m009_teaching(db: Database) -> None:
             UPDATE pin_sources SET deleted = 1 WHERE message = old.id;
         END;
 
-        CREATE TABLE answers (
+        CREATE TABLE cited_facts (
             question INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
             facts TEXT NOT NULL  -- a JSON list of the numbers of those that it cited
         );
