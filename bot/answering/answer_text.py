@@ -9,6 +9,7 @@ from bot.model.endings import Ending
 from bot.model.replies import Write
 from bot.notices import Notices, excerpt
 from memory.api import Fact, Prompt, PromptRenderer
+from memory.api.thorough import Coverage
 
 _NOTICES = {
     Ending.CUT_OFF: "ending.cut_off",
@@ -30,6 +31,11 @@ _NOTICES = {
 }
 
 
+def why_not(ending: Ending, say: Notices) -> str:
+    """The reason that the model gave no words, as the start of a sentence."""
+    return say(_NOTICES[ending])
+
+
 class AnswerText:
     def __init__(self, notices: Notices, write: Write | None) -> None:
         self.text = ""
@@ -48,12 +54,16 @@ class AnswerText:
         finally:
             await self._add(rewriter.end())
 
-    async def conclude(self, prompt: Prompt, ending: Ending) -> None:
+    async def conclude(self, prompt: Prompt, ending: Ending, coverage: Coverage | None) -> None:
         """Say what is missing from the answer, and quote memory if there is no answer."""
         if not ending.answered:
             await self._quote(prompt, ending)
         elif ending is not Ending.COMPLETE:
             await self._paragraph(self._say(_NOTICES[ending]))
+        if coverage and coverage.shown < coverage.total:
+            await self._paragraph(self._say(f"coverage.{coverage.kind}", **vars(coverage)))
+        if coverage and coverage.unread:
+            await self._paragraph(self._say(f"coverage.{coverage.kind}_unread", **vars(coverage)))
         if prompt.clipped:
             await self._paragraph(self._say("clipped"))
 
@@ -65,7 +75,7 @@ class AnswerText:
             f"{self.citations.mark(prompt.renderer, prompt.renderer.number(item))}"
             for item in prompt.best
         ]
-        lead = self._say("quoting.found" if lines else "quoting.nothing", why=self._say(_NOTICES[ending]))
+        lead = self._say("quoting.found" if lines else "quoting.nothing", why=why_not(ending, self._say))
         await self._paragraph("\n".join([lead, *lines]))
 
     async def _paragraph(self, text: str) -> None:

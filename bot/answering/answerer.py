@@ -21,13 +21,16 @@ from memory.api import (
     Prompt,
     Question,
     ToolRunner,
+    Usage,
     check_budget,
 )
 from memory.api.scope import Scope
+from memory.api.thorough import Coverage
 from memory.errors import LoreError
 from memory.records import Source
 
 ATTEMPTS = 4  # at a prompt that the server finds too long, or that an erasure overtakes
+LONG_ANSWER = 1000  # tokens
 _BY_STOP_REASON = {
     "end_turn": Ending.COMPLETE,
     "refusal": Ending.REFUSED_MIDWAY,
@@ -38,7 +41,7 @@ _BY_STOP_REASON = {
 Guard = Callable[[], Awaitable[None]]
 
 
-async def _unguarded() -> None:
+async def unguarded() -> None:
     pass
 
 
@@ -48,6 +51,12 @@ class Answer:
     sources: list[Source]
     ending: Ending
     live: LivePrompt
+    coverage: Coverage | None  # None if the model saw all that is asked about, or gave no answer
+
+    @property
+    def wants_thorough_pass(self) -> bool:
+        coverage = self.coverage
+        return bool(coverage and coverage.kind != "findings" and coverage.shown < coverage.total)
 
     @property
     def prompt(self) -> Prompt:
@@ -63,6 +72,16 @@ class Answerer:
         check_budget(budget)
         check_window(budget, claude.model, claude.price.window)
 
+    @property
+    def likely_usd(self) -> float:
+        """Of a long answer to a full prompt."""
+        return self._claude.price.of(Usage(input=self._budget.tokens, output=LONG_ANSWER))
+
+    @property
+    def booked_usd(self) -> float:
+        """The room that its request needs under the cap."""
+        return self._claude.price.of(Usage(cache_write=self._budget.tokens, output=REPLY_TOKENS))
+
     async def answer(
         self,
         scope: Scope,
@@ -71,7 +90,7 @@ class Answerer:
         *,
         withheld: Ending | None = None,
         say: Notices | None = None,
-        guard: Guard = _unguarded,
+        guard: Guard = unguarded,
     ) -> Answer:
         """Answer with Claude's words, or else by quoting.
 
@@ -85,8 +104,9 @@ class Answerer:
         if not ending.answered:
             await to_thread(live.refresh)
         await guard()
-        await text.conclude(live.prompt, ending)
-        return Answer(text.text, text.citations.sources, ending, live)
+        coverage = await to_thread(lambda: live.prompt.coverage) if ending.answered else None
+        await text.conclude(live.prompt, ending, coverage)
+        return Answer(text.text, text.citations.sources, ending, live, coverage)
 
     async def _ask(self, scope: Scope, live: LivePrompt, text: AnswerText, guard: Guard) -> Ending:
         """Converse, and start again where a smaller or a newer prompt may do better."""

@@ -1,6 +1,5 @@
 """A member's question, however it was put: what it may draw on, its hourly limit, and its account."""
 
-import re
 from asyncio import to_thread
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -8,23 +7,21 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from adapters.platform import Button
-from bot.answering.answerer import Answer, Answerer
+from bot.answering.answerer import Answer, Answerer, Guard
 from bot.answering.citations import without_citations
 from bot.chat.absence import last_absence_began
 from bot.chat.buttons import lasting
 from bot.chat.private_turns import PrivateTurns, Turn
 from bot.chat.reach import Reach
+from bot.chat.thorough_offers import ThoroughOffers
 from bot.model.endings import Ending
 from bot.model.replies import Write
 from bot.notices import Notices
 from memory.api import ChannelRecord, Layer, Memory, Question
 from memory.api.scope import Scope, Seen
+from memory.language.intents import asks_to_catch_up, own_words
 from memory.language.periods import periods_in
 from memory.records import Source
-
-_ASKS_TO_CATCH_UP = re.compile(
-    r"\bcatch me up\b|\bwhat (?:did|have) i miss|我(?:错过|漏掉)了什么", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -70,28 +67,46 @@ class Asking:
         self.accounts: dict[tuple[int, str], Account] = {}  # by channel and asker
         self.private_accounts: dict[str, Account] = {}  # by asker, of answers that drew on other channels
         self.private_turns = PrivateTurns()
+        self.thorough_offers = ThoroughOffers(memory.clock)
         self._memory = memory
-        self._answerer = answerer
+        self.answerer = answerer
         self._reach = reach
         self._per_hour = per_hour
         self._asked: dict[str, deque[datetime]] = defaultdict(deque)
 
     async def answer(self, question: Question, occasion: Occasion, *, catch_up: bool = False) -> Answered:
         """Answer a question, or catch its asker up. Raises `NothingToRead` or `AccessEnded`."""
-        catch_up = catch_up or bool(_ASKS_TO_CATCH_UP.search(question.text))
-        scope = await self.scope_for(question, occasion, joined=catch_up)
-        if catch_up and not question.since:
-            question = replace(question, since=await to_thread(self._since, question, scope))
+        scope, question = await self.prepare(question, occasion, catch_up=catch_up)
         here = occasion.here
         if here and scope.records == [here]:
             answer = await self._ask(scope, question, occasion)
             self.accounts[here.number, question.asker.id] = self._account(answer)
             alone = occasion.private and self._reach.wide and here.info.kind == "dm"
             remark = occasion.say("reach.no_channels") if alone else ""
-            return Answered(answer, self._buttons(question, occasion), storable=True, remark=remark)
+            return Answered(
+                answer, self._buttons(question, occasion, scope, answer), storable=True, remark=remark
+            )
         answer = await self._ask_across(scope, question, occasion)
         self.private_accounts[question.asker.id] = self._account(answer)
-        return Answered(answer, self._buttons(question, occasion), storable=False)
+        return Answered(answer, self._buttons(question, occasion, scope, answer), storable=False)
+
+    async def answer_from_findings(
+        self, scope: Scope, question: Question, say: Notices, guard: Guard
+    ) -> Answer:
+        """End a thorough pass, which has been counted against the hourly limit. The answer is private."""
+        answer = await self.answerer.answer(scope, question, None, say=say, guard=guard)
+        self.private_accounts[question.asker.id] = self._account(answer)
+        return answer
+
+    async def prepare(
+        self, question: Question, occasion: Occasion, *, catch_up: bool = False
+    ) -> tuple[Scope, Question]:
+        """The question's scope, and the question with the start of the catch-up that it may ask for."""
+        catch_up = catch_up or bool(question.since) or asks_to_catch_up(question.text)
+        scope = await self.scope_for(question, occasion, joined=catch_up)
+        if catch_up and not question.since:
+            question = replace(question, since=await to_thread(self._since, question, scope))
+        return scope, question
 
     async def scope_for(self, question: Question, occasion: Occasion, *, joined: bool = False) -> Scope:
         """The channels to draw on, which code chooses before any model call."""
@@ -123,7 +138,7 @@ class Asking:
     async def _ask(
         self, scope: Scope, question: Question, occasion: Occasion, earlier: Sequence[Turn] = ()
     ) -> Answer:
-        withheld = None if self._within_limit(question.asker.id) else Ending.RATE_LIMITED
+        withheld = None if self.within_limit(question.asker.id) else Ending.RATE_LIMITED
         check_access = self._reach.guard(question.asker, scope)
 
         async def guard() -> None:
@@ -133,29 +148,35 @@ class Asking:
                 raise _EarlierErased
 
         question = replace(question, earlier=tuple((turn.question, turn.answer) for turn in earlier))
-        return await self._answerer.answer(
+        return await self.answerer.answer(
             scope, question, occasion.write, withheld=withheld, say=occasion.say, guard=guard
         )
 
     def _since(self, question: Question, scope: Scope) -> datetime:
         """The time that the question names, or else when the asker's last absence began."""
         now = self._memory.clock()
-        named = [period.start for period in periods_in(question.text, now)]
+        named = [period.start for period in periods_in(own_words(question.text), now)]
         channels = [self._memory.channel(record) for record in scope.records if record.info.kind != "dm"]
         return min(named) if named else last_absence_began(channels, question.asker.id, now)
 
-    def _buttons(self, question: Question, occasion: Occasion) -> tuple[Button, ...]:
+    def _buttons(
+        self, question: Question, occasion: Occasion, scope: Scope, answer: Answer
+    ) -> tuple[Button, ...]:
+        say, buttons = occasion.say, []
+        if answer.wants_thorough_pass:
+            asked = question if scope.here else replace(question, message=None)
+            offer = self.thorough_offers.button
+            buttons.append(offer(say("button.thorough"), scope.records[0], asked, wide=occasion.private))
         if self._reach.wide and not occasion.private and occasion.here and question.message:
-            return (
-                lasting(occasion.say("button.everywhere"), "everywhere", occasion.here, question.message),
-            )
-        return ()
+            buttons.append(lasting(say("button.everywhere"), "everywhere", occasion.here, question.message))
+        return tuple(buttons)
 
     def _account(self, answer: Answer) -> Account:
         prompt = answer.prompt
         return Account(self._memory.clock(), prompt.tokens, prompt.layers, answer.sources, answer.live.seen)
 
-    def _within_limit(self, asker: str) -> bool:
+    def within_limit(self, asker: str) -> bool:
+        """Count a question, if the asker has one left this hour."""
         now, times = self._memory.clock(), self._asked[asker]
         while times and now - times[0] >= timedelta(hours=1):
             times.popleft()

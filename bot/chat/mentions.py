@@ -67,9 +67,9 @@ async def _apologise(reply: Reply, notice: str) -> None:
 
 def _question(channel: ChannelMemory, post: Posted, mention: Mention) -> Question:
     message, text = post.message, _as_it_stands(channel, post, mention)
-    return Question(
-        text, message.author, message.id, message.thread, message.reply_to, post.channel.kind == "dm"
-    )
+    links = tuple((link.channel, link.message) for link in mention.words.links if text == mention.words.text)
+    dm = post.channel.kind == "dm"
+    return Question(text, message.author, message.id, message.thread, message.reply_to, dm, links=links)
 
 
 def _as_it_stands(channel: ChannelMemory, post: Posted, mention: Mention) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from adapters.terminal import Terminal, next_line, source_lines
-from bot.cli.console import JsonOption, complain, opened, operator, show, show_json
+from bot.cli.console import JsonOption, YesOption, complain, opened, operator, show, show_json
 from memory.errors import LoreError, StorageError
 from memory.records import MAX_MESSAGE_CHARS, ChannelInfo, StrategyName
 
@@ -39,10 +39,15 @@ def ask(
     budget: Annotated[int | None, typer.Option(metavar="N", help="Tokens for the whole request.")] = None,
     strategy: Annotated[StrategyName | None, typer.Option(help="How the prompt is composed.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the prompt's layers.")] = False,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="Read the whole period or channel, after showing the cost.")
+    ] = False,
+    yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Answer a question from memory, adding nothing to it."""
     from bot.cli.tables import explain_prompt
+    from bot.cli.thorough import with_findings
     from bot.service import Service
     from memory.api import Question
 
@@ -53,11 +58,17 @@ def ask(
             while text := await next_line(lines):
                 scope = _scope(app, channel)
                 asked = Question(text, operator(), dm=bool(scope.here and scope.here.info.kind == "dm"))
+                if thorough:
+                    asked = await with_findings(service, scope, asked, yes=yes)
                 answer = await service.answerer.answer(scope, asked, None if as_json else _stream)
                 _show_answer(answer, scope, as_json=as_json)
+                if answer.wants_thorough_pass and not as_json:
+                    complain("With --thorough, all of it is read.")
                 if explain:
                     explain_prompt(answer.prompt, service.budget.tokens, stderr=as_json)
 
+    if thorough and question == STDIN and not yes:
+        raise LoreError("Standard input holds the questions, so it cannot confirm their cost. Pass --yes.")
     as_json = as_json or question == STDIN
     flags = {"lore_budget": budget, "lore_strategy": strategy}
     with opened(**{name: value for name, value in flags.items() if value is not None}) as app:

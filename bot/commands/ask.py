@@ -2,12 +2,13 @@
 
 import re
 from asyncio import to_thread
+from dataclasses import replace
 from datetime import datetime
 
 from bot.chat.asking import Answered, Occasion
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Press
 from bot.notices import excerpt
-from memory.api import Question
+from memory.api import ChannelMemory, Question
 from memory.api.scope import Hit, Scope
 from memory.records import Source
 
@@ -18,18 +19,13 @@ _MENTION = re.compile(r"@Lore\b[\s:,，：]*")
 async def ask(call: CommandCall) -> CommandResult:
     if not call.words.text:
         raise CommandRefused("reach.ask_usage")
-    question = Question(call.words.text, call.caller, dm=call.channel.kind == "dm")
-    return shown(await call.parts.asking.answer(question, await call.private_occasion()))
+    return shown(await call.parts.asking.answer(question_in(call), await call.private_occasion()))
 
 
 async def ask_everywhere(press: Press) -> CommandResult:
     """Ask a channel's stored question again, from all that whoever pressed may read."""
     channel = await press.channel()
-    if not (message := await to_thread(channel.message, press.argument)):
-        raise CommandRefused("reach.question_gone")
-    question = Question(
-        _MENTION.sub("", message.text).strip(), press.caller, message.id, message.thread, message.reply_to
-    )
+    question = await stored_question(press, channel, press.argument)
     occasion = Occasion(channel.record, press.say, private=True, show_life=press.show_life)
     return shown(await press.parts.asking.answer(question, occasion))
 
@@ -46,6 +42,25 @@ async def search(call: CommandCall) -> CommandResult:
         tuple(_source(hit, scope, call.parts.memory.clock()) for hit in hits),
         private=True,
     )
+
+
+def question_in(call: CommandCall) -> Question:
+    """A command's question. A typed command is not stored, so a file that comes with it cannot be read."""
+    links = tuple((link.channel, link.message) for link in call.words.links)
+    question = Question(call.words.text, call.caller, dm=call.channel.kind == "dm", links=links)
+    if not call.post:
+        return question
+    if call.post.message.files:
+        raise CommandRefused("thorough.file_in_command")
+    return replace(question, thread=call.post.message.thread, reply_to=call.post.message.reply_to)
+
+
+async def stored_question(press: Press, channel: ChannelMemory, message_id: str) -> Question:
+    """A message's question as it now stands, put by whoever pressed."""
+    if not (message := await to_thread(channel.message, message_id)):
+        raise CommandRefused("reach.question_gone")
+    text = _MENTION.sub("", message.text).strip()
+    return Question(text, press.caller, message.id, message.thread, message.reply_to)
 
 
 def shown(answered: Answered) -> CommandResult:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.commands import ask, catchup, facts, forget, listening, remember, status, table, why
+from bot.commands import ask, catchup, facts, forget, listening, remember, status, table, thorough, why
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
 from bot.notices import excerpt
 
@@ -26,6 +26,7 @@ COMMANDS: dict[str, Handler] = {"remember": remember.remember, "forget": forget.
 SUBCOMMANDS: dict[str, Handler] = {
     "ask": ask.ask,
     "search": ask.search,
+    "thorough": thorough.thorough,
     "catchup": catchup.catch_up,
     "facts": facts.list_facts,
     "summary": status.summary,
@@ -39,4 +40,5 @@ SUBCOMMANDS: dict[str, Handler] = {
 }
 BUTTONS: dict[str, PressHandler] = {
     "everywhere": ask.ask_everywhere,
+    "thorough": thorough.pressed,
 }

@@ -10,6 +10,7 @@ COMMANDS = ("remember", "forget", "lore")
 SUBCOMMANDS = (  # of /lore
     "ask",
     "search",
+    "thorough",
     "catchup",
     "facts",
     "summary",

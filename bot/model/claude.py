@@ -74,6 +74,10 @@ class Claude:
     def has_key(self) -> bool:
         return bool(self._settings.anthropic_api_key)
 
+    async def left_usd(self) -> float:
+        """What is left of this month's cap."""
+        return self._cap - await to_thread(self._memory.spending.spent, self._memory.clock())
+
     async def call(self, request: Request, write: Write | None = None) -> ModelReply:
         """Get one reply, and stream its text to `write`, less any remark before a tool call.
 

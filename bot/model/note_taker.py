@@ -22,7 +22,7 @@ class ClaudeNoteModel:
         self._loop = asyncio.get_running_loop()
 
     def __call__(self, request: NoteRequest) -> str:
-        call = self._claude.call(self._request(request))
+        call = self._claude.call(request_for(request, self._channel, backlog=self._backlog))
         try:
             reply = asyncio.run_coroutine_threadsafe(call, self._loop).result()
         except Rejected as error:
@@ -35,14 +35,15 @@ class ClaudeNoteModel:
             raise BadReply(f"the reply ended with {reply.stop_reason}")
         return reply.text
 
-    def _request(self, request: NoteRequest) -> Request:
-        given, count = request.content, Factors().count
-        size = picture_tokens(given) if isinstance(given, Picture) else count(given)
-        parameters = {
-            "system": request.instructions,
-            "messages": [
-                {"role": "user", "content": [image_block(given)] if isinstance(given, Picture) else given}
-            ],
-        }
-        tokens = int(size + count(request.instructions)) + SCHEMA_TOKENS
-        return Request(request.purpose, self._channel, tokens, parameters, request.shape, self._backlog)
+
+def request_for(request: NoteRequest, channel: str, *, backlog: bool = False) -> Request:
+    given, count = request.content, Factors().count
+    size = picture_tokens(given) if isinstance(given, Picture) else count(given)
+    parameters = {
+        "system": request.instructions,
+        "messages": [
+            {"role": "user", "content": [image_block(given)] if isinstance(given, Picture) else given}
+        ],
+    }
+    tokens = int(size + count(request.instructions)) + SCHEMA_TOKENS
+    return Request(request.purpose, channel, tokens, parameters, request.shape, backlog)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from memory.api.live_prompt import LivePrompt
 from memory.channel_set import ChannelSet
+from memory.notes.survey import Survey
 from memory.prompting.prompt import Budget
 from memory.search import across
 from memory.search.narrowing import narrowed_query
@@ -45,6 +46,10 @@ class Scope:
 
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
         return LivePrompt(self._channels, question, budget)
+
+    def survey(self, question: Question) -> Survey:
+        """All that a thorough pass would read for the question."""
+        return Survey(self._channels, question)
 
     def search(self, text: str, limit: int) -> list[Hit]:
         """The best passage of each of the best messages."""

@@ -13,6 +13,7 @@ from memory.language.quoting import quoted
 from memory.language.tokens import picture_tokens
 from memory.prompting import catch_up, recent, texts
 from memory.prompting import query as follow_up
+from memory.prompting.focusing import focus_of
 from memory.prompting.packing import PATIENCE, Packer
 from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.renderer import PromptRenderer
@@ -34,6 +35,7 @@ MAX_KEY_FACTS = 100  # more than their cap holds at any usual budget
 MAX_FILE_NAME = 80
 SHORT_LINE = 17  # tokens; enough hits are fetched to fill the room with such lines
 QUOTES = 5
+REMARK_SLACK = 10  # tokens, since a remark is counted before its figures are known
 EARLIER_TOKENS = 300  # of an earlier question or answer, so that a long one leaves room for the others
 
 
@@ -51,6 +53,8 @@ class LayerSpec:
 KEY_FACTS = LayerSpec("key facts", 0.15, "# Key facts\n", "whole, from the back")
 SUMMARY = LayerSpec("summary", 0.08, "# Summary\n  ", "its end")
 PICTURES = LayerSpec("pictures", 0.4, "", "descriptions stand in")
+DOCUMENT = LayerSpec("document", 0.85, "# Asked about\n", "its end, but for matching parts")
+FINDINGS = LayerSpec("findings", 0.95, "# Found by readers\n", "repeats, then the least important")
 RECALL = LayerSpec("recall", 1.0, "# Recalled\n", "least worth per token")
 RECENT = LayerSpec(
     "recent talk", 1.0, "# Recent talk\n", "oldest, least important"
@@ -131,10 +135,14 @@ class _Draft:
         self.pictures = self._pictures(talk.messages_with_pictures(question))
         self.found = self._search(talk, embedding)
         self.bearing = self._facts(BEARING, self.found.facts)
+        self.focus = focus = focus_of(channels, question, strategy, self.left, len(self.pictures))
+        self.focus_layer = FINDINGS if question.findings else DOCUMENT
+        self.remarks = self._make_room_for_remark()
+        self.focused = self._focused()
         self.earlier = self._earlier()
-        self.recent = self._recent(talk.ranked)
-        shown = set(self.recent)
-        unseen = [passage for passage in self.found.passages if passage not in shown]
+        self.recent = self._recent(list(filter(focus.admits, talk.ranked)))
+        shown, recalled = set(self.recent), dict.fromkeys([*self.found.passages, *focus.further()])
+        unseen = [passage for passage in recalled if passage not in shown and focus.admits(passage)]
         self.recall = self.packer.talk(unseen, self._open(RECALL, len(unseen)))
 
     def written(self) -> Prompt:
@@ -143,16 +151,17 @@ class _Draft:
             KEY_FACTS: renderer.facts(self.key_facts),
             SUMMARY: self.summary,
             PICTURES: "".join(caption for caption, _ in self.pictures),
+            self.focus_layer: renderer.talk(self.focused),
             RECALL: renderer.talk(self.recall),
             RECENT: renderer.talk(self.recent) + "".join(reversed(self.earlier)),
             BEARING: renderer.facts(self.bearing),
-            QUESTION: self.asked,
+            QUESTION: self._remark(renderer.passages) + self.asked,
         }
         texts = {spec: content and spec.heading + content for spec, content in contents.items()}
         counts = {spec: self.factors.count(text) for spec, text in texts.items()}
         counts[PICTURES] += sum(picture_tokens(picture) for _, picture in self.pictures)
         stable = texts[KEY_FACTS] + texts[SUMMARY]
-        body = texts[RECALL] + texts[RECENT] + texts[BEARING] + texts[QUESTION]
+        body = texts[self.focus_layer] + texts[RECALL] + texts[RECENT] + texts[BEARING] + texts[QUESTION]
         return Prompt(
             tools=self.tools,
             instructions=self.instructions,
@@ -166,6 +175,7 @@ class _Draft:
             clipped=self.offered[QUESTION] > 1,
             best=[*self.bearing, *self._quotable(renderer)[:QUOTES]],
             unnumbered={self.here.number: self.unnumbered} if self.here else {},
+            focus=self.focus,
         )
 
     def trim(self, excess: int) -> None:
@@ -174,6 +184,7 @@ class _Draft:
             self.recent,
             self.earlier,
             self.bearing,
+            self.focused,
             self.pictures,
             self.key_facts,
         ]
@@ -197,6 +208,23 @@ class _Draft:
     def _facts(self, spec: LayerSpec, ranked: list[Fact]) -> list[Fact]:
         chosen = self.packer.facts(ranked, self._open(spec, len(ranked)))
         self._spend(spec, self.packer.renderer.facts(chosen))
+        return chosen
+
+    def _make_room_for_remark(self) -> bool:
+        """False where a tiny budget has none. The reader is told all the same."""
+        cost = self.factors.count(self.focus.remark([]))
+        if fits := cost + REMARK_SLACK < self.left:
+            self.left -= cost
+        return fits
+
+    def _remark(self, shown: list[Passage]) -> str:
+        remark = self.focus.remark(shown) if self.remarks else ""
+        return remark and f"{remark}\n"
+
+    def _focused(self) -> list[Passage]:
+        room = self._open(self.focus_layer, self.focus.offered)
+        chosen = self.focus.choose(self.found, self.packer, room)
+        self._spend(self.focus_layer, self.packer.renderer.talk(chosen))
         return chosen
 
     def _earlier(self) -> list[str]:
@@ -270,6 +298,7 @@ class _Draft:
     def _quotable(self, renderer: PromptRenderer) -> list[Passage]:
         found = self.found
         ranked = [p for p in found.passages if p.id not in found.weak] if found.passages else self.recent
+        ranked = [*self.focused, *ranked]
         evidence = [
             p for p in ranked if renderer.has(p) and p.author.role is not Role.LORE and not p.asks_lore
         ]
@@ -280,6 +309,7 @@ class _Draft:
             KEY_FACTS: len(self.key_facts),
             SUMMARY: int(bool(self.summary)),
             PICTURES: len(self.pictures),
+            **({self.focus_layer: len(self.focused)} if self.focus.offered else {}),
             RECALL: len(self.recall),
             RECENT: len(self.recent) + len(self.earlier),
             BEARING: len(self.bearing),

@@ -50,6 +50,10 @@ class PromptRenderer:
         """All that it has written so far, where that is of one channel."""
         return provenance.union(item.seen for item in self.cited)
 
+    @property
+    def passages(self) -> list[Passage]:
+        return [item for item in self.cited if isinstance(item, Passage)]
+
     def source(self, number: int) -> Source | None:
         if not 1 <= number <= len(self.cited):
             return None

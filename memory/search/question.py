@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from memory.records import Author
+from memory.search.findings import Findings
 
 
 @dataclass(frozen=True)
@@ -16,3 +17,5 @@ class Question:
     dm: bool = False
     since: datetime | None = None  # set when it asks for a catch-up
     earlier: tuple[tuple[str, str], ...] = ()  # questions and answers that are not stored, oldest first
+    links: tuple[tuple[str, str], ...] = ()  # the ids of each linked message's channel and of the message
+    findings: Findings | None = None  # set after a thorough pass

@@ -44,3 +44,13 @@ def judging(relation):
 
 def asked_for(claude, shape):
     return [request for request in claude.requests if request.shape == shape]
+
+
+def picking(pattern):
+    """A reader of a thorough pass that picks each line with a match, which it gives as the words."""
+
+    def read(request):
+        found = re.findall(rf"^\[(\d+)\] .*?({pattern})", request.content, re.M)
+        return {"lines": [{"line": int(number), "words": words} for number, words in found]}
+
+    return read

@@ -85,6 +85,7 @@ class FakeClaude:
             "Verdicts": lambda request: {"verdicts": []},
             "Summary": lambda request: {"summary": "Nothing much."},
             "Description": lambda request: {"description": "A picture."},
+            "RelevantLines": lambda request: {"lines": []},
         }
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.claude = self

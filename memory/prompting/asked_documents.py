@@ -1,0 +1,157 @@
+"""The files and linked threads that a question is about, which are read in their own order."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+from memory.channel import Channel
+from memory.channel_set import ChannelSet
+from memory.language import intents, terms
+from memory.language.quoting import quoted
+from memory.prompting import texts
+from memory.prompting.focus import Coverage, Focus
+from memory.prompting.packing import Packer
+from memory.search.hybrid import Found
+from memory.search.matching import MAX_QUERY_CHARS
+from memory.search.question import Question
+from memory.store import documents, extents, passages, provenance
+from memory.store.documents import StoredFile
+from memory.store.files import WHY_SKIPPED
+from memory.store.passages import Kind, Passage
+from memory.store.provenance import Seen
+
+JUST_BEFORE = 5  # messages, among which "this document" is looked for. A bare "this" is the last one
+MAX_LINKS = 5
+MAX_NAMED_SKIPS, MAX_FILE_NAME = 3, 80
+_ADDRESS = re.compile(r"https?://[\w./:@%~+-]*\w", re.ASCII)  # without its query
+
+
+class AskedDocuments(Focus):
+    """Nothing outside `channels` is looked at, whatever a link leads to."""
+
+    def __init__(self, channels: ChannelSet, question: Question, pictures: int = 0) -> None:
+        """`pictures` is how many the prompt shows, for which no text is needed."""
+        self._channels, self._question = channels, question
+        self._linked = _linked(channels, question)
+        threads = [thread for _, thread in self._linked if thread]
+        self._dead_link = len(threads) < len(self._linked)
+        self._files = _own_files(channels, question) + _named_files(channels, question)
+        if not self._files and not self._linked:
+            self._files = _files_pointed_at(channels, question)
+        self._texts = [*(file.passages for _, file in self._files), *threads]
+        self.passages = list(dict.fromkeys(chain(*self._texts)))
+        self.offered = len(self.passages)
+        self.unread = max(0, sum(file.unread for _, file in self._files) - pictures)
+        self._skipped = [(channel, file) for channel, file in self._files if file.skipped]
+        self._seen = [(one.number, provenance.of_messages(one.db, [f.message])) for one, f in self._skipped]
+        self._own = set(self.passages)
+
+    def __bool__(self) -> bool:
+        return bool(self._files or self._linked)
+
+    @property
+    def seen(self) -> list[tuple[int, Seen]]:
+        return self._seen
+
+    def choose(self, found: Found, packer: Packer, room: float) -> list[Passage]:
+        """The very messages that are linked, then the matching parts, then each text from its start."""
+        linked = [p for message, thread in self._linked for p in thread if p.message == message][:MAX_LINKS]
+        ranked = [*linked, *self._matching(found), *passages.in_turn(*self._texts)]
+        return packer.talk(dict.fromkeys(ranked), room)
+
+    def admits(self, passage: Passage) -> bool:
+        """No other file may pass for one that could not be read."""
+        stands_in = passage.kind is Kind.FILE and bool(self._skipped) and not self.passages
+        return not stands_in and passage not in self._own
+
+    def coverage(self, shown: Sequence[Passage]) -> Coverage | None:
+        count = len(self._own.intersection(shown))
+        whole = count == self.offered and not self.unread
+        return None if whole else Coverage("document", count, self.offered, self.unread)
+
+    def remark(self, shown: Sequence[Passage]) -> str:
+        remarks = [
+            texts.load("skipped.txt").format(name=_label(file), why=WHY_SKIPPED[file.skipped])
+            for _, file in self._skipped[:MAX_NAMED_SKIPS]
+            if file.skipped
+        ]
+        remarks += [texts.load("dead_link.txt")] * self._dead_link
+        remarks += [texts.load("partly_read.txt")] * bool(self.coverage(shown))
+        return "\n".join(remarks)
+
+    def _matching(self, found: Found) -> list[Passage]:
+        text = terms.fold(_ADDRESS.sub(" ", self._question.text[:MAX_QUERY_CHARS]))
+        for _, file in self._files:
+            text = text.replace(terms.fold(file.name), " ")
+        words = [
+            one for one in terms.query_terms(intents.without_pointing(text)) if one not in terms.STOP_WORDS
+        ]
+
+        def holding(channel: Channel) -> list[Passage]:
+            own = {one.id: one for one in self.passages if one.channel == channel.number}
+            return [own[passage] for passage in extents.matching(channel.db, list(own), words)]
+
+        by_words = self._channels.read(holding, self._channels.numbered({p.channel for p in self.passages}))
+        by_meaning = [p for p in found.passages if words and p in self._own and p.id not in found.weak]
+        return passages.in_turn(*by_words.values(), by_meaning)
+
+
+def _own_files(channels: ChannelSet, question: Question) -> list[tuple[Channel, StoredFile]]:
+    """Those that came with the question, or else with the message that it replies to."""
+    return _files_of(channels.here, question.message) or _files_of(channels.here, question.reply_to)
+
+
+def _named_files(channels: ChannelSet, question: Question) -> list[tuple[Channel, StoredFile]]:
+    """The newest of each name, in the question's own channel if that has one."""
+    text = question.text[:MAX_QUERY_CHARS]
+    taken = {terms.fold(file.name) for _, file in _own_files(channels, question)}
+    named = []
+    for number, files in channels.read(lambda one: documents.named_in(one.db, text)).items():
+        for file in files:
+            # A canvas or an e-mail may be called "Notes", which is in many a question by chance.
+            if "." in file.name and terms.fold(file.name) not in taken:
+                taken.add(terms.fold(file.name))
+                named.append((channels.numbered([number])[0], file))
+    return named
+
+
+def _files_pointed_at(channels: ChannelSet, question: Question) -> list[tuple[Channel, StoredFile]]:
+    text = question.text[:MAX_QUERY_CHARS]
+    among = JUST_BEFORE if intents.speaks_of_a_document(text) else int(intents.points_at_something(text))
+    if not (among and (here := channels.here)):
+        return []
+    return _files_of(here, extents.last_with_files(here.db, question.message, question.thread, among))
+
+
+def _files_of(channel: Channel | None, message: str | None) -> list[tuple[Channel, StoredFile]]:
+    return (
+        [(channel, file) for file in documents.of_message(channel.db, message)] if channel and message else []
+    )
+
+
+def _linked(channels: ChannelSet, question: Question) -> list[tuple[str, list[Passage]]]:
+    """Each linked message with its thread, which is empty if it is out of reach or not remembered."""
+    held = {one.id: one for one in (*channels.searched, channels.here) if one}
+    linked = []
+    for channel, message in (question.links or _by_address(channels, question.text))[:MAX_LINKS]:
+        among = [held[channel]] if channel in held else []
+        linked.append((message, _thread(channels, among, message, question.message)))
+    return linked
+
+
+def _thread(channels: ChannelSet, among: list[Channel], message: str, asking: str | None) -> list[Passage]:
+    read = channels.read(lambda one: passages.fetch(one.db, extents.thread_of(one.db, message)), among)
+    return [passage for passage in chain(*read.values()) if passage.message != asking]
+
+
+def _by_address(channels: ChannelSet, text: str) -> list[tuple[str, str]]:
+    """The stored messages whose permalinks are in the text, for where no platform has resolved them."""
+    urls = list(dict.fromkeys(_ADDRESS.findall(text)))[:MAX_LINKS]
+    if not urls:
+        return []
+    found = channels.read(lambda one: [(one.id, extents.at_address(one.db, url)) for url in urls])
+    return [(channel, message) for channel, message in chain(*found.values()) if message]
+
+
+def _label(file: StoredFile) -> str:
+    return quoted(" ".join(file.name.split())[:MAX_FILE_NAME])

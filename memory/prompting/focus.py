@@ -1,0 +1,49 @@
+"""What a question is about, where that is more than a search finds, and how much of it a prompt holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from memory.prompting.packing import Packer
+from memory.search.hybrid import Found
+from memory.store.passages import Passage
+from memory.store.provenance import Seen
+
+
+@dataclass(frozen=True)
+class Coverage:
+    kind: Literal["sample", "document", "findings"]  # which counts messages, passages or relevant lines
+    shown: int
+    total: int
+    unread: int = 0  # pages of which memory has no text, or parts on which a reader failed
+
+
+class Focus:
+    """That of an ordinary question, which changes nothing in its prompt."""
+
+    offered = 0  # passages for a layer of its own
+
+    @property
+    def seen(self) -> list[tuple[int, Seen]]:
+        """What its remark tells of, by channel."""
+        return []
+
+    def choose(self, found: Found, packer: Packer, room: float) -> list[Passage]:
+        """The passages of its own layer, the last to be cut first."""
+        return []
+
+    def admits(self, passage: Passage) -> bool:
+        """Whether a passage may stand in the other layers."""
+        return True
+
+    def further(self) -> list[Passage]:
+        """What to recall once the search's hits are in."""
+        return []
+
+    def coverage(self, shown: Sequence[Passage]) -> Coverage | None:
+        """None if nothing is missing."""
+        return None
+
+    def remark(self, shown: Sequence[Passage]) -> str:
+        """What the model must know of what it is shown."""
+        return ""

@@ -1,0 +1,55 @@
+"""The lines that a thorough pass found, shortened around their decisive words until they fit."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from memory.channel_set import ChannelSet
+from memory.prompting import texts
+from memory.prompting.focus import Coverage, Focus
+from memory.prompting.packing import Packer
+from memory.search.findings import Finding, Findings
+from memory.search.hybrid import Found
+from memory.store import passages
+from memory.store.passages import Passage
+
+# Characters kept on either side of the decisive words, in the order tried. The first keeps any passage whole.
+MARGINS = (1200, 300, 150, 75, 40, 15)
+
+
+class FoundLines(Focus):
+    def __init__(self, channels: ChannelSet, findings: Findings) -> None:
+        self._findings = findings
+        fetched = channels.read(
+            lambda one: passages.fetch(
+                one.db, [f.passage for f in findings.ranked if f.channel == one.number]
+            ),
+            channels.numbered({finding.channel for finding in findings.ranked}),
+        )
+        self._stored = {(one.channel, one.id): one for one in chain(*fetched.values())}
+        self.offered = len(self._stored)
+
+    def choose(self, found: Found, packer: Packer, room: float) -> list[Passage]:
+        for margin in MARGINS:
+            lines = (
+                _shortened(passage, finding, margin)
+                for finding in self._findings.ranked
+                if (passage := self._stored.get((finding.channel, finding.passage)))
+            )
+            if len(chosen := packer.talk(lines, room)) == self.offered:
+                break
+        return chosen
+
+    def admits(self, passage: Passage) -> bool:
+        return (passage.channel, passage.id) not in self._stored
+
+    def coverage(self, shown: Sequence[Passage]) -> Coverage | None:
+        count, failed = len(self._stored.keys() & {(p.channel, p.id) for p in shown}), self._findings.failed
+        return Coverage("findings", count, self.offered, failed) if count < self.offered or failed else None
+
+    def remark(self, shown: Sequence[Passage]) -> str:
+        return texts.load("findings_partial.txt" if self.coverage(shown) else "findings.txt")
+
+
+def _shortened(passage: Passage, finding: Finding, margin: int) -> Passage:
+    start, end, text = max(0, finding.start - margin), finding.end + margin, passage.text
+    return passage._replace(text=f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}")

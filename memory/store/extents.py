@@ -1,0 +1,86 @@
+"""All that a question could be about: a period's talk, a linked thread, the files just shared."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memory.language import terms
+from memory.store.database import Database
+
+_WITHIN = (
+    "FROM messages m JOIN passages p ON p.message = m.seq JOIN people a ON a.id = m.author "
+    "WHERE m.time >= ?1 AND m.time < ?2 AND m.id IS NOT ?3 AND p.episode IS NULL AND a.role != 'lore' "
+    "AND (p.kind = 'file' OR NOT m.asks OR (?4 AND NOT p.question))"
+)
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The talk between two times, without Lore's replies and what was put to Lore."""
+
+    start: float = -math.inf
+    end: float = math.inf
+    without: str | None = None  # the question's own message
+    dm: bool = False  # there all is said to Lore, so only questions are left out
+
+
+def count_messages(db: Database, extent: Extent) -> int:
+    return int(db.value(f"SELECT count(DISTINCT m.seq) {_WITHIN}", *_bounds(extent)))
+
+
+def count_among(db: Database, extent: Extent, seqs: list[int]) -> int:
+    return int(db.value(f"SELECT count(DISTINCT m.seq) {_WITHIN} AND m.seq IN ?5", *_bounds(extent), seqs))
+
+
+def sizes(db: Database, extent: Extent, limit: int) -> dict[int, int]:
+    """The bytes of each passage by its id, files included, in time order."""
+    query = f"SELECT p.id, length(CAST(p.text AS BLOB)) {_WITHIN} ORDER BY m.time, m.seq, p.id LIMIT ?5"
+    return {row[0]: row[1] for row in db.rows(query, *_bounds(extent), limit)}
+
+
+def spoken(db: Database, extent: Extent) -> list[int]:
+    """The ids of the messages' own passages, newest first."""
+    return db.column(f"SELECT p.id {_WITHIN} AND p.kind = 'message' ORDER BY m.time DESC", *_bounds(extent))
+
+
+def at_address(db: Database, url: str) -> str | None:
+    """The message that a permalink leads to, or the root of the thread that it does."""
+    found: str | None = db.value(
+        "SELECT iif(url = ?1 || '/' || id, thread, id) FROM messages "
+        "WHERE url = ?1 OR instr(url, ?1 || '?') = 1 OR (url = ?1 || '/' || id AND thread IS NOT NULL)",
+        url,
+    )
+    return found
+
+
+def thread_of(db: Database, message: str) -> list[int]:
+    """The ids of the passages of a message, and of all its thread if it is in one, files included."""
+    return db.column(
+        "WITH root (id) AS (SELECT coalesce((SELECT thread FROM messages WHERE id = ?1), ?1)) "
+        "SELECT p.id FROM messages m JOIN passages p ON p.message = m.seq WHERE p.episode IS NULL "
+        "AND (m.id IN root OR m.thread IN root) ORDER BY m.time, m.seq, p.id",
+        message,
+    )
+
+
+def last_with_files(db: Database, question: str | None, thread: str | None, among: int) -> str | None:
+    """The newest message with files, of the last few before a question. Talk with Lore does not count."""
+    found: str | None = db.value(
+        "SELECT id FROM (SELECT id, time, seq, EXISTS (SELECT 1 FROM files WHERE message = m.seq) AS shares "
+        "FROM messages m WHERE (thread IS ?2 OR id = ?2) AND id IS NOT ?1 AND NOT hidden "
+        "AND time <= coalesce((SELECT time FROM messages WHERE id = ?1), 9e99) "
+        "AND role IS NOT 'lore' AND (shares OR NOT asks) ORDER BY time DESC, seq DESC LIMIT ?3) "
+        "WHERE shares ORDER BY time DESC, seq DESC",
+        *(question, thread, among),
+    )
+    return found
+
+
+def matching(db: Database, ids: list[int], words: Sequence[str]) -> list[int]:
+    """Those of the passages that hold any of the words, best first."""
+    query = "SELECT rowid FROM keywords WHERE keywords MATCH ? AND +rowid IN ? ORDER BY rank"
+    return db.column(query, " OR ".join(map(terms.match, words)), ids) if words else []
+
+
+def _bounds(extent: Extent) -> tuple[float, float, str | None, bool]:
+    return extent.start, extent.end, extent.without, extent.dm
