@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from memory.language import terms
 from memory.store.database import Database
 
+_BETWEEN = "m.time >= ?1 AND m.time < ?2 AND m.id IS NOT ?3 AND m.role IS NOT 'lore' AND NOT m.hidden"
+_TALK = "(NOT m.asks OR (?4 AND NOT EXISTS (SELECT 1 FROM passages WHERE message = m.seq AND question)))"
+_COUNT = f"SELECT count(*) FROM messages m WHERE {_BETWEEN} AND {_TALK}"
 _WITHIN = (
-    "FROM messages m JOIN passages p ON p.message = m.seq JOIN people a ON a.id = m.author "
-    "WHERE m.time >= ?1 AND m.time < ?2 AND m.id IS NOT ?3 AND p.episode IS NULL AND a.role != 'lore' "
-    "AND (p.kind = 'file' OR NOT m.asks OR (?4 AND NOT p.question))"
+    f"FROM messages m JOIN passages p ON p.message = m.seq WHERE {_BETWEEN} "
+    f"AND (p.kind = 'file' OR (p.kind = 'message' AND {_TALK}))"
 )
 
 
@@ -25,11 +27,11 @@ class Extent:
 
 
 def count_messages(db: Database, extent: Extent) -> int:
-    return int(db.value(f"SELECT count(DISTINCT m.seq) {_WITHIN}", *_bounds(extent)))
+    return int(db.value(_COUNT, *_bounds(extent)))
 
 
 def count_among(db: Database, extent: Extent, seqs: list[int]) -> int:
-    return int(db.value(f"SELECT count(DISTINCT m.seq) {_WITHIN} AND m.seq IN ?5", *_bounds(extent), seqs))
+    return int(db.value(f"{_COUNT} AND m.seq IN ?5", *_bounds(extent), seqs))
 
 
 def sizes(db: Database, extent: Extent, limit: int) -> dict[int, int]:

@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from adapters.discord import history as discord_history
 from bot import alerts
-from bot.chat import sync
+from bot.chat import commands_in_flight, sync
 from bot.upkeep import worker
 from tests.scenarios.running_lore import Lore
 from tests.wire.discord import DiscordStage
@@ -36,6 +37,7 @@ def brisk(monkeypatch):
     monkeypatch.setattr(sync, "PAUSE", 0.1)
     monkeypatch.setattr(sync, "IN_FLIGHT", timedelta())
     monkeypatch.setattr(worker, "ROUND", 0.3)
+    monkeypatch.setattr(commands_in_flight, "OVERTAKEN", 0.05)
     monkeypatch.setattr(alerts, "RETRY", 0.05)
 
 
@@ -46,6 +48,13 @@ async def stage(request, configure):
         stage.person_id("root")  # an admin for Lore to find
         yield stage
     assert stage.faults == []
+
+
+@pytest.fixture
+def short_pages(stage, monkeypatch):
+    monkeypatch.setattr(discord_history, "PAGE_SIZE", 5)
+    if stage.name == "slack":
+        stage.api.page_size = 5
 
 
 @pytest.fixture
