@@ -5,6 +5,7 @@ from dataclasses import replace
 from bot.commands import (
     ask,
     catchup,
+    commitments,
     digest,
     facts,
     forget,
@@ -16,6 +17,7 @@ from bot.commands import (
     report,
     status,
     table,
+    thorough,
     why,
 )
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
@@ -41,8 +43,10 @@ COMMANDS: dict[str, Handler] = {"remember": remember.remember, "forget": forget.
 SUBCOMMANDS: dict[str, Handler] = {
     "ask": ask.ask,
     "search": ask.search,
+    "thorough": thorough.thorough,
     "catchup": catchup.catch_up,
     "digest": digest.digest,
+    "open": commitments.list_open,
     "facts": facts.list_facts,
     "summary": status.summary,
     "why": why.why,
@@ -60,4 +64,5 @@ BUTTONS: dict[str, PressHandler] = {
     "pin": offers.agree,
     "discard": offers.discard,
     "rate": rate.rate,
+    "thorough": thorough.pressed,
 }

@@ -10,8 +10,10 @@ COMMANDS = ("remember", "forget", "lore")
 SUBCOMMANDS = (  # of /lore
     "ask",
     "search",
+    "thorough",
     "catchup",
     "digest",
+    "open",
     "facts",
     "summary",
     "why",
