@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import burst, charts, fit, growth, locomo, recall, speed
+from benchmarks import burst, charts, fit, growth, locomo, notes, recall, speed, upkeep
 from benchmarks.sets import imported, question_files
 from bot.context import AppContext
 from memory.prompting.strategies import STRATEGIES
@@ -29,10 +29,11 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 @app.callback(invoke_without_command=True)
 def default(context: typer.Context) -> None:
-    """With no command: the speed table, on the demo's fictional chat."""
+    """With no command: the speed and cost tables, on the demo's fictional chat."""
     if not context.invoked_subcommand:
         with tempfile.TemporaryDirectory() as scratch:
-            measure_speed(speed.demo_set(Path(scratch)))
+            measure_speed(folder := speed.demo_set(Path(scratch)))
+            measure_costs(folder)
 
 
 @app.command("speed")
@@ -53,6 +54,19 @@ def measure_speed(
             charts.draw(
                 chart_folder / "tokens.svg", panels, "messages so far", "tokens per question", log_y=True
             )
+
+
+@app.command("costs")
+def measure_costs(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The set whose talk is used.")],
+) -> None:
+    """What idling, edits, purges and note-taking cost a running Lore. Linux only."""
+    with tempfile.TemporaryDirectory() as name, imported(folder, WORK) as source:
+        scratch = Path(name)
+        _table(["What", "Measured"], upkeep.idle(scratch))
+        rows = upkeep.large_channel(folder, source.memory.folder, scratch / "large")
+        for row in (*rows, *notes.growth_with_facts(scratch), *notes.backlog(scratch)):
+            _row(row)
 
 
 @app.command("across")

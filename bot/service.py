@@ -76,10 +76,10 @@ class Service:
         missed: asyncio.Queue[Posted] = asyncio.Queue()
         app, alerts = self.app, self.alerts
         settings, memory, say = app.settings, app.memory, app.notices
-        intake = Intake(memory, say, self.upkeep.nudge)
+        languages = Languages(platform, say, app.clock, personal=settings.lore_language == "auto")
+        intake = Intake(memory, languages, self.upkeep.nudge)
         history = HistorySync(memory, platform, intake, alerts, missed)
         enrolment = (TerminalEnrolment if operator else Enrolment)(memory, platform, say, history.begin)
-        languages = Languages(platform, say, app.clock, personal=settings.lore_language == "auto")
         reach = Reach(memory, platform, wide=settings.lore_reach == "workspace", operator=operator)
         asking = Asking(memory, self.answerer, reach, None if operator else settings.lore_questions_per_hour)
         parts = Parts(

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from adapters.files import MAX_FILE_BYTES, UnreadableFile, is_document, is_media, read_file
 from adapters.platform import Card, PlatformError, Posted, Upload
+from bot.chat.languages import Languages
 from bot.chat.once import OnceOnly
 from bot.chat.queues import ChannelQueues
 from bot.notices import Notices, excerpt
@@ -18,9 +19,9 @@ WORTH_TELLING = timedelta(hours=1)  # so that reading a channel's history writes
 
 
 class Intake:
-    def __init__(self, memory: Memory, notices: Notices, nudge: Callable[[], None]) -> None:
+    def __init__(self, memory: Memory, languages: Languages, nudge: Callable[[], None]) -> None:
         self._memory = memory
-        self._say = notices
+        self._languages = languages
         self._nudge = nudge
         self._once = OnceOnly(memory)
         self.queues = ChannelQueues()
@@ -67,30 +68,27 @@ class Intake:
         self._memory.channel(record).admit([post.message for post in posts], asking=asking)
 
     async def _read_files(self, record: ChannelRecord, post: Posted) -> None:
-        channel, notices = self._memory.channel(record), []
+        channel, read = self._memory.channel(record), []
         unread = await to_thread(channel.unread_files, post.message.id)
         for upload in (upload for upload in post.uploads if upload.id in unread):
             content = await self._content(upload)
             await to_thread(channel.admit_file, post.message.id, upload.id, content)
-            notices.append(self._notice(post, upload, content))
+            read.append((upload, content))
         self._nudge()
-        if any(notices):
-            await self._tell_sharer(record, post, "\n".join(filter(None, notices)))
+        if missed := [(upload, content) for upload, content in read if _is_missed(post, upload, content)]:
+            await self._tell_sharer(record, post, missed)
 
-    def _notice(self, post: Posted, upload: Upload, content: Document | SkipReason) -> str | None:
-        name = excerpt(upload.name, 80).replace("`", "'")
-        if isinstance(content, Document):
-            return self._say("file.partly", name=name, unread=content.unread) if content.unread else None
-        # Nobody expects a video or an archive to be read, unless they put it to Lore.
-        return self._say(f"file.{content}", name=name) if post.mention or is_document(upload.name) else None
-
-    async def _tell_sharer(self, record: ChannelRecord, post: Posted, notice: str) -> None:
+    async def _tell_sharer(
+        self, record: ChannelRecord, post: Posted, missed: list[tuple[Upload, Document | SkipReason]]
+    ) -> None:
         message = post.message
         if (
             message.author.role is not Role.BOT
             and self._memory.clock() - message.version < WORTH_TELLING
             and await self._once.first_time([f"files:{record.number}:{message.id}"])
         ):
+            say = await self._languages.of(message.author.id)
+            notice = "\n".join(_notice(say, *one) for one in missed)
             with suppress(PlatformError):  # they may take no DMs
                 await post.uploads[0].respond(Card(notice, private=True))
 
@@ -107,3 +105,15 @@ class Intake:
             return error.reason
         except PlatformError:
             return "unfetched"
+
+
+def _is_missed(post: Posted, upload: Upload, content: Document | SkipReason) -> bool:
+    """Whether its sharer would expect more to have been read. Not of a video, unless it was put to Lore."""
+    return bool(content.unread if isinstance(content, Document) else post.mention or is_document(upload.name))
+
+
+def _notice(say: Notices, upload: Upload, content: Document | SkipReason) -> str:
+    name = excerpt(upload.name, 80).replace("`", "'")
+    if isinstance(content, Document):
+        return say("file.partly", name=name, unread=content.unread)
+    return say(f"file.{content}", name=name)

@@ -64,7 +64,7 @@ def signals(timeline: Timeline, match: Match, leads: Leads, text: str, places: P
 
 
 def _own(timeline: Timeline, match: Match, places: Places) -> Signals:
-    narrowness = 1 + np.log(max(1, len(timeline)) / max(1, np.count_nonzero(match.in_period)))
+    narrowness = 1 + np.log(max(1, len(timeline)) / max(1, int(np.count_nonzero(match.in_period))))
     return {
         "meaning": match.meaning[places],
         "words": match.words[places],

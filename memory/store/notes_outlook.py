@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memory.store import episodes, files, summary
+from memory.store import episodes, files, stretches, summary
 from memory.store.database import Database
 
 SAMPLED_MESSAGES, SAMPLED_EPISODES = 20_000, 500
@@ -44,7 +44,7 @@ def _unqueued(db: Database) -> tuple[int, float]:
         SELECT total(said), total(size), total((said + ?3 - 1) / ?3)
         FROM (SELECT count(*) AS said, total(size) AS size FROM numbered GROUP BY talk)
         """,
-        *(SAMPLED_MESSAGES, episodes.QUIET.total_seconds(), episodes.MAX_MESSAGES),
+        *(SAMPLED_MESSAGES, stretches.QUIET.total_seconds(), stretches.MAX_MESSAGES),
     )[0]
     if sampled < SAMPLED_MESSAGES:
         return int(count), size

@@ -6,6 +6,7 @@ import pytest
 
 from adapters.platform import Posted
 from bot.chat.intake import Intake
+from bot.chat.languages import Languages
 from bot.notices import Notices
 from memory.api import Memory
 from memory.errors import StorageError
@@ -19,7 +20,11 @@ def commits():
 
 @pytest.fixture
 def flood(room, commits):
-    intake = Intake(Memory(room.workspace), Notices("en", {}), lambda: commits.append(None))
+    intake = Intake(
+        Memory(room.workspace),
+        Languages(None, Notices("en", {}), room.workspace.clock, personal=False),
+        lambda: commits.append(None),
+    )
 
     def flood(lines):
         posts = [Posted(room.record.info, room.message("Ola", line)) for line in lines]
