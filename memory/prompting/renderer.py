@@ -41,6 +41,7 @@ class PromptRenderer:
         self.cited: list[Passage | Fact] = []  # number 1 comes first
         self._numbers: dict[Passage | Fact, int] = {}
         self._by_message: dict[tuple[int, str | None], int] = {}
+        self._by_thread: dict[ThreadKey, int] = {}
         self._titled: set[ThreadKey] = set()
         self._channel_names = channels.names
         self._namesakes, self._bearers = _namesakes(
@@ -88,7 +89,7 @@ class PromptRenderer:
         return Details(self._titled)
 
     def has_thread(self, passage: Passage) -> bool:
-        return thread_of(passage) in self._by_message
+        return thread_of(passage) in self._by_thread
 
     def _in_order(self, passages: list[Passage], details: Details) -> str:
         """Write one channel's passages in time order, under a line for each date. A gap is a blank line."""
@@ -103,16 +104,24 @@ class PromptRenderer:
                 lines.append(self.title_line(title))
                 self._titled.add(thread_of(passage))
             goes_on = follows and last is not None and passage.parent == passage.thread == last.thread
-            parent = None if goes_on else self._by_message.get((passage.channel, passage.parent))
+            parent = None if goes_on else self._replied_to(passage)
             lines.append(
                 self.line(passage, self.number(passage), parent, reactions=passage in details.reacted)
             )
             if passage.kind is Kind.MESSAGE:
-                # Without its root, the first line of a thread stands for it.
-                for key in (passage.channel, passage.message), thread_of(passage):
-                    self._by_message.setdefault(key, self.number(passage))
+                self._by_message.setdefault((passage.channel, passage.message), self.number(passage))
+                self._by_thread.setdefault(thread_of(passage), self.number(passage))
             last = passage
         return "".join(lines)
+
+    def _replied_to(self, passage: Passage) -> int | None:
+        """The number of its parent. Where a thread's root is not shown, its first line stands for it."""
+        first = (
+            self._by_thread.get(thread_of(passage))
+            if passage.parent and passage.parent == passage.thread
+            else None
+        )
+        return self._by_message.get((passage.channel, passage.parent), first)
 
     def line(self, passage: Passage, number: int, parent: int | None, *, reactions: bool = True) -> str:
         if passage.is_note:

@@ -183,7 +183,9 @@ def test_recent_talk_is_the_thread_with_its_root(room):
     asked = room.say("Mei", "@Lore thoughts?", thread=root.id)
     prompt = room.prompt("thoughts?", tokens=2000, thread=root.id, message=asked.id)
     talk = section(prompt, "# Recent talk")
-    assert re.search(r"\[(\d+)\] Ada: Proposal.*\(re \1\): opinion 149 of many\n$", talk, re.DOTALL)
+    assert re.search(
+        r"\[(\d+)\] Ada: Proposal.*\(re \1\): opinion.*: opinion 149 of many\n$", talk, re.DOTALL
+    )
     assert "lunch" not in talk
     assert asked.id not in prompt.context
 
