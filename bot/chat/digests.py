@@ -10,7 +10,6 @@ from adapters.platform import Access, Card, Platform, PlatformError, owns
 from bot.answering.answerer import Answerer
 from bot.chat.languages import Languages
 from bot.chat.reach import AccessEnded, Reach
-from bot.upkeep import worker
 from memory.api import ChannelRecord, Memory, Question
 from memory.api.digests import Recipient, Schedule
 from memory.errors import StorageError
@@ -18,6 +17,7 @@ from memory.records import Author, Role
 
 log = logging.getLogger(__name__)
 
+ROUND = 20  # seconds between looks at the schedules
 SYNC_PATIENCE = timedelta(minutes=15)  # after downtime, for what was missed to be fetched
 _NOBODY = Author("", "Lore", Role.LORE)  # who asks for a channel's digest
 
@@ -41,7 +41,7 @@ class DigestSender:
                     await self.send_due()
             else:
                 self._last_away = self._memory.clock()
-            await asyncio.sleep(worker.ROUND)
+            await asyncio.sleep(ROUND)
 
     async def send_due(self) -> None:
         """A digest is claimed once it is written, so that a shutdown before that does not lose it."""

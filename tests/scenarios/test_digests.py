@@ -1,8 +1,16 @@
 """`/lore digest`, and the digests that come of it."""
 
+import pytest
+
+from bot.chat import digests
 from tests.scenarios.running_lore import ago, citing, only_on, thinking
 from tests.support.channels import on_disk
 from tests.wire.stage import until
+
+
+@pytest.fixture(autouse=True)
+def short_rounds(monkeypatch):
+    monkeypatch.setattr(digests, "ROUND", 0.1)
 
 
 def later():
