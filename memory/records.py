@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -14,6 +14,7 @@ ON_FILE = "file:"  # begins the `reply_to` of a comment on a file
 
 Clock = Callable[[], datetime]  # in the workspace's time zone
 StrategyName = Literal["turns", "tokens", "summary", "importance", "vector", "full"]
+SkipReason = Literal["too_large", "unsupported", "damaged", "password", "empty", "media", "unfetched"]
 
 
 class Role(StrEnum):
@@ -49,13 +50,6 @@ class ChannelInfo:
 
 
 @dataclass(frozen=True)
-class File:
-    id: str
-    name: str
-    text: str = ""  # its contents once read, or an image's description
-
-
-@dataclass(frozen=True)
 class Picture:
     """An image that is ready for a model: a scaled JPEG."""
 
@@ -83,6 +77,45 @@ class Document:
 
 
 @dataclass(frozen=True)
+class Part:
+    """Where a section begins in a file's text."""
+
+    start: int = 0  # in characters
+    place: str = ""
+    table: bool = False  # its first line is its header
+
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    name: str
+    text: str = ""  # its contents once read, with what a model read in its pictures
+    parts: tuple[Part, ...] = ()  # none for plain text
+    unread: int = 0  # as a document's
+    skipped: SkipReason | None = None
+
+    @property
+    def sections(self) -> list[Section]:
+        """The text, cut into its parts. One whose picture is yet to be read may be empty."""
+        parts, found = self.parts or (Part(),), []
+        cuts = [0, *(part.start for part in parts[1:]), None]
+        for part, start, stop in zip(parts, cuts, cuts[1:], strict=False):
+            text = self.text[start:stop].lstrip("\n") if self.parts else self.text
+            header, _, rows = text.partition("\n") if part.table else ("", "", text)
+            found.append(Section(rows, part.place, header))
+        return found
+
+    def holding(self, sections: Iterable[Section]) -> "File":
+        """This file with the sections as its text and parts."""
+        text, parts = "", []
+        for section in sections:
+            parts.append(Part(len(text), section.place, bool(section.header)))
+            words = "\n".join(filter(None, (section.header, section.text)))
+            text += f"\n\n{words}" if text and words else words
+        return replace(self, text=text, parts=() if parts == [Part()] else tuple(parts))
+
+
+@dataclass(frozen=True)
 class Message:
     id: str  # the platform's own
     author: Author
@@ -104,6 +137,15 @@ class Message:
 
 
 @dataclass(frozen=True)
+class PinSource:
+    """A message whose words a pin holds."""
+
+    message: str
+    author: str
+    url: str | None = None
+
+
+@dataclass(frozen=True)
 class Pin:
     """A fact from /remember. Its id follows it through exports; its number is for people."""
 
@@ -112,6 +154,7 @@ class Pin:
     time: datetime
     text: str
     number: int | None = None
+    sources: tuple[PinSource, ...] = ()
 
 
 class Mark(StrEnum):
@@ -121,7 +164,7 @@ class Mark(StrEnum):
     VERSION = "version"  # versions of the message `target` from before `time`
     THREAD = "thread"  # replies in the thread `target`
     FILE = "file"  # the file `target`
-    PIN = "pin"  # the pinned fact `target`
+    PIN = "pin"  # the pinned fact, the offer of one or the instructions with the id `target`
     DISMISSAL = "dismissal"  # facts that quote `target`: "<message id>:<start>:<end>", in characters
     AUTHOR = "author"  # what the author `target` wrote up to `time`
     ALL = "all"  # everything up to `time`
@@ -144,7 +187,7 @@ class LedgerEntry:
 
 @dataclass(frozen=True)
 class Source:
-    """What an answer cites: a message, or a pinned fact, which has neither id nor address."""
+    """What an answer cites: a message, or a pinned fact, which has no id."""
 
     author: str
     time: datetime  # in the workspace's time zone

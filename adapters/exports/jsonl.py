@@ -6,13 +6,34 @@ from dataclasses import asdict
 from datetime import datetime, tzinfo
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, Field
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from pydantic_core import PydanticUseDefault
 
 from adapters.exports.archive import ExportFile
-from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, located, within_limit
-from adapters.exports.json_stream import lines_in
-from adapters.exports.rows import Entry
-from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Message, Pin, Role
+from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, within_limit
+from adapters.exports.json_stream import read_each_line
+from adapters.exports.rows import Entry, Row
+from memory.records import (
+    Author,
+    ChannelInfo,
+    File,
+    LedgerEntry,
+    Mark,
+    Message,
+    Part,
+    Pin,
+    PinSource,
+    Role,
+    SkipReason,
+)
 
 _PLATFORMS = ("slack:", "discord:", "local:")
 # JSON allows these in a string, but many tools split lines at them.
@@ -35,9 +56,12 @@ class _Said(BaseModel):
     author_id: OptionalId = None
     author_role: Role | None = None
 
-    def where(self) -> ChannelInfo:
+    def entry(self, item: Message | Pin) -> Entry:
         channel_id = _identity("channel", self.channel_id, self.channel)
-        return ChannelInfo(channel_id, self.channel, self.channel_kind or "public", bool(self.channel_shared))
+        where = ChannelInfo(
+            channel_id, self.channel, self.channel_kind or "public", bool(self.channel_shared)
+        )
+        return Entry(where, item, by_name=not self.channel_id)
 
     def who(self) -> Author:
         return Author(
@@ -45,10 +69,33 @@ class _Said(BaseModel):
         )
 
 
+class _Part(BaseModel):
+    start: Annotated[int, Field(ge=0)]
+    place: str = ""
+    table: bool = False
+
+
+@WrapValidator
+def _or_default(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
 class _File(BaseModel):
     id: Id
     name: str
     text: str = ""
+    # Earlier files may have fields of these names in any shape, which were ignored.
+    parts: Annotated[list[_Part], _or_default] = []
+    unread: Annotated[int, Field(ge=0, lt=2**31), _or_default] = 0
+    skipped: Annotated[SkipReason | None, _or_default] = None
+
+    def record(self) -> File:
+        parts = sorted((Part(**part.model_dump()) for part in self.parts), key=lambda part: part.start)
+        skipped = None if self.text else self.skipped
+        return File(self.id, self.name, self.text, tuple(parts), self.unread, skipped)
 
 
 class _Message(_Said):
@@ -72,21 +119,29 @@ class _Message(_Said):
             thread=None if self.thread == self.id else self.thread,
             reply_to=self.reply_to,
             url=self.url or None,
-            files=tuple(File(file.id, file.name, file.text) for file in self.files or ()),
+            files=tuple(file.record() for file in self.files or ()),
             forwards=tuple(map(_with_platform, self.forwarded_authors or ())),
             # Earlier files may have fields of these names in any shape, which were ignored.
             title=self.title or None if isinstance(self.title, str) else None,
             preview=self.preview if isinstance(self.preview, str) else "",
             reactions=_counts(self.reactions),
         )
-        return Entry(self.where(), message)
+        return self.entry(message)
+
+
+class _PinSource(BaseModel):
+    message: Id
+    author: Id
+    url: str | None = None
 
 
 class _Fact(_Said):
     number: int | None = None
+    pinned_from: list[_PinSource] | None = None
 
     def row(self) -> Entry:
-        return Entry(self.where(), Pin(self.id, self.who(), self.time, self.text, self.number))
+        sources = tuple(PinSource(one.message, one.author, one.url) for one in self.pinned_from or ())
+        return self.entry(Pin(self.id, self.who(), self.time, self.text, self.number, sources))
 
 
 class _Erasure(BaseModel):
@@ -108,12 +163,12 @@ _MODELS: dict[str, type[_Message | _Fact | _Erasure]] = {
 }
 
 
-def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Entry | LedgerEntry]:
-    for place, value in lines_in(document):
-        with located(place):
-            model = _MODELS[_Line.model_validate(value).type or "message"]
-            row = model.model_validate(value, context=zone).row()
-        yield row
+def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
+    def row(value: object) -> Row:
+        model = _MODELS[_Line.model_validate(value).type or "message"]
+        return model.model_validate(value, context=zone).row()
+
+    return read_each_line(document, row)
 
 
 def line_of(row: Entry | LedgerEntry) -> str:
@@ -146,20 +201,23 @@ def _optional(entry: Entry) -> dict[str, Any]:
     """Whatever a reader would assume anyway is false here, and is left out."""
     channel, item, author = entry.channel, entry.item, entry.item.author
     shared = {
-        "channel_id": channel.id != f"local:{channel.name}" and channel.id,
+        "channel_id": (channel.id != f"local:{channel.name}" or not entry.by_name) and channel.id,
         "channel_kind": channel.kind != "public" and channel.kind,
         "channel_shared": channel.shared,
         "author_id": author.id != f"local:{author.name}" and author.id,
         "author_role": author.role is not Role.MEMBER and author.role,
     }
     if isinstance(item, Pin):
-        return shared | {"type": "fact", "number": item.number}
+        return shared | {"type": "fact", "number": item.number, "pinned_from": [*map(asdict, item.sources)]}
     return shared | {
         "edit_time": item.edited,
         "thread": item.thread,
         "reply_to": item.reply_to,
         "url": item.url,
-        "files": [asdict(file) for file in item.files],
+        "files": [
+            {key: value for key, value in asdict(file).items() if value or isinstance(value, str)}
+            for file in item.files
+        ],
         "forwarded_authors": item.forwards,
         "title": item.title,
         "preview": item.preview,

@@ -5,15 +5,19 @@ from dataclasses import replace
 from bot.commands import (
     ask,
     catchup,
+    commitments,
     digest,
     facts,
     forget,
+    instructions,
     listening,
+    offers,
     rate,
     remember,
     report,
     status,
     table,
+    thorough,
     why,
 )
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Handler, PressHandler
@@ -39,8 +43,10 @@ COMMANDS: dict[str, Handler] = {"remember": remember.remember, "forget": forget.
 SUBCOMMANDS: dict[str, Handler] = {
     "ask": ask.ask,
     "search": ask.search,
+    "thorough": thorough.thorough,
     "catchup": catchup.catch_up,
     "digest": digest.digest,
+    "open": commitments.list_open,
     "facts": facts.list_facts,
     "summary": status.summary,
     "why": why.why,
@@ -51,8 +57,12 @@ SUBCOMMANDS: dict[str, Handler] = {
     "start": listening.start,
     "stop": listening.stop,
     "reach": listening.reach,
+    "instructions": instructions.instructions,
 }
 BUTTONS: dict[str, PressHandler] = {
     "everywhere": ask.ask_everywhere,
+    "pin": offers.agree,
+    "discard": offers.discard,
     "rate": rate.rate,
+    "thorough": thorough.pressed,
 }

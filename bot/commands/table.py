@@ -10,8 +10,10 @@ COMMANDS = ("remember", "forget", "lore")
 SUBCOMMANDS = (  # of /lore
     "ask",
     "search",
+    "thorough",
     "catchup",
     "digest",
+    "open",
     "facts",
     "summary",
     "why",
@@ -22,6 +24,7 @@ SUBCOMMANDS = (  # of /lore
     "start",
     "stop",
     "reach",
+    "instructions",
 )
 
 
@@ -41,6 +44,7 @@ def specs(typed: Mapping[str, str], say: Notices) -> list[CommandSpec]:
     def spec(name: str) -> CommandSpec:
         hint = say(f"hint.{name}") if takes_words(name) else ""
         subcommands = tuple(map(spec, SUBCOMMANDS)) if name == "lore" else ()
-        return CommandSpec(name, typed.get(name, name), say(f"command.{name}"), hint, subcommands)
+        action = say("remember.action") if name == "remember" else ""
+        return CommandSpec(name, typed.get(name, name), say(f"command.{name}"), hint, subcommands, action)
 
     return [spec(name) for name in COMMANDS]

@@ -79,6 +79,10 @@ class Claude:
         """Whether the server has refused the key, the account or the model, and taken no call since."""
         return self._blocked is not None
 
+    async def left_usd(self) -> float:
+        """What is left of this month's cap."""
+        return self._cap - await to_thread(self._memory.spending.spent, self._memory.clock())
+
     async def call(self, request: Request, write: Write | None = None) -> ModelReply:
         """Get one reply, and stream its text to `write`, less any remark before a tool call.
 

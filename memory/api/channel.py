@@ -5,17 +5,19 @@ from datetime import datetime
 
 from memory.admin import counts
 from memory.admin.counts import ChannelCounts
+from memory.api.commitments import Commitments
 from memory.api.feedback import Feedback
 from memory.api.forgetting import Forgetting
 from memory.api.live_prompt import LivePrompt
 from memory.api.scope import Scope
+from memory.api.teaching import Teaching
 from memory.api.upkeep import ChannelUpkeep
 from memory.channel import Channel
 from memory.ingest import details, gate
 from memory.ingest import reconcile as absence
 from memory.ingest.gate import Outcome
 from memory.prompting.prompt import Budget
-from memory.records import Author, Mark, Message, Picture, Pin
+from memory.records import Author, Document, Mark, Message, Pin, SkipReason
 from memory.search import hybrid as search
 from memory.search.question import Question
 from memory.store import activity, conversations, facts, files, messages, passages, people, summary, sync
@@ -32,8 +34,10 @@ class ChannelMemory:
         self.record = record
         self.id = record.info.id
         self.clock = workspace.clock
+        self.commitments = Commitments(workspace, record)
         self.feedback = Feedback(workspace, record)
         self.forgetting = Forgetting(workspace, record)
+        self.teaching = Teaching(workspace, record)
         self.upkeep = ChannelUpkeep(workspace, record)
         self.scope = Scope(workspace, record)  # of this channel alone
         self._workspace = workspace
@@ -50,7 +54,7 @@ class ChannelMemory:
         """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
         return gate.admit(self._unchecked, items, asking=asking)
 
-    def admit_file(self, message: str, file: str, content: str | Picture) -> None:
+    def admit_file(self, message: str, file: str, content: Document | SkipReason) -> None:
         gate.admit_file(self._unchecked, message, file, content)
 
     def admit_reply(self, reply: Message, live: LivePrompt) -> None:
@@ -68,10 +72,6 @@ class ChannelMemory:
 
     def rename(self, author: Author) -> None:
         people.rename(self._unchecked.db, author, self.clock())
-
-    def pin(self, author: Author, text: str) -> tuple[Fact | None, Fact | None]:
-        """Pin a fact. Returns it, and the one that it replaces."""
-        return gate.pin(self._current, author, text)
 
     # Reading
 
@@ -99,6 +99,9 @@ class ChannelMemory:
     def messages(self) -> Iterator[Message]:
         """All but Lore's replies."""
         return messages.every(self._current.db)
+
+    def ids_beginning(self, prefix: str) -> list[str]:
+        return messages.ids_beginning(self._current.db, prefix)
 
     def was_deleted(self, message: str) -> bool:
         return self._current.marks.has(Mark.MESSAGE, message)

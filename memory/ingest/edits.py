@@ -7,7 +7,7 @@ from memory.channel import Channel
 from memory.erasure import derived
 from memory.language.terms import CJK
 from memory.records import Message, Role
-from memory.store import facts, marks, messages, updates
+from memory.store import commitments, facts, marks, messages, updates
 from memory.store.agenda import Job
 
 # A word, or else one character: Chinese has no spaces, and a sign can turn a number round.
@@ -22,6 +22,7 @@ def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
         return False
     _carry_dismissals(channel, old, new)
     facts.move_quotes(db, new.id, old.text, new.text)
+    commitments.move_quotes(db, new.id, old.text, new.text)
     seq = messages.write(db, new, asks=asks)
     if old.author.role is new.author.role is Role.BOT:
         updates.add(db, seq, channel.clock())
@@ -34,10 +35,15 @@ def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
 
 
 def _with_what_was_read(old: Message, new: Message) -> Message:
-    """The new version with its files' stored text, since an event only names the files."""
-    read = {file.id: file.text for file in old.files}
-    files = tuple(replace(file, text=file.text or read.get(file.id, "")) for file in new.files)
-    return replace(new, files=files)
+    """The new version with its files as they are stored, since an event only names them."""
+    stored = {file.id: file for file in old.files}
+    files = (
+        replace(known, name=file.name)
+        if (known := stored.get(file.id)) and file.text in ("", known.text)
+        else file
+        for file in new.files
+    )
+    return replace(new, files=tuple(files))
 
 
 def _takes_away(old: Message, new: Message) -> bool:

@@ -5,12 +5,13 @@ from datetime import datetime
 from memory.channel_set import ChannelSet
 from memory.prompting import importance
 from memory.records import Author
-from memory.store import facts, passages
+from memory.store import commitments, facts, passages
 from memory.store.database import Database
 from memory.store.facts import Fact
 from memory.store.passages import Kind, Passage
 
 NOTES = 600  # the newest; it bounds the work, however much was said
+COMMITMENTS = 12
 EXPLAINED = 40  # of the best, which come with what they respond to
 NEW_FACTS = 15  # the rest show in the notes and the talk
 CONCERNS = 40  # so that someone who is named all day still hears of the decisions
@@ -36,17 +37,23 @@ def _ranked(db: Database, asker: Author, since: datetime) -> list[Passage]:
     """What names or answers the asker, in turn with the notes and with the weightiest other talk."""
     concerns = passages.newest_concerning(db, asker, since)
     notes = passages.newest_notes(db, NOTES, since.timestamp())
+    notes = [note for note in notes if note.kind is not Kind.CLOSED_COMMITMENT]
     notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.QUESTION))
     said = passages.newest_talk(db, since)
     talk = importance.by_importance(
         list(dict.fromkeys([*said, *importance.decisions(db, since.timestamp())]))
     )
-    ranked = passages.in_turn(concerns, notes, passages.distinct(talk))
+    ranked = passages.in_turn(concerns, _commitments(db, asker), notes, passages.distinct(talk))
     # "Agreed" tells nobody what was agreed.
     explained = [
         one for best in ranked[:EXPLAINED] for one in (best, *_lead_up(db, best)) if one.time >= since
     ]
     return list(dict.fromkeys([*explained, *ranked]))
+
+
+def _commitments(db: Database, asker: Author) -> list[Passage]:
+    """The newest open ones, however old, with the asker's own first."""
+    return sorted(commitments.open_passages(db, COMMITMENTS), key=lambda note: note.author.id != asker.id)
 
 
 def _lead_up(db: Database, passage: Passage) -> list[Passage]:

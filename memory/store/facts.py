@@ -4,18 +4,28 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from sqlite3 import Row
 
 from memory.language import terms
 from memory.records import Author, Pin, Role
-from memory.store import passages, people, topics
+from memory.store import passages, people, pin_sources, topics
 from memory.store.database import Database, moment
 from memory.store.passages import Kind
 from memory.store.provenance import Seen
 
 # "name = value", but not the "=" of an address or a comparison.
-_NAMED = re.compile(r"((?:(?!://)[^=＝\n]){1,60}?)\s*(?<![<>!])[=＝](?!=)\s*(\S.*)", re.DOTALL)
+_OPINION = re.compile(
+    r"\b(?:thinks?|thought|believes?|feels?|suggest(?:s|ed)|propos(?:es|ed)|recommend(?:s|ed)|argue[sd]|opinion"
+    r"|would (?:like|prefer|rather)|(?:said|says|asks)(?! (?:that )?(?:s?he|they|his|her|their)\b))\b"
+    r"|认为|觉得|建议|提议",
+    re.IGNORECASE,
+)
+PROMINENT_FOR = timedelta(days=180)  # of the channel's life, since the topic was last stated
+# "name = value", but not the "=" of an address or a comparison. A question may be a longer name.
+_NAMED = re.compile(
+    r"((?:(?!://)[^=＝\n]){1,60}?|[^=＝\n]{60,300}?[?？](?= =))\s*(?<![<>!])[=＝](?!=)\s*(\S.*)", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,7 @@ class Candidate:
     """A fact that a model found, whose value stands in its source."""
 
     message: str
+    quote: range
     subject: str
     value: str
     resolved: str | None
@@ -49,11 +60,17 @@ class Candidate:
     standing: bool
 
 
+def topic_named_in(text: str) -> str | None:
+    """What all pins of "name = value" with this name share."""
+    named = _NAMED.fullmatch(text)
+    return f"name:{' '.join(terms.fold(named[1]).split())}" if named and named[1].strip() else None
+
+
 def write_pin(db: Database, pin: Pin) -> None:
     people.upsert(db, pin.author, pin.time)
     named = _NAMED.fullmatch(pin.text)
     subject, value = (named[1].strip(), named[2]) if named else ("", pin.text)
-    topic = f"name:{' '.join(terms.fold(subject).split())}" if subject else pin.id
+    topic = topic_named_in(pin.text) or pin.id
     unused = pin.number is not None and pin.number > last_number(db)
     number = db.value(
         "INSERT INTO facts (number, pin, author, time, subject, value, statement, standing, topic, sense) "
@@ -61,12 +78,13 @@ def write_pin(db: Database, pin: Pin) -> None:
         *(pin.number if unused else None, pin.id, pin.author.id, pin.time, subject, value, pin.text, topic),
     )
     passages.add(db, Kind.FACT, pin.text, fact=number)
+    pin_sources.add(db, number, pin.sources)
     topics.relink_topics(db, [topic])
 
 
-def write_extracted(db: Database, episode: int, fact: Candidate, quote: range) -> int:
-    """Store a fact and return its number. One that is found again has its former number and links."""
-    seq = db.value("SELECT seq FROM messages WHERE id = ?", fact.message)
+def write_extracted(db: Database, episode: int, fact: Candidate) -> None:
+    """Store a fact. One that is found again has its former number and links."""
+    seq, quote = db.value("SELECT seq FROM messages WHERE id = ?", fact.message), fact.quote
     former = db.value(
         "SELECT fact FROM quotes WHERE message = ?1 AND start < ?3 AND stop > ?2 "
         "AND NOT EXISTS (SELECT 1 FROM facts WHERE number = fact) "
@@ -85,7 +103,6 @@ def write_extracted(db: Database, episode: int, fact: Candidate, quote: range) -
     )
     passages.add(db, Kind.FACT, fact.statement, fact=number)
     topics.regroup(db, [number])
-    return number
 
 
 def move_quotes(db: Database, message: str, old: str, new: str) -> None:
@@ -118,6 +135,17 @@ def current(db: Database, limit: int, offset: int = 0) -> list[Fact]:
     return _select(db, f"f.replaced_by IS NULL ORDER BY {order} LIMIT ? OFFSET ?", limit, offset)
 
 
+def key(db: Database, limit: int) -> list[Fact]:
+    """What every prompt starts with: pins, constraints, and what recurs or was told to Lore itself."""
+    newest = "f.replaced_by IS NULL AND {} ORDER BY {} DESC LIMIT ?".format
+    pins = _select(db, newest("f.pin > ''", "+f.time"), limit)
+    standing = _select(db, newest("f.standing", "f.time"), limit)
+    constraints = [fact for fact in standing if not _OPINION.search(fact.statement)]
+    lately = f"f.prominent >= (SELECT max(time) FROM messages) - {PROMINENT_FOR.total_seconds()}"
+    prominent = _select(db, newest(lately, "f.prominent"), limit)
+    return list(dict.fromkeys([*pins, *constraints, *prominent]))[:limit]
+
+
 def newest(db: Database, since: datetime, limit: int) -> list[Fact]:
     """The current facts from a time on, pinned ones first."""
     clause = "f.replaced_by IS NULL AND f.time >= ? ORDER BY f.pin IS NULL, f.time DESC LIMIT ?"
@@ -147,6 +175,10 @@ def fetch(db: Database, numbers: list[int]) -> list[Fact]:
     return _select(db, "f.number IN ? ORDER BY f.number", numbers)
 
 
+def of_episode(db: Database, episode: int) -> list[Fact]:
+    return _select(db, "f.episode = ? ORDER BY f.time, f.number", episode)
+
+
 def from_messages(db: Database, seqs: list[int]) -> list[Fact]:
     return _select(db, "f.message IN ?", seqs)
 
@@ -165,18 +197,35 @@ def numbers_up_to(db: Database, time: datetime) -> list[int]:
     return db.column("SELECT number FROM facts WHERE time <= ?", time)
 
 
-def numbers_about(db: Database, subjects: list[str], limit: int) -> list[int]:
-    """The newest current, extracted facts with any of these subjects."""
+def numbers_about(db: Database, subject: str, but: list[int], limit: int) -> list[int]:
+    """The newest current, extracted facts with this subject."""
     return db.column(
-        "SELECT number FROM facts WHERE pin IS NULL AND replaced_by IS NULL "
-        "AND casefold(subject) IN ? ORDER BY time DESC LIMIT ?",
-        *([subject.casefold() for subject in subjects], limit),
+        "SELECT number FROM facts WHERE subject = ? COLLATE NOCASE AND +pin IS NULL "
+        "AND +replaced_by IS NULL AND number NOT IN ? ORDER BY time DESC LIMIT ?",
+        *(subject, but, limit),
     )
+
+
+def numbers_with_term(db: Database, term: str, limit: int) -> list[int]:
+    """The facts that were stored last, of those that hold a keyword."""
+    return db.column(
+        "SELECT fact FROM keywords CROSS JOIN passages ON id = keywords.rowid "
+        "WHERE keywords MATCH ? AND fact IS NOT NULL ORDER BY keywords.rowid DESC LIMIT ?",
+        *(terms.match(term), limit),
+    )
+
+
+def last_numbers(db: Database, limit: int) -> list[int]:
+    return db.column("SELECT number FROM facts ORDER BY number DESC LIMIT ?", limit)
 
 
 def pins(db: Database) -> list[Pin]:
     found = all_pinned(db)
-    return [Pin(fact.pin, fact.author, fact.time, fact.statement, fact.number) for fact in found if fact.pin]
+    return [
+        Pin(f.pin, f.author, f.time, f.statement, f.number, pin_sources.of(db, f.number))
+        for f in found
+        if f.pin
+    ]
 
 
 def last_number(db: Database) -> int:
@@ -190,7 +239,8 @@ def quote_in(text: str, value: str) -> range | None:
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Fact]:
     rows = db.rows(
-        "SELECT f.*, a.name, a.role, m.id AS source, m.url, old.value AS earlier, "
+        "SELECT f.*, a.name, a.role, m.id AS source, old.value AS earlier, "
+        "coalesce(m.url, (SELECT url FROM pin_sources WHERE fact = f.number ORDER BY rowid)) AS url, "
         "(SELECT json_group_array(id) FROM passages WHERE fact IN (f.number, f.replaces)) AS shown "
         "FROM facts f "
         "JOIN people a ON a.id = f.author LEFT JOIN messages m ON m.seq = f.message "

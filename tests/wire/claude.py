@@ -83,8 +83,10 @@ class FakeClaude:
         self.notes = {
             "EpisodeNotes": lambda request: {"points": [], "facts": []},
             "Verdicts": lambda request: {"verdicts": []},
+            "Fulfilments": lambda request: {"fulfilments": []},
             "Summary": lambda request: {"summary": "Nothing much."},
             "Description": lambda request: {"description": "A picture."},
+            "RelevantLines": lambda request: {"lines": []},
         }
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.claude = self
