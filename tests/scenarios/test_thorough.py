@@ -8,19 +8,19 @@ from tests.scenarios.running_lore import citing, only_on
 from tests.support.channels import chatter, on_disk
 from tests.support.claude_scripts import picking
 
-REPORT = "\n\n".join(f"Section{n}. {'The committee met and went home. ' * 30}" for n in range(12))
+REPORT = "\n\n".join(f"Section{n}. {'The committee met and went home. ' * 30}" for n in range(5))
 
 
 @pytest.fixture
 async def busy(lore, stage, claude, configure):
     """More talk than a prompt holds, in a private channel that Mei is in."""
-    configure(LORE_BUDGET=2000, LORE_QUESTIONS_PER_HOUR=2)
+    configure(LORE_BUDGET=3600, LORE_TOKEN_FACTOR=3, LORE_QUESTIONS_PER_HOUR=2)
     stage.make_private("general")
     await stage.let_in("general", "mei")
     await lore.start("general")
     await stage.say("general", "root", "we met at HallA")
     for seed in range(12):
-        await stage.say("general", "root", ". ".join(chatter(12, seed)))
+        await stage.say("general", "root", ". ".join(chatter(7, seed)))
     await lore.settle()
     claude.notes["RelevantLines"] = picking(r"Hall\w+|Section\d+")
     return lore
@@ -83,11 +83,11 @@ async def test_a_pass_counts_against_the_hourly_limit(busy, claude):
 
 async def test_the_pass_under_a_partly_read_document_reads_that_document(busy, claude):
     asked = await busy.ask("general", "mei", "summarise this", files={"report.txt": REPORT.encode()})
-    assert "of its 12 passages" in asked.text and "Section11" not in asked.prompt
+    assert "of its 5 passages" in asked.text and "Section4" not in asked.prompt
     offer = await busy.press(asked.shown[-1], "Read everything", "mei")
     done = await busy.press(offer.card, "Confirm", "mei")
     assert "HallA" not in "".join(request.content for request in readers(claude))
-    assert all(f"Section{number}" in done.prompt for number in range(12))
+    assert all(f"Section{number}" in done.prompt for number in range(5))
 
 
 async def test_a_linked_thread_is_read_only_where_its_channel_may_be_drawn_on(lore, stage, claude, configure):
