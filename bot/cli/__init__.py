@@ -8,7 +8,7 @@ import sys
 import typer
 
 from bot import logs
-from bot.cli import asking, backup, facts, importing, report, running
+from bot.cli import asking, backup, facts, forget, importing, report, running
 from bot.cli.console import complain
 from memory.errors import LoreError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (running, asking, facts, report, importing, backup):
+for group in (running, asking, facts, forget, report, importing, backup):
     app.add_typer(group.commands)
 
 

@@ -161,7 +161,10 @@ def _chosen(app: "AppContext", names: list[str] | None) -> list["ChannelRecord"]
 
 def _scope(app: "AppContext", names: list[str] | None) -> "Scope":
     records = _chosen(app, names)
-    return app.memory.scope(records[0]) if len(records) == 1 else app.memory.scope(None, records)
+    scope = app.memory.scope(records[0]) if len(records) == 1 else app.memory.scope(None, records)
+    if sys.stderr.isatty() and scope.must_load:
+        complain("Loading the search index…")
+    return scope
 
 
 def _embed_first(app: "AppContext", names: list[str] | None) -> None:

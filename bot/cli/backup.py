@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.console import OnlyChannelOption, YesOption, complain, confirm, counted, escaped, opened, show
-from bot.cli.facts import one_author
+from bot.cli.forget import one_author
 from memory.errors import LoreError
 
 commands = typer.Typer()

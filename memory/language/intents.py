@@ -16,7 +16,8 @@ _BROAD = re.compile(
         \s(?:all|every(?:thing|one|body)?)\b(?!-)
     | ^(?:all|every(?:thing|one|body)?)\s | \ball\sthe\stimes\b
     | \b(?:what|which)\s(?:\w+\s){1,2}(?:have|has)\s(?:we|been|people|anyone)\b
-    | \b(?:what|which)\s(?!(?:is|was|does|did|do)\b)(?:[\w-]+\s){0,4}[\w-]{2,}[^\Wsu]s\s(?:have|has|came\sup)\b
+    | \b(?:what|which)\s(?!(?:is|was|does|did|do)\b)(?:[\w-]+\s){0,4}[\w-]{2,}[^\Wsu]s
+      \s(?:have|has|came\sup)\b
     | \b(?:who|what)\sall\b(?!-) | \beveryone\splease\b | \bhow\smany\stimes\b
     | \bhow\smany\s(?!(?:minute|hour|day|week|month|year)s)(?:\w+\s){1,2}(?:did|were|have|has)\b
     | \b(?:main|major|key|top|biggest|common|recurring)\s(?:topics|themes|subjects|issues|decisions)\b

@@ -1,6 +1,6 @@
 """Every release must open the data folders of those before it.
 
-The fixture is an invented team's folder in the first format. Never write it again: add one beside it.
+Each fixture is an invented team's folder in one format. Never write one again: add the next beside it.
 """
 
 import multiprocessing
@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from memory.admin import counts
+from memory.api import Memory
 from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import File, Mark
@@ -25,16 +26,24 @@ from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import take_notes
 from tests.support.storage import mark, statements, texts
 
-FIRST_FORMAT = Path(__file__).parents[2] / "fixtures" / "format-1.zip"
+FIRST_FORMAT, SECOND_FORMAT = (Path(__file__).parents[2] / "fixtures" / f"format-{n}.zip" for n in (1, 2))
 
 
 @pytest.fixture(params=["opened", "restored"])
-def old(request, open_app, cli, clock):
-    clock.advance(days=1)
-    shutil.unpack_archive(FIRST_FORMAT, "data" if request.param == "opened" else "saved")
-    if request.param == "restored":
-        assert cli("restore", "saved").code == 0
-    return SampleChannel(workspace_of(open_app()))
+def unpack(request, open_app, cli, clock):
+    def unpack(fixture):
+        clock.advance(days=1)
+        shutil.unpack_archive(fixture, "data" if request.param == "opened" else "saved")
+        if request.param == "restored":
+            assert cli("restore", "saved").code == 0
+        return SampleChannel(workspace_of(open_app()))
+
+    return unpack
+
+
+@pytest.fixture
+def old(unpack):
+    return unpack(FIRST_FORMAT)
 
 
 def test_the_first_format_opens_whole(old, clock):
@@ -102,3 +111,38 @@ def test_a_kill_in_mid_migration_loses_nothing(open_app, clock, statement):
     victim.join()
     assert victim.exitcode == -signal.SIGKILL
     test_the_first_format_opens_whole(SampleChannel(workspace_of(open_app())), clock)
+
+
+def test_the_second_format_opens_whole(unpack):
+    room = unpack(SECOND_FORMAT)
+    channel, memory = room.memory, Memory(room.workspace)
+    assert len(texts(room)) == 8
+    assert [(fact.statement, fact.earlier) for fact in channel.facts(9)] == [
+        ("door = blue", None),
+        ("launch is Monday", "Friday"),
+    ]
+    assert "launch is Monday" in room.summary
+    assert (channel.message("monday").title, channel.message("monday").reactions) == (
+        "The launch",
+        (("👍", 2),),
+    )
+    assert room.find("okapi care", 1) == ["link"]
+    assert [(hit.text, hit.place) for hit in channel.search("Lamp", 1)] == [
+        ("Item | Price\nLamp | 45", "sheet Shop")
+    ]
+    assert [one.text for one in channel.commitments.open(9)] == ["Tom will book the hall"]
+    assert [channel.teaching.draft_of(one).text for one in channel.teaching.offers().values()] == [
+        "wifi = Heron"
+    ]
+    assert channel.teaching.instructions() == "Answer in one line."
+    assert [gap.rated_down for gap in channel.feedback.gaps()] == [True]
+    assert memory.digests.schedules.of(room.record.number).rhythm.weekday == 0
+    assert memory.closed.numbers() == {room.record.number}
+
+
+def test_the_second_formats_record_of_what_was_seen_holds(unpack):
+    room = unpack(SECOND_FORMAT)
+    room.memory.upkeep.purge_if_due()
+    assert ("On Monday." in texts(room), on_disk("data", "kiwi1")) == (True, False)
+    mark(room, Mark.MESSAGE, "monday")
+    assert "On Monday." not in texts(room)
