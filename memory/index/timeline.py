@@ -80,7 +80,9 @@ class Timeline:
             loaded = rows[-1].id
         if batches:
             new = _columns(np.concatenate(batches))
-            new["settles"] = np.isin(new["id"], keywords.holding_any(db, SETTLING, self._loaded))
+            if (trusted := new["trust"] == 1).any():  # often there is only the question itself
+                settling = keywords.holding_any(db, SETTLING, self._loaded)
+                new["settles"] = trusted & np.isin(new["id"], settling)
             self._loaded = loaded
             self._insert(new)
         self._name(people.roster(db))

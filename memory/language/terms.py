@@ -106,7 +106,7 @@ def names_a_time(text: str) -> bool:
 
 
 def is_pleasantry(text: str) -> bool:
-    if len(text) > LONGEST_PLEASANTRY:
+    if len(text) > LONGEST_PLEASANTRY or not _PLEASANTRY.search(text.lower()):
         return False
     return bool(_PLEASANTRY.fullmatch(" ".join(_MENTION_OR_SIGN.sub(" ", fold(text)).split())))
 
