@@ -103,4 +103,6 @@ def cli(monkeypatch, capsys, embedder):
             main()
         return Ran(ended.value.code or 0, *capsys.readouterr())
 
-    return cli
+    yield cli
+    for package in ("bot", "memory", "adapters"):
+        logging.getLogger(package).setLevel(logging.NOTSET)

@@ -26,14 +26,15 @@ def query_for(channels: ChannelSet, question: Question, talk: Recent) -> Query:
 
     A follow-up, such as "And who owns that?", is searched with the turns before it.
     """
-    text, context = channels.without_names(question.text[:MAX_QUERY_CHARS]), ""
+    text, context, before = channels.without_names(question.text[:MAX_QUERY_CHARS]), "", []
     if question.earlier and _is_follow_up(text, ongoing=True):
         context = " ".join(turn[:CONTEXT_CHARS] for pair in question.earlier[-2:] for turn in pair)
     elif question.reply_to or _is_follow_up(text, ongoing=talk.ongoing):
-        before = dict.fromkeys([*talk.anchors, *(turn[0] for turn in talk.turns[:CONTEXT_TURNS])])
+        before = list(dict.fromkeys([*talk.anchors, *(turn[0] for turn in talk.turns[:CONTEXT_TURNS])]))
         context = " ".join(passage.text[:CONTEXT_CHARS] for passage in before)
     own = passages.of_message(channels.here.db, question.message or "") if channels.here else []
-    return Query(text, question.asker.id, context, tuple(p.id for p in own if not p.file_name))
+    without = tuple(passage.id for passage in own if not passage.file_name)
+    return Query(text, question.asker.id, context, without, context_passages=tuple(p.id for p in before))
 
 
 def _is_follow_up(text: str, *, ongoing: bool) -> bool:

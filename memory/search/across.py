@@ -101,8 +101,9 @@ def people_called(channels: ChannelSet, name: str) -> list[str]:
 def _probed(channels: ChannelSet, query: Query, vector: Embedding) -> dict[int, Probe]:
     """The shortlisted channels in which anything matches, best first."""
     wanted, candidates = shortlist(channels, query, vector)
+    echoes = (*query.without, *query.context_passages)
     probes = channels.read(
-        lambda one: probe(candidates[one.number], wanted, query.without if one is channels.here else ()),
+        lambda one: probe(candidates[one.number], wanted, echoes if one is channels.here else ()),
         channels.numbered(candidates),
     )
     matching = [number for number in probes if probes[number].scores]

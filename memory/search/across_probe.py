@@ -11,11 +11,11 @@ from memory.index.embedding_queue import made_by
 from memory.index.sketch import signs
 from memory.language import terms
 from memory.language.periods import Period
-from memory.search.across_shortlist import NEAREST, PERIOD_BONUS, Candidate, Wanted, unit
+from memory.search.across_shortlist import NEAREST, PERIOD_BONUS, Shortlisted, Wanted, unit
 from memory.search.matching import Flags
 from memory.store import keywords, sketches, vectors
 from memory.store.database import Database, Ids
-from memory.store.sketches import Sample
+from memory.store.sketches import ProbedPassage
 from memory.store.vectors import Floats
 
 # A score is a cosine with these added.
@@ -46,7 +46,7 @@ class Probe:
         return best[0] if len(best) < SUPPORT else (best[0] + fmean(best)) / 2
 
 
-def probe(candidate: Candidate, wanted: Wanted, without: tuple[int, ...]) -> Probe:
+def probe(candidate: Shortlisted, wanted: Wanted, without: tuple[int, ...]) -> Probe:
     """Weigh the passages that are nearest, that hold the most terms, and that are of the time named."""
     db, allowed = candidate.channel.db, _allowed(candidate.channel.db, wanted)
     holders, words, complete = _words(candidate, wanted, allowed)
@@ -86,7 +86,7 @@ def _spans(periods: list[Period]) -> list[sketches.Span]:
     return [(period.start, period.end) for period in periods]
 
 
-def _nearest_among(candidate: Candidate, wanted: Wanted, among: Ids) -> Ids:
+def _nearest_among(candidate: Shortlisted, wanted: Wanted, among: Ids) -> Ids:
     """With the newest, which may have no vector yet."""
     if wanted.direction is None:
         return among[:NEAREST]
@@ -95,7 +95,7 @@ def _nearest_among(candidate: Candidate, wanted: Wanted, among: Ids) -> Ids:
     )
 
 
-def _words(candidate: Candidate, wanted: Wanted, allowed: Ids | None) -> tuple[Ids, Floats, Flags]:
+def _words(candidate: Shortlisted, wanted: Wanted, allowed: Ids | None) -> tuple[Ids, Floats, Flags]:
     """The passages that hold any term, what their terms add to their scores, and which hold them all."""
     ids, gains = [np.empty(0, np.int64)], [np.empty(0)]
     for (term, share), held in zip(wanted.terms.items(), candidate.holding, strict=True):
@@ -110,7 +110,7 @@ def _words(candidate: Candidate, wanted: Wanted, allowed: Ids | None) -> tuple[I
 
 
 def _cosines(
-    candidate: Candidate, wanted: Wanted, found: list[Sample], words: dict[int, float]
+    candidate: Shortlisted, wanted: Wanted, found: list[ProbedPassage], words: dict[int, float]
 ) -> list[float]:
     """Until a passage has its vector, its words are the best guess at its meaning."""
     channel, known = candidate.channel, {}
@@ -122,7 +122,7 @@ def _cosines(
     return [known.get(sample.id, words.get(sample.id, 0)) for sample in found]
 
 
-def _bonus(candidate: Candidate, wanted: Wanted, sample: Sample) -> float:
+def _bonus(candidate: Shortlisted, wanted: Wanted, sample: ProbedPassage) -> float:
     name = terms.fold(candidate.sketch.people.get(sample.author or "", ""))
     timely = any(one.start.timestamp() <= sample.time < one.end.timestamp() for one in wanted.periods)
     named = any(part in wanted.terms for part in name.split())

@@ -41,7 +41,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Shortlisted:
     channel: Channel
     sketch: Sketch
     nearest: Ids
@@ -72,7 +72,7 @@ def _sketched(channels: ChannelSet, middle: Floats | None) -> dict[int, Sketch]:
 
 def shortlist(
     channels: ChannelSet, query: Query, embedding: Embedding
-) -> tuple[Wanted, dict[int, Candidate]]:
+) -> tuple[Wanted, dict[int, Shortlisted]]:
     """The best channels by meaning, by their rarest term and by all terms, in turn."""
     middle = _middle(channels)
     sketches = {n: one for n, one in _sketched(channels, middle).items() if _may_pass(one, query)}
@@ -105,7 +105,7 @@ def shortlist(
     rows = list(dict.fromkeys(chain(*zip_longest(*rankings))))[:SHORTLIST]
     listed = channels.numbered(sketches)
     return wanted, {
-        (one := listed[row]).number: Candidate(
+        (one := listed[row]).number: Shortlisted(
             one, sketches[one.number], nearest[row], held[row].tolist(), at_home[row]
         )
         for row in rows

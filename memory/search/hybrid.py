@@ -19,7 +19,7 @@ from memory.search import matching, ranking
 from memory.search.excerpts import excerpt
 from memory.search.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Flags, Match, Places, Query
 from memory.search.question import Question
-from memory.store import facts, passages
+from memory.store import commitments, facts, passages
 from memory.store.facts import Fact
 from memory.store.passages import Passage
 from memory.store.vectors import Floats
@@ -83,6 +83,7 @@ def search(
     hits = list(islice((hit for hit in varied if not _is_small_talk(hit, query, match)), limit))
     if per_token:
         hits = [excerpt(hit, list(match.term_weights)) for hit in hits]
+        hits = _with_done_marks(channel, hits, worth)
     return Found(
         hits,
         _adding_to(hits[:SURELY_SHOWN], bearing),
@@ -154,6 +155,14 @@ def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:
             copies = 1 if passage.asks_lore else COPIES if len(passage.text) > SHORT else len(ids)
             if texts[passage.text] <= copies and pieces[passage.seq] <= PASSAGES_PER_MESSAGE:
                 yield passage
+
+
+def _with_done_marks(channel: Channel, hits: list[Passage], worth: dict[int, float]) -> list[Passage]:
+    """Add the notes that say a promise among the hits was marked as done, which no message tells."""
+    promises = {hit.seq: hit for hit in hits[:SURELY_SHOWN]}
+    notes = commitments.marked_done(channel.db, list(promises))
+    worth |= {note.id: worth[promises[note.seq].id] for note in notes}
+    return sorted([*hits, *notes], key=lambda hit: -worth[hit.id])
 
 
 def _is_padding(match: Match, places: Places, scores: Floats) -> Flags:

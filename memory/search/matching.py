@@ -51,6 +51,7 @@ class Query:
     only_by: tuple[str, ...] = ()
     only_in: tuple[Period, ...] = ()
     phrase: str = ""  # what every hit must hold, whatever the case
+    context_passages: tuple[int, ...] = ()  # where `context` is from, which therefore match it trivially
 
     @property
     def wording(self) -> str:

@@ -83,6 +83,12 @@ def open_passages(db: Database, limit: int) -> list[Passage]:
     return [one.note for one in newest_open(db, limit)]
 
 
+def marked_done(db: Database, seqs: list[int]) -> list[Passage]:
+    """The notes of those that the messages took on, and that a person has since marked as done."""
+    query = "SELECT passage FROM commitments JOIN commitment_notes ON commitment = number "
+    return passages.fetch(db, db.column(f"{query} WHERE marked_done AND message IN ?", seqs))
+
+
 def open_before(db: Database, time: datetime, limit: int) -> list[NotedCommitment]:
     return _open(db, "m.time <= ? ORDER BY m.time DESC LIMIT ?", time, limit)
 

@@ -11,7 +11,7 @@ Span = tuple[datetime, datetime]
 HOUR = 3600
 
 
-class Sample(NamedTuple):
+class ProbedPassage(NamedTuple):
     id: int
     is_fact: bool
     author: str | None
@@ -57,11 +57,11 @@ def newest_ids(db: Database, authors: Sequence[str], spans: Sequence[Span], limi
     return id_array(db.value(f"SELECT group_concat(id) FROM ({newest})", list(authors), *ends, limit))
 
 
-def samples(db: Database, ids: list[int]) -> list[Sample]:
+def samples(db: Database, ids: list[int]) -> list[ProbedPassage]:
     rows = db.rows(
         "SELECT p.id, p.fact IS NOT NULL, m.author, coalesce(m.time, 0), v.vector FROM passages p "
         "LEFT JOIN messages m ON m.seq = p.message "
         "LEFT JOIN vectors v ON v.passage = p.id WHERE p.id IN ?",
         ids,
     )
-    return list(map(Sample._make, rows))
+    return list(map(ProbedPassage._make, rows))

@@ -26,6 +26,14 @@ def ago(**span):
     return datetime.now(UTC) - timedelta(**span)
 
 
+async def fill(stage, amount, days):
+    """One message an hour, from some days ago."""
+    times = (ago(days=days) + timedelta(hours=number) for number in range(amount))
+    return [
+        await stage.say("general", "mei", f"note {n}", time=time, live=False) for n, time in enumerate(times)
+    ]
+
+
 def citing(words):
     """A Claude that cites the line that holds the words."""
     return lambda request: f"It is {words} [{request.line_of(words)}]."

@@ -1,24 +1,16 @@
 """Hearing everything: the backfill, gaps and the sweep."""
 
 import asyncio
-from datetime import UTC, timedelta
+from datetime import UTC
 
 import pytest
 
 from adapters.exports.formats import read_export
 from bot.ops.import_export import Importer
 from memory.errors import LoreError
-from tests.scenarios.running_lore import ago
+from tests.scenarios.running_lore import ago, fill
 from tests.support.channels import workspace_of
 from tests.wire.stage import until
-
-
-async def fill(stage, amount, days):
-    """One message an hour, from some days ago."""
-    times = (ago(days=days) + timedelta(hours=number) for number in range(amount))
-    return [
-        await stage.say("general", "mei", f"note {n}", time=time, live=False) for n, time in enumerate(times)
-    ]
 
 
 def notes(numbers):

@@ -3,12 +3,9 @@
 import shutil
 from datetime import timedelta
 
-from tests.scenarios import test_history
-from tests.scenarios.running_lore import ago, only_on
+from tests.scenarios.running_lore import ago, fill, only_on
 from tests.support.channels import on_disk
 from tests.wire.stage import until
-
-fill, short_pages = test_history.fill, test_history.short_pages
 
 
 async def test_help_costs_no_call(lore):

@@ -15,7 +15,7 @@ async def test_status_bot_costs_no_purge_and_no_call_and_spoils_no_search(lore, 
         "general", "alerts", "build at step 0", time=ago(hours=3, minutes=-1), live=False
     )
     await lore.start("general")
-    await until(lambda: lore.memory("general").upkeep.next_notes_due() is None)
+    await until(lambda: lore.memory("general").upkeep.next_notes_due(backlog=False) is None)
     before, loop = len(claude.requests), asyncio.get_running_loop()
     for step in range(1, 4):
         await lore.react(stage.edit("general", status, f"build at step {step}"))

@@ -148,12 +148,12 @@ async def test_image_that_breaks_the_server_is_given_up_and_holds_up_no_other_no
     claude.notes["Description"] = lambda _: Fails(500)
     post(office)
     await office.take_notes()
-    assert asked_for(claude, "EpisodeNotes") and notes.next_due(office.channel) > clock()
+    assert asked_for(claude, "EpisodeNotes") and notes.next_due(office.channel, backlog=False) > clock()
     for _ in range(files.MAX_ATTEMPTS - 1):
-        clock.now = notes.next_due(office.channel)
+        clock.now = notes.next_due(office.channel, backlog=False)
         assert await office.step()
     clock.advance(days=1)
-    assert (await office.step(), notes.next_due(office.channel)) == (False, None)
+    assert (await office.step(), notes.next_due(office.channel, backlog=False)) == (False, None)
 
 
 @pytest.mark.parametrize("status", [401, 429, 529])

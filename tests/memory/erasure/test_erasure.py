@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
@@ -296,8 +297,10 @@ def test_a_dismissed_fact_stays_dismissed_when_notes_are_redone(room, open_app, 
 def test_a_dismissed_fact_leaves_the_notes_and_the_summary(room):
     room.say("Mei", "launch is Friday")
     take_notes(room)
-    assert room.prompt("When is the launch?").text.count("launch is Friday") > 3
+    notes = partial(room.db.column, "SELECT text FROM passages WHERE kind != 'message'")
+    assert "Heard: launch is Friday" in notes() and "launch is Friday" in room.summary
     dismiss(room, "launch is Friday")
+    assert not notes()
     assert room.prompt("When is the launch?").text.count("launch is Friday") == 1
 
 

@@ -49,7 +49,7 @@ async def test_commitment_has_its_owner_its_source_and_the_day_that_was_asked_fo
     assert (one.owner, one.text, one.due) == (promise.author, TASK, date(2026, 3, 6))
     assert (one.source.id, one.source.url) == (promise.id, promise.url)
     assert [note.seen for note in commitments.open_passages(office.db, 9)] == [one.seen]
-    assert f"(note, open commitment) {TASK}" in office.prompt("Who posts the Quillon lease?").text
+    assert office.find("Who posts the Quillon lease?", 1) == [promise.id]
 
 
 @pytest.mark.parametrize(

@@ -100,14 +100,14 @@ async def test_few_replies_are_read_with_the_talk_that_they_follow(office, claud
     assert [talk.count(f"(re {line})") for line in (1, 2)] == [2, 1]
 
 
-async def test_notes_are_searchable_and_cite_their_message(office, claude):
+async def test_notes_lead_a_search_to_their_message(office, claude):
     told = office.say("Ola", "Let us take the big one")
     office.say("Tom", "Fine")
     point = {"kind": "decision", "text": "The larger marquee was chosen", "line": 1}
     claude.notes["EpisodeNotes"] = in_turn({"points": [point], "facts": []})
     await office.take_notes()
-    claude.answer = lambda request: f"The larger [{request.line_of('(note, decision) The larger marquee')}]"
-    assert [source.id for source in (await office.ask("Which marquee?")).sources] == [told.id]
+    office.chat(40)
+    assert office.find("Which marquee?", 1) == [told.id]
 
 
 async def test_note_taker_is_given_a_closed_schema_and_no_tools(office, claude):

@@ -84,8 +84,8 @@ def noted(room, message, text, *, as_fact):
     """Store a note or a fact on a message, as note-taking does."""
     episode = room.db.value("INSERT INTO episodes (first, last) VALUES (0, 0) RETURNING number")
     if as_fact:
-        fact = Candidate(message.id, "tent", "larger", None, text, False)
-        facts.write_extracted(room.db, episode, fact, range(4, 10))
+        fact = Candidate(message.id, range(4, 10), "tent", "larger", None, text, False)
+        facts.write_extracted(room.db, episode, fact)
     else:
         seq = passages.of_message(room.db, message.id)[0].seq
         passages.add(room.db, Kind.DECISION, text, message=seq, episode=episode)
