@@ -9,7 +9,7 @@ from functools import cached_property
 from filelock import FileLock, Timeout
 
 from adapters.platform import CommandSpec
-from bot.commands import table
+from bot.commands import specs
 from bot.notices import Notices
 from bot.settings import Settings
 from memory.api import ChannelMemory, Clock, Embedder, Memory, Presence
@@ -30,7 +30,7 @@ class AppContext:
 
     @cached_property
     def typed(self) -> dict[str, str]:
-        return table.typed_names({str(name): new for name, new in self.settings.lore_command_names.items()})
+        return specs.typed_names({str(name): new for name, new in self.settings.lore_command_names.items()})
 
     @cached_property
     def notices(self) -> Notices:
@@ -40,7 +40,7 @@ class AppContext:
 
     @cached_property
     def commands(self) -> list[CommandSpec]:
-        return table.specs(self.typed, self.notices)
+        return specs.for_platforms(self.typed, self.notices)
 
     @cached_property
     def memory(self) -> Memory:

@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 from bot.cli import app
-from bot.commands.table import COMMANDS, SUBCOMMANDS
+from bot.commands.specs import COMMANDS, SUBCOMMANDS
 from bot.settings import Settings
 from memory.prompting.strategies import STRATEGIES
 from tests.support.cli import ROOT

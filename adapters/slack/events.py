@@ -18,10 +18,10 @@ from adapters.platform import (
 from adapters.slack import attachments, reactions
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
-from adapters.slack.cards import NO_GROUP_DMS
 from adapters.slack.directory import Directory
 from adapters.slack.messages import PREFIX, read_message, read_user
 from adapters.slack.posts import Posts
+from adapters.slack.responses import NO_GROUP_DMS
 from memory.records import ChannelInfo
 
 REMEMBERED = 10_000  # reactions, and as many edits; Slack's last retry comes within minutes

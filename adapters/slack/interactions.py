@@ -10,12 +10,12 @@ from adapters.platform import (
 )
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
-from adapters.slack.cards import NO_GROUP_DMS, Original, Responder
 from adapters.slack.directory import Directory
 from adapters.slack.footer import ANSWER
 from adapters.slack.manifest import with_actions
 from adapters.slack.messages import person, tagged
 from adapters.slack.posts import Posts, read_words
+from adapters.slack.responses import NO_GROUP_DMS, Original, Responder
 
 
 class Interactions:

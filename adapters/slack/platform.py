@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from adapters.platform import Access, Card, CommandSpec, Finding, Handler, Page, Posted, Rights
-from adapters.slack import permissions, tokens
+from adapters.slack import access, tokens
 from adapters.slack.api import Api, listing
 from adapters.slack.directory import Directory
 from adapters.slack.dispatcher import Dispatcher
@@ -61,11 +61,11 @@ class SlackPlatform:
 
     async def rights(self, channel: str, author: str) -> Rights:
         workspace = await self._directory.identified()
-        return permissions.rights(await self._api.field("users.info", "user", user=_own(author)), workspace)
+        return access.rights(await self._api.field("users.info", "user", user=_own(author)), workspace)
 
     async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
         wanted = [_own(channel) for channel in channels if channel.startswith(PREFIX)]
-        found = await permissions.access(self._api, self._directory, _own(author), wanted)
+        found = await access.readable(self._api, self._directory, _own(author), wanted)
         return {PREFIX + channel: how for channel, how in found.items()}
 
     async def language(self, author: str) -> str | None:
@@ -74,10 +74,10 @@ class SlackPlatform:
     async def admins(self) -> Sequence[str]:
         workspace = await self._directory.identified()
         users = await listing(self._api.call, "users.list", "members")
-        return [PREFIX + user["id"] for user in users if permissions.rights(user, workspace) is Rights.ADMIN]
+        return [PREFIX + user["id"] for user in users if access.rights(user, workspace) is Rights.ADMIN]
 
     async def invitations(self) -> Sequence[ChannelInfo]:
-        joined = await permissions.channels_of(self._api, exclude_archived=True)
+        joined = await access.channels_of(self._api, exclude_archived=True)
         for channel in joined:
             self._directory.channels.put(channel["id"], read_channel(channel))
         return [self._directory.channel(channel["id"]) for channel in joined]

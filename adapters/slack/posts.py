@@ -8,7 +8,6 @@ from functools import partial
 from adapters.platform import Link, Mention, Posted, Respond, Words
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json, body, lines
-from adapters.slack.cards import Responder
 from adapters.slack.directory import Directory
 from adapters.slack.files import uploads, with_file_details
 from adapters.slack.messages import (
@@ -23,6 +22,7 @@ from adapters.slack.messages import (
     tagged,
 )
 from adapters.slack.replies import Place, SlackReply
+from adapters.slack.responses import Responder
 from memory.records import Message, Role
 
 MESSAGE_LINK = re.compile(r"/archives/(\w+)/p(\d{1,12})(\d{6})\b")

@@ -15,8 +15,8 @@ from bot.commands import (
     rate,
     remember,
     report,
+    specs,
     status,
-    table,
     thorough,
     why,
 )
@@ -30,7 +30,7 @@ async def lore(call: CommandCall) -> CommandResult:
     name = word.casefold() or "help"
     if name not in SUBCOMMANDS:
         return CommandResult(f"{call.say('unknown_subcommand', word=excerpt(word, 40))}\n{call.say('help')}")
-    if rest and not table.takes_words(name):
+    if rest and not specs.takes_words(name):
         raise CommandRefused("extra_words", name=name, words=excerpt(rest, 80))
     return await SUBCOMMANDS[name](replace(call, words=replace(call.words, text=rest.strip())))
 

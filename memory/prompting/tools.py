@@ -11,7 +11,7 @@ from memory.language.quoting import quoted
 from memory.language.tokens import Factors
 from memory.prompting import texts
 from memory.prompting.packing import Packer
-from memory.prompting.reading import stretch_around
+from memory.prompting.read_tool import stretch_around
 from memory.prompting.renderer import PromptRenderer
 from memory.search import across
 from memory.search.narrowing import narrowed_query

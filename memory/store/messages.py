@@ -133,14 +133,6 @@ def every(db: Database) -> Iterator[Message]:
         )
 
 
-def last_spoke(db: Database, author: str) -> datetime | None:
-    """When the author last wrote to anyone but Lore."""
-    time = db.value(
-        "SELECT time FROM messages WHERE author = ? AND NOT asks ORDER BY time DESC LIMIT 1", author
-    )
-    return moment(time) if time else None
-
-
 def oldest_time(db: Database) -> datetime | None:
     time = db.value("SELECT min(time) FROM messages")
     return None if time is None else moment(time)

@@ -40,7 +40,7 @@ def takes_words(name: str) -> bool:
     return name in catalogue()["hint"]
 
 
-def specs(typed: Mapping[str, str], say: Notices) -> list[CommandSpec]:
+def for_platforms(typed: Mapping[str, str], say: Notices) -> list[CommandSpec]:
     def spec(name: str) -> CommandSpec:
         hint = say(f"hint.{name}") if takes_words(name) else ""
         subcommands = tuple(map(spec, SUBCOMMANDS)) if name == "lore" else ()

@@ -1,4 +1,4 @@
-"""What a team teaches Lore: offered pins, the messages behind pins, and a channel's own instructions."""
+"""Format 2: offered pins, the messages behind pins, and a channel's own instructions."""
 
 from sqlite_utils import Database
 
@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m009_teaching(db: Database) -> None:
+def m008_teaching(db: Database) -> None:
     db.executescript("""
         CREATE TABLE offers (
             id TEXT PRIMARY KEY,

@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m006_notes(db: Database) -> None:
+def m005_notes(db: Database) -> None:
     db.executescript("""
         ALTER TABLE episodes ADD COLUMN written INTEGER NOT NULL DEFAULT 0;  -- and `done` once linked too
         UPDATE episodes SET written = done;

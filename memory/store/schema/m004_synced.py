@@ -6,7 +6,7 @@ from memory.store.schema.migrations import WORKSPACE
 
 
 @WORKSPACE()
-def m005_synced(db: Database) -> None:
+def m004_synced(db: Database) -> None:
     db.executescript("""
         CREATE TABLE synced (
             channel INTEGER PRIMARY KEY REFERENCES channels ON DELETE CASCADE,

@@ -6,5 +6,5 @@ from memory.store.schema.migrations import WORKSPACE
 
 
 @WORKSPACE()
-def m008_closed_channels(db: Database) -> None:
+def m007_closed_channels(db: Database) -> None:
     db.execute("CREATE TABLE closed_channels (channel INTEGER PRIMARY KEY REFERENCES channels)")

@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m010_answers(db: Database) -> None:
+def m009_answers(db: Database) -> None:
     db.executescript("""
         CREATE TABLE answers (
             number INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m007_documents(db: Database) -> None:
+def m006_documents(db: Database) -> None:
     db.executescript("""
         ALTER TABLE files ADD COLUMN parts TEXT NOT NULL DEFAULT '[]';  -- in JSON, each [start, place, table]
         ALTER TABLE files ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;

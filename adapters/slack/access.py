@@ -26,7 +26,7 @@ def rights(user: Json, workspace: Installation) -> Rights:
     return Rights.ADMIN if ours and ruling else Rights.MEMBER
 
 
-async def access(api: Api, directory: Directory, user: str, channels: Collection[str]) -> dict[str, Access]:
+async def readable(api: Api, directory: Directory, user: str, channels: Collection[str]) -> dict[str, Access]:
     """Three requests at most, up to a thousand channels. If one fails, nothing may be read."""
     try:
         async with asyncio.timeout(ACCESS_SECONDS):

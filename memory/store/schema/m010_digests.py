@@ -6,7 +6,7 @@ from memory.store.schema.migrations import WORKSPACE
 
 
 @WORKSPACE()
-def m011_digests(db: Database) -> None:
+def m010_digests(db: Database) -> None:
     db.executescript("""
         CREATE TABLE digests (
             channel INTEGER UNIQUE REFERENCES channels,  -- where it is posted
