@@ -184,7 +184,7 @@ class Listener:
             mention = post.mention or await self._addressed.follow_up(record, post)
             if mention and not self._closing and await self._first_time(record, post):
                 await self._answer(record, post, mention)
-        if record and record.listening and not mention:
+        if record and record.listening:
             await self._intake.read_files(record, post)
 
     async def _answer(self, record: ChannelRecord | None, post: Posted, mention: Mention) -> None:

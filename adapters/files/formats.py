@@ -85,7 +85,7 @@ def _read(data: bytes, name: str, depth: int) -> Document:
         case "powerpoint":
             from adapters.files import powerpoint
 
-            return _document(powerpoint.sections(data))
+            return powerpoint.read(data)
         case "email":
             from adapters.files import mail
 
@@ -99,9 +99,12 @@ def _text_sections(text: str, name: str) -> Iterable[Section]:
     if _HTML.match(text) or _suffix(name) in (".html", ".htm", ".xhtml"):
         from adapters.files import web_page
 
-        return [Section(web_page.text_of(text))]
+        return web_page.sections(text)
     at_most(len(text), limits.MAX_TEXT_CHARS, "characters")
-    return delimited.table(text).sections() if _suffix(name) in _TABLE_SUFFIXES else [Section(text)]
+    is_table = _suffix(name) in _TABLE_SUFFIXES or (
+        _suffix(name) == ".txt" and delimited.looks_like_table(text)
+    )
+    return delimited.table(text).sections() if is_table else [Section(text)]
 
 
 def _format(data: bytes, name: str) -> Format:

@@ -8,18 +8,25 @@ from pptx.shapes.autoshape import Shape
 from pptx.shapes.base import BaseShape
 from pptx.shapes.graphfrm import GraphicFrame
 from pptx.shapes.group import GroupShape
+from pptx.shapes.picture import Picture
 from pptx.slide import Slide
 
 from adapters.files.limits import MAX_PAGES, at_most
 from adapters.files.tables import Table
-from memory.records import Section
+from memory.records import Document, Section
 
 
-def sections(data: bytes) -> Iterator[Section]:
+def read(data: bytes) -> Document:
+    """A slide that shows only pictures or charts counts as not read."""
     slides = Presentation(io.BytesIO(data)).slides
     at_most(len(slides), MAX_PAGES, "slides")
+    sections: list[Section] = []
+    unread = 0
     for number, slide in enumerate(slides, 1):
-        yield from _slide(slide, f"slide {number}")
+        sections += (found := list(_slide(slide, f"slide {number}")))
+        drawn = any(isinstance(shape, Picture | GraphicFrame) for shape in _ungrouped(slide.shapes))
+        unread += drawn and not any(section.text for section in found)
+    return Document(tuple(sections), unread)
 
 
 def _slide(slide: Slide, place: str) -> Iterator[Section]:

@@ -141,7 +141,11 @@ def person(user: str, workspace: Installation, name: str | None = None) -> Autho
 
 
 def standing_files(raw: Json) -> list[Json]:
-    return [file for file in raw.get("files") or [] if file.get("id") and file.get("mode") != "tombstone"]
+    """Its own and those of its forwards, less the deleted ones."""
+    files = (file for part in (raw, *attachments.shares(raw)) for file in part.get("files") or [])
+    return list(
+        {one["id"]: one for one in files if one.get("id") and one.get("mode") != "tombstone"}.values()
+    )
 
 
 def file_name(file: Json) -> str:

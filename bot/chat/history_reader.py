@@ -125,6 +125,9 @@ class HistoryReader:
         await self._reconcile(
             record, partial(channel.reconcile, [p.message for p in unbroken], thread, until)
         )
+        titles = {one.thread or one.id: one.title for post in posts if (one := post.message).title}
+        for root, title in titles.items():  # a thread may have been renamed while Lore was away
+            await self._intake.queues.run(record, partial(channel.name_thread, root, title))
         for post in posts:
             await self._intake.read_files(record, post)
 

@@ -4,7 +4,7 @@ import asyncio
 from asyncio import to_thread
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from adapters.files import MAX_FILE_BYTES, UnreadableFile, is_document, is_media, read_file
 from adapters.platform import Card, PlatformError, Posted, Upload
@@ -16,6 +16,8 @@ from memory.api import ChannelRecord, Memory
 from memory.records import Document, Role, SkipReason
 
 WORTH_TELLING = timedelta(hours=1)  # so that reading a channel's history writes to nobody
+JUST_SHARED = timedelta(minutes=5)
+FILE_PATIENCE = 20  # seconds for which a question waits for others' files
 
 
 class Intake:
@@ -27,7 +29,7 @@ class Intake:
         self.queues = ChannelQueues()
         self._forming: dict[int, tuple[list[Posted], asyncio.Task[None]]] = {}
         self._decoding = asyncio.Lock()  # a large image takes 400 MB while it is scaled
-        self._reading: dict[tuple[int, str], asyncio.Task[None]] = {}
+        self._reading: dict[tuple[int, str, datetime], asyncio.Task[None]] = {}
 
     async def keep(self, record: ChannelRecord, posts: Sequence[Posted]) -> None:
         """Commit posts.
@@ -47,11 +49,19 @@ class Intake:
         """
         if not post.uploads:
             return
-        key = record.number, post.message.id
+        key = record.number, post.message.id, post.message.time
         if key not in self._reading:
             self._reading[key] = asyncio.create_task(self._read_files(record, post))
             self._reading[key].add_done_callback(lambda _: self._reading.pop(key))
         await self._reading[key]
+
+    async def wait_for_new_files(self, record: ChannelRecord) -> None:
+        """Let the files that were just shared be read, since a question is likely about them."""
+        since = self._memory.clock() - JUST_SHARED
+        if new := [
+            task for (at, _, time), task in self._reading.items() if at == record.number and time > since
+        ]:
+            await asyncio.wait(new, timeout=FILE_PATIENCE)
 
     async def _commit(self, record: ChannelRecord) -> None:
         """Store the batch that has formed.

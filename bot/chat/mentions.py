@@ -54,6 +54,7 @@ class Mentions:
         """Bring the question's thread and files into the store, from which alone prompts are built."""
         with suppress(PlatformError, StorageError):
             await self._intake.read_files(record, post)
+            await self._intake.wait_for_new_files(record)
             if post.message.thread:
                 await self._history.read_thread(record, post.message.thread, once=True)
 
@@ -69,7 +70,8 @@ def _question(channel: ChannelMemory, post: Posted, mention: Mention) -> Questio
     message, text = post.message, _as_it_stands(channel, post, mention)
     links = tuple((link.channel, link.message) for link in mention.words.links if text == mention.words.text)
     dm = post.channel.kind == "dm"
-    return Question(text, message.author, message.id, message.thread, message.reply_to, dm, links=links)
+    question = Question(text, message.author, message.id, message.thread, message.reply_to, dm, links=links)
+    return replace(question, brings_files=bool(message.files))
 
 
 def _as_it_stands(channel: ChannelMemory, post: Posted, mention: Mention) -> str:

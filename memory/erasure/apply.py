@@ -94,6 +94,7 @@ def _apply(channel: Channel, entry: LedgerEntry) -> None:
             derived.erase_messages(channel, selections.older_version(db, target, time))
         case Mark.THREAD:
             derived.erase_messages(channel, selections.in_thread(db, target))
+            derived.erase_titles(channel, selections.titled_among(db, selections.with_ids(db, [target])))
         case Mark.AUTHOR | Mark.OPT_OUT | Mark.OPT_IN:
             derived.erase_messages(
                 channel, selections.by_author(db, target, channel.marks.erased_until(target))

@@ -15,11 +15,16 @@ PURGE_FOR_EDITS_EVERY = timedelta(hours=1)
 def erase_messages(channel: Channel, seqs: list[int]) -> None:
     """Delete messages. A thread's title goes with its root, whose words it often is."""
     if seqs:
-        titled = selections.titled_after(channel.db, seqs)
-        erase_what_saw(channel, [*seqs, *titled])
+        erase_titles(channel, selections.titled_after(channel.db, seqs))
+        erase_what_saw(channel, seqs)
         messages.delete(channel.db, seqs)
-        messages.set_title(channel.db, titled, None)
         topics.mend(channel.db)
+
+
+def erase_titles(channel: Channel, seqs: list[int]) -> None:
+    if seqs:
+        erase_what_saw(channel, seqs)
+        messages.set_title(channel.db, seqs, None)
 
 
 def erase_what_saw(channel: Channel, seqs: list[int]) -> None:

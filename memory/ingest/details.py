@@ -21,7 +21,9 @@ def refresh(channel: Channel, stored: Message, seen: Message) -> None:
         people.upsert(db, seen.author, seen.time)
     if seen.title and not stored.title:
         messages.set_title(db, selections.with_ids(db, [seen.id]), seen.title)
-    if seen.preview and not stored.preview and seen.version >= stored.version:
+    if seen.preview not in stored.preview and seen.version >= stored.version:
+        if stored.preview not in seen.preview:  # of a link that an edit took away
+            derived.erase_what_saw(channel, selections.with_ids(db, [seen.id]))
         messages.set_preview(db, seen.id, seen.preview)
     if seen.reactions is not None and seen.reactions != (stored.reactions or ()):
         messages.set_reactions(db, seen.id, seen.reactions)
@@ -42,9 +44,8 @@ def name_thread(channel: Channel, thread: str, title: str) -> None:
     title = title_of(title)
     with erasure.after_ledger(channel):
         seqs = selections.titled_otherwise(channel.db, thread, title)
-        if seqs and not channel.marks.has(Mark.MESSAGE, thread):
-            if titled := selections.titled_among(channel.db, seqs):
-                derived.erase_what_saw(channel, titled)
+        if seqs and not any(channel.marks.has(mark, thread) for mark in (Mark.MESSAGE, Mark.THREAD)):
+            derived.erase_titles(channel, selections.titled_among(channel.db, seqs))
             messages.set_title(channel.db, seqs, title)
 
 

@@ -180,13 +180,15 @@ def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
 def _cleaned(message: Message, marks: Marks) -> Message:
     kept = (file for file in message.files if not marks.has(Mark.FILE, file.id))
     author = replace(message.author, name=storable(message.author.name))
-    untitled = not message.title or marks.has(Mark.MESSAGE, message.thread)
+    untitled = (
+        not message.title or marks.has(Mark.MESSAGE, message.thread) or marks.has(Mark.THREAD, message.id)
+    )
     return replace(
         message,
         author=author,
         text=safe(message.text),
         files=tuple(map(_safe_file, kept)),
-        title=None if untitled else details.title_of(message.title or ""),
+        title=details.title_of(message.title) if message.title and not untitled else None,
         preview=safe(message.preview)[:MAX_PREVIEW_CHARS],
         reactions=message.reactions and tuple((storable(emoji), count) for emoji, count in message.reactions),
     )

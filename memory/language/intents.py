@@ -34,18 +34,21 @@ _REVIEW = re.compile(
 _DOCUMENT = r"(?:document|doc|file|pdf|attachment)s?"
 _NAMES_A_DOCUMENT = re.compile(
     rf"\b(?:the|this|that|these|those|my|attached) {_DOCUMENT}\b"
-    r"|\b(?:this|that|these|attached) (?:report|spreadsheet|sheet|deck|slides|paper|contract|manual)\b"
+    r"|\b(?:this|that|these|attached|(?:summari[sz]e|summary of|translate) the)"
+    r" (?:report|spreadsheet|sheet|deck|slides|paper|contract|manual)\b"
     r"|(?:[这那][份个篇些]?|该|上面的?|刚才的)\s?(?:文件|文档|报告|表格|合同|手册|pdf|ppt)|附件",
     re.IGNORECASE,
 )
 _POINTS = re.compile(
     r"\b(?:what does (?:this|that|it) say|what(?:['’]s| is) (?:in (?:this|that|it)|(?:this|that|it) about))\b"
-    r"|(?:\b(?:summari[sz]e|translate|explain|read) (?:this|that|it)|^summari[sz]e|^tl;?dr)"
-    r"(?: please| for me)?\W*$"
+    r"|(?:\b(?:summari[sz]e|translate|explain|read|(?:summary|overview|gist|points|tl;?dr) (?:of|in|from))"
+    r" (?:this|that|it|these|the above)|^summari[sz]e|^tl;?dr)"
+    r"(?:,? (?:please|briefly|for (?:me|us)|(?:in|into|to) (?:\w+ ){0,3}\w+))*\W*$"
     r"|(?:这个?|里面|上面)[说讲写][了的]?是?些?什么|(?:总结|概括|翻译)(?:一下)?(?:这个)?\W*$",
     re.IGNORECASE,
 )
-_ASKS_FOR_A_SUMMARY = re.compile(r"\b(?:summar\w+|recap|overview|please)\b|总结|概括|一下|请", re.IGNORECASE)
+_ASKS_FOR_A_SUMMARY = re.compile(r"\b(?:summar\w+|recap|overview)\b|总结|概括", re.IGNORECASE)
+_POLITENESS = re.compile(r"\bplease\b|一下|请", re.IGNORECASE)
 
 
 def own_words(text: str) -> str:
@@ -63,6 +66,10 @@ def is_broad(text: str, *, names_a_period: bool) -> bool:
     return bool(_BROAD.search(own) or (names_a_period and _REVIEW.search(own)))
 
 
+def asks_for_a_summary(text: str) -> bool:
+    return bool(_ASKS_FOR_A_SUMMARY.search(own_words(text)))
+
+
 def speaks_of_a_document(text: str) -> bool:
     return bool(_NAMES_A_DOCUMENT.search(own_words(text)))
 
@@ -74,4 +81,6 @@ def points_at_something(text: str) -> bool:
 
 def without_pointing(text: str) -> str:
     """What is left to look for in a document, once the words that only ask for it to be read are gone."""
-    return _ASKS_FOR_A_SUMMARY.sub(" ", _NAMES_A_DOCUMENT.sub(" ", _POINTS.sub(" ", text)))
+    for asking in (_POINTS, _NAMES_A_DOCUMENT, _ASKS_FOR_A_SUMMARY, _POLITENESS):
+        text = asking.sub(" ", text)
+    return text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
+from pathlib import PurePath
 
 from memory.channel import Channel
 from memory.channel_set import ChannelSet
@@ -35,19 +36,20 @@ class AskedDocuments(Focus):
         self._linked = _linked(channels, question)
         threads = [thread for _, thread in self._linked if thread]
         self._dead_link = len(threads) < len(self._linked)
+        self._unkept = question.brings_files and not _files_of(channels.here, question.message)
         self._files = _own_files(channels, question) + _named_files(channels, question)
-        if not self._files and not self._linked:
+        if not self:
             self._files = _files_pointed_at(channels, question)
         self._texts = [*(file.passages for _, file in self._files), *threads]
         self.passages = list(dict.fromkeys(chain(*self._texts)))
         self.offered = len(self.passages)
         self.unread = max(0, sum(file.unread for _, file in self._files) - pictures)
-        self._skipped = [(channel, file) for channel, file in self._files if file.skipped]
+        self._skipped = [(channel, file) for channel, file in self._files if _why_unread(file)]
         self._seen = [(one.number, provenance.of_messages(one.db, [f.message])) for one, f in self._skipped]
         self._own = set(self.passages)
 
     def __bool__(self) -> bool:
-        return bool(self._files or self._linked)
+        return bool(self._files or self._linked or self._unkept)
 
     @property
     def seen(self) -> list[tuple[int, Seen]]:
@@ -61,7 +63,7 @@ class AskedDocuments(Focus):
 
     def admits(self, passage: Passage) -> bool:
         """No other file may pass for one that could not be read."""
-        stands_in = passage.kind is Kind.FILE and bool(self._skipped) and not self.passages
+        stands_in = passage.kind is Kind.FILE and bool(self._skipped or self._unkept) and not self.passages
         return not stands_in and passage not in self._own
 
     def coverage(self, shown: Sequence[Passage]) -> Coverage | None:
@@ -71,10 +73,10 @@ class AskedDocuments(Focus):
 
     def remark(self, shown: Sequence[Passage]) -> str:
         remarks = [
-            texts.load("skipped.txt").format(name=_label(file), why=WHY_SKIPPED[file.skipped])
+            texts.load("skipped.txt").format(name=_label(file), why=_why_unread(file))
             for _, file in self._skipped[:MAX_NAMED_SKIPS]
-            if file.skipped
         ]
+        remarks += [texts.load("unkept.txt")] * self._unkept
         remarks += [texts.load("dead_link.txt")] * self._dead_link
         remarks += [texts.load("partly_read.txt")] * bool(self.coverage(shown))
         return "\n".join(remarks)
@@ -117,10 +119,20 @@ def _named_files(channels: ChannelSet, question: Question) -> list[tuple[Channel
 
 def _files_pointed_at(channels: ChannelSet, question: Question) -> list[tuple[Channel, StoredFile]]:
     text = question.text[:MAX_QUERY_CHARS]
-    among = JUST_BEFORE if intents.speaks_of_a_document(text) else int(intents.points_at_something(text))
-    if not (among and (here := channels.here)):
+    if not (here := channels.here):
         return []
-    return _files_of(here, extents.last_with_files(here.db, question.message, question.thread, among))
+    among = JUST_BEFORE if intents.speaks_of_a_document(text) else int(intents.points_at_something(text))
+    if not (among or intents.asks_for_a_summary(text)):
+        return []
+    last = extents.last_with_files(here.db, question.message, question.thread, among or JUST_BEFORE)
+    shared = _files_of(here, last)
+    return shared if among else [(here, file) for _, file in shared if _is_called(file, text)]
+
+
+def _is_called(file: StoredFile, text: str) -> bool:
+    """Whether the text has its name without the suffix."""
+    words = set(terms.query_terms(PurePath(file.name).stem))
+    return bool(words) and words <= set(terms.query_terms(text))
 
 
 def _files_of(channel: Channel | None, message: str | None) -> list[tuple[Channel, StoredFile]]:
@@ -151,6 +163,13 @@ def _by_address(channels: ChannelSet, text: str) -> list[tuple[str, str]]:
         return []
     found = channels.read(lambda one: [(one.id, extents.at_address(one.db, url)) for url in urls])
     return [(channel, message) for channel, message in chain(*found.values()) if message]
+
+
+def _why_unread(file: StoredFile) -> str:
+    """Empty if any of it was read, or is a picture."""
+    if file.skipped:
+        return WHY_SKIPPED[file.skipped]
+    return "" if file.passages or file.unread else "memory has only its name"
 
 
 def _label(file: StoredFile) -> str:

@@ -20,3 +20,4 @@ class Question:
     digest: bool = False  # it is a catch-up on a schedule
     links: tuple[tuple[str, str], ...] = ()  # the ids of each linked message's channel and of the message
     findings: Findings | None = None  # set after a thorough pass
+    brings_files: bool = False  # which are not stored if its asker has opted out

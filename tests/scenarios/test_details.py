@@ -56,6 +56,29 @@ async def test_thread_takes_its_new_name_with_no_answer(lore, stage, claude):
     assert (lore.memory("general").message(reply).title, claude.requests) == ("Kiwi launch", [])
 
 
+@only_on("discord")
+async def test_threads_name_follows_a_rename_in_downtime_and_goes_with_the_thread(lore, stage):
+    await lore.start("general")
+    root = (await lore.hear("general", "mei", "a root")).message
+    await lore.hear("general", "tom", "a reply", thread=root)
+    await lore.stop()
+    stage.server.channels[root]["name"] = "Kiwi launch"
+    await lore.start()
+    assert {one.title for one in lore.memory("general").messages()} == {"Kiwi launch"}
+    stage.delete_thread(root)
+    await lore.settle()
+    assert [(one.text, one.title) for one in lore.memory("general").messages()] == [("a root", None)]
+
+
+async def test_each_link_gets_its_preview(lore, stage):
+    await lore.start("general")
+    message = (await lore.hear("general", "mei", "https://example.com/a https://example.com/b")).message
+    for page, title in ("a", "Kiwi farming"), ("b", "Plum pruning"):
+        await lore.react(stage.preview("general", message, f"https://example.com/{page}", title, "A guide"))
+    preview = lore.memory("general").message(message).preview
+    assert ("Kiwi" in preview, "Plum" in preview, erasures(lore)) == (True, True, 0)
+
+
 async def test_pinning_an_old_unanswered_mention_buys_no_answer(lore, stage, claude):
     old = await stage.say("general", "mei", "@Lore anyone?", time=ago(days=30), live=False)
     await lore.start("general")

@@ -7,7 +7,7 @@ from PIL import Image
 from bot.ops.documents import DocumentImporter
 from bot.ops.import_export import Report
 from memory.store import documents
-from tests.scenarios.running_lore import ago
+from tests.scenarios.running_lore import ago, only_on
 from tests.support.channels import on_disk, person, workspace_of
 from tests.support.sample_files import (
     HEIC,
@@ -114,3 +114,25 @@ async def test_imported_document_outlasts_a_sync(lore, stage, tmp_path):
     await lore.hear("general", "mei", "after")
     await lore.restart()
     assert "kiwi42" in (await lore.ask("general", "tom", "what is the rack key?")).prompt
+
+
+async def test_file_that_comes_with_something_to_remember_is_read(lore):
+    await lore.start("general")
+    told = await lore.ask("general", "mei", "remember that this is our handbook", files={"a.txt": b"dig"})
+    assert stored(lore, told.message) == {"a.txt": [(None, "dig")]}
+
+
+async def test_question_waits_for_the_file_that_was_just_shared(lore, stage):
+    await lore.start("general")
+    files = {"a.pdf": pdf("first"), "b.docx": word_document("kiwi-word")}
+    await stage.say("general", "mei", "the terms", files=files)
+    await until(lambda: lore.kept("general"))
+    assert "kiwi-word" in (await lore.ask("general", "tom", "summarise b.docx")).prompt
+
+
+@only_on("slack")
+async def test_forwarded_file_is_read(lore, stage):
+    await lore.start("general", "ops")
+    shared = (await lore.hear("ops", "tom", "the terms", files={"terms.txt": b"deposit kiwi42"})).message
+    forward = stage.forwarding("ops", shared)
+    assert "kiwi42" in (await lore.ask("general", "mei", "summarise this document", **forward)).prompt

@@ -89,7 +89,8 @@ class SlackStage:
 
     def forwarding(self, channel, message):
         original = self.workspace.messages[channel][message]
-        return {"attachments": [{"is_share": True, "author_id": original["user"], "text": original["text"]}]}
+        share = {"is_share": True, "author_id": original["user"], "text": original["text"]}
+        return {"attachments": [share | {key: original[key] for key in ("files",) if key in original}]}
 
     async def say(self, channel, person, text, *, thread=None, time=None, files=None, live=True, **fields):
         """`fields` go into Slack's message as they are."""

@@ -4,10 +4,12 @@ from datetime import date, datetime, time, timedelta
 import docx
 import pptx
 import pytest
+from PIL import Image
 
 from adapters.files import limits, read_file
+from adapters.files.formats import document_in
 from tests.adapters.files.reading import parts, reason, text
-from tests.support.sample_files import deck, fill, saved, unzipped, word_document, workbook, zipped
+from tests.support.sample_files import deck, encoded, fill, saved, unzipped, word_document, workbook, zipped
 
 PRICES = [["Item", "Price"], ["Lamp", "45"], ["Desk", "120"]]
 PRICE_SECTION = ("Item | Price", "Lamp | 45\nDesk | 120")
@@ -139,3 +141,9 @@ def test_an_entity_in_a_document_reads_no_file_of_the_server(tmp_path):
     data = edited(word_document("Rent X"), "word/document.xml", "<w:document ", entity)
     with pytest.raises(limits.UnreadableFile, match="damaged"):
         read_file(edited(data, "word/document.xml", "Rent X", "Rent &x;"), "lease.docx")
+
+
+def test_a_slide_of_pictures_alone_counts_as_not_read():
+    presentation = pptx.Presentation(io.BytesIO(deck("Intro", "", "")))
+    presentation.slides[1].shapes.add_picture(io.BytesIO(encoded(Image.new("RGB", (9, 9)))), 0, 0)
+    assert document_in(saved(presentation), "a.pptx").unread == 1

@@ -49,3 +49,9 @@ def test_read_tables_gives_rows_for_a_table_and_text_for_lines():
     assert read_tables(b"We ship on Friday, at noon", "a.txt") == "We ship on Friday, at noon"
     with pytest.raises(UnreadableFile, match=r"save it as \.xlsx or CSV"):
         read_tables(pdf("words"), "a.csv")
+
+
+def test_excels_unicode_text_is_a_table():
+    assert parts("Item\tPrice\r\nLamp\t45\r\n".encode("utf-16"), "a.txt") == [
+        ("", "Item | Price", "Lamp | 45")
+    ]

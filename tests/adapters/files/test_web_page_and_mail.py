@@ -21,6 +21,13 @@ def test_a_web_page_gives_only_what_a_browser_shows():
     assert text(page.encode()).split("\n") == ["FAQ", "", "周五部署 & more", "", "Lamp | 45", "Desk | 120"]
 
 
+def test_a_table_with_column_names_keeps_them_as_its_header():
+    table = "<table><caption>Prices</caption><tr><th>Item<th>Price<tr><td>Lamp<td><b>4</b>5</table>"
+    assert [part[1:] for part in parts(f"<p>Before</p>{table}after".encode(), "a.html")] == [
+        *(("", "Before"), ("", "Prices"), ("Item | Price", "Lamp | 45"), ("", "after"))
+    ]
+
+
 def test_the_name_settles_whether_a_fragment_is_html():
     assert (text(b"<p>hi</p>", "a.HTM"), text(b"<p>hi</p>", "a.md")) == ("hi", "<p>hi</p>")
 

@@ -29,7 +29,11 @@ def sections(prompt):
 
 @pytest.mark.parametrize(
     "text",
-    ["Summarise this document", "summarise LongReport.pdf", "what does this say?", "总结一下这份文件"],
+    [
+        *("Summarise this document", "summarise LongReport.pdf", "what does this say?", "总结一下这份文件"),
+        *("can you summarize this for us?", "give me a summary of this", "summarise the report"),
+        *("summarise the above", "summarise longreport", "translate it into Chinese, please"),
+    ],
 )
 def test_a_document_fills_the_budget_from_its_start(room, text):
     room.chat(50)
@@ -57,7 +61,13 @@ def test_the_matching_part_comes_first_and_keeps_its_place(room):
 
 
 @pytest.mark.parametrize(
-    ("later", "text"), [(0, "when is lunch?"), (1, "what does this say?"), (6, "summarise this file")]
+    ("later", "text"),
+    [
+        (0, "when is lunch?"),
+        (0, "summarise Mei's objection"),
+        (1, "what does this say?"),
+        (6, "summarise this file"),
+    ],
 )
 def test_a_file_that_is_not_meant_is_not_read(room, later, text):
     share(room)
@@ -71,6 +81,17 @@ def test_a_skipped_file_is_named_and_no_other_stands_in_for_it(room, attached):
     shared = room.say("Mei", "@Lore what does this say?" if attached else "", files=(SKIPPED,))
     body = composed(room, "what does this say?", message=shared.id if attached else None).body
     assert '"contract.doc" could not be read (unsupported format)' in body and "kiwi42" not in body
+
+
+def test_a_file_of_which_only_the_name_is_known_is_named_as_not_read(room):
+    share(room, "", "plan.docx")
+    assert '"plan.docx" could not be read' in composed(room, "summarise plan.docx").body
+
+
+def test_no_other_file_stands_in_for_one_that_was_not_kept(room):
+    share(room, "This says kiwi42.", "old.pdf")
+    body = composed(room, "what does this say?", message="not stored", brings_files=True).body
+    assert "was not kept" in body and "kiwi42" not in body
 
 
 def test_pages_without_text_are_counted(room):
