@@ -84,6 +84,7 @@ class Words:
     text: str
     people: tuple[Author, ...] = ()  # mentioned in it; each reads "@name" in the text
     links: tuple[Link, ...] = ()
+    channels: tuple[str, ...] = ()  # the ids of those mentioned; each reads "#name" or `UNNAMED_CHANNEL`
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class Mention:
     words: Words
     reply: Callable[[], Awaitable[Reply]]  # shows a sign of life, in the right thread
     respond: Respond
+    responds_privately: bool = False  # whatever the card says
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Literal
 
 # Slack's own limit is 40,000. Anything longer belongs in a file.
 MAX_MESSAGE_CHARS = 200_000
+UNNAMED_CHANNEL = "private-channel"  # stands for a name that not every reader of a message may know
 ON_FILE = "file:"  # begins the `reply_to` of a comment on a file
 
 Clock = Callable[[], datetime]  # in the workspace's time zone

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import discord
 
 from adapters.discord.channels import Channel, is_public
+from adapters.discord.ids import qualified
 from adapters.discord.people import LORE
 from adapters.discord.wording import TOKEN, is_preview, poll_outcome, readable, web_pages
 from adapters.platform import Link, Words
-from memory.records import Author
+from memory.records import UNNAMED_CHANNEL, Author
 
 PERSON = re.compile(r"<@!?(\d{1,20})>")
 
@@ -36,7 +37,7 @@ class Glossary:
 
     def channel(self, number: int) -> str:
         channel = self.guild and self.guild.get_channel_or_thread(number)
-        return str(channel) if isinstance(channel, Channel) and is_public(channel) else "private-channel"
+        return str(channel) if isinstance(channel, Channel) and is_public(channel) else UNNAMED_CHANNEL
 
     def words(self, text: str, links: tuple[Link, ...]) -> Words:
         rest = TOKEN.sub(lambda token: "" if self._means_lore(token) else token[0], text)
@@ -45,6 +46,7 @@ class Glossary:
             readable(rest, self).strip(),
             people=tuple(self.people[number] for number in mentioned if number in self.people),
             links=links,
+            channels=tuple(qualified(int(one["channel"])) for one in TOKEN.finditer(rest) if one["channel"]),
         )
 
     def _means_lore(self, token: re.Match[str]) -> bool:

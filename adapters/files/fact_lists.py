@@ -41,6 +41,8 @@ def _facts(table: Table) -> list[str]:
         return _lines(table)
     seen: dict[str, tuple[int, str, str]] = {}
     for number, name, value in _pairs(table):
+        if re.search("[=＝]", name) and not name.endswith(("?", "？")):
+            raise _error(table, number, f"has an equals sign in the name {_quoted(name)}; reword it")
         first, _, earlier = seen.setdefault(name.casefold(), (number, name, value))
         if earlier != value:
             raise _error(table, number, f"gives {_quoted(name)} another value than row {first}; keep one")

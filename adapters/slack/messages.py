@@ -8,12 +8,11 @@ from typing import Literal
 
 from adapters.slack import attachments, reactions
 from adapters.slack.blocks import Json, body, lines
-from memory.records import ON_FILE, Author, ChannelInfo, File, Message, Role
+from memory.records import ON_FILE, UNNAMED_CHANNEL, Author, ChannelInfo, File, Message, Role
 
 PREFIX = "slack:"
 SLACKBOT = "USLACKBOT"
 SYSTEM_USERS = {SLACKBOT, "USLACK"}  # which Slack does not mark as bots
-UNNAMED_CHANNEL = "private-channel"
 # Every other subtype is a notice from Slack: a join, a new topic, a tombstone, a record of an edit.
 SPOKEN = {
     None,

@@ -71,7 +71,8 @@ class Posts:
         thread = message.thread or (None if self.directory.channel(channel).kind == "dm" else message.id)
         team = raw.get("user_team") or raw.get("team") or workspace.team
         place = Place(channel, thread, message.id, raw["user"], team)
-        return Mention(words, partial(SlackReply.begin, self.api, place, workspace), respond)
+        begin = partial(SlackReply.begin, self.api, place, workspace)
+        return Mention(words, begin, respond, responds_privately=True)
 
 
 def read_words(mrkdwn: str, workspace: Installation) -> Words:
@@ -80,4 +81,5 @@ def read_words(mrkdwn: str, workspace: Installation) -> Words:
         Link(PREFIX + channel, f"{seconds}.{micros}")
         for channel, seconds, micros in MESSAGE_LINK.findall(mrkdwn)
     )
-    return Words(readable(mrkdwn, workspace).strip(), tuple(people), tuple(dict.fromkeys(links)))
+    channels = tuple(PREFIX + channel for channel in tagged("#", mrkdwn))
+    return Words(readable(mrkdwn, workspace).strip(), tuple(people), tuple(dict.fromkeys(links)), channels)

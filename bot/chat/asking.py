@@ -22,7 +22,7 @@ from memory.api import ChannelRecord, Layer, Memory, Question
 from memory.api.scope import Scope, Seen
 from memory.language.intents import asks_to_catch_up, own_words
 from memory.language.periods import periods_in
-from memory.records import Source
+from memory.records import UNNAMED_CHANNEL, Source
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,15 @@ class _EarlierErased(Exception):
     """Something that an earlier private answer saw was erased while the next was written."""
 
 
+def with_channels_named(question: Question, scope: Scope) -> Question:
+    """Put back the names of the private channels that it mentions, where its asker may read them."""
+    text = question.text
+    for record in scope.records:
+        if record.info.id in question.channels and f"#{record.info.name}" not in text:
+            text = text.replace(f"#{UNNAMED_CHANNEL}", f"#{record.info.name}", 1)
+    return replace(question, text=text)
+
+
 class Asking:
     def __init__(self, memory: Memory, answerer: Answerer, reach: Reach, per_hour: int | None) -> None:
         self.accounts: dict[tuple[int, str], Account] = {}  # by channel and asker
@@ -89,15 +98,17 @@ class Asking:
             )
         answer = await self._ask_across(scope, question, occasion)
         self.private_accounts[question.asker.id] = self._account(answer)
-        return Answered(answer, await self._buttons(answer, scope, occasion), storable=False)
+        beyond = set(question.channels) - {record.info.id for record in scope.records}
+        remark = occasion.say("reach.named_beyond") if beyond else ""
+        return Answered(answer, await self._buttons(answer, scope, occasion), storable=False, remark=remark)
 
     async def answer_from_findings(
         self, scope: Scope, question: Question, say: Notices, guard: Guard
-    ) -> Answer:
+    ) -> Answered:
         """End a thorough pass, which has been counted against the hourly limit. The answer is private."""
         answer = await self.answerer.answer(scope, question, None, say=say, guard=guard)
         self.private_accounts[question.asker.id] = self._account(answer)
-        return answer
+        return Answered(answer, await self._thumbs(answer, scope, private=True), storable=False)
 
     async def prepare(
         self, question: Question, occasion: Occasion, *, catch_up: bool = False
@@ -105,6 +116,7 @@ class Asking:
         """The question's scope, and the question with the start of the catch-up that it may ask for."""
         catch_up = catch_up or bool(question.since) or asks_to_catch_up(question.text)
         scope = await self.scope_for(question, occasion, joined=catch_up)
+        question = with_channels_named(question, scope)
         if catch_up and not question.since:
             question = replace(question, since=await to_thread(self._since, question, scope))
         return scope, question
@@ -164,12 +176,18 @@ class Asking:
         say, question, buttons = occasion.say, answer.live.question, []
         if answer.wants_thorough_pass:
             asked = replace(question, earlier=(), message=question.message if scope.here else None)
-            offer = self.thorough_offers.button
-            buttons.append(offer(say("button.thorough"), scope.records[0], asked, wide=occasion.private))
+            buttons.append(
+                self.thorough_offers.button(say("button.thorough"), scope, asked, wide=occasion.private)
+            )
         if self._reach.wide and not occasion.private and occasion.here and question.message:
             buttons.append(lasting(say("button.everywhere"), "everywhere", occasion.here, question.message))
-        thumbs = await count_answer(self._memory.channel(scope.records[0]), answer, private=occasion.private)
-        return (*buttons, *thumbs)
+        return (*buttons, *await self._thumbs(answer, scope, private=occasion.private))
+
+    async def _thumbs(self, answer: Answer, scope: Scope, *, private: bool) -> tuple[Button, ...]:
+        """An answer counts where it was asked, or else in the channel of its best line."""
+        best = [one for item in answer.prompt.best[:1] for one in scope.records if one.number == item.channel]
+        record = scope.here or [*best, *scope.records][0]
+        return await count_answer(self._memory.channel(record), answer, private=private)
 
     def _account(self, answer: Answer) -> Account:
         prompt = answer.prompt

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from asyncio import to_thread
+from collections import Counter
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 ROUND = 20  # seconds between looks at the schedules
 SYNC_PATIENCE = timedelta(minutes=15)  # after downtime, for what was missed to be fetched
+EMPTY_ROUNDS = 15  # before a person counts as in no channel, since a failed look-up looks the same
 _NOBODY = Author("", "Lore", Role.LORE)  # who asks for a channel's digest
 
 
@@ -33,6 +35,7 @@ class DigestSender:
         self._reach = reach
         self._languages = languages
         self._last_away = memory.clock()
+        self._empty_rounds: Counter[Schedule] = Counter()
 
     async def run(self) -> None:
         while True:
@@ -67,6 +70,10 @@ class DigestSender:
 
     async def _attend(self, due: Schedule, now: datetime) -> None:
         records = await self._channels(due.recipient)
+        self._empty_rounds[due] += 1
+        if not records and isinstance(due.recipient, str) and self._empty_rounds[due] < EMPTY_ROUNDS:
+            return
+        del self._empty_rounds[due]
         if await to_thread(self._awaits_sync, records, now):
             return
         if not (news := await to_thread(self._memory.digests.with_news, records, due.covered)):

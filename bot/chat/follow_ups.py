@@ -1,17 +1,18 @@
 """Taking the asker's next question in a thread for one to Lore, and leaving people's own talk alone."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from adapters.platform import Mention, Posted
 from memory.api import Clock
-from memory.language.terms import is_question
 from memory.records import Role
 
 WINDOW = timedelta(minutes=15)
 
 
 class FollowUps:
-    def __init__(self, clock: Clock, *, enabled: bool) -> None:
+    def __init__(self, clock: Clock, is_for_lore: Callable[[str], bool], *, enabled: bool) -> None:
+        self._is_for_lore = is_for_lore
         self._clock = clock
         self._enabled = enabled
         self._open: dict[tuple[str, str], tuple[str, datetime]] = {}  # by channel and thread: who, until when
@@ -36,4 +37,4 @@ class FollowUps:
         if message.author.id != asker or post.follow_up.words.people or until < self._clock():
             del self._open[thread]
             return None
-        return post.follow_up if is_question(post.follow_up.words.text) else None
+        return post.follow_up if self._is_for_lore(post.follow_up.words.text) else None

@@ -71,7 +71,7 @@ def _question(channel: ChannelMemory, post: Posted, mention: Mention) -> Questio
     links = tuple((link.channel, link.message) for link in mention.words.links if text == mention.words.text)
     dm = post.channel.kind == "dm"
     question = Question(text, message.author, message.id, message.thread, message.reply_to, dm, links=links)
-    return replace(question, brings_files=bool(message.files))
+    return replace(question, brings_files=bool(message.files), channels=mention.words.channels)
 
 
 def _as_it_stands(channel: ChannelMemory, post: Posted, mention: Mention) -> str:

@@ -46,12 +46,18 @@ class Reach:
         return self._memory.scope(here if confirmed or not self.wide else None, others)
 
     def guard(self, asker: Author, scope: Scope) -> Callable[[], Awaitable[None]]:
-        """A check for a slow answer. It asks the platform again each minute, and raises `AccessEnded`."""
+        """A check for a slow answer, which raises `AccessEnded`.
+
+        It notices at once if another channel is closed or stopped, and asks the platform again each minute.
+        """
         asked = self._memory.clock()
         records = [record for record in scope.records if record.info.kind != "dm"]
+        others = {record.number for record in records if record != scope.here}
 
         async def check() -> None:
             nonlocal asked
+            if others and not others <= {one.number for one in await to_thread(self._candidates, None)}:
+                raise AccessEnded
             if (now := self._memory.clock()) - asked >= WORD_KEPT:
                 if len(await self._allowed(asker, records)) < len(records):
                     raise AccessEnded

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from adapters.platform import Button
 from bot.chat.buttons import lasting
-from memory.api import ChannelRecord, Clock, Question
+from memory.api import Clock, Question
+from memory.api.scope import Scope
 
 KEPT = timedelta(hours=1)  # a question that is in no message stays in RAM, as its answer's turn does
 _UNSTORED = "~"
@@ -17,6 +18,7 @@ class Offered:
     """What a button's argument says."""
 
     wide: bool  # the answer drew on all that its asker may read
+    asked_there: bool  # in the button's channel, which otherwise only gives the button a home
     since: datetime | None
     message: str | None
     text: str = ""  # of a question that is in no message, while it is kept
@@ -27,25 +29,26 @@ class ThoroughOffers:
         self._clock = clock
         self._unstored: dict[str, tuple[datetime, Question]] = {}
 
-    def button(self, label: str, channel: ChannelRecord, question: Question, *, wide: bool) -> Button:
+    def button(self, label: str, scope: Scope, question: Question, *, wide: bool) -> Button:
         """It outlasts a restart, unless its question came by a slash command and is no catch-up."""
         key = question.message or ""
         if not key and not question.since:
             key = _UNSTORED + secrets.token_hex(8)
             self._unstored = self._fresh() | {key: (self._clock(), question)}
         since = int(question.since.timestamp()) if question.since else ""
-        return lasting(label, "thorough", channel, f"{int(wide)}:{since}:{key}")
+        return lasting(label, "thorough", scope.records[0], f"{wide:d}{bool(scope.here):d}:{since}:{key}")
 
     def read(self, argument: str, presser: str) -> Offered:
-        wide, seconds, key = argument.split(":", 2)
+        flags, seconds, key = argument.split(":", 2)
+        wide, asked_there = (flag == "1" for flag in flags)
         since = (
             datetime.fromtimestamp(int(seconds), UTC).astimezone(self._clock().tzinfo) if seconds else None
         )
         if not key.startswith(_UNSTORED):
-            return Offered(wide == "1", since, key or None)
+            return Offered(wide, asked_there, since, key or None)
         _, question = self._fresh().get(key, (None, None))
         text = question.text if question and question.asker.id == presser else ""
-        return Offered(wide == "1", since, None, text)
+        return Offered(wide, asked_there, since, None, text)
 
     def _fresh(self) -> dict[str, tuple[datetime, Question]]:
         return {key: kept for key, kept in self._unstored.items() if self._clock() - kept[0] < KEPT}

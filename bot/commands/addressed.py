@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import partial
 
 from adapters.platform import Card, Mention, Posted, Words
-from bot.chat.follow_ups import FollowUps
+from bot.chat.follow_ups import WINDOW, FollowUps
 from bot.chat.mentions import Mentions
 from bot.commands import offers, remember, teaching_phrases
 from bot.commands.call import Handler, Parts
 from bot.commands.router import CommandRouter
 from memory.api import ChannelMemory, ChannelRecord
 from memory.errors import StorageError
+from memory.language.terms import is_question
 
 _HELP = re.compile(r"\W*(?:help|帮助|幫助)\W*", re.IGNORECASE)
 
@@ -23,7 +24,7 @@ class Addressed:
         self._parts = parts
         self._router = router
         self._mentions = mentions
-        self._follow_ups = FollowUps(parts.memory.clock, enabled=parts.settings.lore_follow_ups)
+        self._follow_ups = FollowUps(parts.memory.clock, _is_for_lore, enabled=parts.settings.lore_follow_ups)
 
     async def follow_up(self, record: ChannelRecord | None, post: Posted) -> Mention | None:
         """How to answer a post that does not mention Lore, if it is meant for Lore all the same."""
@@ -47,10 +48,19 @@ class Addressed:
             draft := await to_thread(channel.teaching.correction, post.message, text)
         ):
             await self._serve(partial(offers.make, draft=draft), post, mention, words)
+        elif text and self._last_cited_elsewhere(post):
+            say = await self._parts.languages.of(post.message.author.id)
+            await mention.respond(Card(say("offer.correct_there")))
         else:
             await self._mentions.answer(channel.record, post, mention)
             self._follow_ups.answered(post)
             await self._note_citations(channel, post)
+
+    def _last_cited_elsewhere(self, post: Posted) -> bool:
+        """Whether it follows, in a DM, an answer from a channel, whose facts only that channel can change."""
+        account = self._parts.asking.private_accounts.get(post.message.author.id)
+        fresh = account and post.channel.kind == "dm" and post.message.time - account.time < WINDOW
+        return bool(fresh and account and account.sources)
 
     async def _serve(self, handler: Handler, post: Posted, mention: Mention, words: Words) -> None:
         await self._router.serve(handler, await self._router.call_for(post, mention, words, private=False))
@@ -59,3 +69,7 @@ class Addressed:
         if account := self._parts.asking.accounts.get((channel.record.number, post.message.author.id)):
             with suppress(StorageError):  # the answer is out, and only its correction is the worse for this
                 await to_thread(channel.teaching.note_answer, post.message.id, account.sources)
+
+
+def _is_for_lore(text: str) -> bool:
+    return is_question(text) or bool(teaching_phrases.correction_in(text))

@@ -5,11 +5,11 @@ from asyncio import to_thread
 from dataclasses import replace
 from datetime import datetime
 
-from bot.chat.asking import Answered, Occasion
+from bot.chat.asking import Answered, Occasion, with_channels_named
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Press
 from bot.notices import excerpt
-from memory.api import ChannelMemory, Question
-from memory.api.scope import Hit, Scope
+from memory.api import ChannelMemory, ChannelRecord, Fact, Passage, Question
+from memory.api.scope import Scope
 from memory.records import Source
 
 HITS = 8
@@ -33,13 +33,17 @@ async def ask_everywhere(press: Press) -> CommandResult:
 async def search(call: CommandCall) -> CommandResult:
     if not call.words.text:
         raise CommandRefused("reach.search_usage")
-    question = Question(call.words.text, call.caller)
+    question = Question(call.words.text, call.caller, channels=call.words.channels)
     scope = await call.parts.asking.scope_for(question, await call.private_occasion())
-    hits = await to_thread(scope.search, question.text, HITS)
-    lines = [f"- {excerpt(hit.passage.text)} [{place}]" for place, hit in enumerate(hits, 1)]
+    text, now = with_channels_named(question, scope).text, call.parts.memory.clock()
+    pins, hits = await to_thread(lambda: (scope.pins_about(text), scope.search(text, HITS)))
+    lines: list[tuple[str, ChannelRecord, Passage | Fact]] = [
+        *((f"{excerpt(pin.statement)} ({call.say('lore.pinned')})", record, pin) for record, pin in pins),
+        *((excerpt(hit.passage.text), hit.record, hit.passage) for hit in hits),
+    ]
     return CommandResult(
-        "\n".join(lines) or call.say("reach.no_hits"),
-        tuple(_source(hit, scope, call.parts.memory.clock()) for hit in hits),
+        "\n".join(f"- {line} [{n}]" for n, (line, _, _) in enumerate(lines, 1)) or call.say("reach.no_hits"),
+        tuple(_source(record, item, scope, now) for _, record, item in lines),
         private=True,
     )
 
@@ -47,7 +51,9 @@ async def search(call: CommandCall) -> CommandResult:
 def question_in(call: CommandCall) -> Question:
     """A command's question. A typed command is not stored, so a file that comes with it cannot be read."""
     links = tuple((link.channel, link.message) for link in call.words.links)
-    question = Question(call.words.text, call.caller, dm=call.channel.kind == "dm", links=links)
+    question = Question(
+        call.words.text, call.caller, dm=call.channel.kind == "dm", links=links, channels=call.words.channels
+    )
     if not call.post:
         return question
     if call.post.message.files:
@@ -68,8 +74,8 @@ def shown(answered: Answered) -> CommandResult:
     return CommandResult(text, tuple(answered.answer.sources), private=True, buttons=answered.buttons)
 
 
-def _source(hit: Hit, scope: Scope, now: datetime) -> Source:
-    passage, named = hit.passage, scope.records != [scope.here] and hit.record.info.kind != "dm"
-    time, channel = passage.time.astimezone(now.tzinfo), hit.record.info.name if named else None
-    place = ", ".join(filter(None, [passage.file_name, passage.place])) or None
-    return Source(passage.author.name, time, passage.message, passage.url, channel, place)
+def _source(record: ChannelRecord, item: Passage | Fact, scope: Scope, now: datetime) -> Source:
+    named = scope.records != [scope.here] and record.info.kind != "dm"
+    time, channel = item.time.astimezone(now.tzinfo), record.info.name if named else None
+    place = ", ".join(filter(None, [item.file_name, item.place])) if isinstance(item, Passage) else ""
+    return Source(item.author.name, time, item.message, item.url, channel, place or None)

@@ -49,6 +49,7 @@ class Choice:
     label: str
     then: Callable[[], Awaitable["CommandResult"]]
     danger: bool = False
+    slow: bool = False  # so a press is met with a sign of life
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,8 @@ async def make(call: CommandCall, draft: Draft) -> CommandResult:
         raise CommandRefused("offer.too_many", limit=OFFERS_PER_HOUR) from None
     if not offer:
         raise await _not_kept(call)
-    return await _card(channel, offer, call.say, call.say("offer.ask" if decides else "offer.ask_member"))
+    lead = "offer.ask_dm" if call.channel.kind == "dm" else "offer.ask" if decides else "offer.ask_member"
+    return await _card(channel, offer, call.say, call.say(lead))
 
 
 async def kept_message(call: CommandCall, message: str) -> Message:
@@ -104,7 +105,7 @@ async def _card(channel: ChannelMemory, offer: Offer, say: Notices, lead: str) -
     sources = tuple(Source(m.author.name, m.time.astimezone(zone), m.id, m.url) for m in draft.sources)
     if sources:
         lines += ["", say("offer.source", marks="".join(f"[{place + 1}]" for place in range(len(sources))))]
-    if wrong := draft.corrects:
+    for wrong in await to_thread(channel.teaching.replaced_by, draft):
         lines += ["", say("offer.replaces", number=wrong.number, text=excerpt(wrong.statement))]
     buttons = (lasting(say(f"button.{name}"), name, channel.record, offer.id) for name in ("pin", "discard"))
     return CommandResult("\n".join(lines), sources, buttons=tuple(buttons))

@@ -20,6 +20,7 @@ from memory.records import Author, ChannelInfo
 log = logging.getLogger(__name__)
 
 BUTTON_LIFE = timedelta(minutes=15)
+ALWAYS_PRIVATE = ("ask", "search", "thorough", "report")
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,13 @@ class CommandRouter:
 
     async def run_typed(self, post: Posted, mention: Mention, name: str, words: Words) -> None:
         """Run a command that was typed in a message. Others may read its result, unless that is private."""
-        await self.serve(COMMANDS[name], await self.call_for(post, mention, words, private=name == "forget"))
+        private = name == "forget" or (name == "lore" and words.text.casefold().startswith(ALWAYS_PRIVATE))
+        await self.serve(COMMANDS[name], await self.call_for(post, mention, words, private=private))
 
     async def call_for(self, post: Posted, mention: Mention, words: Words, *, private: bool) -> CommandCall:
         caller, languages = post.message.author, self._parts.languages
-        say = await languages.of(caller.id) if private or post.channel.kind == "dm" else languages.public
+        private = private or mention.responds_privately or post.channel.kind == "dm"
+        say = await languages.of(caller.id) if private else languages.public
         return CommandCall(self._parts, caller, say, mention.respond, post.channel, words, post)
 
     async def pick(self, post: Posted, caller: Author, name: str, respond: Respond) -> None:
@@ -76,9 +79,9 @@ class CommandRouter:
             action = partial(BUTTONS[name], Press(self._parts, caller, say, respond, int(number), argument))
             await self._show(action, caller, say, respond)
         else:
-            await self._show(partial(self._choose, caller, token), caller, say, respond)
+            await self._show(partial(self._choose, caller, token, say, respond), caller, say, respond)
 
-    async def _choose(self, caller: Author, token: str) -> CommandResult:
+    async def _choose(self, caller: Author, token: str, say: Notices, respond: Respond) -> CommandResult:
         key, _, place = token.partition(".")
         offered = self._open.get(key)
         if not offered or offered.expires < self._parts.memory.clock():
@@ -86,7 +89,9 @@ class CommandRouter:
         if offered.caller != caller.id:
             raise CommandRefused("button.not_yours")
         del self._open[key]
-        return await offered.choices[int(place)].then()
+        if (choice := offered.choices[int(place)]).slow:
+            await respond(Card(say("working"), private=True, interim=True))
+        return await choice.then()
 
     async def _show(
         self, action: Callable[[], Awaitable[CommandResult]], caller: Author, say: Notices, respond: Respond

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from bot.answering.answer_text import why_not
 from bot.answering.thorough import Estimate, PassRefused, ThoroughPass, require_asked
-from bot.chat.asking import Answered, Occasion
+from bot.chat.asking import Occasion
 from bot.commands.ask import question_in, shown, stored_question
 from bot.commands.call import Choice, CommandCall, CommandRefused, CommandResult, Press
 from bot.model.endings import Ending, Unavailable
@@ -32,7 +32,8 @@ async def pressed(press: Press) -> CommandResult:
     else:
         raise CommandRefused("thorough.question_gone")
     question = replace(question, since=offered.since, dm=channel.record.info.kind == "dm")
-    return await _Request(press, question, Occasion(channel.record, press.say, private=offered.wide)).offer()
+    occasion = Occasion(channel.record if offered.asked_there else None, press.say, private=offered.wide)
+    return await _Request(press, question, occasion).offer()
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class _Request:
                 return self._private("thorough.failed", why=why_not(error.reason, say))
 
         say = self.action.say
-        choices = Choice(say("button.confirm"), confirm), Choice(say("button.cancel"), cancel)
+        choices = Choice(say("button.confirm"), confirm, slow=True), Choice(say("button.cancel"), cancel)
         return CommandResult(estimate.offer(say), choices=choices, private=True)
 
     async def _confirmed(self, offered: Estimate) -> CommandResult:
@@ -84,10 +85,9 @@ class _Request:
         if not parts.asking.within_limit(asker.id):
             raise Unavailable(Ending.RATE_LIMITED)
         what, guard = estimate.extent(say), parts.reach.guard(asker, scope)
-        await self.action.show_life()
         question = await self._pass.read(estimate.survey, guard)
-        answer = await parts.asking.answer_from_findings(scope, question, say, guard)
-        return shown(Answered(answer, (), storable=False, remark=say("thorough.covered", what=what)))
+        answered = await parts.asking.answer_from_findings(scope, question, say, guard)
+        return shown(replace(answered, remark=say("thorough.covered", what=what)))
 
     def _private(self, notice: str, **values: object) -> CommandResult:
         return CommandResult(self.action.say(notice, **values), private=True)

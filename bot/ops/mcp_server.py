@@ -9,7 +9,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from memory.api import ChannelRecord, Memory, Passage, Presence
+from memory.api import ChannelRecord, Fact, Memory, Passage, Presence
 from memory.errors import LoreError
 
 MAX_HITS = 30
@@ -33,10 +33,6 @@ class ChatLine(BaseModel):
     url: str | None
 
 
-class Hits(BaseModel):
-    hits: list[ChatLine]
-
-
 class Conversation(BaseModel):
     messages: list[ChatLine]
 
@@ -48,6 +44,11 @@ class ListedFact(BaseModel):
     pinned: bool
     time: str
     url: str | None
+
+
+class Hits(BaseModel):
+    hits: list[ChatLine]
+    pins: list[ListedFact] = Field(description="Pinned facts that bear on the query. They outrank chat")
 
 
 class FactPage(BaseModel):
@@ -91,10 +92,11 @@ class _Tools:
     ) -> Hits:
         """Find messages and passages of files by keyword and by meaning, best first."""
         with _explained():
-            hits = self._memory.scope(None, self._chosen(channel)).find(
-                query, person or "", when or "", limit
-            )
-        return Hits(hits=[self._line(hit.record, hit.passage) for hit in hits])
+            scope = self._memory.scope(None, self._chosen(channel))
+            hits = scope.find(query, person or "", when or "", limit)
+            pins = [] if person or when else scope.pins_about(query)
+        lines = [self._line(hit.record, hit.passage) for hit in hits]
+        return Hits(hits=lines, pins=[self._fact(*pin) for pin in pins])
 
     def read(
         self,
@@ -125,7 +127,7 @@ class _Tools:
         self, channel: Channel | None = None, page: Annotated[int, Field(ge=1, le=10_000)] = 1
     ) -> FactPage:
         """List the current facts: those that admins pinned, and then those drawn from the chat."""
-        zone, end = self._memory.clock().tzinfo, page * FACTS_PAGE
+        end = page * FACTS_PAGE
         with _explained():
             found = [
                 (one, fact)
@@ -133,17 +135,7 @@ class _Tools:
                 for fact in self._memory.channel(one).facts(end + 1)
             ]
         found.sort(key=lambda pair: not pair[1].pin)
-        listed = [
-            ListedFact(
-                number=fact.number,
-                channel=record.info.name,
-                text=fact.statement,
-                pinned=bool(fact.pin),
-                time=fact.time.astimezone(zone).isoformat(),
-                url=fact.url,
-            )
-            for record, fact in found[end - FACTS_PAGE : end]
-        ]
+        listed = [self._fact(*one) for one in found[end - FACTS_PAGE : end]]
         return FactPage(facts=listed, more=len(found) > end)
 
     def channels(self) -> ChannelList:
@@ -162,6 +154,16 @@ class _Tools:
         if not (named := [one for one in channels.matching(name) if one in served]):
             raise ToolError("There is no such channel. The tool `channels` lists them.")
         return named
+
+    def _fact(self, record: ChannelRecord, fact: Fact) -> ListedFact:
+        return ListedFact(
+            number=fact.number,
+            channel=record.info.name,
+            text=fact.statement,
+            pinned=bool(fact.pin),
+            time=fact.time.astimezone(self._memory.clock().tzinfo).isoformat(),
+            url=fact.url,
+        )
 
     def _line(self, record: ChannelRecord, passage: Passage) -> ChatLine:
         return ChatLine(

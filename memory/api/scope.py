@@ -8,8 +8,10 @@ from memory.channel_set import ChannelSet
 from memory.notes.survey import Survey
 from memory.prompting.prompt import Budget
 from memory.search import across
+from memory.search.matching import MAX_QUERY_CHARS, Query
 from memory.search.narrowing import narrowed_query
 from memory.search.question import Question
+from memory.store.facts import Fact
 from memory.store.passages import Passage
 from memory.store.provenance import Seen
 from memory.store.registry import ChannelRecord
@@ -65,6 +67,14 @@ class Scope:
         """The best passage of each of the best messages."""
         found = across.messages_for(self._channels, text, limit)
         return [Hit(self._records[passage.channel], passage) for passage in found]
+
+    def pins_about(self, text: str) -> list[tuple[ChannelRecord, Fact]]:
+        """The pins that bear on a text, which no search of the messages finds."""
+        channels = self._channels
+        found = across.search(
+            channels.narrowed_by(text), Query(channels.without_names(text[:MAX_QUERY_CHARS])), 1
+        )
+        return [(self._records[fact.channel], fact) for fact in found.facts if fact.pin]
 
     def find(self, text: str, person: str, when: str, limit: int) -> list[Hit]:
         """Search as the model's tool does. Raises `LoreError` for an unknown person or time."""

@@ -69,6 +69,13 @@ class Teaching:
     def draft_of(self, offer: Offer) -> Draft:
         return teaching.draft_of(self._current, offer)
 
+    def replaced_by(self, draft: Draft) -> list[Fact]:
+        """The fact that it corrects, and the current pins of its names."""
+        names = set(filter(None, map(facts.topic_named_in, statements_in(draft.text))))
+        pins = (fact for fact in facts.all_pinned(self._current.db) if fact.current)
+        named = (fact for fact in pins if facts.topic_named_in(fact.statement) in names)
+        return list({fact.number: fact for fact in (draft.corrects, *named) if fact}.values())
+
     def mark_sent(self, offer: Offer) -> bool:
         """Note that an offer goes to the admins. True only the first time."""
         return offers.mark_sent(self._current.db, offer.id)

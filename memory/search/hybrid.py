@@ -188,7 +188,7 @@ def _adding_to(hits: list[Passage], bearing: list[Fact]) -> list[Fact]:
 
 def _bearing(channel: Channel, index: Index, match: Match) -> list[Fact]:
     places = np.flatnonzero(index.timeline.fact)
-    meaning, words = match.meaning[places], match.words[places]
+    meaning, words = match.meaning[places], np.maximum(match.words[places], match.complete[places])
     order = np.argsort(-(meaning + words))
     bearing = places[order[np.maximum(meaning, words)[order] >= FACT_THRESHOLD]]
     return facts.current_for_passages(channel.db, index.timeline.id[bearing[:FACT_HITS]].tolist())[:MAX_FACTS]

@@ -76,6 +76,7 @@ class Match:
     named: Floats  # by or about a person named, as far as that person is rare
     in_period: Flags
     allowed: Flags
+    complete: Flags  # holds every term of the query's own
     exact: Flags  # allowed, and holds the phrase or else every term
     narrowed: bool  # to a person, a time or a phrase
 
@@ -123,6 +124,7 @@ def match(channel: Channel, index: Index, query: Query, embedding: Embedding) ->
         named=involved,
         in_period=in_period,
         allowed=allowed,
+        complete=allowed & complete & bool(terms.query_terms(query.wording)),
         exact=exact,
         narrowed=query.narrowed,
     )

@@ -21,3 +21,4 @@ class Question:
     links: tuple[tuple[str, str], ...] = ()  # the ids of each linked message's channel and of the message
     findings: Findings | None = None  # set after a thorough pass
     brings_files: bool = False  # which are not stored if its asker has opted out
+    channels: tuple[str, ...] = ()  # the ids of those that it mentions

@@ -24,7 +24,7 @@ _OPINION = re.compile(
 PROMINENT_FOR = timedelta(days=180)  # of the channel's life, since the topic was last stated
 # "name = value", but not the "=" of an address or a comparison. A question may be a longer name.
 _NAMED = re.compile(
-    r"((?:(?!://)[^=＝\n]){1,60}?|[^=＝\n]{60,300}?[?？](?= =))\s*(?<![<>!])[=＝](?!=)\s*(\S.*)", re.DOTALL
+    r"([^\n]{1,300}?[?？](?= = )|(?:(?!://)[^=＝\n]){1,60}?)\s*(?<![<>!])[=＝](?!=)\s*(\S.*)", re.DOTALL
 )
 
 

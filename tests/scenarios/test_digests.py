@@ -1,5 +1,7 @@
 """`/lore digest`, and the digests that come of it."""
 
+import asyncio
+
 import pytest
 
 from bot.chat import digests
@@ -147,3 +149,15 @@ async def test_a_refused_digest_is_not_retried_and_the_next_one_covers_it(lore, 
     await next_day(lore, clock)
     await until(lambda: sent(lore, "general"))
     assert "on Friday" in claude.questions[1].text
+
+
+async def test_a_personal_digest_outlasts_a_failed_look_up(lore, stage, clock, configure, monkeypatch):
+    configure(LORE_REACH="workspace")
+    monkeypatch.setattr(digests, "EMPTY_ROUNDS", 10_000)
+    await lore.start("general")
+    await lore.hear("general", "mei", "We decided to launch on Friday")
+    await lore.command("dm-mei", "mei", f"/lore digest {later()}")
+    with stage.failing_lookups():
+        clock.advance(days=1)
+        await asyncio.sleep(5 * digests.ROUND)
+    assert len(await until(lambda: sent(lore, "dm-mei"))) == 1

@@ -3,7 +3,7 @@
 import shutil
 from datetime import timedelta
 
-from tests.scenarios.running_lore import ago, fill, only_on
+from tests.scenarios.running_lore import ago, citing, fill, only_on
 from tests.support.channels import on_disk
 from tests.wire.stage import until
 
@@ -47,7 +47,8 @@ async def test_private_notices_come_in_each_members_language(lore, stage, config
     await lore.start("general")
     assert "永久删除" in (await lore.command("general", "mei", "/forget me")).text
     assert "for good" in (await lore.command("general", "tom", "/forget me")).text
-    assert "Mention me" in (await lore.ask("general", "mei", "help")).text
+    helped = (await lore.ask("general", "mei", "help")).card
+    assert ("Mention me" in helped.text) == (helped.only_for is None)
 
 
 @only_on("slack")
@@ -100,3 +101,17 @@ async def test_an_unusual_expiry_is_put_to_the_admins(lore, stage, configure):
     assert ("/forget expired" in lore.told("root")[0], len(lore.kept("general"))) == (True, 12)
     await lore.press((await lore.command("general", "root", "/forget expired")).card, "Confirm", "root")
     assert lore.kept("general") == []
+
+
+@only_on("slack")
+async def test_a_correction_is_a_follow_up_and_typed_commands_speak_the_members_language(
+    lore, stage, claude, configure
+):
+    configure(LORE_FOLLOW_UPS="true", LORE_LANGUAGE="auto")
+    stage.set_language("mei", "zh-CN")
+    await lore.start("general")
+    await lore.command("general", "root", "/remember launch = 1 February")
+    claude.answer = citing("1 February")
+    asked = await lore.ask("general", "mei", "when is the launch?")
+    offered = await lore.hear("general", "mei", "That's wrong, it's 2 February", thread=asked.message)
+    assert "2 February" in offered.text and "Shall I" not in offered.text

@@ -96,3 +96,39 @@ async def test_a_catch_up_covers_all_my_channels_since_my_absence_despite_greeti
         prompt = (await caught_up).prompt
         assert [words in prompt for words in ("on dates", "kiwi42", "plum77")] == [True] * 3
         assert f"since {ago(days=9):%Y-%m-%d}" in prompt
+
+
+async def test_a_private_channel_that_is_linked_is_named_only_to_its_readers(team, stage):
+    link = f"<#{stage.channel_id('hr').partition(':')[2]}>" if stage.name == "discord" else "#hr"
+    meis = await team.hear("dm-mei", "mei", f"what is the launch code in {link}?")
+    assert ("code in #hr?" in meis.prompt, "kiwi42" in meis.prompt) == (True, False)
+    toms = await team.hear("dm-tom", "tom", f"what is the launch code in {link}?")
+    assert ("#hr" in toms.prompt + toms.text, "a channel that you named" in toms.text) == (False, True)
+
+
+@only_on("slack")
+async def test_reach_off_ends_an_answer_that_is_under_way(team, claude):
+    def meanwhile(_):
+        team.app.memory.closed.close(team.record("hr").number)
+        return Says(tools=[("search", {"query": "salary"})])
+
+    claude.answer = meanwhile
+    asked = await team.hear("dm-mei", "mei", "what are the codes?")
+    assert (len(asked.requests), "cannot confirm" in asked.text) == (1, True)
+
+
+@only_on("slack")
+async def test_a_search_lists_pins_first(team):
+    await team.command("hr", "root", "/remember leave code = 28")
+    assert (await team.command("general", "mei", "/lore search leave code")).text.startswith(
+        "- leave code = 28"
+    )
+    assert "= 28" not in (await team.command("general", "tom", "/lore search leave code")).text
+
+
+@only_on("slack")
+async def test_a_correction_by_dm_is_sent_to_the_facts_channel_with_no_call(team, claude):
+    claude.answer = citing("kiwi42")
+    await team.hear("dm-mei", "mei", "what is the launch code?")
+    told = await team.hear("dm-mei", "mei", "That's wrong, it's kiwi43")
+    assert ("corrected in that channel" in told.text, told.requests) == (True, [])

@@ -248,3 +248,10 @@ async def test_instructions_hold_in_their_own_channel_until_cleared_or_forgotten
         await lore.command("general", "root", "/lore instructions Talk like a pirate.")
         await lore.press((await lore.command("general", "root", f"/forget {target}")).card, "Confirm", "root")
         assert not on_disk(workspace_of(lore.app).folder, "pirate")
+
+
+@only_on("slack")
+async def test_an_offer_shows_the_pin_that_it_would_replace(lore):
+    await lore.start("general")
+    await lore.command("general", "root", "/remember wifi = abc")
+    assert "replace fact 1: wifi = abc" in (await lore.command("general", "mei", "/remember WiFi = xyz")).text

@@ -126,3 +126,18 @@ async def test_a_table_sent_with_a_question_reaches_claude(lore, channel):
     table = {"type": "table", "rows": [[{"type": "raw_text", "text": text} for text in ("kiwi", "42")]]}
     asked = await lore.ask(channel, "mei", "which is dearest?", attachments=[{"blocks": [table]}])
     assert "kiwi | 42" in asked.prompt.partition("# Question")[2]
+
+
+async def test_an_old_button_does_not_get_past_reach_off(busy, configure):
+    configure(LORE_REACH="workspace")
+    await busy.restart()
+    asked = await busy.command("lobby", "mei", "/lore ask list every venue")
+    await busy.command("general", "root", "/lore reach off")
+    assert "I drew on none" in (await busy.press(asked.shown[-1], "Read everything", "mei")).text
+
+
+async def test_a_pass_is_counted_and_leaves_no_sign_of_life_behind(busy, stage):
+    offer = await busy.command("general", "mei", "/lore thorough list every venue")
+    await busy.press(offer.card, "Confirm", "mei")
+    assert busy.memory("general").feedback.tally().questions == 1
+    assert not any("Looking" in shown.text for shown in stage.shown)

@@ -63,3 +63,8 @@ def test_ctrl_c_while_waiting_for_a_line_leaves_quietly(room):
         assert "door = 1234" in process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read()) == (130, "")
+
+
+def test_a_fresh_pin_is_quoted_after_an_unrelated_turn(cli):
+    said = cli("chat", typed="hello\n/remember boat = pier 4\nwhere is the boat?\n").out
+    assert "- boat = pier 4" in said

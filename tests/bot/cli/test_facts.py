@@ -81,3 +81,9 @@ def test_chat_offers_pins_and_corrections(cli, claude, room):
     ]
     assert "1) Pin it  2) Discard" in cli("chat", *HERE, typed="\n".join([*lines, ""])).out
     assert texts(cli) == ["launch day? — 2 February"]
+
+
+def test_names_with_an_equals_sign_stay_apart(cli, room, tmp_path):
+    (tmp_path / "faq.csv").write_text("Question,Answer\nIs 1=1?,yes\nIs 1=2?,no\n")
+    cli("remember", "--channel", "general", "--file", "faq.csv")
+    assert len(json.loads(cli("facts", "--channel", "general", "--json").out)["facts"]) == 2

@@ -35,7 +35,7 @@ async def test_the_command_serves_only_its_channels_and_sees_erasures_at_once(ro
             for name in ("hr", "nowhere"):
                 assert "no such channel" in await called(client, "search", query="boiler", channel=name)
             mark(room, Mark.MESSAGE, told.id)
-            assert await called(client, "search", query="boiler") == {"hits": []}
+            assert await called(client, "search", query="boiler") == {"hits": [], "pins": []}
             assert "no such message" in await called(client, "read", id=told.id)
 
 
@@ -52,3 +52,4 @@ async def test_results_are_narrowed_bounded_and_can_be_continued(room):
         assert [one["id"] for one in later] == [one.id for one in said[5 : 6 + READ_PASSAGES]]
         first, second = [await called(client, "facts", page=page) for page in (1, 2)]
         assert [(len(page["facts"]), page["more"]) for page in (first, second)] == [(50, True), (10, False)]
+        assert (await called(client, "search", query="locker 17"))["pins"][0]["text"] == "locker 17 = free"
