@@ -8,6 +8,7 @@ from itertools import count
 
 import pytest
 
+from tests.support.claude_scripts import picking
 from tests.wire.claude import Says
 
 SEEDS = int(os.environ.get("LEAK_SEEDS", "1"))
@@ -120,10 +121,23 @@ class Workplace:
             self.check_private(await self.lore.hear(f"dm-{MEMBER}", MEMBER, QUESTION), MEMBER, set())
 
     async def command(self, channel):
-        line = self.random.choice([f"ask {QUESTION}", "search passwords", "catchup all", "why"])
+        line = self.random.choice([f"ask {QUESTION}", "search passwords", "catchup all", "why", "open"])
         if person := self.someone_in(channel):
             reaction = await self.lore.command(channel, person, f"/lore {line}")
             self.check_private(reaction, person, self.reach_of(person, channel) | {channel})
+
+    async def thorough(self, channel):
+        """Someone comes or goes between the offer and its confirmation."""
+        if not (person := self.someone_in(channel)):
+            return
+        offer = await self.lore.command(channel, person, f"/lore thorough {QUESTION}")
+        await self.move(self.random.choice(self.channels))
+        if "Confirm" in offer.shown[-1].buttons:
+            before = len(self.lore.claude.requests)
+            reaction = await self.lore.press(offer.shown[-1], "Confirm", person)
+            reading = [one for one in self.lore.claude.requests[before:] if one.shape == "RelevantLines"]
+            reaction.requests += reading
+            self.check_private(reaction, person, self.reach_of(person, channel))
 
     async def ask_in_public(self, channel):
         reaction = await self.lore.ask(channel, "root", QUESTION)
@@ -147,6 +161,7 @@ ODDS = {
     Workplace.dm: 20,
     Workplace.dm_while_lookups_fail: 1,
     Workplace.command: 12,
+    Workplace.thorough: 5,
     Workplace.ask_in_public: 5,
     Workplace.press_old_button: 8,
 }
@@ -165,7 +180,7 @@ def blurting(request):
 @pytest.mark.parametrize("seed", range(SEEDS))
 async def test_no_word_or_channel_name_reaches_someone_who_may_not_read_it(lore, claude, configure, seed):
     configure(LORE_REACH="workspace", LORE_QUESTIONS_PER_HOUR=1000)
-    claude.answer = blurting
+    claude.answer, claude.notes["RelevantLines"] = blurting, picking(TAG.pattern)
     workplace = Workplace(lore, seed)
     await workplace.open()
     await workplace.command(PUBLIC)
