@@ -29,7 +29,7 @@ WEIGHTS = {
     "opens": (0.7, 0.6),  # whoever breaks a silence or starts a thread has something to say
     "settles": (0.0, 0.8),  # decides, promises, or reports something done
     "links": (0.4, 0.1),
-    "noted": (1.0, 0.8),  # a note or a fact cites it
+    "noted": (1.0, 0.8),  # a note or a fact cites it. Not fitted: the sets come without notes
     "meaning nearby": (0.7, 1.3),
     "words in exchange": (1.3, 0.4),
     "named in exchange": (2.3, 4.7),
@@ -38,7 +38,7 @@ WEIGHTS = {
     "on the subject": (0.7, 2.3),
     "echoes a hit": (2.0, 0.1),
 }
-SAYS_IT = 0.4, 0.9  # the least and the most of the evidence that is expected to come in the first way
+SAYS_IT = 0.55, 0.9  # the least and the most of the evidence that is expected to come in the first way
 OWN_SIGNALS = ("meaning", "words", "subject", "in period", "question")
 # Not fitted, since Lore does not speak in the sets, and their labels seldom name a thread's root.
 DISTRUST = 3.0
