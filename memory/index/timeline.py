@@ -154,7 +154,8 @@ class Timeline:
 
     def _divide(self, stream: NDArray[np.int32]) -> None:
         """Find the conversations: a thread is one, and the channel's own talk has one after each silence."""
-        quiet, begins = np.diff(self.time, prepend=-np.inf) > SILENCE, np.diff(stream, prepend=ALONE) != 0
+        quiet, begins = np.ones(len(self), np.bool_), stream != ALONE
+        quiet[1:], begins[1:] = np.diff(self.time) > SILENCE, stream[1:] != stream[:-1]
         breaks = (quiet & (stream == 0)) | (stream == ALONE) | begins
         self.conversation = np.cumsum(breaks, dtype=np.int32)
         firsts = np.flatnonzero(begins & (stream > 0) & (self.parent >= 0))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import tiktoken
 
@@ -26,7 +26,13 @@ class Factors:
     other: float = 1.6
 
     def count(self, text: str) -> float:
-        total = raw_count(text)
+        return self._scaled(text, raw_count(text))
+
+    def count_recurring(self, text: str) -> float:
+        """The same, for a long text that every request holds, such as the instructions."""
+        return self._scaled(text, _recurring_count(text))
+
+    def _scaled(self, text: str, total: int) -> float:
         cjk = 0 if self.cjk == self.other or text.isascii() else _cjk_count(text, total)
         return cjk * self.cjk + (total - cjk) * self.other
 
@@ -57,6 +63,9 @@ class Factors:
 
 def raw_count(text: str) -> int:
     return len(_encoding().encode_ordinary(text))
+
+
+_recurring_count = lru_cache(maxsize=16)(raw_count)
 
 
 def picture_tokens(picture: Picture) -> int:

@@ -101,7 +101,7 @@ def _fixed_part(budget: Budget, *, dm: bool, alone: bool) -> tuple[list[object],
         role, setting = {"whose": "a team's", "unable": "change memory"}, texts.load("across.txt")
     parts = [texts.load("answer.txt").format(**role), setting, budget.operator_instructions]
     instructions = "\n".join(filter(None, parts))
-    tokens = ENVELOPE + budget.factors.count(f"{json.dumps(tools)}\n{instructions}")
+    tokens = ENVELOPE + budget.factors.count_recurring(f"{json.dumps(tools)}\n{instructions}")
     if tokens + MIN_ROOM * budget.factors.other > budget.tokens:  # the question needs the room more
         return [], instructions, ENVELOPE + budget.factors.count(f"[]\n{instructions}")
     return tools, instructions, tokens

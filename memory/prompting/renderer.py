@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 from memory.channel import Channel
@@ -102,8 +102,8 @@ class PromptRenderer:
             follows = last is not None and _follows(passage, last)
             if last and not follows:
                 lines.append("\n")  # free, since a tokenizer takes two line breaks as one
-            if (date := self.date_line(passage.time)) != dated:
-                lines.append(dated := date)
+            if (heading := self.date_line(passage.time)) != dated:
+                lines.append(dated := heading)
             if not passage.is_note and (title := details.titles.pop(thread_of(passage), None)):
                 lines.append(self.title_line(title))
                 self._titled.add(thread_of(passage))
@@ -161,8 +161,7 @@ class PromptRenderer:
         return f"{self.day(time)}{hour}\n"
 
     def day(self, time: datetime) -> str:
-        local = time.astimezone(self.now.tzinfo)
-        return f"{local.date()} {_WEEKDAYS[local.weekday()]}"
+        return _with_weekday(time.astimezone(self.now.tzinfo).date())
 
     def minute(self, time: datetime) -> str:
         return f"{self.day(time)} {time.astimezone(self.now.tzinfo):%H:%M}"
@@ -198,6 +197,11 @@ def _reactions(passage: Passage) -> str:
     return " ".join(
         f"{_plain(emoji).replace(',', ' ')[:MAX_EMOJI_NAME]}×{count}" for emoji, count in counts[:MAX_EMOJI]
     )
+
+
+@lru_cache(maxsize=4096)
+def _with_weekday(day: date) -> str:
+    return f"{day} {_WEEKDAYS[day.weekday()]}"
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import compress
 from statistics import fmean
 
 import numpy as np
@@ -97,12 +98,12 @@ def _nearest_among(candidate: Shortlisted, wanted: Wanted, among: Ids) -> Ids:
 
 def _words(candidate: Shortlisted, wanted: Wanted, allowed: Ids | None) -> tuple[Ids, Floats, Flags]:
     """The passages that hold any term, what their terms add to their scores, and which hold them all."""
+    held = list(compress(wanted.terms, candidate.holding))
     ids, gains = [np.empty(0, np.int64)], [np.empty(0)]
-    for (term, share), held in zip(wanted.terms.items(), candidate.holding, strict=True):
-        if held:
-            ids.append(keywords.newest_holding(candidate.channel.db, term, NEWEST))
-            code = bool(_CODE.match(term)) and wanted.counts[term] <= RARE
-            gains.append(np.full(len(ids[-1]), WORDS * share + CODE * code))
+    for term, holding in zip(held, keywords.newest_holding(candidate.channel.db, held, NEWEST), strict=True):
+        code = bool(_CODE.match(term)) and wanted.counts[term] <= RARE
+        ids.append(holding)
+        gains.append(np.full(len(holding), WORDS * wanted.terms[term] + CODE * code))
     holders, places, counts = np.unique(np.concatenate(ids), return_inverse=True, return_counts=True)
     words = np.bincount(places, np.concatenate(gains)).astype(np.float32)
     kept = slice(None) if allowed is None else np.isin(holders, allowed)

@@ -30,9 +30,9 @@ def echoes(db: Database, timeline: Timeline, places: Places, chances: Floats) ->
     """How much of these passages' rare wording each place of the timeline shares, up to 1."""
     limit = int(min(MOST_HOLDERS, max(FEW_HOLDERS, LARGEST_SHARE * len(timeline))))
     sources = _sources(timeline, places, chances)
-    found = []
-    for term, chance in _telling_terms(db, timeline, sources).items():
-        holders = timeline.known_places(keywords.newest_holding(db, term, limit + 1))
+    telling, found = _telling_terms(db, timeline, sources), []
+    holding = map(timeline.known_places, keywords.newest_holding(db, telling, limit + 1))
+    for (term, chance), holders in zip(telling.items(), holding, strict=True):
         if 1 < len(holders) <= limit:
             weight = (specificity(term) * np.log(len(timeline) / len(holders))) ** 2
             found.append((weight * chance, holders, weight * (chance - sources[holders]).clip(min=0)))

@@ -1,7 +1,7 @@
 """How each passage matches a query by itself: in meaning, in words, in people and in time."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -148,10 +148,10 @@ def _words(
     words, bits = np.zeros(len(timeline), np.float32), np.zeros(len(timeline), np.uint32)
     weights: dict[str, float] = {}
     held = np.zeros(len(timeline), np.uint8)
-    for term, share in wanted.items():
-        places = _holding(channel, timeline, term)
-        titled = timeline.known_places(keywords.newest_titled(channel.db, term, COMMON))
-        titled = titled[~np.isin(titled, places)]
+    in_text = _holding(channel, timeline, wanted)
+    in_title = map(timeline.known_places, keywords.newest_titled(channel.db, wanted, COMMON))
+    for (term, share), places, titled in zip(wanted.items(), in_text, in_title, strict=True):
+        titled = np.setdiff1d(titled, places, assume_unique=True) if len(titled) else titled
         held[np.append(places, titled)] += share == 1
         if allowed[places].any() or allowed[titled].any():
             weight = share * specificity(term) * _rarity(timeline, places if len(places) else titled)
@@ -189,8 +189,8 @@ def _rarity(timeline: Timeline, holding: Places) -> float:
     return float(np.log(1 + (among - len(holding) + 0.5) / (len(holding) + 0.5)))
 
 
-def _holding(channel: Channel, timeline: Timeline, term: str) -> Places:
-    return timeline.known_places(keywords.newest_holding(channel.db, term, COMMON))
+def _holding(channel: Channel, timeline: Timeline, wanted: Iterable[str]) -> list[Places]:
+    return [timeline.known_places(ids) for ids in keywords.newest_holding(channel.db, wanted, COMMON)]
 
 
 def _people(
@@ -202,9 +202,7 @@ def _people(
     involved = np.zeros(len(timeline), np.float32)
     for author, form in named.items():
         wrote = np.flatnonzero(timeline.author == timeline.code(author))
-        mentioned = np.concatenate(
-            [wrote[:0], *(_holding(channel, timeline, t) for t in terms.query_terms(form)[:1])]
-        )
+        mentioned = np.concatenate([wrote[:0], *_holding(channel, timeline, terms.query_terms(form)[:1])])
         # A name that is also a common word of the channel says little.
         rarity = np.log(max(1, len(timeline)) / max(1, len(wrote), len(mentioned))) / RARITY_SCALE
         for places in (wrote, mentioned):

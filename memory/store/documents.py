@@ -9,9 +9,8 @@ from memory.store import files, passages
 from memory.store.database import Database
 from memory.store.passages import Passage
 
-_VISIBLE = (
-    "SELECT m.seq, m.id, f.id, f.name FROM files f JOIN messages m ON m.seq = f.message AND NOT m.hidden"
-)
+_COLUMNS = "m.seq, m.id, f.id, f.name"
+_VISIBLE = "m.seq = f.message AND NOT m.hidden"
 
 
 @dataclass(frozen=True)
@@ -27,15 +26,21 @@ class StoredFile:
 
 
 def of_message(db: Database, message: str) -> list[StoredFile]:
+    query = f"SELECT {_COLUMNS} FROM messages m JOIN files f ON {_VISIBLE} WHERE m.id = ? ORDER BY f.rowid"
     with db.lock:
-        return [_stored(db, *row) for row in db.rows(f"{_VISIBLE} WHERE m.id = ? ORDER BY f.rowid", message)]
+        return [_stored(db, *row) for row in db.rows(query, message)]
 
 
 def named_in(db: Database, text: str, limit: int = 10) -> list[StoredFile]:
     """The files whose whole name stands in the text, whatever its case, newest first."""
     typed = as_typed(text)
     with db.lock:
-        rows = db.rows(f"{_VISIBLE} WHERE instr(?, as_typed(f.name)) ORDER BY m.time DESC, m.seq DESC", typed)
+        rows = db.rows(
+            # CROSS fixes the join's order. SQLite would walk every message to save sorting a few files.
+            f"SELECT {_COLUMNS} FROM files f CROSS JOIN messages m ON {_VISIBLE} "
+            "WHERE instr(?, as_typed(f.name)) ORDER BY m.time DESC, m.seq DESC",
+            typed,
+        )
         named = [row for row in rows if _stands_alone(as_typed(row["name"]), typed)]
         return [_stored(db, *row) for row in named[:limit]]
 

@@ -67,12 +67,15 @@ def thread_of(db: Database, message: str) -> list[int]:
 
 def last_with_files(db: Database, question: str | None, thread: str | None, among: int) -> str | None:
     """The newest message with files, of the last few before a question. Talk with Lore does not count."""
+    before = (
+        "SELECT id, time, seq, EXISTS (SELECT 1 FROM files WHERE message = m.seq) AS shares FROM messages m "
+        "WHERE id IS NOT ?1 AND NOT hidden AND role IS NOT 'lore' AND (shares OR NOT asks) "
+        "AND time <= coalesce((SELECT time FROM messages WHERE id = ?1), 9e99)"
+    )
     found: str | None = db.value(
-        "SELECT id FROM (SELECT id, time, seq, EXISTS (SELECT 1 FROM files WHERE message = m.seq) AS shares "
-        "FROM messages m WHERE (thread IS ?2 OR id = ?2) AND id IS NOT ?1 AND NOT hidden "
-        "AND time <= coalesce((SELECT time FROM messages WHERE id = ?1), 9e99) "
-        "AND role IS NOT 'lore' AND (shares OR NOT asks) ORDER BY time DESC, seq DESC LIMIT ?3) "
-        "WHERE shares ORDER BY time DESC, seq DESC",
+        # With OR in the place of UNION, SQLite would sort the whole channel.
+        f"SELECT id FROM ({before} AND thread IS ?2 UNION ALL {before} AND id = ?2 "
+        "ORDER BY time DESC, seq DESC LIMIT ?3) WHERE shares ORDER BY time DESC, seq DESC",
         *(question, thread, among),
     )
     return found

@@ -15,13 +15,14 @@ def add(db: Database, passage: int, text: str) -> None:
     db.run("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", passage, indexed)
 
 
-def newest_holding(db: Database, term: str, limit: int) -> Ids:
-    return _newest(db, terms.match(term), limit)
+def newest_holding(db: Database, wanted: Iterable[str], limit: int) -> list[Ids]:
+    """For each term, the passages that hold it."""
+    return _newest(db, [terms.match(term) for term in wanted], limit)
 
 
-def newest_titled(db: Database, term: str, limit: int) -> Ids:
-    """The passages whose thread's title holds the term."""
-    return _newest(db, terms.titled(terms.match(term)), limit)
+def newest_titled(db: Database, wanted: Iterable[str], limit: int) -> list[Ids]:
+    """For each term, the passages whose thread's title holds it."""
+    return _newest(db, [terms.titled(terms.match(term)) for term in wanted], limit)
 
 
 def holding_any(db: Database, wordings: Iterable[str], after: int) -> Ids:
@@ -46,6 +47,7 @@ def merge_segments(db: Database) -> None:
     db.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
 
 
-def _newest(db: Database, match: str, limit: int) -> Ids:
-    newest = "SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY rowid DESC LIMIT ?"
-    return id_array(db.value(f"SELECT group_concat(rowid) FROM ({newest})", match, limit))
+def _newest(db: Database, matches: list[str], limit: int) -> list[Ids]:
+    newest = "SELECT rowid FROM keywords WHERE keywords MATCH each.value ORDER BY rowid DESC LIMIT ?"
+    query = f"SELECT (SELECT group_concat(rowid) FROM ({newest})) FROM json_each(?) each ORDER BY each.key"
+    return [id_array(listed) for listed in db.column(query, limit, matches)]

@@ -37,6 +37,11 @@ class Kind(StrEnum):
     CLOSED_COMMITMENT = "closed commitment"
 
 
+# Ten times as fast as calling the enum.
+_KINDS, _ROLES = {kind.value: kind for kind in Kind}, {role.value: role for role in Role}
+_TALK = frozenset([Kind.MESSAGE, Kind.FILE])
+
+
 class Passage(NamedTuple):
     """A piece of text with its message's author and place.
 
@@ -67,7 +72,7 @@ class Passage(NamedTuple):
 
     @property
     def is_note(self) -> bool:
-        return self.kind not in (Kind.MESSAGE, Kind.FILE)
+        return self.kind not in _TALK
 
     @property
     def seen(self) -> Seen:
@@ -220,11 +225,11 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Passage]:
 
 def _passage(channel: int, row: Row) -> Passage:
     number, kind, text, message, author, name, role, time, seq, parent, url, file_name, asks = row[:13]
-    speaker = Author(author, name, Role(role))
+    speaker = Author(author, name, _ROLES[role])
     return Passage(
         channel,
         number,
-        Kind(kind),
+        _KINDS[kind],
         text,
         message,
         speaker,
