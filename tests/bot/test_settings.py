@@ -17,9 +17,14 @@ def write_env(text, encoding="utf-8"):
 
 def test_example_copied_unchanged_only_turns_on_what_an_upgrade_must_not():
     defaults = load_settings()
-    assert (defaults.lore_reach, defaults.lore_follow_ups) == ("channel", False)
+    assert (defaults.lore_reach, defaults.lore_follow_ups, defaults.lore_discord_dms) == (
+        "channel",
+        False,
+        False,
+    )
     write_env(EXAMPLE)
-    assert load_settings() == defaults.model_copy(update={"lore_reach": "workspace", "lore_follow_ups": True})
+    widened = {"lore_reach": "workspace", "lore_follow_ups": True, "lore_discord_dms": True}
+    assert load_settings() == defaults.model_copy(update=widened)
     assert misspelt() == {}
 
 
