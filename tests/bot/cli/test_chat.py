@@ -58,11 +58,15 @@ def test_talking_in_an_imported_channel_does_not_start_it(cli, room):
 
 def test_ctrl_c_while_waiting_for_a_line_leaves_quietly(room):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*LORE, "chat", "--channel", "general"], text=True, **pipes) as process:
+    # Tests that run as a background job ignore Ctrl-C, and so would their child.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen([*LORE, "chat", "--channel", "general"], text=True, **pipes)
+    signal.signal(signal.SIGINT, inherited)
+    with process:
         print("/remember door = 1234", file=process.stdin, flush=True)
         assert "door = 1234" in process.stdout.readline()
         process.send_signal(signal.SIGINT)
-        assert (process.wait(), process.stderr.read()) == (130, "")
+        assert (process.wait(timeout=60), process.stderr.read()) == (130, "")
 
 
 def test_a_fresh_pin_is_quoted_after_an_unrelated_turn(cli):
