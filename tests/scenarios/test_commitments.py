@@ -1,8 +1,9 @@
-"""/lore open, and commitments in a catch-up."""
+"""/lore open, and commitments in a catch-up or a digest."""
 
 import pytest
 
-from tests.scenarios.running_lore import ago
+from bot.chat import digests
+from tests.scenarios.running_lore import ago, only_on
 from tests.support.claude_scripts import talk_of
 from tests.wire.stage import until
 
@@ -35,3 +36,14 @@ async def test_open_commitments_are_listed_with_links_until_somebody_presses_don
 async def test_a_dm_lists_only_the_callers_own(lore, promised):
     assert TASK in (await lore.command("dm-tom", "tom", "/lore open")).text
     assert TASK not in (await lore.command("dm-mei", "mei", "/lore open")).text
+
+
+@only_on("slack")
+async def test_a_digest_holds_a_commitment_from_before_its_period(lore, promised, claude, clock, monkeypatch):
+    monkeypatch.setattr(digests, "ROUND", 0.1)
+    await lore.restart()
+    await lore.command("general", "root", f"/lore digest daily {ago(hours=-6):%H:%M}")
+    await lore.hear("general", "mei", "We decided to launch on Friday")
+    clock.advance(days=1)
+    (request,) = await until(lambda: claude.questions)
+    assert ("Write a short digest" in request.text, TASK in request.text) == (True, True)

@@ -1,7 +1,10 @@
 """Help, follow-ups, languages, and saying what did not work."""
 
 import shutil
+import textwrap
 from datetime import timedelta
+
+import pytest
 
 from tests.scenarios.running_lore import ago, citing, fill, only_on
 from tests.support.channels import on_disk
@@ -12,6 +15,15 @@ async def test_help_costs_no_call(lore):
     await lore.start("general")
     helped = await lore.ask("general", "mei", "help")
     assert ("/lore catchup" in helped.text, helped.requests) == (True, [])
+
+
+@only_on("slack")
+@pytest.mark.parametrize("reach", ["channel", "workspace"])
+async def test_help_fits_a_screen_of_80_by_24(lore, configure, reach):
+    configure(LORE_REACH=reach)
+    await lore.start()
+    lines = (await lore.command("general", "mei", "/lore help")).text.splitlines()
+    assert 1 < sum(len(textwrap.wrap(line, 80)) for line in lines) <= 24
 
 
 @only_on("slack")

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.scenarios.running_lore import ago, citing, only_on
+from tests.scenarios.running_lore import ago, citing, only_on, thinking
 from tests.support.channels import on_disk
 from tests.wire.claude import Says
+from tests.wire.stage import until
 
 LAUNCH, SALARY = "the launch code is kiwi42", "the salary code is plum77"
 
@@ -68,6 +69,25 @@ async def test_a_slow_answer_ends_when_its_askers_access_does(team, stage, claud
     claude.answer = slowly
     asked = await team.hear("dm-mei", "mei", "what are the codes?")
     assert (len(asked.requests), "cannot confirm" in asked.text) == (1, True)
+
+
+@only_on("slack")
+async def test_the_greeting_says_how_far_a_channel_can_be_asked_about(team, stage):
+    (greeting,) = [shown.text for shown in stage.shown if shown.channel == "hr" and "I'm Lore" in shown.text]
+    assert ("privately, from anywhere" in greeting, "used only here" in greeting) == (True, False)
+
+
+@only_on("slack")
+async def test_a_private_question_shows_its_asker_life_until_the_answer_comes(team, stage, claude):
+    def private():
+        return [(shown.only_for, shown.text) for shown in stage.shown if shown.only_for]
+
+    with thinking(claude, "what are the codes?"):
+        await stage.command("general", "mei", "/lore ask what are the codes?")
+        await until(lambda: claude.questions)
+        assert private() == [("mei", "Looking…")]
+    await team.settle()
+    assert private() == [("mei", "Noted.")]
 
 
 async def test_by_default_private_questions_stay_in_their_channel(lore):
