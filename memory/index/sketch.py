@@ -49,6 +49,7 @@ class Sketch:
         self.used = now
         self.size = 0  # in passages
         self.people: dict[str, str] = {}  # names by id
+        self.file_suffixes: set[str] = set()
         self._stamp: FileStamp | None = None
         self._begin(removals=0)
 
@@ -81,6 +82,7 @@ class Sketch:
         self.echoes = np.union1d(self.echoes, sketches.echoes_after(db, self._last_passage))
         self._last_passage = last
         self.people = dict(people.names(db))
+        self.file_suffixes = sketches.file_suffixes(db)
         if removals != self._pruned:
             self._prune(db, removals)
         self._with_vectors = middle is not None

@@ -107,14 +107,23 @@ def _named_files(channels: ChannelSet, question: Question) -> list[tuple[Channel
     """The newest of each name, in the question's own channel if that has one."""
     text = question.text[:MAX_QUERY_CHARS]
     taken = {terms.fold(file.name) for _, file in _own_files(channels, question)}
-    named = []
-    for number, files in channels.read(lambda one: documents.named_in(one.db, text)).items():
+    typed, named = terms.as_typed(text), []
+    among = [one for one in channels.searched if _may_hold_file_named_in(one, typed)]
+    for number, files in channels.read(lambda one: documents.named_in(one.db, text), among).items():
         for file in files:
             # A canvas or an e-mail may be called "Notes", which is in many a question by chance.
             if "." in file.name and terms.fold(file.name) not in taken:
                 taken.add(terms.fold(file.name))
                 named.append((channels.numbered([number])[0], file))
     return named
+
+
+def _may_hold_file_named_in(channel: Channel, typed: str) -> bool:
+    """Judged by its sketch where that is current, since opening hundreds of channels takes a second."""
+    sketch = channel.sketch
+    if not (sketch and sketch.is_current(channel.db, with_vectors=False)):
+        return True
+    return any(suffix in typed for suffix in sketch.file_suffixes)
 
 
 def _files_pointed_at(channels: ChannelSet, question: Question) -> list[tuple[Channel, StoredFile]]:

@@ -45,6 +45,12 @@ def echoes_after(db: Database, passage: int) -> Ids:
     return id_array(db.value(query, passage))
 
 
+def file_suffixes(db: Database) -> set[str]:
+    """The ends of the files' names, each from its last dot, as they would be typed."""
+    names = db.column("SELECT DISTINCT as_typed(name) FROM files")
+    return {name[name.rindex(".") :] for name in names if "." in name}
+
+
 def newest_ids(db: Database, authors: Sequence[str], spans: Sequence[Span], limit: int) -> Ids:
     """The newest passages by any of the authors and within any of the spans, as far as either is given."""
     by = "m.author IN ?" if authors else "? IS NOT NULL"

@@ -8,7 +8,7 @@ import pytest
 from memory.api import STRATEGIES, Budget, Question, ToolCall
 from memory.api.scope import Scope
 from memory.language.tokens import Factors, raw_count
-from memory.records import Author, LedgerEntry, Mark, Role
+from memory.records import Author, File, LedgerEntry, Mark, Role
 from memory.search.across_shortlist import SHORTLIST
 from tests.support.channels import SampleChannel, chatter, person, workspace_of
 
@@ -226,6 +226,21 @@ def test_few_files_are_opened_and_another_process_is_heard_at_once(many, open_ap
     assert scope.search("zeppelins", 1)[0].passage.message == said.id
     erase(elsewhere, said)
     assert "moored" not in str(scope.search("zeppelins", 5))
+
+
+def test_a_prompt_opens_few_files_and_still_reads_a_named_one(many):
+    for channel in many:
+        channel.say("Tom", "here", files=(File("f1", "photo.png"),))
+    many[-1].say("Tom", "here", files=(File("f2", "Lease.PDF", "The rent is due in March"),))
+    scope = across(*many)
+    for _ in range(2):  # the first makes the sketches
+        at_rest(many)
+        ask(scope, "Tell me about the stapler.")
+    opened = [one for one in many if one.workspace.channel_skipping_erasures(one.record).db.last_used]
+    assert 0 < len(opened) <= SHORTLIST
+    at_rest(many)
+    (layer,) = (one for one in ask(scope, "Summarise lease.pdf").prompt.layers if one.name == "document")
+    assert layer.kept == 1
 
 
 def test_a_time_or_a_person_leads_to_the_channel(many, ops):
