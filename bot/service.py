@@ -25,7 +25,7 @@ from bot.context import AppContext
 from bot.health import serving_health
 from bot.listener import Listener
 from bot.model.calibration import TokenCalibrator
-from bot.model.claude import Claude
+from bot.model.claude import configured_models
 from bot.model.endings import Unavailable
 from bot.upkeep.jobs import Upkeep
 from memory.api import STRATEGIES, Budget
@@ -47,8 +47,7 @@ class Service:
             settings.lore_admins,
             [one for one in platforms if not isinstance(one, Terminal)],
         )
-        self.claude = Claude(settings.lore_model, settings, memory, self.alerts)
-        self.note_taker = Claude(settings.lore_notes_model, settings, memory, self.alerts)
+        self.claude, self.note_taker = configured_models(settings, memory, self.alerts)
         calibrator = TokenCalibrator(self.claude, memory.spending, settings.lore_token_factor)
         strategy = STRATEGIES[settings.lore_strategy]
         self.budget = Budget(settings.lore_budget, strategy, calibrator.factors, settings.instructions())

@@ -221,3 +221,10 @@ class Claude:
             await to_thread(spending.record_bill, booking, usage, usd)
             if await to_thread(spending.spent, self._memory.clock()) >= self._cap * NEARLY_CAPPED:
                 await self._alert("cap_near")
+
+
+def configured_models(settings: Settings, memory: Memory, alert: Alert) -> tuple[Claude, Claude]:
+    """The model that answers, and the one that takes notes."""
+    answering = Claude(settings.lore_model, settings, memory, alert)
+    note_taking = Claude(settings.lore_notes_model, settings, memory, alert)
+    return answering, note_taking
