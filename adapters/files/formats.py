@@ -15,7 +15,7 @@ from typing import Literal
 from adapters.files import delimited, limits
 from adapters.files.limits import UnreadableFile, at_most
 from adapters.files.tables import Table
-from adapters.files.text import decode, tidy
+from adapters.files.text import decode, label, tidy
 from memory.records import Document, Section
 
 Format = Literal["image", "pdf", "word", "excel", "powerpoint", "email", "text"]
@@ -37,14 +37,16 @@ def document_in(data: bytes, name: str, depth: int = 0) -> Document:
     """`depth` counts the e-mails that the file is attached to."""
     sections: list[Section] = []
     characters = pictures = 0
+    room = limits.TEXT_OF_ANY_FILE + limits.TEXT_PER_BYTE * len(data)
     document = _read(data, name, depth)
     for section in document.sections:
         characters += len(section.header) + len(section.text)
         at_most(characters, limits.MAX_TEXT_CHARS, "characters")
+        at_most(characters + len(sections) * limits.SECTION_CHARS, room, "characters for a file of its size")
         pictures += section.picture is not None
         picture = section.picture if pictures <= limits.MAX_PICTURES else None
         if (text := tidy(section.text).rstrip().lstrip("\n")) or picture:
-            sections.append(replace(section, text=text, place=tidy(section.place), picture=picture))
+            sections.append(replace(section, text=text, place=label(section.place), picture=picture))
     if not sections:
         raise UnreadableFile("empty", "The file holds no text; check that it is the right one.")
     return Document(tuple(sections), document.unread + max(0, pictures - limits.MAX_PICTURES))

@@ -6,6 +6,11 @@ from memory.errors import LoreError
 
 MAX_FILE_BYTES = 20_000_000
 MAX_TEXT_CHARS = 1_000_000
+# A zip, a merged cell or a shared string lets a small file repeat its text without end. Real ones do not.
+TEXT_OF_ANY_FILE = 200_000
+TEXT_PER_BYTE = 20
+SECTION_CHARS = 200  # what storing a section costs beside its text: a row, a place and a vector
+MAX_PLACE_CHARS = 100  # each passage repeats its place
 MAX_UNPACKED_BYTES = 100_000_000  # an Office file is a zip
 MAX_PAGES = 500  # of a PDF; also slides and sheets
 MAX_CELLS = 5_000_000  # of one table, with the empty ones among its rows and columns

@@ -11,7 +11,7 @@ from typing import cast
 
 from adapters.files import web_page
 from adapters.files.limits import UnreadableFile
-from adapters.files.text import decode
+from adapters.files.text import decode, label
 from memory.records import Document, Section
 
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
@@ -45,15 +45,15 @@ def _body(message: MIMEPart) -> str:
 
 
 def _text(part: MIMEPart) -> str:
-    label = part.get_content_charset() or ""
-    if label != "gb2312" and encodings.search_function(label):  # mail labelled GB2312 is written in GBK
+    charset = part.get_content_charset() or ""
+    if charset != "gb2312" and encodings.search_function(charset):  # mail labelled GB2312 is written in GBK
         return cast(str, part.get_content())
     return decode(cast(bytes, part.get_payload(decode=True)))
 
 
 def _attachments(part: MIMEPart) -> Iterator[tuple[str, bytes]]:
     """Pictures that the body embeds are left out: most are the logos of signatures."""
-    name = " ".join((part.get_filename() or "").split())
+    name = label(part.get_filename() or "")
     if part.get_content_type() == "message/rfc822":
         yield f"{name.removesuffix('.eml') or 'message'}.eml", part.get_content().as_bytes()
     elif part.is_multipart():

@@ -2,7 +2,7 @@
 
 import re
 
-from adapters.files.limits import MAX_TEXT_CHARS, UnreadableFile
+from adapters.files.limits import MAX_PLACE_CHARS, MAX_TEXT_CHARS, UnreadableFile
 
 # What Excel and Windows save. With every encoding to choose from, a short file is often misread.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp932", "cp1252")
@@ -28,3 +28,9 @@ def decode(data: bytes) -> str:
 def tidy(text: str) -> str:
     """With one kind of line break, and no control characters."""
     return _NOT_TEXT.sub("", _LINE_BREAK.sub("\n", text))
+
+
+def label(name: str) -> str:
+    """A name on one short line. A long one loses its middle, since its end tells the type or the page."""
+    name, half = " ".join(tidy(name).split()), MAX_PLACE_CHARS // 2
+    return name if len(name) <= MAX_PLACE_CHARS else f"{name[: half - 1]}…{name[-half:]}"
