@@ -1,18 +1,16 @@
 """What every command starts from: the settings, the data folder and Lore's own words. Loads no SDK."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-
-from filelock import FileLock, Timeout
 
 from adapters.platform import CommandSpec
 from bot.commands import specs
 from bot.notices import Notices
 from bot.settings import Settings
 from memory.api import ChannelMemory, Clock, Embedder, Memory, Presence
+from memory.api.running import exclusive
 from memory.embedding import LocalEmbedder
 from memory.errors import LoreError
 
@@ -58,21 +56,9 @@ class AppContext:
             )
         return self.memory.channel(record)
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def exclusive(self) -> AbstractContextManager[None]:
         """Hold the data folder's lock, for what cannot share it with a running Lore."""
-        folder = self.memory.folder
-        lock = FileLock(folder / "run.lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise LoreError(
-                f"Lore is already running on {folder}; stop it first, or use another LORE_DATA_DIR."
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
+        return exclusive(self.memory)
 
     def close(self) -> None:
         if "memory" in vars(self):

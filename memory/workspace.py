@@ -12,7 +12,7 @@ from memory.erasure import apply as erasure
 from memory.errors import Damaged, StorageError
 from memory.index.embedding_queue import Embedder
 from memory.records import Clock, LedgerEntry
-from memory.store import schema, scratch
+from memory.store import run_lock, schema, scratch
 from memory.store.agenda import Agenda, Job
 from memory.store.database import Database
 from memory.store.ledger import Ledger
@@ -34,7 +34,7 @@ class Workspace:
         self.embedder = embedder
         self.clock = clock
         self.commands = frozenset(commands)
-        self.db = Database(folder / "workspace.db", schema.WORKSPACE, self._require_workspace_file)
+        self.db = Database(folder / "workspace.db", schema.WORKSPACE, self._before_opening_own_file)
         self.channels = ChannelRegistry(self.db)
         self.agenda = Agenda(self.db, clock)
         self.ledger = Ledger(self.db, self.agenda, clock)
@@ -135,6 +135,7 @@ class Workspace:
         return self.channels.set_id(record, new_id)
 
     def _before_opening(self, number: int) -> None:
+        run_lock.refuse_other_version(self.folder)
         db = self._opened[number].db
         # The record is read first, since it is written only once the file has its content.
         if self.channels.expects_file(number) and not db.has_content:
@@ -143,7 +144,8 @@ class Workspace:
             )
         self._make_room()
 
-    def _require_workspace_file(self) -> None:
+    def _before_opening_own_file(self) -> None:
+        run_lock.refuse_other_version(self.folder)
         if any(self.folder.glob("channels/*.db")) and not self.db.has_content:
             raise StorageError(f"{self.db.path} is missing or empty. {START_AFRESH}")
 

@@ -9,7 +9,8 @@ from importlib import import_module
 
 from memory.store.schema.migrations import CHANNEL, WORKSPACE
 
-__all__ = ["CHANNEL", "WORKSPACE"]
+__all__ = ["CHANNEL", "MODULES", "WORKSPACE"]
 
-for _module in pkgutil.iter_modules(__path__):  # in the order of their names
-    import_module(f"{__name__}.{_module.name}")
+MODULES = [module.name for module in pkgutil.iter_modules(__path__)]  # in the order of their names
+for _module in MODULES:
+    import_module(f"{__name__}.{_module}")
