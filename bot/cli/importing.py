@@ -29,6 +29,9 @@ def import_(
     channel: Annotated[
         str | None, typer.Option(metavar="C", help="Add the files to this channel, new or old, as documents.")
     ] = None,
+    replace: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The stored document that this one file replaces.")
+    ] = None,
     include_private: Annotated[
         bool, typer.Option("--include-private", help="Take DMs and private channels too.")
     ] = False,
@@ -41,6 +44,8 @@ def import_(
     """
     from bot.ops.import_export import Importer
 
+    if replace is not None and (channel is None or len(paths) > 1):
+        raise LoreError("--replace is for one document; give --channel and a single file.")
     with opened() as app:
         importer = Importer(app.memory, include_private=include_private)
         report = importer.report
@@ -48,7 +53,7 @@ def import_(
             if channel is None:
                 load(app, importer, paths)
             else:
-                _add_documents(app, report, channel, paths)
+                _add_documents(app, report, channel, paths, replace)
         except (LoreError, KeyboardInterrupt):
             if report.channels or report.broken:
                 _tell(report)
@@ -74,14 +79,16 @@ def load(app: "AppContext", importer: "Importer", paths: list[Path]) -> None:
     _embed(app, importer.report)
 
 
-def _add_documents(app: "AppContext", report: "Report", channel: str, paths: list[Path]) -> None:
+def _add_documents(
+    app: "AppContext", report: "Report", channel: str, paths: list[Path], replace: str | None
+) -> None:
     from bot.cli.tables import progress_bar
     from bot.ops.documents import DocumentImporter
 
     importer = DocumentImporter(app.memory, channel, operator(), report)
     with progress_bar("Reading", len(paths)) as bar:
         for path in paths:
-            importer.add(path)
+            importer.add(path, beside=paths, replacing=replace)
             bar(advance=1)
     importer.purge()
     _embed(app, report)

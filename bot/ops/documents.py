@@ -1,22 +1,28 @@
 """Adding an operator's documents to a channel, each as a message that shares one file.
 
-A message's id is a digest of the file's name and one of its bytes. So a second import finds it, a
-changed file finds its earlier version, and one that was erased stays out. Its author is from no
-platform, so no sync misses it.
+A message's id is a digest of the file's name and one of its bytes. So a second import finds it, and
+one that was erased stays out. The path is kept beside it, by which a changed file finds its earlier
+version. Its author is from no platform, so no sync misses it.
 """
 
 import hashlib
+import os
+import shlex
 import unicodedata
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from adapters.exports.archive import readable
 from adapters.exports.formats import is_chat_export
 from adapters.files import MAX_FILE_BYTES, UnreadableFile, read_file
 from bot.ops.import_export import Report
 from memory.api import ChannelMemory, Memory, Outcome
+from memory.api.document_paths import DocumentPaths
 from memory.errors import LoreError, StorageError
 from memory.records import Author, ChannelInfo, Document, File, LedgerEntry, Mark, Message
+
+_PREFIX = "document-"
 
 
 class DocumentImporter:
@@ -26,12 +32,15 @@ class DocumentImporter:
         self._report = report
         self._record = memory.channels.find(channel) if memory.channels.matching(channel) else None
         self._info = self._record.info if self._record else _new_channel(channel)
-        self._given: dict[str, tuple[Path, str]] = {}  # by name: the path and the message's id
 
-    def add(self, path: Path) -> None:
-        """Add one file, or else say in the report why not."""
+    def add(self, path: Path, *, beside: Sequence[Path] = (), replacing: str | None = None) -> None:
+        """Add one file, or else say in the report why not.
+
+        `beside` has the files that come with it, which its name must tell it from.
+        `replacing` names a stored document that it replaces, wherever that was read from.
+        """
         try:
-            self._report.outcomes[self._add(path)] += 1
+            self._report.outcomes[self._add(path, beside, replacing)] += 1
         except UnreadableFile as error:
             self._report.add_problem(str(path), f"{path} was not read. {error}")
         except StorageError:
@@ -44,17 +53,56 @@ class DocumentImporter:
         if self._record:
             self._memory.channel(self._record).forgetting.purge()
 
-    def _add(self, path: Path) -> Outcome:
-        name, data = unicodedata.normalize("NFC", path.name), _bytes_of(path)
-        series = f"document-{_digest(name.encode())}-"
-        file = File(series + _digest(data), name)
-        other, other_id = self._given.setdefault(name, (path, file.id))
-        if other_id != file.id:
-            raise LoreError(f"{path} has the name of {other}, and would replace it; rename one of them.")
+    def _add(self, path: Path, beside: Sequence[Path], replacing: str | None) -> Outcome:
+        data, place = _bytes_of(path), _place_of(path)
+        name = unicodedata.normalize("NFC", PurePath(place).name)
+        series = f"{_PREFIX}{_digest(name.encode())}-"
+        new, names = series + _digest(data), self._names(series)
+        paths = self._paths().of_messages_beginning(series) if self._record else {}
+        before = paths.pop(place, None)
+        outdated = {self._called(replacing)} if replacing else set()
+        if before and before not in paths.values():  # or else a copy elsewhere still has those words
+            outdated.add(before)
+        outdated.discard(new)
+        kept = {one: label for one, label in names.items() if one != new and one not in outdated}
+        rivals = {*paths, *(_place_of(one) for one in beside if one.name == path.name)} - {place}
+        file = File(new, names.get(new) or _telling_name(place, [*rivals, *kept.values()]))
+
         outcome = Outcome.KNOWN if self._is_known(file) else self._admit(file, read_file(data, name))
-        if outcome in (Outcome.ADDED, Outcome.KNOWN) and self._erase_other_versions(series, file):
+        if outcome not in (Outcome.ADDED, Outcome.KNOWN):
+            return outcome
+        self._erase_as_versions(outdated)
+        moved_from = [other for other, one in paths.items() if one == new and not os.path.exists(other)]
+        self._paths().set(place, new, former=moved_from)
+        if outdated:
+            self._report.remark(f"{file.name} replaces its earlier version.")
             return Outcome.UPDATED
+        if outcome is Outcome.ADDED and not before:
+            present = {one for other, one in paths.items() if os.path.exists(other)}
+            self._remark_on_namesakes(file, [label for one, label in kept.items() if one not in present])
         return outcome
+
+    def _names(self, prefix: str) -> dict[str, str]:
+        """What citations call the stored documents, by their ids."""
+        if not self._record:
+            return {}
+        channel = self._memory.channel(self._record)
+        stored = filter(None, map(channel.message, channel.ids_beginning(prefix)))
+        return {message.id: file.name for message in stored for file in message.files}
+
+    def _called(self, name: str) -> str:
+        for document, label in self._names(_PREFIX).items():
+            if label == unicodedata.normalize("NFC", name):
+                return document
+        raise LoreError(f"{self._info.name} has no document {name!r}; give --replace the name in a citation.")
+
+    def _remark_on_namesakes(self, file: File, names: list[str]) -> None:
+        """Name the documents whose own file is unknown or gone, since this may be a version of one."""
+        for name in names:
+            self._report.remark(
+                f"{file.name} is kept beside {name}. If it is a new version of that, "
+                f"import it again with --replace {shlex.quote(name)}."
+            )
 
     def _is_known(self, file: File) -> bool:
         return bool(
@@ -82,18 +130,16 @@ class DocumentImporter:
                 f"Past the limit in {name}: {document.unread} more. Split the file to have them read."
             )
 
-    def _erase_other_versions(self, series: str, file: File) -> bool:
-        """Erase them as versions, not as messages, so that going back to one remains possible."""
+    def _erase_as_versions(self, ids: Iterable[str]) -> None:
+        """Not as messages, so that going back to one remains possible."""
         channel = self._channel()
-        others = [channel.message(one) for one in channel.ids_beginning(series) if one != file.id]
-        entries = [
-            LedgerEntry(Mark.VERSION, channel.id, old.id, old.version + timedelta(milliseconds=1))
-            for old in filter(None, others)
-        ]
-        if entries:
-            self._memory.erase(entries)
-            self._report.remark(f"{file.name} replaces its earlier version.")
-        return bool(entries)
+        for old in filter(None, map(channel.message, ids)):
+            after = old.version + timedelta(milliseconds=1)
+            self._memory.erase([LedgerEntry(Mark.VERSION, channel.id, old.id, after)])
+
+    def _paths(self) -> DocumentPaths:
+        assert self._record
+        return DocumentPaths(self._memory, self._record)
 
     def _channel(self) -> ChannelMemory:
         """A new channel is made only once there is something to put in it."""
@@ -108,6 +154,18 @@ def _new_channel(given: str) -> ChannelInfo:
     if not (name := given.strip().removeprefix("local:").removeprefix("#").strip()):
         raise LoreError("--channel is empty; give a channel's name.")
     return ChannelInfo(f"local:{name}", name)
+
+
+def _place_of(path: Path) -> str:
+    """The same text for a file from any working directory."""
+    return os.fsencode(path.parent.resolve() / path.name).decode(errors="replace")
+
+
+def _telling_name(place: str, others: list[str]) -> str:
+    """The file's name, with as many of its folders as tell it from the other paths and names."""
+    own, *rest = (PurePath(unicodedata.normalize("NFC", one)).parts for one in (place, *others))
+    count = next((n for n in range(1, len(own)) if all(one[-n:] != own[-n:] for one in rest)), len(own))
+    return str(PurePath(*own[-count:]))
 
 
 def _bytes_of(path: Path) -> bytes:

@@ -1,6 +1,7 @@
 """`lore import` with documents, broken inputs and other spellings of a channel."""
 
 import json
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -49,10 +50,77 @@ def test_changed_document_replaces_its_earlier_version_and_can_be_changed_back(c
     assert held(cli) == [("handbook", "kiwi41")]
 
 
+def documents(cli):
+    rows = map(json.loads, cli("export").out.splitlines())
+    return {file["name"]: file["text"] for row in rows for file in row.get("files", ())}
+
+
+def add(cli, name, text, *options):
+    ran = cli("import", "--channel", "docs", saved(name, text.encode()), *options)
+    assert ran.code == 0, ran.err
+    return ran.out
+
+
+def test_files_of_one_name_are_both_kept_and_each_replaces_only_itself(cli, configure, monkeypatch):
+    configure(LORE_DATA_DIR=str(Path("data").resolve()))
+    add(cli, "a/README.md", "first")
+    assert "--replace" not in add(cli, "b/README.md", "kiwi41")
+    assert documents(cli) == {"README.md": "first", "b/README.md": "kiwi41"}
+    monkeypatch.chdir("b")
+    add(cli, "README.md", "kiwi42")
+    assert documents(cli) == {"README.md": "first", "b/README.md": "kiwi42"}
+    assert not on_disk("../data", "kiwi41")
+
+
+def test_files_of_one_name_that_come_together_are_named_by_their_folders(cli):
+    cli("import", "--channel", "docs", saved("a/README.md", b"first"), saved("b/README.md", b"second"))
+    assert documents(cli) == {"a/README.md": "first", "b/README.md": "second"}
+
+
+def test_copy_keeps_its_words_when_the_other_copy_changes(cli):
+    add(cli, "a/terms.txt", "same")
+    add(cli, "b/terms.txt", "same")
+    assert list(documents(cli).values()) == ["same"]
+    add(cli, "a/terms.txt", "changed")
+    assert list(documents(cli).values()) == ["same", "changed"]
+    add(cli, "b/terms.txt", "changed")
+    assert list(documents(cli).values()) == ["changed"]
+
+
+def test_moved_file_is_followed(cli):
+    add(cli, "a/faq.txt", "old")
+    Path("a").rename("b")
+    assert "1 already known" in add(cli, "b/faq.txt", "old")
+    add(cli, "b/faq.txt", "new")
+    assert documents(cli) == {"faq.txt": "new"}
+
+
+@pytest.fixture
+def pathless(cli):
+    """A document as formats 1 and 2 stored it."""
+    id = "document-" + "-".join(sha256(part).hexdigest()[:16] for part in (b"faq.txt", b"old"))
+    file = {"id": id, "name": "faq.txt", "text": "old"}
+    cli("import", exported(line(id, "", channel="docs", files=[file])))
+
+
+def test_document_without_a_path_is_known_by_its_bytes_and_then_replaced(cli, pathless):
+    assert "1 already known" in add(cli, "a/faq.txt", "old")
+    add(cli, "a/faq.txt", "new")
+    assert documents(cli) == {"faq.txt": "new"}
+
+
+def test_document_without_a_path_is_replaced_only_on_request(cli, pathless):
+    assert "--replace faq.txt" in add(cli, "a/faq.txt", "new")
+    assert "no document" in refusal(cli("import", "--channel", "docs", "a/faq.txt", "--replace", "fax.txt"))
+    assert documents(cli) == {"faq.txt": "old", "a/faq.txt": "new"}
+    add(cli, "a/faq.txt", "new", "--replace", "faq.txt")
+    assert documents(cli) == {"a/faq.txt": "new"}
+
+
 def test_erased_document_stays_out(cli):
     command = "import", "--channel", "handbook", saved("faq.txt", b"kiwi42")
     cli(*command)
-    cli("import", exported(erasure("message", json.loads(cli("export").out)["id"], "handbook")))
+    cli("import", exported(erasure("message", json.loads(cli("export").out.splitlines()[0])["id"], "handbook")))
     assert "erased before" in cli(*command).out
     assert not on_disk("data", "kiwi42")
 
@@ -61,8 +129,7 @@ def test_documents_that_cannot_be_added_are_named_and_the_rest_are_added(cli):
     causes = {
         saved("cut.pdf", pdf("words")[:60]): "damaged",
         "missing.txt": "No such file",
-        saved("b/faq.txt", b"other"): "rename one",
-        "b": "is a folder",
+        "a": "is a folder",
         exported(line(1, "Hello")): "leave out --channel",
     }
     ran = cli("import", "--channel", "new", saved("a/faq.txt", b"first"), *causes, saved("z.txt", b"last"))
