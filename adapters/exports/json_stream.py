@@ -9,6 +9,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from decimal import Decimal
 from functools import partial
 from itertools import chain, count, islice, takewhile
 from typing import IO, Any
@@ -27,13 +28,14 @@ MAX_NESTING = 64
 
 # The C backend rejects or garbles half an emoji, and crashes the process on a very long integer.
 _BACKEND = ijson.get_backend("python")
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=int)  # `int` refuses NaN and Infinity
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HEADER_FIELDS = 100  # how far to look for what a file is
+_MAX_KEY_CHARS = 1000  # the rest is dropped, since ijson copies a key for each value under it
+_DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _TOO_LARGE = f"is larger than {MAX_ENTRY_BYTES // 1_000_000} MB; shorten or remove it"
 _BROKEN_FILE = "is not valid UTF-8 JSON, or is cut short; export the file again"
 _BROKEN_LINE = "is not one whole JSON object in UTF-8; save the file as UTF-8, with one object on each line"
-
-_Event = tuple[str, Any]
 
 
 def read_each_line(document: ExportFile, read: Callable[[Any], Read]) -> Iterator[Read | Broken]:
@@ -43,11 +45,24 @@ def read_each_line(document: ExportFile, read: Callable[[Any], Read]) -> Iterato
 
 
 def read_each_entry(
-    document: ExportFile, read: Callable[[Any], Read], key: str | None = None
+    document: ExportFile, read: Callable[[Any], Read], key: str = ""
 ) -> Iterator[Read | Broken]:
     """What `read` makes of each entry of the list that is the whole file, or that stands under `key`."""
     rows = (_checked(document, place, read, value) for place, value in _entries_in(document, key))
     return until_broken(document.label, rows)
+
+
+def header_of(document: ExportFile, keys: set[str]) -> dict[str, Any] | None:
+    """What the file's first object holds under these keys. None if the file breaks before that is known."""
+    with document.open() as stream, closing(_Limited(stream).events(1)) as limited, suppress(Fault):
+        events = _BACKEND.parse(limited)
+        if (first := next(events))[1] != "start_map":
+            return {}
+        end = ("", "end_map", None)
+        fields = _BACKEND.kvitems(chain([first], takewhile(end.__ne__, events), [end]), "")
+        wanted = ((key, _storable(value)) for key, value in islice(fields, _HEADER_FIELDS) if key in keys)
+        return dict(islice(wanted, len(keys)))
+    return None
 
 
 def _checked(document: ExportFile, place: str, read: Callable[[Any], Read], value: object) -> Read | Broken:
@@ -68,55 +83,59 @@ def _lines_in(document: ExportFile) -> Iterator[tuple[str, bytes]]:
                 line = stream.readline(MAX_ENTRY_BYTES)
 
 
-def _entries_in(document: ExportFile, key: str | None) -> Iterator[tuple[str, Any]]:
-    with document.open() as stream, closing(_Parser(stream, _BROKEN_FILE)) as parser:
+def _line(line: bytes) -> Any:
+    if len(line) > MAX_ENTRY_BYTES:
+        raise Fault(_TOO_LARGE)
+    if (line := line.removeprefix(BOM_UTF8)).lstrip().startswith(b"["):
+        raise Fault("begins a JSON list; put each message on a line of its own, as `jq -c '.[]'` does")
+    # Only a line with this much punctuation can be past a limit, and needs the slower look.
+    brackets = line.count(b"[") + line.count(b"{")
+    if brackets > MAX_NESTING or brackets + line.count(b",") >= MAX_ENTRY_VALUES:
+        for _ in _Limited(io.BytesIO(line), _BROKEN_LINE).events(0):
+            pass
+    try:
+        return _storable(_DECODER.decode(line.decode()))
+    except (ValueError, ArithmeticError):
+        raise Fault(_BROKEN_LINE) from None
+
+
+def _entries_in(document: ExportFile, key: str) -> Iterator[tuple[str, Any]]:
+    with document.open() as stream, closing(_Limited(stream).events(2 if key else 1)) as limited:
+        events = _BACKEND.parse(limited)
         with located(document.label):
-            parser.enter_list(key)
+            if next((event for prefix, event, _ in events if prefix == key), None) != "start_array":
+                raise Fault("does not hold the list that belongs there; export the file again")
+        entries = _BACKEND.items(events, f"{key}.item" if key else "item")
         for number in count(1):
-            place = f"{document.label}, entry {number}"
-            with located(place):
-                if (event := next(parser.events))[0] == "end_array":
-                    parser.finish()
+            with located(place := f"{document.label}, entry {number}"):
+                try:
+                    value = _storable(next(entries))
+                except StopIteration:
                     return
-                value = parser.value(event)
             document.on_read(document, stream.tell())
             yield place, value
 
 
-def header_of(document: ExportFile, keys: set[str]) -> dict[str, Any] | None:
-    """What the file's first object holds under these keys. None if the file breaks before that is known."""
-    header: dict[str, Any] = {}
-    with document.open() as stream, closing(_Parser(stream, _BROKEN_FILE)) as parser, suppress(Fault):
-        for key in islice(parser.fields(), _HEADER_FIELDS):
-            value = parser.value()
-            if key in keys:
-                header[key] = value
-            if header.keys() == keys:
-                break
-        return header
-    return None
+class _Limited:
+    """A stream's JSON events, which end in a `Fault` as soon as an entry is past a limit."""
 
-
-def _line(line: bytes) -> Any:
-    if len(line) > MAX_ENTRY_BYTES:
-        raise Fault(_TOO_LARGE)
-    if line.removeprefix(BOM_UTF8).lstrip().startswith(b"["):
-        raise Fault("begins a JSON list; put each message on a line of its own, as `jq -c '.[]'` does")
-    with closing(_Parser(io.BytesIO(line), _BROKEN_LINE)) as parser:
-        value = parser.value()
-        parser.finish()
-    return value
-
-
-class _Parser:
-    def __init__(self, stream: IO[bytes], fault: str) -> None:
+    def __init__(self, stream: IO[bytes], fault: str = _BROKEN_FILE) -> None:
         self._stream, self._fault = stream, fault
         self._entry_start = 0
-        self.events = self._parse()
 
-    def _parse(self) -> Generator[_Event, None, None]:
+    def events(self, entry_depth: int) -> Generator[tuple[str, Any], None, None]:
+        depth = values = 0
         try:
-            yield from _BACKEND.basic_parse(self)
+            for event, content in _BACKEND.basic_parse(self):
+                depth += _DEPTH_CHANGE.get(event, 0)
+                values += event not in ("map_key", "end_map", "end_array")
+                if values > MAX_ENTRY_VALUES:
+                    raise Fault(f"holds more than {MAX_ENTRY_VALUES:,} values; shorten or remove it")
+                if depth - entry_depth > MAX_NESTING:
+                    raise Fault(f"is nested more than {MAX_NESTING} levels deep; flatten or remove it")
+                if depth <= entry_depth:
+                    values, self._entry_start = 0, self._stream.tell()
+                yield event, content[:_MAX_KEY_CHARS] if event == "map_key" else content
         except (ijson.JSONError, json.JSONDecodeError):
             raise Fault(self._fault) from None  # ijson's own words quote the text
 
@@ -132,46 +151,13 @@ class _Parser:
         data = self._stream.read(size) + self._stream.readline(size)
         return data if position else data.removeprefix(BOM_UTF8)
 
-    def close(self) -> None:
-        self.events.close()
 
-    def fields(self) -> Iterator[str]:
-        """The keys of an object. After each, the caller takes its value."""
-        if next(self.events)[0] == "start_map":
-            while (event := next(self.events))[0] == "map_key":
-                yield event[1]
-
-    def enter_list(self, key: str | None) -> None:
-        if key is not None:
-            for _ in takewhile(key.__ne__, self.fields()):
-                self.value()
-        if next(self.events, [None])[0] != "start_array":
-            raise Fault("does not hold the list that belongs there; export the file again")
-
-    def finish(self) -> None:
-        """Raises unless the input ends as it should: a second export pasted after it would be lost."""
-        for event, _ in self.events:
-            if event == "map_key":
-                self.value()
-
-    def value(self, first: _Event | None = None) -> Any:
-        builder = ijson.ObjectBuilder()
-        values = 0
-        for event, content in chain([first] if first else [], self.events):
-            builder.event(event, _storable(event, content))
-            values += event not in ("map_key", "end_map", "end_array")
-            if values > MAX_ENTRY_VALUES:
-                raise Fault(f"holds more than {MAX_ENTRY_VALUES:,} values; shorten or remove it")
-            if len(builder.containers) > MAX_NESTING:
-                raise Fault(f"is nested more than {MAX_NESTING} levels deep; flatten or remove it")
-            if not builder.containers:
-                break
-        self._entry_start = self._stream.tell()
-        return builder.value
-
-
-def _storable(event: str, content: Any) -> Any:
-    if event == "string":
-        return _SURROGATE.sub("\ufffd", content.replace("\0", ""))
+def _storable(value: Any) -> Any:
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value.replace("\0", ""))
+    if isinstance(value, dict):
+        return {key: _storable(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_storable(one) for one in value]
     # A table with gaps in a column writes 12 as 12.0.
-    return str(content).removesuffix(".0") if event == "number" else content
+    return value if value is None or isinstance(value, bool) else str(value).removesuffix(".0")
