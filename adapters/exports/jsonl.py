@@ -1,6 +1,7 @@
 """Lore's own format, JSON Lines, in both directions. Old files must stay readable: only ever add fields."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime, tzinfo
@@ -20,7 +21,7 @@ from pydantic_core import PydanticUseDefault
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, within_limit
 from adapters.exports.json_stream import read_each_line
-from adapters.exports.rows import Entry, Row
+from adapters.exports.rows import Entry, Row, Setting
 from memory.records import (
     Author,
     ChannelInfo,
@@ -36,32 +37,33 @@ from memory.records import (
 )
 
 _PLATFORMS = ("slack:", "discord:", "local:")
+_COUNT = re.compile("[1-9][0-9]{0,8}")  # numbers are read as text
 # JSON allows these in a string, but many tools split lines at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 class _Line(BaseModel):
-    type: Literal["message", "fact", "erasure"] | None = None
+    type: Literal["message", "fact", "erasure", "setting"] | None = None
 
 
-class _Said(BaseModel):
+class _InChannel(BaseModel):
     channel: str
+    channel_id: OptionalId = None
+    channel_kind: Literal["public", "private", "dm"] | None = None
+    channel_shared: bool | None = None
+
+    def where(self) -> ChannelInfo:
+        channel_id = _identity("channel", self.channel_id, self.channel)
+        return ChannelInfo(channel_id, self.channel, self.channel_kind or "public", bool(self.channel_shared))
+
+
+class _Said(_InChannel):
     id: Id
     author: str
     time: Time
     text: Annotated[str, AfterValidator(within_limit)]
-    channel_id: OptionalId = None
-    channel_kind: Literal["public", "private", "dm"] | None = None
-    channel_shared: bool | None = None
     author_id: OptionalId = None
     author_role: Role | None = None
-
-    def entry(self, item: Message | Pin) -> Entry:
-        channel_id = _identity("channel", self.channel_id, self.channel)
-        where = ChannelInfo(
-            channel_id, self.channel, self.channel_kind or "public", bool(self.channel_shared)
-        )
-        return Entry(where, item, by_name=not self.channel_id)
 
     def who(self) -> Author:
         return Author(
@@ -108,6 +110,7 @@ class _Message(_Said):
     title: object = Field(None, validation_alias=AliasChoices("title", "topic"))
     preview: object = None
     reactions: object = None
+    hidden: object = None
 
     def row(self) -> Entry:
         message = Message(
@@ -126,7 +129,7 @@ class _Message(_Said):
             preview=self.preview if isinstance(self.preview, str) else "",
             reactions=_counts(self.reactions),
         )
-        return self.entry(message)
+        return Entry(self.where(), message, not self.channel_id, hidden=self.hidden is True)
 
 
 class _PinSource(BaseModel):
@@ -141,7 +144,8 @@ class _Fact(_Said):
 
     def row(self) -> Entry:
         sources = tuple(PinSource(one.message, one.author, one.url) for one in self.pinned_from or ())
-        return self.entry(Pin(self.id, self.who(), self.time, self.text, self.number, sources))
+        pin = Pin(self.id, self.who(), self.time, self.text, self.number, sources)
+        return Entry(self.where(), pin, not self.channel_id)
 
 
 class _Erasure(BaseModel):
@@ -156,6 +160,20 @@ class _Erasure(BaseModel):
         )
 
 
+class _Setting(BaseModel):
+    name: str
+    value: dict[str, Any] = {}
+    person: OptionalId = None  # or else the line names a channel
+
+
+def _setting(line: object, file: str) -> Setting:
+    given = _Setting.model_validate(line)
+    if given.person:
+        return Setting(_with_platform(given.person), given.name, given.value, file=file)
+    place = _InChannel.model_validate(line)
+    return Setting(place.where(), given.name, given.value, not place.channel_id, file)
+
+
 _MODELS: dict[str, type[_Message | _Fact | _Erasure]] = {
     "message": _Message,
     "fact": _Fact,
@@ -165,25 +183,47 @@ _MODELS: dict[str, type[_Message | _Fact | _Erasure]] = {
 
 def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
     def row(value: object) -> Row:
-        model = _MODELS[_Line.model_validate(value).type or "message"]
-        return model.model_validate(value, context=zone).row()
+        if (kind := _Line.model_validate(value).type or "message") == "setting":
+            return _setting(value, document.label)
+        return _MODELS[kind].model_validate(value, context=zone).row()
 
     return read_each_line(document, row)
 
 
-def line_of(row: Entry | LedgerEntry) -> str:
+def line_of(row: Entry | Setting | LedgerEntry) -> str:
     """One line, without its line break, that `read_lines` turns back into an equal row."""
     if isinstance(row, LedgerEntry):
-        fields = {
+        fields: dict[str, Any] = {
             "type": "erasure",
             "mark": row.mark,
             "channel_id": row.channel,
             "target": row.target,
             "time": row.time,
         }
+    elif isinstance(row, Setting):
+        fields = {"type": "setting", **_owner(row), "name": row.name, "value": row.value}
     else:
-        fields = _required(row) | {name: value for name, value in _optional(row).items() if value}
+        fields = _required(row) | _without_defaults(_optional(row))
     return json.dumps(fields, ensure_ascii=False, default=datetime.isoformat).translate(_LINE_BREAKS)
+
+
+def _without_defaults(fields: dict[str, Any]) -> dict[str, Any]:
+    """Whatever a reader would assume anyway is given as false, and is left out."""
+    return {name: value for name, value in fields.items() if value}
+
+
+def _owner(setting: Setting) -> dict[str, Any]:
+    if isinstance(setting.owner, str):
+        return {"person": setting.owner}
+    return {"channel": setting.owner.name} | _without_defaults(_about(setting.owner, setting.by_name))
+
+
+def _about(channel: ChannelInfo, by_name: bool) -> dict[str, Any]:
+    return {
+        "channel_id": (channel.id != f"local:{channel.name}" or not by_name) and channel.id,
+        "channel_kind": channel.kind != "public" and channel.kind,
+        "channel_shared": channel.shared,
+    }
 
 
 def _required(entry: Entry) -> dict[str, Any]:
@@ -198,12 +238,8 @@ def _required(entry: Entry) -> dict[str, Any]:
 
 
 def _optional(entry: Entry) -> dict[str, Any]:
-    """Whatever a reader would assume anyway is false here, and is left out."""
-    channel, item, author = entry.channel, entry.item, entry.item.author
-    shared = {
-        "channel_id": (channel.id != f"local:{channel.name}" or not entry.by_name) and channel.id,
-        "channel_kind": channel.kind != "public" and channel.kind,
-        "channel_shared": channel.shared,
+    item, author = entry.item, entry.item.author
+    shared = _about(entry.channel, entry.by_name) | {
         "author_id": author.id != f"local:{author.name}" and author.id,
         "author_role": author.role is not Role.MEMBER and author.role,
     }
@@ -222,12 +258,14 @@ def _optional(entry: Entry) -> dict[str, Any]:
         "title": item.title,
         "preview": item.preview,
         "reactions": dict(item.reactions or ()),
+        "hidden": entry.hidden,
     }
 
 
 def _counts(reactions: object) -> tuple[tuple[str, int], ...] | None:
     pairs = reactions.items() if isinstance(reactions, dict) else ()
-    return tuple((emoji, count) for emoji, count in pairs if isinstance(count, int) and count > 0) or None
+    counts = ((emoji, int(count)) for emoji, count in pairs if _COUNT.fullmatch(str(count)))
+    return tuple(counts) or None
 
 
 def _identity(field: str, given: str | None, name: str) -> str:

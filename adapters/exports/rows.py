@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from memory.errors import LoreError
 from memory.records import ChannelInfo, LedgerEntry, Message, Pin
@@ -16,6 +16,18 @@ class Entry:
     item: Message | Pin
     # The channel's name may stand for its id, so that another spelling of it means the same channel.
     by_name: bool = field(default=True, compare=False)
+    hidden: bool = False  # kept out of answers, since its platform no longer lists it
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Something that was set for a channel or a person. Memory knows the names, and checks the values."""
+
+    owner: ChannelInfo | str  # a channel, or a person's id
+    name: str
+    value: dict[str, Any]
+    by_name: bool = field(default=True, compare=False)  # as an entry's
+    file: str = field(default="", compare=False)  # where it was read
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,7 @@ class Broken:
     problem: str  # a sentence with the place, the cause and the fix
 
 
-Row = Entry | LedgerEntry | Skipped | Broken
+Row = Entry | Setting | LedgerEntry | Skipped | Broken
 
 
 def until_broken(file: str, rows: Iterator[Read]) -> Iterator[Read | Broken]:

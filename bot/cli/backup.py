@@ -24,7 +24,7 @@ def export(
         Path | None, typer.Option(metavar="FILE", help="Write to this new file, not to stdout.")
     ] = None,
 ) -> None:
-    """Write messages, pinned facts and erasures as JSON Lines."""
+    """Write messages, pinned facts, settings and erasures as JSON Lines."""
     from adapters.exports.jsonl import line_of
     from bot.ops import import_export
 
@@ -34,7 +34,7 @@ def export(
         memory = app.memory
         records = [memory.channels.find(channel)] if channel else memory.channels.all()
         person = one_author(memory, records, author) if author else None
-        rows = import_export.export(memory, records, person)
+        rows = import_export.export(memory, records, person, personal=not channel)
         with output.open("x", encoding="utf-8") if output else nullcontext(sys.stdout) as out:
             out.writelines(f"{escaped(line_of(row))}\n" for row in rows)
             out.flush()  # while a closed pipe or a full disk can still be handled

@@ -118,6 +118,7 @@ def _tell(report: "Report") -> None:
 
 
 def _summary(report: "Report") -> str:
+    from bot.ops.import_export import SETTINGS
     from memory.api import Outcome
 
     skipped = report.outcomes.copy()
@@ -125,6 +126,8 @@ def _summary(report: "Report") -> str:
     lines = [f"Read {counted(len(report.channels), 'channel')}: {', '.join(kept)}.", *report.remarks]
     if erasures := skipped.pop("erasures", 0):
         lines.append(f"Applied {counted(erasures, 'erasure')}.")
+    if settings := skipped.pop(SETTINGS, 0):
+        lines.append(f"Applied {counted(settings, 'setting')}.")
     if skipped:
         lines.append(f"Skipped {skipped.total():,}:")
     return "\n".join(lines + [f"{count:>7,}  {reason}" for reason, count in skipped.most_common()])

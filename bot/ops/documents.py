@@ -72,13 +72,13 @@ class DocumentImporter:
         if outcome not in (Outcome.ADDED, Outcome.KNOWN):
             return outcome
         self._erase_as_versions(outdated)
-        moved_from = [other for other, one in paths.items() if one == new and not os.path.exists(other)]
+        moved_from = [other for other, one in paths.items() if one == new and not _exists(other)]
         self._paths().set(place, new, former=moved_from)
         if outdated:
             self._report.remark(f"{file.name} replaces its earlier version.")
             return Outcome.UPDATED
         if outcome is Outcome.ADDED and not before:
-            present = {one for other, one in paths.items() if os.path.exists(other)}
+            present = {one for other, one in paths.items() if _exists(other)}
             self._remark_on_namesakes(file, [label for one, label in kept.items() if one not in present])
         return outcome
 
@@ -159,6 +159,10 @@ def _new_channel(given: str) -> ChannelInfo:
 def _place_of(path: Path) -> str:
     """The same text for a file from any working directory."""
     return os.fsencode(path.parent.resolve() / path.name).decode(errors="replace")
+
+
+def _exists(place: str) -> bool:
+    return os.access(place, os.F_OK)  # `Path.exists` raises under a folder that may not be read
 
 
 def _telling_name(place: str, others: list[str]) -> str:

@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain, groupby, islice
 
-from adapters.exports.rows import Broken, Entry, Row, Skipped
+from adapters.exports.fields import Fault, located
+from adapters.exports.rows import Broken, Entry, Row, Setting, Skipped
 from memory.api import ChannelMemory, ChannelRecord, Memory, is_misdated
-from memory.errors import Damaged, StorageError
+from memory.api.transfer import KINDS, ChannelSetting, Digest, Transfer
+from memory.errors import Damaged, LoreError, StorageError
 from memory.records import ChannelInfo, LedgerEntry, Message, Pin
 
 BATCH = 500
@@ -19,6 +22,8 @@ PAUSE = 0.02
 EMBED_BATCH = 4096
 PRIVATE = "in DMs and private channels (--include-private takes them)"
 MISDATED = "erasures that are dated in the future, which were not recorded"
+SETTINGS = "settings"
+OLD_SETTINGS = "settings that are known, were changed since, or are dated in the future"
 PROBLEMS_PER_FILE = 20  # a file in the wrong format has one on every line
 
 
@@ -44,8 +49,9 @@ class Importer:
     def __init__(self, memory: Memory, *, include_private: bool) -> None:
         self.report = Report()
         self._memory = memory
+        self._transfer = Transfer(memory)
         self._include_private = include_private
-        self._items: dict[tuple[ChannelInfo, bool], list[Message | Pin]] = defaultdict(list)
+        self._items: dict[tuple[ChannelInfo, bool], list[Entry | ChannelSetting]] = defaultdict(list)
         self._erasures: list[LedgerEntry] = []
         self._ahead: Future[int] | None = None
 
@@ -92,10 +98,30 @@ class Importer:
             self.report.outcomes[MISDATED] += 1
         elif isinstance(row, LedgerEntry):
             self._erasures.append(row)
-        elif row.channel.kind == "public" or self._include_private:
-            self._items[row.channel, row.by_name].append(row.item)
+        elif isinstance(row, Entry):
+            self._queue(row.channel, row.by_name, row)
+        else:
+            self._sort_setting(row)
+
+    def _sort_setting(self, row: Setting) -> None:
+        try:
+            setting = _checked(row)
+        except LoreError as error:
+            self.report.add_problem(row.file, str(error))
+            return
+        if isinstance(row.owner, ChannelInfo):
+            self._queue(row.owner, row.by_name, setting)
+        elif isinstance(setting, Digest):
+            self._count_setting(self._transfer.adopt_personal(row.owner, setting))
+
+    def _queue(self, channel: ChannelInfo, by_name: bool, item: Entry | ChannelSetting) -> None:
+        if channel.kind == "public" or self._include_private:
+            self._items[channel, by_name].append(item)
         else:
             self.report.outcomes[PRIVATE] += 1
+
+    def _count_setting(self, adopted: bool) -> None:
+        self.report.outcomes[SETTINGS if adopted else OLD_SETTINGS] += 1
 
     def _commit(self) -> None:
         items, self._items = self._items, defaultdict(list)
@@ -106,11 +132,24 @@ class Importer:
         for (info, by_name), batch in items.items():
             record = self._record(info, by_name)
             try:
-                self.report.outcomes.update(self._memory.channel(record).admit(batch))
+                self._store(record, batch)
                 self.report.channels[record.number] = record
             except Damaged as error:
                 if record.info.id not in self.report.broken:
                     self.report.add_problem(record.info.id, str(error))
+
+    def _store(self, record: ChannelRecord, batch: list[Entry | ChannelSetting]) -> None:
+        """In the file's order: a channel is closed before it has messages, and a Done mark needs its own."""
+        for _, run in groupby(batch, type):
+            entries = []
+            for one in run:
+                if isinstance(one, Entry):
+                    entries.append(one)
+                else:
+                    self._count_setting(self._transfer.adopt(record, one))
+            if entries:
+                hidden = {entry.item.id for entry in entries if entry.hidden}
+                self.report.outcomes.update(self._transfer.admit(record, [e.item for e in entries], hidden))
 
     def _record(self, info: ChannelInfo, by_name: bool) -> ChannelRecord:
         """The channel with this id, or else with another spelling of this name, or else a new one."""
@@ -129,30 +168,72 @@ class Importer:
         return record
 
 
+def _checked(row: Setting) -> ChannelSetting:
+    personal = isinstance(row.owner, str)
+    owner = row.owner if isinstance(row.owner, str) else row.owner.name
+    with located(f"{row.file}, setting {row.name[:40]!r} of {owner[:80]}"):
+        if not (kind := KINDS.get(row.name)) or (personal and kind is not Digest):
+            raise Fault("is unknown to this version of Lore; upgrade Lore, or remove the line")
+        return kind.model_validate(row.value)
+
+
 def embed_all(channels: Iterable[ChannelMemory], advance: Callable[[int], object]) -> None:
     for channel in channels:
         while done := channel.upkeep.embed(EMBED_BATCH):
             advance(done)
 
 
-def export(memory: Memory, records: list[ChannelRecord], author: str | None) -> Iterator[Entry | LedgerEntry]:
-    """The channels' rows. Erasures come first, so that an import knows them before it meets any message."""
+def export(
+    memory: Memory, records: list[ChannelRecord], author: str | None, *, personal: bool = False
+) -> Iterator[Entry | Setting | LedgerEntry]:
+    """The channels' rows, and if `personal`, the settings that belong to people and to no channel.
+
+    Erasures come first, so that an import knows them before it meets any message.
+    """
     yield from (entry for entry in _erasures(memory, records) if author in (None, entry.target))
+    digests = Transfer(memory).personal_digests() if personal else {}
+    yield from (_row(person, one) for person, one in digests.items() if author in (None, person))
     problems = []
     for record in records:
         try:
-            channel = memory.channel(record)
-            by_name = len(memory.channels.spelled_like(record.info)) < 2  # or an import would join them
-            for items in (channel.messages(), channel.pins()):
-                yield from (
-                    Entry(record.info, item, by_name) for item in items if author in (None, item.author.id)
-                )
+            yield from _channel_rows(memory, record, author)
         except StorageError as error:
             problems.append(str(error))
     if problems:
         raise StorageError(
             f"The export lacks all or part of {len(problems)} channel(s). {' '.join(problems)}"
         )
+
+
+def _channel_rows(memory: Memory, record: ChannelRecord, author: str | None) -> Iterator[Entry | Setting]:
+    """With an `author`, only what is theirs, and what keeps that from being read more widely."""
+    channel, transfer = memory.channel(record), Transfer(memory)
+    by_name = len(memory.channels.spelled_like(record.info)) < 2  # or an import would join them
+    items: Iterator[Message | Pin] = (
+        item
+        for items in (channel.messages(), channel.pins())
+        for item in items
+        if not author or _is_by(item, author)
+    )
+    first = list(islice(items, 1))
+    for setting in transfer.channel_settings(record):
+        if not author or (first and setting.restricts):
+            yield _row(record.info, setting, by_name)
+    hidden = transfer.hidden(record)
+    yield from (Entry(record.info, item, by_name, item.id in hidden) for item in chain(first, items))
+    for about in transfer.message_settings(record):
+        if not author or ((message := channel.message(about.message)) and _is_by(message, author)):
+            yield _row(record.info, about, by_name)
+
+
+def _is_by(item: Message | Pin, author: str) -> bool:
+    """A pin of someone else's message holds that person's words."""
+    sources = item.sources if isinstance(item, Pin) else ()
+    return item.author.id == author and all(source.author == author for source in sources)
+
+
+def _row(owner: ChannelInfo | str, setting: ChannelSetting, by_name: bool = True) -> Setting:
+    return Setting(owner, setting.name, setting.model_dump(mode="json"), by_name)
 
 
 def _erasures(memory: Memory, records: list[ChannelRecord]) -> Iterable[LedgerEntry]:

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
@@ -14,6 +15,7 @@ from memory.store import fact_lookup, facts, instructions, messages, offers, pro
 from memory.store.agenda import AT_ONCE
 from memory.store.facts import Fact
 from memory.store.instructions import Instructions
+from memory.store.marks import NEVER
 from memory.store.offers import Offer
 from memory.store.provenance import Seen
 
@@ -95,14 +97,27 @@ def close(channel: Channel, offer_id: str) -> Draft | None:
 def instruct(channel: Channel, text: str) -> None:
     """Replace the channel's instructions. An empty text leaves it with none."""
     with erasure.after_ledger(channel):
-        if instructions.get(channel.db):
-            instructions.delete(channel.db)
-            derived.need_purge(channel, AT_ONCE)
-        if text:
-            derivation = provenance.record(channel.db, Seen())
-            instructions.write(
-                channel.db, Instructions(uuid.uuid4().hex, derivation, gate.now(channel), safe(text))
-            )
+        _replace_instructions(channel, uuid.uuid4().hex, gate.now(channel), text)
+
+
+def adopt_instructions(channel: Channel, given: str, time: datetime, text: str) -> bool:
+    """Take an export's instructions, with the id `given`, unless they were changed or erased since."""
+    with erasure.after_ledger(channel):
+        changed = instructions.last_change(channel.db) or NEVER
+        if channel.marks.has(Mark.PIN, given) or time <= max(changed, channel.marks.time(Mark.ALL)):
+            return False
+        _replace_instructions(channel, given, time, text)
+        return True
+
+
+def _replace_instructions(channel: Channel, given: str, time: datetime, text: str) -> None:
+    instructions.record_change(channel.db, time)
+    if instructions.get(channel.db):
+        instructions.delete(channel.db)
+        derived.need_purge(channel, AT_ONCE)
+    if text:
+        derivation = provenance.record(channel.db, Seen())
+        instructions.write(channel.db, Instructions(given, derivation, time, safe(text)))
 
 
 def _withdraw(channel: Channel, number: int) -> bool:

@@ -3,6 +3,7 @@
 Its number, and whether it is done, are kept apart from that note, so that they outlast redone notes.
 """
 
+from collections import defaultdict
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ _NOTED = (
     "FROM commitment_notes n CROSS JOIN passages p ON p.id = n.passage "
     "CROSS JOIN messages m ON m.seq = p.message"
 )
+_OVERLAPPING = "SELECT number FROM commitments WHERE message = ?1 AND start < ?3 AND stop > ?2"
+_NEAREST_FIRST = "ORDER BY abs(start - ?2) + abs(stop - ?3), number"
 
 
 class NotedCommitment(NamedTuple):
@@ -25,9 +28,8 @@ class NotedCommitment(NamedTuple):
 def write(db: Database, episode: int, seq: int, quote: range, task: str, due: date | None) -> None:
     """Store a commitment, whose task must fit one passage. One that is found again is the same one."""
     number = db.value(
-        "SELECT number FROM commitments WHERE message = ?1 AND start < ?3 AND stop > ?2 "
-        "AND NOT EXISTS (SELECT 1 FROM commitment_notes WHERE commitment = number) "
-        "ORDER BY abs(start - ?2) + abs(stop - ?3), number",
+        f"{_OVERLAPPING} AND NOT EXISTS (SELECT 1 FROM commitment_notes WHERE commitment = number) "
+        f"{_NEAREST_FIRST}",
         *(seq, quote.start, quote.stop),
     )
     number = db.value(
@@ -61,6 +63,26 @@ def mark_done(db: Database, number: int) -> bool:
     )
     _close_if_done(db, number)
     return bool(news)
+
+
+def done_quotes(db: Database) -> dict[str, list[tuple[int, int]]]:
+    """By message id, where the commitments that people marked as done start and stop."""
+    query = "SELECT id, start, stop FROM commitments JOIN messages ON seq = message WHERE marked_done"
+    quotes = defaultdict(list)
+    for message, start, stop in db.rows(f"{query} ORDER BY number"):
+        quotes[message].append((start, stop))
+    return quotes
+
+
+def mark_quotes_done(db: Database, message: str, quotes: list[tuple[int, int]]) -> bool:
+    """Mark the commitment at each quote, noted or not yet. False if all were done before."""
+    seq = db.value("SELECT seq FROM messages WHERE id = ?", message)
+    numbers: list[int] = []
+    for start, stop in quotes:
+        found = db.value(f"{_OVERLAPPING} AND number NOT IN ?4 {_NEAREST_FIRST}", seq, start, stop, numbers)
+        insert = "INSERT INTO commitments (message, start, stop) VALUES (?, ?, ?) RETURNING number"
+        numbers.append(found or db.value(insert, seq, start, stop))
+    return sum(mark_done(db, number) for number in numbers) > 0
 
 
 def fulfil(db: Database, number: int, report: int) -> bool:

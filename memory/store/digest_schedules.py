@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, time
 from sqlite3 import Row
+from typing import NamedTuple
 
 from memory.language.rhythms import Rhythm
 from memory.store.database import Database, moment
@@ -27,6 +28,16 @@ class Schedule:
     failures: int
 
 
+class SavedSchedule(NamedTuple):
+    """All that is stored for one recipient, as a backup or an export holds it."""
+
+    rhythm: Rhythm | None  # None once it is off
+    changed: datetime
+    tried: datetime
+    covered: datetime
+    failures: int
+
+
 class DigestSchedules:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -44,13 +55,10 @@ class DigestSchedules:
         with self._db.transaction():
             old = self.of(recipient)
             covered = min(old.covered, now) if old else rhythm.latest(now)
-            self._db.run(
-                "INSERT OR REPLACE INTO digests VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, 0)",
-                *(*_key(recipient), rhythm.at.hour * 60 + rhythm.at.minute, rhythm.weekday, now, covered),
-            )
+            self._write(recipient, SavedSchedule(rhythm, now, now, covered, 0))
 
     def end(self, recipient: Recipient, now: datetime) -> None:
-        self._db.run(f"UPDATE digests SET minute = NULL, changed = ?3 WHERE {_FOR}", *_key(recipient), now)
+        self._write(recipient, SavedSchedule(None, now, now, now, 0))
 
     def claim(self, due: Schedule, now: datetime) -> bool:
         """Take a digest's turn, before it is sent. False if it was taken, changed or ended meanwhile."""
@@ -68,23 +76,50 @@ class DigestSchedules:
         """What the digest held is left for the next."""
         self._db.run(f"UPDATE digests SET failures = failures + 1 WHERE {_FOR}", *_key(due.recipient))
 
+    def saved(self) -> dict[Recipient, SavedSchedule]:
+        """Every schedule, ended ones too."""
+        return {
+            row["channel"] or row["person"]: SavedSchedule(
+                None if row["minute"] is None else _rhythm(row),
+                moment(row["changed"]),
+                moment(row["tried"]),
+                moment(row["covered"]),
+                row["failures"],
+            )
+            for row in self._db.rows("SELECT * FROM digests ORDER BY channel, person")
+        }
+
+    def adopt(self, recipient: Recipient, saved: SavedSchedule) -> bool:
+        """Take a schedule from elsewhere. False if the one here was changed or tried as late or later."""
+        newer = f"SELECT 1 FROM digests WHERE {_FOR} AND (changed, tried) >= (?3, ?4)"
+        with self._db.transaction():
+            if news := not self._db.value(newer, *_key(recipient), saved.changed, saved.tried):
+                self._write(recipient, saved)
+            return news
+
     def merge(self, backup: "DigestSchedules") -> None:
-        """Take a backup's schedules, for the channels that are known here, unless they were changed since."""
-        for row in backup._db.rows("SELECT d.*, id FROM digests d LEFT JOIN channels ON number = channel"):
-            channel = self._db.value("SELECT channel FROM channel_ids WHERE id = ?", row["id"])
-            newer = f"SELECT 1 FROM digests WHERE {_FOR} AND (changed, tried) >= (?3, ?4)"
-            key = channel, row["person"]
-            if any(key) and not self._db.value(newer, *key, row["changed"], row["tried"]):
-                self._db.run(
-                    "INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *key, *row[2:-1]
-                )
+        """Adopt a backup's schedules, for people and for the channels that are known here."""
+        for recipient, saved in backup.saved().items():
+            channel = backup._db.value("SELECT id FROM channels WHERE number = ?", _key(recipient)[0])
+            here = self._db.value("SELECT channel FROM channel_ids WHERE id = ?", channel)
+            if isinstance(recipient, str) or here:
+                self.adopt(here or recipient, saved)
+
+    def _write(self, recipient: Recipient, saved: SavedSchedule) -> None:
+        rhythm, *progress = saved
+        when = (rhythm.at.hour * 60 + rhythm.at.minute, rhythm.weekday) if rhythm else (None, None)
+        insert = "INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        self._db.run(insert, *_key(recipient), *when, *progress)
 
 
 def _key(recipient: Recipient) -> tuple[int | None, str | None]:
     return (recipient, None) if isinstance(recipient, int) else (None, recipient)
 
 
+def _rhythm(row: Row) -> Rhythm:
+    return Rhythm(time(*divmod(row["minute"], 60)), row["weekday"])
+
+
 def _schedule(row: Row) -> Schedule:
-    rhythm = Rhythm(time(*divmod(row["minute"], 60)), row["weekday"])
     times = moment(row["tried"]), moment(row["covered"])
-    return Schedule(row["channel"] or row["person"], rhythm, *times, row["failures"])
+    return Schedule(row["channel"] or row["person"], _rhythm(row), *times, row["failures"])

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from memory.store.database import Database, moment
 
+_CHANGED = "instructions changed"  # in `state`, where it outlasts them
+
 
 @dataclass(frozen=True)
 class Instructions:
@@ -17,6 +19,19 @@ class Instructions:
 def get(db: Database) -> Instructions | None:
     rows = db.rows("SELECT id, derivation, time, text FROM instructions")
     return next((Instructions(one, number, moment(time), text) for one, number, time, text in rows), None)
+
+
+def last_change(db: Database) -> datetime | None:
+    """When instructions were last given or ended."""
+    time = db.value(
+        "SELECT max(time) FROM (SELECT time FROM instructions UNION SELECT value FROM state WHERE key = ?)",
+        _CHANGED,
+    )
+    return None if time is None else moment(time)
+
+
+def record_change(db: Database, time: datetime) -> None:
+    db.run("INSERT OR REPLACE INTO state VALUES (?, ?)", _CHANGED, max(time, last_change(db) or time))
 
 
 def write(db: Database, new: Instructions) -> None:

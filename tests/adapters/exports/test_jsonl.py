@@ -84,7 +84,7 @@ def test_nuls_and_half_emoji_do_not_get_through(file: Path) -> None:
         (line(time="03/04/2025"), "ISO 8601"),
         (line(time=2001011200000), "ISO 8601"),
         (line(time="0001-01-01T00:00:00+08:00"), "ISO 8601"),
-        (line(type="note"), "'message', 'fact' or 'erasure'"),
+        (line(type="note"), "'message', 'fact', 'erasure' or 'setting'"),
         (line(type="erasure", mark="all", target=""), 'has no "channel_id"'),
         (b'{"a":' + b"[" * 10_000, "nested more than 64"),
     ],
@@ -132,6 +132,7 @@ MESSAGES = st.builds(
     url=st.none() | st.just("https://example.com/1"),
     files=st.tuples() | st.tuples(st.builds(File, IDS, TEXTS, TEXTS)),
     forwards=st.tuples() | st.tuples(PLATFORM_IDS),
+    reactions=st.none() | st.just((("👍", 3),)),
 )
 PINS = st.builds(Pin, IDS, AUTHORS, TIMES, TEXTS, st.none() | st.integers(1, 999))
 ERASURES = st.builds(LedgerEntry, st.sampled_from(Mark), st.none() | PLATFORM_IDS, TEXTS, TIMES)

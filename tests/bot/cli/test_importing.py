@@ -120,7 +120,8 @@ def test_document_without_a_path_is_replaced_only_on_request(cli, pathless):
 def test_erased_document_stays_out(cli):
     command = "import", "--channel", "handbook", saved("faq.txt", b"kiwi42")
     cli(*command)
-    cli("import", exported(erasure("message", json.loads(cli("export").out.splitlines()[0])["id"], "handbook")))
+    document = json.loads(cli("export").out.splitlines()[0])
+    cli("import", exported(erasure("message", document["id"], "handbook")))
     assert "erased before" in cli(*command).out
     assert not on_disk("data", "kiwi42")
 
