@@ -1,10 +1,15 @@
 """The Messages API on loopback. It records each request, and replies as a test has scripted."""
 
+import hashlib
 import json
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from pydantic import TypeAdapter, ValidationError
 
 from memory.language.tokens import raw_count
 
@@ -17,6 +22,7 @@ class Says:
     chunk: int = 7  # characters in each streamed piece
     thinking: str | None = None
     usage: dict = field(default_factory=dict)  # replaces parts of the bill
+    category: str | None = None  # of a refusal
 
 
 @dataclass
@@ -170,7 +176,35 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+@cache
+def _parameter_types():
+    from anthropic.types import MessageCreateParams  # takes a second, which most tests need not wait
+
+    return TypeAdapter(MessageCreateParams)
+
+
+def _exhaust(checked):
+    """The SDK's lists are typed as iterables, whose items pydantic checks only as they are read."""
+    if isinstance(checked, dict | list | Iterator):
+        for item in checked.values() if isinstance(checked, dict) else checked:
+            _exhaust(item)
+
+
+def _signature(body, turn):
+    """Binds thinking to its model and to all that came before its turn."""
+    before = [body["model"], body.get("system"), body.get("tools"), body["messages"][:turn]]
+    return hashlib.sha256(json.dumps(before, sort_keys=True).encode()).hexdigest()
+
+
 def _broken_rule(request):
+    try:
+        _exhaust(_parameter_types().validate_python(request.body, extra="forbid"))
+    except ValidationError as error:
+        return Fails(400, f"not of the SDK's parameter types: {error}")
+    for turn, message in enumerate(request.body["messages"]):
+        signatures = {block.get("signature") for block in message["content"] if isinstance(block, dict)}
+        if signatures - {None, _signature(request.body, turn)}:
+            return Fails(400, "a thinking block is bound to a different conversation")
     contents = [request.body.get("system"), *(message["content"] for message in request.body["messages"])]
     blocks = [block for content in contents if isinstance(content, list) for block in content]
     if any(block["type"] == "text" and not block["text"].strip() for block in blocks):
@@ -189,7 +223,7 @@ def _error(failure):
 
 def _message(request, reply, billed):
     turn = len(request.body["messages"])
-    thought = {"type": "thinking", "thinking": reply.thinking, "signature": f"signed-{turn}"}
+    thought = {"type": "thinking", "thinking": reply.thinking, "signature": _signature(request.body, turn)}
     blocks = [thought] * (reply.thinking is not None)
     blocks += [{"type": "text", "text": reply.text}] * bool(reply.text)
     blocks += [
@@ -203,6 +237,7 @@ def _message(request, reply, billed):
         "model": request.body["model"],
         "content": blocks,
         "stop_reason": "tool_use" if reply.tools else reply.stop,
+        "stop_details": {"type": "refusal", "category": reply.category} if reply.stop == "refusal" else None,
         "usage": {"input_tokens": billed, "output_tokens": raw_count(reply.text) + 20 * len(reply.tools)}
         | reply.usage,
     }
@@ -211,7 +246,8 @@ def _message(request, reply, billed):
 def _events(request, reply, billed):
     says = Says(reply.text, stop=None) if isinstance(reply, Fails) else reply
     message = _message(request, says, billed)
-    opening = {"content": [], "stop_reason": None, "usage": {"input_tokens": billed, "output_tokens": 1}}
+    usage = {"input_tokens": billed, "output_tokens": 1, "inference_geo": says.usage.get("inference_geo")}
+    opening = {"content": [], "stop_reason": None, "stop_details": None, "usage": usage}
     yield {"type": "message_start", "message": message | opening}
     for index, block in enumerate(message["content"]):
         if block["type"] == "text":
@@ -233,7 +269,7 @@ def _events(request, reply, billed):
     elif message["stop_reason"]:
         yield {
             "type": "message_delta",
-            "delta": {"stop_reason": message["stop_reason"]},
+            "delta": {name: message[name] for name in ("stop_reason", "stop_details")},
             "usage": message["usage"],
         }
         yield {"type": "message_stop"}

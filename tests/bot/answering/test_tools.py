@@ -1,6 +1,7 @@
 """Claude's tools: searching again, and reading around a line."""
 
 import re
+from unittest.mock import ANY
 
 import pytest
 
@@ -113,11 +114,11 @@ async def test_thinking_goes_back_unchanged_and_requests_only_grow(office, claud
     assert first | {"messages": []} == third | {"messages": []}
     assert third["messages"][:3] == second["messages"] and second["messages"][:1] == first["messages"]
     assert third["messages"][1]["content"] == [
-        {"type": "thinking", "thinking": "Hm.", "signature": "signed-1"},
+        {"type": "thinking", "thinking": "Hm.", "signature": ANY},
         {"type": "tool_use", "id": "toolu_1_0", "name": "search", "input": {"query": "a"}},
     ]
     assert third["messages"][3]["content"][:2] == [
-        {"type": "thinking", "thinking": "", "signature": "signed-3"},
+        {"type": "thinking", "thinking": "", "signature": ANY},
         {"type": "text", "text": "Again."},
     ]
     assert [result["tool_use_id"] for result in third["messages"][4]["content"]] == ["toolu_3_0", "toolu_3_1"]
