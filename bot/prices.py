@@ -13,7 +13,7 @@ from memory.api import Usage
 log = logging.getLogger(__name__)
 
 CACHE_READ, CACHE_WRITE = 0.1, 1.25  # times the input price
-LONG_PROMPT = 5  # times every price
+LONG_PROMPT, US_ONLY = 5, 1.1  # times every price
 
 
 class Price(BaseModel):
@@ -32,6 +32,10 @@ class Price(BaseModel):
         dearer = LONG_PROMPT if self.dearer_above and usage.prompt > self.dearer_above else 1
         return (prompt + usage.output * self.output) * dearer / 1e6
 
+    def times(self, factor: float) -> "Price":
+        prices = self.model_dump(include={"input", "output", "cache_read"}, exclude_none=True)
+        return self.model_copy(update={name: usd * factor for name, usd in prices.items()})
+
 
 # Above any listed model, so that a guess reaches the cap early and not late.
 UNKNOWN = Price(input=15, output=75)
@@ -45,4 +49,6 @@ def price_of(model: str, overrides: Mapping[str, Price]) -> Price:
     if not listed and not given:
         log.warning("The price of %s is unknown, so it is counted high. Give it in LORE_PRICES.", model)
         return UNKNOWN
+    if "input" in given:
+        listed.pop("cache_read", None)  # it went with the table's input price
     return Price(**listed | given)

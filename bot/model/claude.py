@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from bot.model.endings import Ending, Rejected, StreamFailed, Unavailable
+from bot.model.endings import Ending, FailsAlone, Rejected, StreamFailed, Unavailable
 from bot.model.replies import ModelListing, ModelReply, Write
-from bot.model.requests import GREETING, continuing
+from bot.model.requests import GREETING, continuing, handed_to
 from bot.model.shown_text import ShownText
-from bot.prices import Price, price_of
+from bot.prices import US_ONLY, Price, price_of
 from bot.settings import Settings
 from memory.api import ANSWER, CHECK, FOLLOW_UP, Limit, Memory, ModelCall, Usage
 from memory.errors import StorageError
@@ -31,6 +31,7 @@ NEARLY_CAPPED = 0.8
 OVERLOAD_WAITS = (0.5, 1.0)  # seconds before each further try, as the SDK waits before a stream begins
 PAUSE = timedelta(minutes=1)  # in note-taking. A member's question is always tried, since a rejection is free
 
+_FINAL_REFUSAL = "reasoning_extraction"  # the category that Anthropic says not to take to another model
 # What only an admin can mend, and the alert for each.
 _BLOCKS = {
     Ending.KEY_REFUSED: "key_refused",
@@ -55,6 +56,11 @@ class Request:
     shape: type[BaseModel] | None = None  # of a reply that must be JSON
     backlog: bool = False  # notes on old talk, which leave a reserve for current talk
     reply_tokens: int = REPLY_TOKENS
+    explain_faults: bool = False  # whether to find out if a server error is an outage or due to this request
+
+    def again(self) -> "Request":
+        """The request for a further try, booked so that a question counts once."""
+        return replace(self, purpose=FOLLOW_UP) if self.purpose == ANSWER else self
 
 
 class Claude:
@@ -62,7 +68,9 @@ class Claude:
 
     def __init__(self, model: str, settings: Settings, memory: Memory, alert: Alert) -> None:
         self.model = model
-        self.price: Price = price_of(model, settings.lore_prices)
+        self.fallback: Claude | None = None  # is asked what this model refuses
+        self._list_price = price_of(model, settings.lore_prices)
+        self.price: Price = self._list_price  # with any surcharge that the latest reply had
         self._settings = settings
         self._cap = settings.lore_monthly_cap_usd
         self._memory = memory
@@ -86,25 +94,20 @@ class Claude:
     async def call(self, request: Request, write: Write | None = None) -> ModelReply:
         """Get one reply, and stream its text to `write`, less any remark before a tool call.
 
-        Raises `Unavailable`, which is `Rejected` only where the request itself is at fault.
+        Raises `Unavailable`, which is `Rejected` or `FailsAlone` only where the request itself is at fault.
         """
         self._keyed()  # having no key is no failure to log
-        self._keep_pause(request)
-        shown = ShownText(write)
+        shown, fallback = ShownText(write), self.fallback
         try:
-            reply = await self._with_room_to_think(request, shown)
+            if fallback and request.parameters.get("model") == fallback.model:
+                reply = await fallback._ask(request, shown)  # it took over in an earlier round of tools
+            else:
+                reply = await self._despite_refusal(request, shown)
             if reply.tool_calls:
                 shown.drop_held()
-        except Unavailable as failure:
-            log.warning("A call to %s failed: %s.", self.model, failure)
-            if cause := _BLOCKS.get(failure.reason):
-                self._blocked = self._memory.clock(), failure.reason
-                await self._alert(cause)
-            raise
+            return reply
         finally:
             await shown.end()
-        self._blocked = None
-        return reply
 
     async def check(self) -> None:
         """Send the smallest of messages, which alone shows that the account can pay. Raises `Unavailable`."""
@@ -144,34 +147,81 @@ class Claude:
             if since <= call.time < since + PAUSE:
                 raise Unavailable(reason)
 
+    async def _despite_refusal(self, request: Request, shown: ShownText) -> ModelReply:
+        """Ask the fallback once what this model refuses, since harmless talk can trip a classifier.
+
+        The fallback goes on from any text that was shown. If it cannot be asked, the refusal stands, except
+        in an outage: that is raised, so that notes are tried again later.
+        """
+        reply, fallback = await self._ask(request, shown), self.fallback
+        if not fallback or reply.stop_reason != "refusal" or reply.refusal_category == _FINAL_REFUSAL:
+            return reply
+        shown.drop_held()
+        handed_over = replace(request.again(), parameters=handed_to(fallback.model, request.parameters))
+        try:
+            second = await fallback._ask(handed_over, shown)
+        except Unavailable as failure:
+            if failure.reason is Ending.DOWN:
+                raise
+            return reply
+        # The caller sizes its next prompts by this count, and the fallback may count differently.
+        usage = replace(reply.usage, output=second.usage.output)
+        return replace(second, usage=usage, taken_over_by=fallback.model)
+
+    async def _ask(self, request: Request, shown: ShownText) -> ModelReply:
+        """This model's reply. Failures and refusals are logged, and an admin hears of what they can mend."""
+        self._keep_pause(request)
+        try:
+            reply = await self._despite_failure(request, shown)
+        except Unavailable as failure:
+            log.warning("A call to %s failed: %s.", self.model, failure)
+            if cause := _BLOCKS.get(failure.reason):
+                self._blocked = self._memory.clock(), failure.reason
+                await self._alert(cause)
+            raise
+        self._blocked = None
+        if reply.stop_reason == "refusal":
+            category = reply.refusal_category or "none given"
+            log.warning("%s refused a request (%s). Category: %s.", self.model, request.purpose, category)
+        return reply
+
+    async def _despite_failure(self, request: Request, shown: ShownText) -> ModelReply:
+        """After a failure, send the request without its chat. If that works, retry once.
+
+        The status does not say who is at fault: an empty balance and a bad picture both get a 400. If the
+        request fails without its chat too, it is the account or the server. If only the retry fails, it is
+        this request.
+        """
+        try:
+            return await self._with_room_to_think(request, shown)
+        except Unavailable as failure:
+            rejected = failure.reason is Ending.REJECTED
+            if not (rejected or (request.explain_faults and failure.server_failed)):
+                raise
+        # A fault in the shape that all episodes share is an outage. One in a rarer shape must not stop notes.
+        shape = request.shape if rejected or request.purpose == "episode" else None
+        probe = replace(request, purpose=CHECK, parameters=request.parameters | GREETING, shape=shape)
+        try:
+            await self._despite_overload(probe, ShownText(None))
+        except Rejected as failure:
+            raise Unavailable(Ending.REJECTED_ALL, failure.said) from None
+        try:
+            return await self._with_room_to_think(request, shown)
+        except Unavailable as failure:
+            if failure.server_failed and not rejected:
+                raise FailsAlone(failure.reason, failure.said) from None
+            raise
+
     async def _with_room_to_think(self, request: Request, shown: ShownText) -> ModelReply:
-        reply = await self._despite_rejection(request, shown)
+        """Try again with a longer reply where thinking used up the first."""
+        reply = await self._despite_overload(request, shown)
         if reply.stop_reason != "max_tokens" or not reply.thought or shown.text:
             return reply
         shown.drop_held()
-        purpose = FOLLOW_UP if request.purpose == ANSWER else request.purpose  # a question counts once
         with suppress(Rejected):  # the model may not allow so long a reply
-            roomier = replace(request, purpose=purpose, reply_tokens=LONG_REPLY_TOKENS)
+            roomier = replace(request.again(), reply_tokens=LONG_REPLY_TOKENS)
             reply = await self._despite_overload(roomier, shown)
         return reply
-
-    async def _despite_rejection(self, request: Request, shown: ShownText) -> ModelReply:
-        """Blame a request only if it is rejected before and after the same one, less its chat, is taken.
-
-        An empty balance and a bad picture get the same status, and the wording changes.
-        Each call gathers its own evidence, so it does not matter how many are in flight.
-        """
-        try:
-            return await self._despite_overload(request, shown)
-        except Unavailable as failure:
-            if failure.reason is not Ending.REJECTED:
-                raise
-        try:
-            harmless = replace(request, purpose=CHECK, parameters=request.parameters | GREETING)
-            await self._send(harmless, ShownText(None))
-        except Rejected as failure:
-            raise Unavailable(Ending.REJECTED_ALL, failure.said) from None
-        return await self._despite_overload(request, shown)
 
     async def _despite_overload(self, request: Request, shown: ShownText) -> ModelReply:
         """Try again after an overload inside a stream, which the SDK does not."""
@@ -196,6 +246,7 @@ class Claude:
             likely = failure.likely if isinstance(failure, StreamFailed) else Usage()
             await self._record_bill(booking, Usage(), self.price.of(likely))
             raise
+        self.price = self._list_price.times(US_ONLY) if reply.us_only else self._list_price
         await self._record_bill(booking, reply.usage, self.price.of(reply.usage))
         return reply
 
@@ -224,7 +275,9 @@ class Claude:
 
 
 def configured_models(settings: Settings, memory: Memory, alert: Alert) -> tuple[Claude, Claude]:
-    """The model that answers, and the one that takes notes."""
+    """The model that answers, and the one that takes notes. If they differ, each is the other's fallback."""
     answering = Claude(settings.lore_model, settings, memory, alert)
     note_taking = Claude(settings.lore_notes_model, settings, memory, alert)
+    if answering.model != note_taking.model:
+        answering.fallback, note_taking.fallback = note_taking, answering
     return answering, note_taking

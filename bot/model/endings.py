@@ -49,6 +49,10 @@ class Rejected(Unavailable):
     """The server will not take this request, though it may take others."""
 
 
+class FailsAlone(Unavailable):
+    """The server breaks down over this request, though it takes others."""
+
+
 class StreamFailed(Unavailable):
     """A reply began and did not end, so its bill is only estimated."""
 

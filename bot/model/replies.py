@@ -17,6 +17,9 @@ class ModelReply:
     tool_calls: list[ToolCall]
     blocks: list[object]  # to be sent back unchanged, before the tools' results
     thought: bool
+    refusal_category: str | None
+    us_only: bool  # whether it was computed in the US by the account's choice, which costs more
+    taken_over_by: str | None = None  # the model that wrote it, if the one that was asked refused
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from memory.records import Picture
 NO_MORE_TOOLS = {"tool_choice": {"type": "none"}}
 # Holds nothing from any chat, so a server that rejects it has another reason.
 GREETING = {"messages": [{"role": "user", "content": "Reply with one word."}]}
+THINKING = ("thinking", "redacted_thinking")  # types of block
 _GO_ON = "Your reply was cut off. Write only the rest, from exactly where it stopped."
 _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 
@@ -27,9 +28,22 @@ def parameters_for(prompt: Prompt) -> dict[str, Any]:
 
 def with_results(parameters: dict[str, Any], reply: ModelReply, results: dict[str, str]) -> dict[str, Any]:
     """The request with a round of tools appended. Thinking is bound to all that came before it."""
+    if reply.taken_over_by:
+        parameters = handed_to(reply.taken_over_by, parameters)
     found = [{"type": "tool_result", "tool_use_id": call, "content": text} for call, text in results.items()]
     turns = [{"role": "assistant", "content": reply.blocks}, {"role": "user", "content": found}]
     return parameters | {"messages": [*parameters["messages"], *turns]}
+
+
+def handed_to(model: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The request for another model. The thinking so far is left out, since it is bound to its own model."""
+    messages = [
+        turn | {"content": [block for block in turn["content"] if block.type not in THINKING]}
+        if turn["role"] == "assistant"
+        else turn
+        for turn in parameters["messages"]
+    ]
+    return parameters | {"model": model, "messages": messages}
 
 
 def continuing(parameters: dict[str, Any], written: str) -> dict[str, Any]:

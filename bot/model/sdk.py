@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from bot.model.endings import Ending, Rejected, StreamFailed, Unavailable
 from bot.model.replies import ModelListing, ModelReply, Write
+from bot.model.requests import THINKING
 from memory.api import ToolCall, Usage
 from memory.language.tokens import Factors
 
@@ -51,6 +52,7 @@ class SdkClient:
     async def stream(
         self, parameters: dict[str, Any], shape: type[BaseModel] | None, write: Write
     ) -> ModelReply:
+        parameters = parameters | {"model": self._model}
         if shape:
             form = {"type": "json_schema", "schema": anthropic.transform_schema(shape)}
             parameters = parameters | {
@@ -60,7 +62,7 @@ class SdkClient:
         try:
             async with (
                 asyncio.timeout(START_DEADLINE) as deadline,
-                self._client.messages.stream(model=self._model, **parameters) as stream,
+                self._client.messages.stream(**parameters) as stream,
             ):
                 deadline.reschedule(asyncio.get_running_loop().time() + REPLY_DEADLINE)
                 reading = _Reading(parameters["max_tokens"])
@@ -134,7 +136,9 @@ def _reply(message: Message) -> ModelReply:
         usage=Usage(billed.input_tokens or 0, billed.output_tokens or 0, *cached),
         tool_calls=[ToolCall(one.id, one.name, one.input) for one in blocks if one.type == "tool_use"],
         blocks=[one for one in blocks if one.type != "text" or one.text.strip()],  # blank text is refused
-        thought=any(one.type in ("thinking", "redacted_thinking") for one in blocks),
+        thought=any(one.type in THINKING for one in blocks),
+        refusal_category=message.stop_details.category if message.stop_details else None,
+        us_only=billed.inference_geo == "us",
     )
 
 

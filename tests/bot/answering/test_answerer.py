@@ -129,7 +129,7 @@ async def test_half_an_answer_is_never_shown_as_whole(office, claude, reply, not
     claude.answer = in_turn(reply)
     answer = await office.ask(QUESTION)
     assert answer.text.startswith("It is\n\n⚠️") and notice in answer.text
-    assert len(claude.requests) == 1
+    assert len(claude.requests) == (2 if reply.stop == "refusal" else 1)
 
 
 async def test_notice_stands_outside_an_unfinished_code_block(office, claude):

@@ -79,7 +79,7 @@ async def test_image_erased_while_it_is_described_leaves_nothing(office, claude)
     )
 
 
-@pytest.mark.parametrize(("reply", "attempts"), [({"description": " "}, 3), (Says(stop="refusal"), 1)])
+@pytest.mark.parametrize(("reply", "attempts"), [({"description": " "}, 3), (Says(stop="refusal"), 2)])
 async def test_image_that_cannot_be_described_waits_for_the_operator(office, claude, reply, attempts):
     claude.notes["Description"] = in_turn(*[reply] * attempts, DESCRIBED)
     post(office)

@@ -37,7 +37,7 @@ def spent(office):
 @pytest.mark.parametrize(
     ("settings", "usd"),
     [
-        ({}, 0.006),
+        ({}, 0.0055),
         ({"LORE_MODEL": "claude-opus-5-6"}, 0.011),
         ({"LORE_MODEL": "claude-haiku-4-5-20251001"}, 0.003),
         ({"LORE_PRICES": json.dumps({"claude-sonnet-5-6": {"input": 4, "output": 20}})}, 0.012),
@@ -54,6 +54,15 @@ async def test_call_is_recorded_with_its_tokens_cache_use_and_price(
         Total("local:general", "answer", 1, Usage(1000, 200, 5000, 400), pytest.approx(usd))
     ]
     assert "unknown" not in caplog.text
+
+
+async def test_inference_in_the_us_alone_costs_a_tenth_more_and_is_estimated_so(office, claude):
+    listed = office.service.answerer.booked_usd
+    claude.answer = in_turn(Says("Noted.", usage=BILL | {"inference_geo": "us"}))
+    await office.ask("Hello?")
+    await office.ask("Hello?")
+    assert spent(office) == pytest.approx(2 * 0.0055 * 1.1)
+    assert office.service.answerer.booked_usd == pytest.approx(listed * 1.1)
 
 
 def test_unknown_model_is_priced_high_with_a_warning(caplog):

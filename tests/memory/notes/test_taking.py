@@ -175,7 +175,7 @@ async def test_result_is_thrown_away_if_its_source_is_erased_during_the_call(off
         ("Sure! The venue is Quillon Hall.", MAX_ATTEMPTS),
         ({"points": "none"}, MAX_ATTEMPTS),
         (Says(), MAX_ATTEMPTS),
-        (Says("I cannot help.", stop="refusal"), 1),
+        (Says("I cannot help.", stop="refusal"), 2),
         (Fails(400), 2),
     ],
 )
@@ -196,7 +196,7 @@ async def test_bad_reply_costs_one_episodes_notes_and_shows_in_status(
     assert "Quillon" not in caplog.text
 
 
-@pytest.mark.parametrize(("reply", "attempts"), [("Well...", 3), (Says(stop="refusal"), 1)])
+@pytest.mark.parametrize(("reply", "attempts"), [("Well...", 3), (Says(stop="refusal"), 2)])
 async def test_bad_summary_is_tried_a_bounded_number_of_times(office, claude, reply, attempts):
     claude.notes["Summary"] = in_turn(reply)
     office.say("Ola", VENUE[0])
@@ -271,7 +271,7 @@ def test_notes_command_shows_the_cost_and_waits_for_a_yes(cli, room, claude):
 def test_import_takes_notes_when_asked_and_failures_can_be_tried_again(cli, tmp_path, claude):
     row = {"channel": "general", "id": "1", "author": "Ola", "time": "2026-03-02T09:00:00Z", "text": VENUE[0]}
     (tmp_path / "chat.jsonl").write_text(json.dumps(row))
-    claude.notes["EpisodeNotes"] = in_turn(Says(stop="refusal"), finding(VENUE))
+    claude.notes["EpisodeNotes"] = in_turn(Says(stop="refusal"), Says(stop="refusal"), finding(VENUE))
     imported = cli("import", "chat.jsonl", "--notes", "--yes")
     assert "will likely cost $" in imported.err and "no usable reply for 1 episode" in imported.out
     assert "1 current fact" in cli("notes", "--yes").out
