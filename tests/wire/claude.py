@@ -6,12 +6,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from anthropic.types import MessageCreateParams
 from pydantic import TypeAdapter, ValidationError
 
 from memory.language.tokens import raw_count
+
+PARAMETER_TYPES = TypeAdapter(MessageCreateParams)
 
 
 @dataclass
@@ -176,13 +178,6 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-@cache
-def _parameter_types():
-    from anthropic.types import MessageCreateParams  # takes a second, which most tests need not wait
-
-    return TypeAdapter(MessageCreateParams)
-
-
 def _exhaust(checked):
     """The SDK's lists are typed as iterables, whose items pydantic checks only as they are read."""
     if isinstance(checked, dict | list | Iterator):
@@ -198,7 +193,7 @@ def _signature(body, turn):
 
 def _broken_rule(request):
     try:
-        _exhaust(_parameter_types().validate_python(request.body, extra="forbid"))
+        _exhaust(PARAMETER_TYPES.validate_python(request.body, extra="forbid"))
     except ValidationError as error:
         return Fails(400, f"not of the SDK's parameter types: {error}")
     for turn, message in enumerate(request.body["messages"]):
