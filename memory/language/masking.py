@@ -132,7 +132,9 @@ _STAND_INS = (
     r"\$[a-z_]+\d?|\$\d|[$#][({].*|\{\{?[\w .]*\}*|%\(?\w+[%)]s?|&[\w.]+;?",  # a variable
     r"<.*|\[[\w ]*\]?|[\Wx_]*",  # a blank
     r".*(?:xxxx|\*\*\*|\.\.\.|your|example|placeholder|redacted|change_?me).*",
-    r"[a-z_][a-z_.:]*+(?:\d\d?(?=\())?[(\[](?:[a-z_$][a-z_.]*+(?:[(\[),].*)?|\d\d?|[)\]].*)?",  # a call
+    r"[a-z_][a-z_.:]*+(?:\d{1,3}[a-z_]*+(?=\())?[(\[]"  # a call or an index,
+    r"(?:[a-z_$][a-z_.]*+(?:[(\[),].*)?|\d\d?|[)\]].*)?",  # with what can begin its arguments
+    r"[a-z_.]++\)[.\[].*",  # a call's last argument
     r"[a-z_]++(?:\.[a-z_]++)++|--[a-z].*|-[a-z]+",  # an attribute or a flag
     r"(?:~|\.\.?)?(?-i:/[a-z_.-]++)(?:/[\w.-]++)*+/?",  # a path
     r"[\w.+-]++@[a-z-]++(?:\.[a-z]++)++",  # an e-mail address

@@ -41,7 +41,7 @@ async def test_nothing_crosses_from_one_channel_or_dm_to_another(lore, stage):
 
 async def test_deleted_and_edited_words_leave_prompts_replies_and_the_disk(lore, stage, claude):
     await lore.start("general")
-    deleted = await stage.say("general", "mei", "the wifi password is kiwi42")
+    deleted = await stage.say("general", "mei", "the wifi code is kiwi42")
     edited = (await lore.hear("general", "mei", "the guest network is plum77")).message
     claude.answer = lambda _: "They are kiwi42 and plum77."
     await lore.ask("general", "tom", "how do I get online?")
@@ -50,7 +50,7 @@ async def test_deleted_and_edited_words_leave_prompts_replies_and_the_disk(lore,
     await stage.delete("general", deleted)
     await lore.react(stage.edit("general", edited, "the guest network is closed"))
     claude.answer = lambda _: "No idea."
-    prompt = (await lore.ask("general", "tom", "what is the wifi password?")).prompt
+    prompt = (await lore.ask("general", "tom", "what is the wifi code?")).prompt
     assert ("kiwi42" in prompt, "plum77" in prompt, "is closed" in prompt) == (False, False, True)
     await until(
         lambda: not any(on_disk(workspace_of(lore.app).folder, word) for word in ("kiwi42", "plum77"))

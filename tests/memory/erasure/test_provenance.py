@@ -41,7 +41,7 @@ def test_erasure_is_followed_through_a_long_chain_of_replies(room):
 
 
 def test_erasure_is_followed_through_notes_that_were_since_taken_again(room):
-    secret, aside = room.say("Mei", "the password is kiwi42"), room.say("Tom", "fine")
+    secret, aside = room.say("Mei", "the door code is kiwi42"), room.say("Tom", "fine")
     take_notes(room)
     [note] = passages.newest_notes(room.db, 9)
     gate.admit_reply(room.channel, room.message(LORE, "It is kiwi42."), note.seen)

@@ -151,6 +151,7 @@ def test_cookies_go_together() -> None:
         'password = os.environ["DB_PASSWORD"]; secret=settings.SECRET_KEY',
         "def login(password: str, token: Optional[str] = None):",
         "  password: string;",
+        "TOKEN = b64encode(raw).decode(); find(per_token=True)[0].text",
         "if password == expected2: pass",
         "DB_PASSWORD=$DB_PASSWORD API_KEY=${API_KEY:?must be set} TOKEN=$(cat token.txt) PWD=/home/mei",
         "password: ${{ secrets.DB_PASSWORD }}",

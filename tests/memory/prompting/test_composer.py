@@ -250,11 +250,11 @@ def test_a_catch_up_is_bounded_and_keeps_decisions_and_what_concerns_the_asker(r
 
 def test_another_channel_reaches_no_prompt(room):
     secret = SampleChannel(room.workspace, "hr")
-    secret.say("Ada", "the password is kiwi42")
+    secret.say("Ada", "the door code is kiwi42")
     secret.pin("kiwi42 is secret")
     secret.embed()
     room.chat(5)
-    text = room.prompt("What is the password? Which channels do you know?").text
+    text = room.prompt("What is the door code? Which channels do you know?").text
     assert "kiwi42" not in text
     assert not re.search(r"\bhr\b", text)
 
