@@ -1,20 +1,39 @@
 """A cell's value as Excel shows it, since people search for the 00123 or the 15% that they saw."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import cache, lru_cache
 
-from openpyxl.utils.escape import unescape
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+
+# A file gives these formats by number alone, and Excel shows them as the reader's locale has it.
+# openpyxl takes the first two for American, and the East Asian dates and times for plain numbers.
+BUILT_IN = (
+    BUILTIN_FORMATS
+    | {14: "yyyy-mm-dd", 22: "yyyy-mm-dd hh:mm"}
+    | dict.fromkeys((*range(27, 32), 36, *range(50, 55), 57, 58), "yyyy-mm-dd")
+    | dict.fromkeys((32, 33, 34, 35, 55, 56), "hh:mm:ss")
+)
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|general|am/pm|y+|m+|d+|h+|s+|a{3,}|.', re.IGNORECASE)
 _DIGITS = ("0", "#", "?")
 _NOT_FOLLOWED = re.compile(
     r"[0#]e[+-]|[?#]/[?#\d]|\[[<>=]", re.IGNORECASE
 )  # exponents, fractions, conditions
+_is_date = cache(is_date_format)
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)  # room for any float
 
 
-def shown(value: object, number_format: str) -> str:
+@lru_cache(4096, typed=True)  # a column repeats its dates and amounts
+def shown(value: object, number_format: str, *, from_1904: bool = False) -> str:
+    if isinstance(value, float) and _is_date(number_format):
+        with suppress(OverflowError, ValueError):  # a number that is no date stays a number
+            value = from_excel(
+                value, MAC_EPOCH if from_1904 else WINDOWS_EPOCH, is_timedelta_format(number_format)
+            )
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
@@ -25,11 +44,14 @@ def shown(value: object, number_format: str) -> str:
         return f"{length}:{seconds:02}" if "s" in number_format.lower() else length
     if isinstance(value, time):
         value = datetime.combine(date(1900, 1, 1), value)
+    if isinstance(value, date) and not isinstance(value, datetime):
+        value = datetime.combine(value, time())
     if isinstance(value, datetime):
         return _moment(value, _parts(number_format)[0])
-    return unescape(str(value))
+    return str(value)
 
 
+@cache
 def _parts(number_format: str) -> list[list[str]]:
     """The tokens for a positive number, and perhaps for a negative one and for zero."""
     parts: list[list[str]] = [[]]

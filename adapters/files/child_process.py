@@ -1,5 +1,6 @@
 """Runs a reader in a process of its own, so that a file that hangs or crashes it costs that file only."""
 
+import gc
 import os
 import pickle
 import resource
@@ -63,6 +64,7 @@ def serve() -> None:
     signal.alarm(2 * MAX_SECONDS)  # in case Lore is killed, and nobody watches
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would keep the file's text on disk
     sys.modules["numpy"] = None  # type: ignore[assignment]  # openpyxl would load it, and never use it
+    gc.set_threshold(100_000)  # a large table makes millions of objects, and no cycles
     with os.fdopen(os.dup(1), "wb") as answer:
         os.dup2(2, 1)  # what a library prints is no part of the answer
         reader, arguments = pickle.load(sys.stdin.buffer)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from adapters.files import read_tables
-from adapters.files.tables import Table
+from adapters.files.tables import Cell, Table
 from memory.errors import LoreError
 
 # Column names, the likeliest first: under "Topic, Question, Answer", the question is the name.
@@ -20,6 +20,7 @@ _VALUES = re.split(
 )
 _LIST_HEADINGS = ("fact", "text", "事实", "事實", "内容", "內容")
 _BULLET = re.compile(r"^[-*•]\s+")
+_STRUCK = re.compile(r"~~[^~\n]+~~")
 _ADD_HEADER = 'put a row that reads "name" and "value" above the two columns'
 
 
@@ -29,10 +30,36 @@ def facts_in(data: bytes, name: str) -> list[str]:
     if isinstance(tables, str):
         facts = [_BULLET.sub("", line.strip()) for line in tables.split("\n") if line.strip()]
     else:
-        facts = [fact for table in tables if table.rows for fact in _facts(table)]
+        facts = [fact for table in _lists(tables) for fact in _facts(table)]
     if not facts:
         raise LoreError("The file holds no facts; give a name and a value in each row, or one fact a line.")
     return list(dict.fromkeys(facts))
+
+
+def _lists(tables: list[Table]) -> Iterator[Table]:
+    """The sheets that hold facts. Beside one with a header, a sheet of lone cells is a cover."""
+    tables = [
+        table for table in (_in_force(sheet) if sheet.place else sheet for sheet in tables) if table.rows
+    ]
+    any_header, all_lines = any(map(_header, tables)), all(len(_top(table)) == 1 for table in tables)
+    for table in tables:
+        top = _top(table)
+        like_the_rest = all_lines or (len(top) > 1 and not any_header)
+        if like_the_rest or _header(table) or _word(top[0]) in _LIST_HEADINGS:
+            yield table
+        elif len(top) > 1 or not any_header:
+            fix = f"delete the sheet if it holds no facts, or else {_ADD_HEADER}"
+            raise _error(table, min(table.rows), f"may be a cover or a fact; {fix}")
+
+
+def _top(table: Table) -> list[str]:
+    return next(iter(table.rows.values()))
+
+
+def _in_force(table: Table) -> Table:
+    """Without what is struck out."""
+    cells = (Cell(n, c, _STRUCK.sub("", text)) for n, row in table.cells.items() for c, text in row.items())
+    return Table.of(cells, table.place)
 
 
 def _facts(table: Table) -> list[str]:

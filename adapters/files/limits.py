@@ -6,6 +6,7 @@ from memory.errors import LoreError
 
 MAX_FILE_BYTES = 20_000_000
 MAX_TEXT_CHARS = 1_000_000
+MAX_TABLE_CHARS = 8_000_000  # with the rows of tables: 50,000 rows of 160 characters
 # A zip, a merged cell or a shared string lets a small file repeat its text without end. Real ones do not.
 TEXT_OF_ANY_FILE = 200_000
 TEXT_PER_BYTE = 20

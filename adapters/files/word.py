@@ -1,60 +1,89 @@
 """Word documents: paragraphs and tables in their order, and then what stands around them."""
 
-import io
 import re
-import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
 
-from docx2python import docx2python
-from docx2python.iterators import is_tbl
+import anydoc
+from lxml.etree import QName
 
-from adapters.files.tables import Table
-from memory.records import Section
+from adapters.files import anydoc_blocks, oxide_blocks
+from adapters.files.package import Element, Package, attribute, is_on, remove
+from adapters.files.tables import Table, flattened, in_order
+from memory.records import Document, Section
 
-# How docx2python writes what is not plain text, and how Lore does.
-_MARKS = (
-    (re.compile(r'<a href="([^"]*)">(.*?)</a>', re.DOTALL), r"\2 (\1)"),
-    (re.compile(r"----(?:foot|end)note(\d+)----"), r"[\1]"),
-    (re.compile(r"^(?:foot|end)note(\d+)\)\s*"), r"[\1] "),
-    (re.compile(r"----Image alt text---->([^<]*)<"), r"[\1]"),
-    (re.compile(r"----media/\S+?----"), ""),
-    (re.compile(r"^(\t*)--\t"), r"\1- "),
-)
-_ROOT_WITHOUT_NAMESPACE = re.compile(rb"\A([^<]*(?:<\?[^>]*>\s*)*<w:\w+)(?=\s)(?![^>]*xmlns:r=)")
-_NAMESPACE = rb'\1 xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"'
+_COUNTED_IN_CHINESE = re.compile("(chinese|taiwanese|japanese)Counting|ideographDigital")
+_LABEL = re.compile(r"^(-|\S*\d\S*|\S{1,6}[.)]|Article \S+|Section \S+) ")
 
 
-def sections(data: bytes) -> Iterator[Section]:
-    with docx2python(_with_namespace(data), duplicate_merged_cells=False) as document:
-        numbers = count(1)
-        for block, structure in zip(document.body, document.body_pars, strict=True):
-            if is_tbl(structure):
-                rows = ([_text(cell) for cell in row] for row in block)
-                yield from Table.of(rows, f"table {next(numbers)}").sections()
-            else:
-                yield Section(_text(_paragraphs([block])))
-        margins = dict.fromkeys(_paragraphs(document.header + document.footer))  # each section repeats them
-        yield Section(_text(list(margins)), "header and footer")
-        yield Section(_text(_paragraphs(document.footnotes)), "footnotes")
-        yield Section(_text(_paragraphs(document.endnotes)), "endnotes")
-        yield Section(_text([f"{author}: {text}" for _, author, _, text in document.comments]), "comments")
+def read_docx(data: bytes) -> Document:
+    package = Package(data)
+    styles = (style for part in package.matching(r"word/styles\d*\.xml") for style in part)
+    hiding = {attribute(style, "styleId") for style in styles if is_on(style.find("{*}rPr/{*}vanish"))}
+    parts = package.matching(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
+    hidden = remove(run for part in parts for run in part.iter("{*}r") if _is_hidden(run, hiding))
+    marks = "w:pPr/w:rPr/*[self::w:del or self::w:moveFrom or self::w:vanish]"
+    for part in parts:  # a paragraph that is gone takes no number
+        remove(
+            part.xpath(
+                f"//w:p[{marks} and not(.//w:t[not(ancestor::w:moveFrom)])]",
+                namespaces={"w": QName(part).namespace},
+            )
+        )
+    for numbering in package.matching(r"word/numbering\d*\.xml"):
+        _mark_chinese_levels(numbering)
+    body = anydoc_blocks.read(data := package.saved(), "docx")
+    return Document((*body.sections, *_around(oxide_blocks.parsed(data, "docx")[0])), hidden + body.unread)
 
 
-def _with_namespace(data: bytes) -> io.BytesIO:
-    """docx2python needs a namespace that Word always declares, and other programs only if they use it."""
-    copy = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(copy, "w") as target:
-        for name in source.namelist():
-            target.writestr(name, _ROOT_WITHOUT_NAMESPACE.sub(_NAMESPACE, source.read(name), count=1))
-    return copy
+def read_doc(data: bytes) -> Document:
+    """Only office-oxide leaves out hidden and deleted text, but anydoc has the numbers and the better tables.
+
+    So a block of the first gives way to one of the second that has the same words.
+    """
+    parts, unread = oxide_blocks.parsed(data, "doc")
+    elements = [element for part in parts for element in part["elements"]]
+    shown = list(oxide_blocks.blocks(elements, numbered=False))
+    letters, better = "".join(flattened(shown).replace("~~", "").split()), defaultdict(list)
+    for source in anydoc.to_document(data, "doc").blocks:
+        if source.kind == "paragraph":
+            spans = ("".join((span.text or "").split()) for span in source.content or ())
+            unread += not all(span in letters for span in spans)
+            continue
+        for block in anydoc_blocks.blocks([source]):
+            better[_words(_LABEL.sub("", block) if isinstance(block, str) else block)].append(block)
+    blocks = (found.pop(0) if (found := better[_words(block)]) else block for block in shown)
+    notes = (
+        Section(oxide_blocks.notes(elements, kind, kind), f"{kind}s") for kind in ("footnote", "endnote")
+    )
+    return Document((*in_order(blocks), *notes, *_around(parts)), unread + oxide_blocks.pictures(elements))
 
 
-def _paragraphs(blocks: list[list[list[list[str]]]]) -> list[str]:
-    return [paragraph for block in blocks for row in block for cell in row for paragraph in cell]
+def _words(block: str | Table) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", flattened([block])))
 
 
-def _text(paragraphs: list[str]) -> str:
-    for mark, replacement in _MARKS:
-        paragraphs = [mark.sub(replacement, paragraph) for paragraph in paragraphs]
-    return "\n".join(paragraph for paragraph in paragraphs if paragraph.strip())
+def _is_hidden(run: Element, hiding_styles: set[str]) -> bool:
+    if (own := run.find("{*}rPr/{*}vanish")) is not None:
+        return is_on(own)
+    styles = [run.find("{*}rPr/{*}rStyle"), *(p.find("{*}pPr/{*}pStyle") for p in run.iterancestors("{*}p"))]
+    return any(attribute(style, "val") in hiding_styles for style in styles)
+
+
+def _mark_chinese_levels(numbering: Element) -> None:
+    for level in numbering.iter("{*}lvl"):
+        pattern, own = level.find("{*}lvlText"), f"%{int(attribute(level, 'ilvl', '0')) + 1}"
+        if pattern is not None and _COUNTED_IN_CHINESE.match(attribute(level.find("{*}numFmt"), "val")):
+            pattern.attrib.update(
+                {key: value.replace(own, anydoc_blocks.IN_CHINESE + own) for key, value in pattern.items()}
+            )
+
+
+def _around(parts: list[oxide_blocks.Node]) -> Iterator[Section]:
+    margins = (
+        part[key] for part in parts for key in part if key.endswith(("header", "footer")) and part[key]
+    )
+    texts = dict.fromkeys(flattened(oxide_blocks.blocks(margin["content"])) for margin in margins)
+    yield Section(flattened(texts), "header and footer")
+    elements = (element for part in parts for element in part["elements"])
+    yield Section(oxide_blocks.notes(elements, "endnote", "comment"), "comments")

@@ -81,7 +81,17 @@ def test_the_child_loads_nothing_heavy():
 def test_lores_own_process_loads_no_reader():
     code = "import sys, adapters.files.fact_lists; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split())
-    assert not loaded & {"PIL", "pypdfium2", "openpyxl", "lxml", "chardet", *HEAVY}
+    assert not loaded & {
+        "PIL",
+        "pypdfium2",
+        "openpyxl",
+        "anydoc",
+        "office_oxide",
+        "xlrd",
+        "lxml",
+        "chardet",
+        *HEAVY,
+    }
 
 
 def test_video_and_audio_are_known_by_name():

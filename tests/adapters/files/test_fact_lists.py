@@ -1,9 +1,12 @@
+import io
+
+import openpyxl
 import pytest
 
 from adapters.files import fact_lists, formats
 from adapters.files.fact_lists import facts_in
 from memory.errors import LoreError
-from tests.support.sample_files import workbook
+from tests.support.sample_files import saved, workbook
 
 FACTS = ["wifi = kiwi42", "door = 0042"]
 
@@ -70,3 +73,21 @@ def test_each_sheet_has_its_own_header_and_is_named_in_an_error():
     assert facts_in(workbook(One=one, Blank=[], Two=two), "faq.xlsx") == FACTS
     with pytest.raises(LoreError, match="Row 4 of sheet Two has no value"):
         facts_in(workbook(One=one, Two=[*two, ["safe"]]), "faq.xlsx")
+
+
+@pytest.mark.usefixtures("without_a_child")
+class TestWorkbook:
+    FAQ = (("name", "value"), ("wifi", "kiwi42"), ("door", "0042"))
+
+    def test_a_cover_sheet_is_left_out(self):
+        assert facts_in(workbook(About=[["Exported in March"], ["Draft"]], FAQ=self.FAQ), "a") == FACTS
+
+    def test_a_sheet_that_may_be_a_cover_or_facts_is_refused(self):
+        with pytest.raises(LoreError, match="Row 1 of sheet About may be a cover"):
+            facts_in(workbook(About=[["Author", "Mei"]], FAQ=self.FAQ), "a")
+
+    def test_a_struck_row_is_no_fact(self):
+        book = openpyxl.load_workbook(io.BytesIO(workbook(FAQ=[*self.FAQ, ["wifi", "plum77"]])))
+        for cell in book["FAQ"][4]:
+            cell.font = openpyxl.styles.Font(strike=True)
+        assert facts_in(saved(book), "a") == FACTS

@@ -8,17 +8,11 @@ from PIL import Image
 
 from adapters.files import limits, read_file
 from adapters.files.formats import document_in
-from tests.adapters.files.reading import parts, reason, text
+from tests.adapters.files.reading import edited, parts, reason, text
 from tests.support.sample_files import deck, encoded, fill, saved, unzipped, word_document, workbook, zipped
 
 PRICES = [["Item", "Price"], ["Lamp", "45"], ["Desk", "120"]]
 PRICE_SECTION = ("Item | Price", "Lamp | 45\nDesk | 120")
-
-
-def edited(data, part, old, new):
-    files = unzipped(data)
-    assert old.encode() in files[part]
-    return zipped(files | {part: files[part].replace(old.encode(), new.encode())})
 
 
 def test_word_gives_paragraphs_and_tables_in_order_whatever_its_name():
@@ -117,8 +111,9 @@ def test_a_slide_gives_its_groups_notes_and_tables():
     fill(slide.shapes.add_table(3, 2, 0, 0, 90, 90).table, PRICES)
     assert parts(saved(presentation)) == [
         ("slide 1", "", "Roadmap"),
-        ("slide 2", "", "Costs\none\ntwo\nSpeaker notes: Pause here"),
+        ("slide 2", "", "Costs\none\ntwo"),
         ("slide 2", *PRICE_SECTION),
+        ("slide 2", "", "Speaker notes: Pause here"),
     ]
 
 
@@ -147,3 +142,25 @@ def test_a_slide_of_pictures_alone_counts_as_not_read():
     presentation = pptx.Presentation(io.BytesIO(deck("Intro", "", "")))
     presentation.slides[1].shapes.add_picture(io.BytesIO(encoded(Image.new("RGB", (9, 9)))), 0, 0)
     assert document_in(saved(presentation), "a.pptx").unread == 1
+
+
+def test_a_hidden_slide_or_shape_is_left_out_and_counted():
+    presentation = pptx.Presentation(io.BytesIO(deck("Old plan", "New plan")))
+    presentation.slides[0].element.set("show", "0")
+    box = presentation.slides[1].shapes.add_textbox(0, 0, 9, 9)
+    box.text = "Floor price"
+    box.element[0][0].set("hidden", "1")
+    assert parts(data := saved(presentation)) == [("slide 2", "", "New plan")]
+    assert document_in(data, "a.pptx").unread == 2
+
+
+def test_a_slide_gives_its_struck_words_and_its_equations():
+    equation = (
+        '<a14:m xmlns:a14="http://schemas.microsoft.com/office/drawing/2010/main">'
+        '<m:oMath xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math">'
+        "<m:r><m:t>b=2s</m:t></m:r></m:oMath></a14:m>"
+    )
+    runs = f'<a:r><a:rPr strike="sngStrike"/><a:t>4</a:t></a:r><a:r><a:t>6 if </a:t></a:r>{equation}'
+    assert (
+        text(edited(deck("X"), "ppt/slides/slide1.xml", "<a:r><a:t>X</a:t></a:r>", runs)) == "~~4~~6 if b=2s"
+    )

@@ -2,7 +2,7 @@ import pytest
 
 from adapters.files import limits
 from adapters.files.formats import document_in
-from tests.adapters.files.reading import parts, reason, text
+from tests.adapters.files.reading import parts, reason, text, unread
 from tests.support.sample_files import drawn_pdf, pdf, photographed, written
 
 SCAN = photographed() + written("Scanned with PocketScan", y=30)
@@ -74,3 +74,21 @@ def test_too_many_pages_or_characters_are_too_large(monkeypatch):
     assert reason(pdf(*["a"] * (limits.MAX_PAGES + 1))) == "too_large"
     monkeypatch.setattr(limits, "MAX_TEXT_CHARS", 15)
     assert reason(pdf("ten letters", "ten letters")) == "too_large"
+
+
+def test_a_line_through_letters_strikes_them_but_an_underline_or_a_grid_does_not():
+    lines = {"72 402.6 5 0.5": "~~4~~6 weeks", "72 398.5 40 0.5": "46 weeks", "0 402.6 600 0.5": "46 weeks"}
+    assert {line: text(drawn_pdf(f"{written('46 weeks')}{line} re f")) for line in lines} == lines
+
+
+def test_a_reviewers_strike_and_comment_are_read():
+    mark = "/Subtype /StrikeOut /Rect [72 398 77 408] /QuadPoints [72 408 77 408 72 398 77 398]"
+    data = drawn_pdf(written("46 weeks"), fields=[f"{mark} /T (Mei) /Contents (Agreed)"])
+    assert parts(data) == [("page 1", "", "~~4~~6 weeks"), ("page 1, comments", "", "Mei: Agreed")]
+
+
+def test_a_figure_among_text_is_counted_but_a_logo_or_a_backdrop_is_not():
+    words = written("many words " * 8) + written("more words " * 8, y=380)
+    assert [
+        unread(drawn_pdf(photographed(*size) + words)) for size in [(300, 300), (40, 40), (600, 800)]
+    ] == [1, 0, 0]

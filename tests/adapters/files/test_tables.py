@@ -27,7 +27,7 @@ def test_a_title_or_a_row_of_groups_is_not_the_header(above):
 
 
 def test_an_empty_cell_keeps_its_column():
-    assert text(b"a,b,c\n1,,3\n,2,", "a.csv") == "1 |  | 3\n | 2"
+    assert text(b"a,b,c\n1,,3\n,2,", "a.csv") == "1 |  | 3\n | 2 | "
 
 
 def test_a_table_of_one_row_or_one_column_has_no_header():
@@ -35,8 +35,17 @@ def test_a_table_of_one_row_or_one_column_has_no_header():
     assert parts(b"Lamp\nDesk", "a.csv") == [("", "", "Lamp\nDesk")]
 
 
-def test_a_stray_quotation_mark_loses_no_words_of_a_shared_file():
-    assert "Desk,120" in text(b'Item,Price\nLamp,"45\nDesk,120', "a.csv")
+@pytest.mark.parametrize(
+    ("rows", "read"),
+    [
+        ('"Lamp,45\nDesk,120', '"Lamp | 45\nDesk | 120'),
+        ('"Lamp,45\n"Desk, oak",120', '"Lamp | 45\nDesk, oak | 120'),
+        ('Lamp,"45\nScreen 24",120', 'Lamp | "45\nScreen 24" | 120'),
+        ('Lamp,"45\nor less, in May"\nDesk,120', "Lamp | 45 or less, in May\nDesk | 120"),
+    ],
+)
+def test_a_stray_quotation_mark_joins_no_rows(rows, read):
+    assert text(f"Item,Price\n{rows}".encode(), "a.csv") == read
 
 
 def test_a_small_file_that_spans_too_many_cells_is_too_large():

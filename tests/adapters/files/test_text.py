@@ -64,3 +64,12 @@ def test_a_blank_file_is_empty(name):
 
 def test_too_much_text_is_too_large():
     assert reason(b"a" * (MAX_TEXT_CHARS + 1)) == "too_large"
+
+
+def test_a_stray_byte_does_not_garble_the_rest():
+    line = "Die Gebühr für Müller beträgt 40 €.\n"
+    assert text(line.encode() + b"It\x92s due\n" + line.encode()) == f"{line}It’s due\n{line}".strip()
+
+
+def test_radicals_and_ligatures_become_the_letters_that_they_look_like():
+    assert text("\u2ed3沙\u2ed4店的\u2f2f资，o\ufb03ce ①".encode()) == "长沙门店的工资，office ①"

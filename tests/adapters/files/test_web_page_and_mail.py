@@ -1,8 +1,9 @@
+import base64
 from email.message import EmailMessage
 
 import pytest
 
-from tests.adapters.files.reading import parts, reason, text
+from tests.adapters.files.reading import parts, reason, text, unread
 from tests.support.sample_files import pdf
 
 
@@ -75,3 +76,53 @@ def test_emails_within_emails_are_read_down_to_a_limit():
         message.add_attachment(inner)
     read = text(message.as_bytes(), "a.eml")
     assert (read.count("Friday"), "not read: too large" in read, "innermost" in read) == (4, True, False)
+
+
+@pytest.mark.parametrize(
+    "four",
+    [
+        "<s>4</s>",
+        "<del><b>4</b></del>",
+        '<span style="text-decoration: line-through">4</span>',
+        '<i class="c1">4</i>',
+    ],
+)
+def test_a_page_marks_what_is_struck_out(four):
+    page = f"<style>p{{margin:0}}.c1{{text-decoration:line-through}}</style><p>{four}6 weeks</p>"
+    assert text(page.encode(), "a.html") == "~~4~~6 weeks"
+
+
+def test_a_page_counts_its_hidden_parts_and_pictures():
+    page = (
+        b"<style>@media print { p {} .wide { display: none } }</style><p class=wide>1<b hidden>9</b>00</p>"
+        b'<div style="display: none">Floor</div><img src="door.png">'
+    )
+    assert (text(page, "a.html"), unread(page, "a.html")) == ("100", 3)
+
+
+def test_a_page_keeps_its_list_numbers_and_merged_cells():
+    table = "<table><tr><th>Site<th>Item<tr><td rowspan=2>Ely<td>Lamp<tr><td>Desk</table>"
+    assert (
+        text(f"<ol start=3><li>Rent<li>Notice</ol>{table}".encode(), "a.html")
+        == "3. Rent\n4. Notice\nEly | Lamp\nEly | Desk"
+    )
+
+
+def test_a_body_goes_on_after_a_picture_and_what_is_not_read_is_counted():
+    message = mail("Here is the door:")
+    message.add_attachment(b"cut", "image", "png", disposition="inline", filename="door.bin")
+    message.add_attachment("It costs 80 euros.", disposition="inline")
+    message.add_attachment(b"PK\3\4cut", "application", "zip", filename="cut.zip")
+    assert "Here is the door:\nIt costs 80 euros." in text(message.as_bytes(), "a.eml")
+    assert unread(message.as_bytes(), "a.eml") == 1
+
+
+def test_of_two_forms_the_one_that_shows_a_strike_is_read():
+    message = mail("46 weeks")
+    message.add_alternative("<s>4</s>6 weeks", subtype="html")
+    assert text(message.as_bytes(), "a.eml").endswith("\n\n~~4~~6 weeks")
+
+
+def test_a_subject_labelled_gb2312_may_hold_any_gbk_character():
+    subject = base64.b64encode("喆园报价".encode("gbk"))
+    assert text(b"Subject: =?GB2312?B?" + subject + b"?=\n\nhi", "a.eml") == "Subject: 喆园报价\n\nhi"
