@@ -60,7 +60,10 @@ class _Workbook:
     def _add_cells(self, sheet: Sheet, part: str) -> None:
         cells: dict[tuple[int, int], Cell] = {}
         formulas: dict[str, Translator] = {}
-        number, rows = 0, etree.iterparse(io.BytesIO(self._package.parts[part]), tag="{*}row")
+        number, rows = (
+            0,
+            etree.iterparse(io.BytesIO(self._package.parts[part]), tag="{*}row", resolve_entities=False),
+        )
         for _, row in rows:
             number, column = int(row.get("r", number + 1)), 0
             if row.get("hidden") in _TRUE and row.get("outlineLevel", "0") == "0":

@@ -53,7 +53,7 @@ class Table:
             text, reached = rows[top][left], [c for c in columns if left <= c < left + width]
             for number in range(top, min(top + height, last + 1)):
                 if rows.get(number, {}).keys() - {left}:
-                    rows[number] = dict.fromkeys(reached, text) | rows[number]
+                    rows[number] |= dict.fromkeys(reached, text)
                     at_most(
                         characters := characters + len(text) * len(reached), MAX_TABLE_CHARS, "characters"
                     )

@@ -64,6 +64,8 @@ def _words(block: str | Table) -> frozenset[str]:
 
 
 def _is_hidden(run: Element, hiding_styles: set[str]) -> bool:
+    if run.find("{*}t") is None:  # without its marks, a field would have no end
+        return False
     if (own := run.find("{*}rPr/{*}vanish")) is not None:
         return is_on(own)
     styles = [run.find("{*}rPr/{*}rStyle"), *(p.find("{*}pPr/{*}pStyle") for p in run.iterancestors("{*}p"))]

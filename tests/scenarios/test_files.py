@@ -78,12 +78,12 @@ async def test_documents_are_stored_by_place_and_leave_the_disk_with_their_messa
 
 async def test_skipped_file_is_named_to_the_model_and_privately_to_its_sharer(lore, stage):
     await lore.start("general")
-    files = {"terms.doc": OLD_WORD, "map.png": png_claiming(60_000, 60_000)}
+    files = {"terms.msg": OLD_WORD, "map.png": png_claiming(60_000, 60_000)}
     question = await lore.ask("general", "mei", "what does this say?", files=files)
-    assert "(file: terms.doc, not read: unsupported format)" in question.prompt
+    assert "(file: terms.msg, not read: unsupported format)" in question.prompt
     assert "(file: map.png, not read: too large)" in question.prompt
     [(reader, text)] = notices(stage)
-    assert (reader, "`terms.doc`" in text, "`map.png`: it is too large" in text) == ("mei", True, True)
+    assert (reader, "`terms.msg`" in text, "`map.png`: it is too large" in text) == ("mei", True, True)
 
 
 async def test_sharer_is_told_once_and_only_of_documents(lore, stage):
@@ -92,14 +92,14 @@ async def test_sharer_is_told_once_and_only_of_documents(lore, stage):
     film = await lore.hear("general", "mei", "", files={"party.mp4": b"words", "app.bin": bytes(99)})
     assert (film.shown, stored(lore, film.message)) == ([], {"party.mp4": [], "app.bin": []})
 
-    passing = await stage.say("general", "tom", "", files={"terms.doc": OLD_WORD}, live=False)
+    passing = await stage.say("general", "tom", "", files={"terms.msg": OLD_WORD}, live=False)
     for _ in range(2):
         await lore.react(stage.redeliver("general", passing))
     assert [reader for reader, _ in notices(stage)] == ["tom"]
 
 
 async def test_history_is_read_without_a_word_about_old_files(lore, stage):
-    files = {"terms.doc": OLD_WORD, "plan.txt": b"dig"}
+    files = {"terms.msg": OLD_WORD, "plan.txt": b"dig"}
     old = await stage.say("general", "tom", "", files=files, live=False, time=ago(days=3))
     await lore.start("general")
     assert (stored(lore, old)["plan.txt"], notices(stage)) == ([(None, "dig")], [])
