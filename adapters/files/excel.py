@@ -10,7 +10,12 @@ from string import digits
 
 from lxml import etree
 from openpyxl.formula.translate import Translator
-from openpyxl.utils.cell import column_index_from_string, coordinate_to_tuple, get_column_letter
+from openpyxl.utils.cell import (
+    column_index_from_string,
+    coordinate_to_tuple,
+    get_column_letter,
+    range_boundaries,
+)
 from openpyxl.utils.datetime import from_ISO8601
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.cell_range import CellRange
@@ -60,10 +65,10 @@ class _Workbook:
     def _add_cells(self, sheet: Sheet, part: str) -> None:
         cells: dict[tuple[int, int], Cell] = {}
         formulas: dict[str, Translator] = {}
-        number, rows = (
-            0,
-            etree.iterparse(io.BytesIO(self._package.parts[part]), tag="{*}row", resolve_entities=False),
+        rows: Element = etree.iterparse(
+            io.BytesIO(self._package.parts[part]), tag="{*}row", resolve_entities=False
         )
+        number = 0
         for _, row in rows:
             number, column = int(row.get("r", number + 1)), 0
             if row.get("hidden") in _TRUE and row.get("outlineLevel", "0") == "0":
@@ -74,20 +79,12 @@ class _Workbook:
                 if len(cell):
                     cells[number, column] = self._cell(cell, number, column, formulas)
             row.clear()
-        root: Element = rows.root
-        for merge in root.iterfind("{*}mergeCells/{*}mergeCell"):
+        for merge in rows.root.iterfind("{*}mergeCells/{*}mergeCell"):
             area = CellRange(merge.get("ref"))
             if cell := cells.get(corner := (area.min_row, area.min_col)):
                 cells[corner] = cell._replace(height=area.size["rows"], width=area.size["columns"])
-        for span in root.iterfind("{*}cols/{*}col"):
-            if span.get("hidden") in _TRUE:
-                sheet.hidden_columns.update(
-                    range(int(span.get("min")), min(int(span.get("max")), _LAST_COLUMN) + 1)
-                )
-        for holder in (root, *self._package.follow(part, "table")):
-            if found := re.search(r"\d+", attribute(holder.find("{*}autoFilter"), "ref")):
-                sheet.hidden_rows = {number for number in sheet.hidden_rows if number < int(found[0])}
         sheet.cells = cells.values()
+        _settle_what_is_hidden(sheet, rows.root, self._package.follow(part, "table"))
 
     def _cell(self, cell: Element, row: int, column: int, formulas: dict[str, Translator]) -> Cell:
         number_format, struck, bold = self._styles.get(int(cell.get("s") or 0), _PLAIN)
@@ -120,6 +117,19 @@ class _Workbook:
                 is_read = shape.tag.endswith("}sp") and shape.find("*/{*}cNvPr[@hidden='1']") is None
                 sheet.text_boxes += filter(None, lines if is_read else ())
                 sheet.pictures += not is_read
+
+
+def _settle_what_is_hidden(sheet: Sheet, root: Element, tables: list[Element]) -> None:
+    for span in root.iterfind("{*}cols/{*}col"):
+        if span.get("hidden") in _TRUE:
+            last = min(int(span.get("max")), _LAST_COLUMN)
+            sheet.hidden_columns.update(range(int(span.get("min")), last + 1))
+    for holder in (root, *tables):
+        if filtered := attribute(holder.find("{*}autoFilter"), "ref"):
+            _, top, _, bottom = range_boundaries(filtered)
+            if bottom == top:  # whole columns, or only their header
+                bottom = None
+            sheet.hidden_rows = {n for n in sheet.hidden_rows if not (top or 0) <= n <= (bottom or n)}
 
 
 def _styles(part: Element) -> Iterator[tuple[str, bool, bool]]:

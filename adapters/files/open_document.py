@@ -43,7 +43,7 @@ def read_slides(data: bytes) -> Document:
         remove(slide.iter("{*}notes"))
         body[:] = [slide]  # anydoc does not say where a slide ends
         document = anydoc.to_document(package.saved(), "odp")
-        shown = [*anydoc_blocks.blocks(document.blocks), spoken and f"Speaker notes: {spoken}"]
+        shown = [*anydoc_blocks.blocks(document.blocks, {}), spoken and f"Speaker notes: {spoken}"]
         sections += [*in_order(shown, f"slide {number}"), Section(comments, f"slide {number}, comments")]
         unread += len(document.assets)
     return Document(tuple(sections), unread)

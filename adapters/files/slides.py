@@ -17,6 +17,8 @@ def read_pptx(data: bytes) -> Document:
         for style in slide.iterfind(".//{*}r/{*}rPr[@strike]"):  # the library drops a title's styles
             if style.attrib.pop("strike") != "noStrike" and (words := style.getnext()).text:
                 words.text = f"~~{words.text}~~"
+        for graphic in slide.iterfind(".//{*}tbl/.."):  # and knows no table by its name in a Strict file
+            graphic.set("uri", "http://schemas.openxmlformats.org/drawingml/2006/table")
     slides, cut = oxide_blocks.parsed(package.saved(), "pptx")
     return _document(slides, hidden + cut)
 

@@ -13,6 +13,10 @@ from adapters.files.tables import Table, flattened, in_order
 from memory.records import Document, Section
 
 _COUNTED_IN_CHINESE = re.compile("(chinese|taiwanese|japanese)Counting|ideographDigital")
+# Deleted, moved away or hidden, and so without a number on the page.
+_GONE_PARAGRAPHS = (
+    "//w:p[w:pPr/w:rPr[w:del or w:moveFrom or w:vanish] and not(.//w:t[not(ancestor::w:moveFrom)])]"
+)
 _LABEL = re.compile(r"^(-|\S*\d\S*|\S{1,6}[.)]|Article \S+|Section \S+) ")
 
 
@@ -22,14 +26,8 @@ def read_docx(data: bytes) -> Document:
     hiding = {attribute(style, "styleId") for style in styles if is_on(style.find("{*}rPr/{*}vanish"))}
     parts = package.matching(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
     hidden = remove(run for part in parts for run in part.iter("{*}r") if _is_hidden(run, hiding))
-    marks = "w:pPr/w:rPr/*[self::w:del or self::w:moveFrom or self::w:vanish]"
-    for part in parts:  # a paragraph that is gone takes no number
-        remove(
-            part.xpath(
-                f"//w:p[{marks} and not(.//w:t[not(ancestor::w:moveFrom)])]",
-                namespaces={"w": QName(part).namespace},
-            )
-        )
+    for part in parts:
+        remove(part.xpath(_GONE_PARAGRAPHS, namespaces={"w": QName(part).namespace}))
     for numbering in package.matching(r"word/numbering\d*\.xml"):
         _mark_chinese_levels(numbering)
     body = anydoc_blocks.read(data := package.saved(), "docx")
@@ -50,7 +48,7 @@ def read_doc(data: bytes) -> Document:
             spans = ("".join((span.text or "").split()) for span in source.content or ())
             unread += not all(span in letters for span in spans)
             continue
-        for block in anydoc_blocks.blocks([source]):
+        for block in anydoc_blocks.blocks([source], {}):
             better[_words(_LABEL.sub("", block) if isinstance(block, str) else block)].append(block)
     blocks = (found.pop(0) if (found := better[_words(block)]) else block for block in shown)
     notes = (
@@ -60,7 +58,8 @@ def read_doc(data: bytes) -> Document:
 
 
 def _words(block: str | Table) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", flattened([block])))
+    """Without the addresses of links, which only anydoc gives."""
+    return frozenset(re.findall(r"\w+", re.sub(r"\(\w+:\S+\)", "", flattened([block]))))
 
 
 def _is_hidden(run: Element, hiding_styles: set[str]) -> bool:

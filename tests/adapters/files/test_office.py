@@ -40,14 +40,14 @@ def test_word_is_read_with_its_tracked_changes_accepted():
 
 def test_word_gives_its_footnotes():
     data = edited(
-        word_document("Rent"), "word/document.xml", "</w:t>", '</w:t><w:footnoteReference w:id="1"/>'
+        word_document("Rent"), "word/document.xml", "</w:t>", '</w:t><w:footnoteReference w:id="7"/>'
     )
     kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/footnotes"
     link = f'<Relationship Id="notes" Type="{kind}" Target="footnotes.xml"/></Relationships>'
     data = edited(data, "word/_rels/document.xml.rels", "</Relationships>", link)
     notes = (
         '<w:footnotes xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">'
-        '<w:footnote w:id="1"><w:p><w:r><w:t>Before tax</w:t></w:r></w:p></w:footnote></w:footnotes>'
+        '<w:footnote w:id="7"><w:p><w:r><w:t>Before tax</w:t></w:r></w:p></w:footnote></w:footnotes>'
     )
     assert text(zipped(unzipped(data) | {"word/footnotes.xml": notes})) == "Rent[1]\n[1] Before tax"
 

@@ -59,6 +59,13 @@ def test_rows_that_are_only_folded_away_stay(book, folded_by):
     assert (tables(data := closed(book)), unread(data)) == ([PRICE_TABLE], 0)
 
 
+def test_a_hidden_row_below_a_filter_is_left_out(book):
+    sheet = sheet_of(book, [*PRICES, ["Floor", 30]])
+    sheet.autofilter("A1:B3")
+    sheet.set_row(3, options={"hidden": True})
+    assert tables(closed(book)) == [PRICE_TABLE]
+
+
 def test_a_merged_cell_is_in_each_of_its_rows_and_a_merged_title_stands_once(book):
     sheet = sheet_of(book, [[], ["Site", "Item"], ["", "Lamp"], ["", "Desk"]])
     sheet.merge_range("A1:B1", "Stock")

@@ -106,3 +106,13 @@ def test_a_picture_is_counted_and_is_named_as_the_cause_if_there_is_nothing_else
         document_in(saved(document), "scan.docx")
     document.add_paragraph("The door")
     assert unread(saved(document)) == 1
+
+
+def test_a_heading_takes_its_number_from_its_style():
+    heading = f'<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr>{run("总则")}</w:p>'
+    number = '<w:numPr><w:numId w:val="1"/></w:numPr><w:outlineLvl w:val="0"/>'
+    data = numbered(heading * 2, ("chineseCounting", "第%1章"))
+    assert (
+        text(edited(data, "word/styles.xml", '<w:outlineLvl w:val="0"/>', number))
+        == "第一章 总则\n第二章 总则"
+    )
