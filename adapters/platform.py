@@ -25,6 +25,10 @@ class PutOut(Unreadable):
     """Lore is not in the channel any more, or the channel is gone."""
 
 
+class Archived(PutOut):
+    """Lore was put out by the channel's archiving. Its members can still read it."""
+
+
 @dataclass(frozen=True)
 class CommandSpec:
     """A row of the table from which commands are registered and the manifest is printed."""
@@ -53,7 +57,9 @@ class Card:
     sources: tuple[Source, ...] = ()  # the text's [1], [2], ...
     buttons: tuple[Button, ...] = ()
     private: bool = False  # nobody but the caller may see it
-    interim: bool = False  # a sign of life, which the next response replaces
+    interim: bool = False  # a sign of life, which the next response replaces where the platform can
+    # For a card that must not be lost. Where it has to go by DM for that, this is said in its place.
+    sent_by_dm: str = ""
 
 
 Respond = Callable[[Card], Awaitable[None]]
@@ -64,6 +70,9 @@ class Reply(Protocol):
 
     async def write(self, text: str) -> None:
         """Append text. Never waits for the platform."""
+
+    async def take_back(self) -> None:
+        """Drop all the text so far. Returns once the platform no longer shows it."""
 
     async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
         """Deliver the rest, list the sources as [1], [2], ..., and return the first message posted."""
@@ -85,6 +94,7 @@ class Words:
     people: tuple[Author, ...] = ()  # mentioned in it; each reads "@name" in the text
     links: tuple[Link, ...] = ()
     channels: tuple[str, ...] = ()  # the ids of those mentioned; each reads "#name" or `UNNAMED_CHANNEL`
+    unnamed: tuple[str, ...] = ()  # the id behind each `UNNAMED_CHANNEL`, in order
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,7 @@ class Upload:
     size: int
     fetch: Callable[[], Awaitable[bytes]]
     respond: Respond  # to whoever uploaded it, where they did
+    editable: bool = False  # its contents can change under the same id, as a canvas's do
 
 
 @dataclass(frozen=True)
@@ -118,6 +129,7 @@ class Posted:
     mention: Mention | None = None
     uploads: tuple[Upload, ...] = ()
     follow_up: Mention | None = None  # how to answer a person's message in a thread that is no mention
+    current: bool = False  # it is the whole message as it now stands, so what it lacks was removed
 
 
 @dataclass(frozen=True)
@@ -155,6 +167,14 @@ class FileDeleted:
 
 
 @dataclass(frozen=True)
+class FileChanged:
+    """An editable file has new contents."""
+
+    upload: Upload
+    channels: tuple[str, ...]  # where it is shared
+
+
+@dataclass(frozen=True)
 class Invited:
     """Someone added Lore to a channel. Only where that is a deliberate act: Slack."""
 
@@ -163,10 +183,11 @@ class Invited:
 
 @dataclass(frozen=True)
 class Removed:
-    """Lore is no longer in a channel, or the channel was deleted."""
+    """Lore is no longer in a channel, or the channel was deleted or archived."""
 
     channel: str
     deleted: bool = False
+    archived: bool = False
 
 
 @dataclass(frozen=True)
@@ -187,6 +208,8 @@ class Renamed:
 @dataclass(frozen=True)
 class Connected:
     """The connection is new, so events may have been missed."""
+
+    lore: str  # its own id on the platform
 
 
 @dataclass(frozen=True)
@@ -229,6 +252,7 @@ Event = (
     | ThreadNamed
     | Reacted
     | FileDeleted
+    | FileChanged
     | Invited
     | Removed
     | ChannelChanged
@@ -269,6 +293,7 @@ class Access(Enum):
 
     JOINED = auto()  # it is one of their channels
     OPEN = auto()  # they are not in it, and may read it all the same
+    INSIDE = auto()  # only while they are there: its age gate is one that Lore cannot check
 
 
 @dataclass(frozen=True)
@@ -285,6 +310,7 @@ class Platform(Protocol):
 
     name: str  # the prefix of its ids
     by_invitation: bool  # Lore hears only the channels that it was invited to
+    speakers_may_read: bool  # whoever can write in a channel can read its history too
 
     @property
     def alive(self) -> bool:
@@ -303,14 +329,26 @@ class Platform(Protocol):
     async def rights(self, channel: str, author: str) -> Rights:
         """Asked of the platform each time, never cached."""
 
-    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
-        """Those of the channels whose history the author may read now. Never cached; doubt means no."""
+    async def access(
+        self, author: str, channels: Sequence[str], *, background: bool = False
+    ) -> Mapping[str, Access]:
+        """Those of the channels whose history the author may read now. Never cached.
+
+        Raises `PlatformError` if the platform is too busy to say, which is not the same as no. A look-up in
+        the `background` leaves a rate limit to waiting members, and finds only `JOINED` channels.
+        """
+
+    async def parent_of(self, channel: str) -> str | None:
+        """The channel that a private thread belongs to."""
 
     async def language(self, author: str) -> str | None:
         """The author's language tag, such as "zh-CN", if the platform has told it. Never raises."""
 
     async def invitations(self) -> Sequence[ChannelInfo]:
         """The channels for which `Invited` would have come."""
+
+    async def direct_conversations(self) -> Sequence[ChannelInfo]:
+        """Lore's DMs, as far as the platform lists them."""
 
     async def history(self, channel: str, cursor: str | None) -> Page:
         """The newest page, or the one at `cursor`. Raises `Unreadable`."""

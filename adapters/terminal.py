@@ -13,6 +13,7 @@ from adapters.platform import Access, Button, Card, Handler, Mention, Page, Post
 from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Message, Role, Source
 
 LORE = Author("terminal:lore", "Lore", Role.LORE)
+TAKEN_BACK = "\n\n(Lore takes that back.)\n\n"  # a terminal cannot unprint
 
 _MENTION = re.compile(r"\s*@lore\b[\s:,，：]*", re.IGNORECASE | re.ASCII)
 _COMMAND = re.compile(r"/([\w-]+)(?:\s|$)")
@@ -51,6 +52,7 @@ async def next_line(lines: Iterator[str]) -> str:
 class Terminal:
     name = "terminal"
     by_invitation = False
+    speakers_may_read = True
     alive = True
     idle = True  # it reads no line while it handles one
 
@@ -86,7 +88,15 @@ class Terminal:
     async def rights(self, channel: str, author: str) -> Rights:
         return Rights.ADMIN
 
-    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
+    async def parent_of(self, channel: str) -> str | None:
+        return None
+
+    async def direct_conversations(self) -> Sequence[ChannelInfo]:
+        return ()
+
+    async def access(
+        self, author: str, channels: Sequence[str], *, background: bool = False
+    ) -> Mapping[str, Access]:
         return dict.fromkeys(channels, Access.JOINED)
 
     async def language(self, author: str) -> str | None:
@@ -114,6 +124,9 @@ class Terminal:
 
     async def write(self, text: str) -> None:
         self._show(text)
+
+    async def take_back(self) -> None:
+        self._show(TAKEN_BACK)
 
     async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
         await self._respond(Card("", tuple(sources), tuple(buttons)))

@@ -27,7 +27,7 @@ EDIT_EVERY = 3  # seconds
 DELETES = 40
 ANSWER = "Here is the answer."
 # The loopback Slack's minute lasts a second. With a real one, 300 channels take eight to be read.
-RUN = "from adapters.slack import history; history.MINUTE_SECONDS = 1; from bot.cli import main; main()"
+RUN = "from adapters.slack import api; api.MINUTE_SECONDS = 1; from bot.cli import main; main()"
 
 
 @dataclass

@@ -146,14 +146,16 @@ class Listener:
                 await self._erase(None, Mark.FILE, (file,))
             case events.Invited(info):
                 await self._report_untold(await self._enrolment.invited(info))
-            case events.Removed(channel, deleted):
-                await self._removed(channel, deleted)
+            case events.FileChanged(upload, channels):
+                await self._file_changed(upload, channels)
+            case events.Removed():
+                await self._removed(event)
             case events.ChannelChanged(info, former_id):
                 await self._enrolment.changed(info, former_id)
             case events.Renamed(author):
                 await self._rename(author)
-            case events.Connected():
-                await self._reconnected()
+            case events.Connected(lore):
+                await self._reconnected(lore)
             case events.Command(info, caller, name, words, respond):
                 with self._commands.running(info.id):
                     await self._router.run(info, caller, name, words, respond)
@@ -237,18 +239,25 @@ class Listener:
             with suppress(StorageError):
                 await self._intake.queues.run(record, partial(self._memory.channel(record).rename, author))
 
-    async def _removed(self, channel: str, deleted: bool) -> None:
-        record = await to_thread(self._memory.channels.get, channel)
-        if record and record.presence is not Presence.DELETED:
-            await to_thread(
-                self._memory.channels.update,
-                record,
-                presence=Presence.DELETED if deleted else Presence.REMOVED,
-            )
-            if deleted:
-                await self._alert("deleted", channel=channel)
+    async def _file_changed(self, upload: events.Upload, channels: tuple[str, ...]) -> None:
+        for channel in channels:
+            if (record := await to_thread(self._memory.channels.get, channel)) and record.listening:
+                await self._intake.read_again(record, upload)
 
-    async def _reconnected(self) -> None:
+    async def _removed(self, event: events.Removed) -> None:
+        record = await to_thread(self._memory.channels.get, event.channel)
+        if not record or record.presence is Presence.DELETED:
+            return
+        if event.archived and record.presence is not Presence.PRESENT:
+            return  # archiving does not bring back a channel that Lore was taken out of
+        presence = (
+            Presence.DELETED if event.deleted else Presence.ARCHIVED if event.archived else Presence.REMOVED
+        )
+        await to_thread(self._memory.channels.update, record, presence=presence)
+        if event.deleted:
+            await self._alert("deleted", channel=event.channel)
+
+    async def _reconnected(self, lore: str) -> None:
         self.connected = True
         log.info("Connected to %s.", self.platform.name)
         self.history.hold()  # a channel may have been shared with outsiders meanwhile
@@ -256,3 +265,5 @@ class Listener:
             await self._enrolment.reconnected()
         finally:
             self.history.reconnected()
+        await to_thread(self._memory.record, [LedgerEntry(Mark.OWN, None, lore, self._memory.clock())])
+        await self.history.find_first_dms()

@@ -78,8 +78,10 @@ class Service:
         languages = Languages(platform, say, app.clock, personal=settings.lore_language == "auto")
         intake = Intake(memory, languages, self.upkeep.nudge)
         history = HistorySync(memory, platform, intake, alerts, missed)
-        enrolment = (TerminalEnrolment if operator else Enrolment)(memory, platform, say, history.begin)
-        reach = Reach(memory, platform, wide=settings.lore_reach == "workspace", operator=operator)
+        enrolment = (TerminalEnrolment if operator else Enrolment)(
+            memory, platform, say, settings.reach, alerts, history.begin
+        )
+        reach = Reach(memory, platform, settings.reach, operator=operator)
         asking = Asking(memory, self.answerer, reach, None if operator else settings.lore_questions_per_hour)
         parts = Parts(
             memory, settings, platform, languages, alerts, enrolment, history, reach, asking, self.note_taker

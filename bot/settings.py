@@ -15,7 +15,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 from bot.prices import Price
 from memory.embedding import DEFAULT_MODEL
 from memory.errors import LoreError
-from memory.records import StrategyName
+from memory.records import ReachLevel, StrategyName
 
 ENV_FILE = Path(".env")
 ENV_ENCODING = "utf-8-sig"
@@ -107,6 +107,10 @@ class Settings(BaseSettings):
     def public_language(self) -> Literal["en", "zh"]:
         """The language of what several people read, and of a member whose own is not known."""
         return "en" if self.lore_language == "auto" else self.lore_language
+
+    @property
+    def reach(self) -> ReachLevel:
+        return ReachLevel[self.lore_reach.upper()]
 
     @property
     def retention(self) -> timedelta | None:

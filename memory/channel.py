@@ -23,6 +23,7 @@ class Channel:
     clock: Clock
     commands: frozenset[str]  # as members type them
     marks: Marks
+    is_dm: bool = False
     index: Index | None = None  # while it is in use
     sketch: Sketch | None = None  # while questions are asked across channels
 

@@ -3,14 +3,15 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Literal
 
 # Slack's own limit is 40,000. Anything longer belongs in a file.
 MAX_MESSAGE_CHARS = 200_000
 UNNAMED_CHANNEL = "private-channel"  # stands for a name that not every reader of a message may know
+IMPORTED_DOCUMENT = "document-"  # begins the id of the message that stands for one
 ON_FILE = "file:"  # begins the `reply_to` of a comment on a file
 
 Clock = Callable[[], datetime]  # in the workspace's time zone
@@ -30,6 +31,8 @@ class Author:
     id: str  # with its platform: "slack:U1", "discord:42", "local:mei"
     name: str
     role: Role = Role.MEMBER
+    # May not know the workspace's other channels. As the platform last said, and never stored.
+    guest: bool = field(default=False, compare=False)
 
     def speaking_as(self, name: str) -> "Author":
         """One of the people who share this webhook or bridge. The name is hashed, since ids hold no text."""
@@ -48,6 +51,13 @@ class ChannelInfo:
     name: str
     kind: Literal["public", "private", "dm"] = "public"
     shared: bool = False  # with another organisation
+
+
+class ReachLevel(IntEnum):
+    """How far a channel's words may be used. Each level includes those before it. The numbers are stored."""
+
+    CHANNEL = 0
+    WORKSPACE = 1  # also in private answers to its readers
 
 
 @dataclass(frozen=True)
@@ -131,6 +141,7 @@ class Message:
     title: str | None = None  # the name of the thread that it is in
     preview: str = ""  # the titles and descriptions of the web pages that it links to; no edit brings them
     reactions: tuple[tuple[str, int], ...] | None = None  # each emoji with its count; None if not told
+    deleted_files: tuple[str, ...] = ()  # the ids of those that the platform lists as deleted
 
     @property
     def version(self) -> datetime:
@@ -167,6 +178,9 @@ class Mark(StrEnum):
     FILE = "file"  # the file `target`
     PIN = "pin"  # the pinned fact, the offer of one or the instructions with the id `target`
     DISMISSAL = "dismissal"  # facts that quote `target`: "<message id>:<start>:<end>", in characters
+    DETAIL = "detail"  # a replaced title, preview or file text. `target` is "<message id>:<digest>"
+    WORDS = "words"  # what was said up to `time` and holds the words whose fingerprint is `target`
+    OWN = "own"  # `target` is Lore's own id, so its posts from imports are old answers
     AUTHOR = "author"  # what the author `target` wrote up to `time`
     ALL = "all"  # everything up to `time`
     EXPIRY = "expiry"  # messages from before `time`

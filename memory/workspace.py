@@ -74,7 +74,9 @@ class Workspace:
                 )
                 db = Database(self.channels.file(number), schema.CHANNEL, before, after, number)
                 shared = self.ledger, self.agenda, self.embedder, self.clock, self.commands
-                self._opened[number] = Channel(number, record.info.id, db, *shared, Marks(self.clock))
+                self._opened[number] = Channel(
+                    number, record.info.id, db, *shared, Marks(self.clock), record.info.kind == "dm"
+                )
             return self._opened[number]
 
     def discard_file(self, record: ChannelRecord) -> None:

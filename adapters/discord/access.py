@@ -2,15 +2,16 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 
 import discord
+from discord.channel import _guild_channel_factory
 
 from adapters.discord.channels import Channels, ServerChannel, Voice
 from adapters.discord.errors import trying
 from adapters.discord.people import member
-from adapters.platform import PlatformError
+from adapters.platform import Access, Unreadable
 
 # A member waits for these look-ups, which the library would try again for half a minute.
 LOOK_UP_SECONDS = 10.0
@@ -25,34 +26,42 @@ class Readership:
         self._client = client
         self._channels = channels
 
-    async def readable(self, person: int, numbers: Iterable[int]) -> list[int]:
+    async def readable(self, person: int, numbers: Iterable[int]) -> dict[int, Access]:
         servers: defaultdict[int, list[Place]] = defaultdict(list)
-        for place in await asyncio.gather(*map(self._place, numbers)):
-            if place:
-                servers[place.guild.id].append(place)
-        found = await asyncio.gather(*(self._in_server(person, *server) for server in servers.items()))
-        return [place.id for places in found for place in places]
+        with trying("see who may read a channel"):
+            async with asyncio.timeout(LOOK_UP_SECONDS):
+                for place in filter(None, await asyncio.gather(*map(self._place, numbers))):
+                    servers[place.guild.id].append(place)
+                found = await asyncio.gather(*(self._in_server(person, *one) for one in servers.items()))
+        return {number: access for server in found for number, access in server.items()}
 
     async def _place(self, number: int) -> Place | None:
-        with _doubt_means_no():
-            channel = await asyncio.wait_for(self._channels.find(number), LOOK_UP_SECONDS)
+        with suppress(Unreadable):
+            channel = await self._channels.find(number)
             return None if isinstance(channel, discord.DMChannel) else channel
         return None
 
-    async def _in_server(self, person: int, guild: int, places: list[Place]) -> list[Place]:
-        rights: dict[int, discord.Permissions] = {}
-        with _doubt_means_no():
-            rights = await asyncio.wait_for(self._rights(person, guild), LOOK_UP_SECONDS)
-        places = [place for place in places if _ruling(place) in rights]
-        verdicts = await asyncio.gather(*(_admits(p, person, rights[_ruling(p)]) for p in places))
-        return [place for place, admitted in zip(places, verdicts, strict=True) if admitted]
-
-    async def _rights(self, person: int, number: int) -> dict[int, discord.Permissions]:
-        """The person's permissions in each channel of a server that they may read."""
+    async def _in_server(self, person: int, number: int, places: list[Place]) -> dict[int, Access]:
         guild = await self._client.fetch_guild(number, with_counts=False)
         if not (reader := await member(guild, person)):
             return {}
-        return {c.id: c.permissions_for(reader) for c in await guild.fetch_channels() if _reads(reader, c)}
+        ruling = {one.id: one for one in await self._channels_of(guild) if _reads(reader, one)}
+        pairs = [(place, rule) for place in places if (rule := ruling.get(_ruling(place)))]
+        verdicts = await asyncio.gather(*(_admits(place, reader, rule) for place, rule in pairs))
+        return {
+            place.id: Access.INSIDE if rule.is_nsfw() else Access.JOINED
+            for (place, rule), admitted in zip(pairs, verdicts, strict=True)
+            if admitted
+        }
+
+    async def _channels_of(self, guild: discord.Guild) -> list[ServerChannel]:
+        """The channels that hold messages. The library's own listing fails whole on one unknown type."""
+        channels = [
+            build(guild=guild, state=self._client._connection, data=data)
+            for data in await self._client.http.get_all_guild_channels(guild.id)
+            if (build := _guild_channel_factory(data["type"])[0])
+        ]
+        return [one for one in channels if isinstance(one, ServerChannel)]
 
 
 def _ruling(place: Place) -> int:
@@ -60,7 +69,7 @@ def _ruling(place: Place) -> int:
     return place.parent_id if isinstance(place, discord.Thread) else place.id
 
 
-def _reads(reader: discord.Member, channel: discord.abc.GuildChannel) -> bool:
+def _reads(reader: discord.Member, channel: ServerChannel) -> bool:
     # A guest came by an invitation to one voice channel, whatever @everyone may do.
     if reader.flags.guest and not channel.overwrites_for(reader).view_channel:
         return False
@@ -68,17 +77,12 @@ def _reads(reader: discord.Member, channel: discord.abc.GuildChannel) -> bool:
     return may.view_channel and may.read_message_history and (may.connect or not isinstance(channel, Voice))
 
 
-async def _admits(place: Place, person: int, rights: discord.Permissions) -> bool:
-    """Permissions say nothing of who is in a private thread."""
-    if not (isinstance(place, discord.Thread) and place.is_private()) or rights.manage_threads:
-        return True
-    with _doubt_means_no():
-        await asyncio.wait_for(place.fetch_member(person), LOOK_UP_SECONDS)
-        return True
-    return False
-
-
-@contextmanager
-def _doubt_means_no() -> Iterator[None]:
-    with suppress(PlatformError), trying("see who may read a channel"):
-        yield
+async def _admits(place: Place, reader: discord.Member, ruling: ServerChannel) -> bool:
+    """Whether the reader is in a private thread, of which permissions say nothing."""
+    private = isinstance(place, discord.Thread) and place.is_private()
+    if isinstance(place, discord.Thread) and private and not ruling.permissions_for(reader).manage_threads:
+        try:
+            await place.fetch_member(reader.id)
+        except (discord.NotFound, discord.Forbidden):
+            return False
+    return True

@@ -62,7 +62,7 @@ class Channels:
         lost = [number for number in before if number not in now]
         lost += [thread.id for thread in guild.threads if thread.is_private() and thread.parent_id in lost]
         return [
-            *(ChannelChanged(info) for number, info in now.items() if before.get(number, info) != info),
+            *(ChannelChanged(info) for number, info in now.items() if before.get(number) != info),
             *(Removed(qualified(n), deleted=guild.get_channel_or_thread(n) is None) for n in lost),
         ]
 
@@ -97,7 +97,7 @@ def describe(channel: Channel) -> ChannelInfo:
         return ChannelInfo(qualified(channel.id), f"dm-{channel.recipient or channel.id}", "dm")
     # Discord gives a stand-in name to a channel that Lore may not view.
     name = channel.name if allowed(channel).view_channel else str(channel.id)
-    return ChannelInfo(qualified(channel.id), name, "public" if is_public(channel) else "private")
+    return ChannelInfo(qualified(channel.id), name, "public" if _is_open_to_all(channel) else "private")
 
 
 def allowed(channel: Channel) -> discord.Permissions:
@@ -115,3 +115,12 @@ def is_public(channel: Channel) -> bool:
     if isinstance(channel, discord.Thread) and channel.is_private():
         return False
     return channel.permissions_for(channel.guild.default_role).view_channel
+
+
+def _is_open_to_all(channel: ServerChannel | discord.Thread) -> bool:
+    """Whether @everyone may read its history too, at any age."""
+    return (
+        is_public(channel)
+        and channel.permissions_for(channel.guild.default_role).read_message_history
+        and not channel.is_nsfw()
+    )

@@ -7,6 +7,7 @@ the cooked events come only for cached messages.
 import asyncio
 import logging
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -15,7 +16,7 @@ import discord
 from adapters.discord.channels import Channels, describe, home
 from adapters.discord.commands import Commands
 from adapters.discord.connection import GatewayClient
-from adapters.discord.errors import not_a_member
+from adapters.discord.errors import not_a_member, trying
 from adapters.discord.ids import qualified
 from adapters.discord.messages import Reader, is_spoken, unaddressed
 from adapters.discord.people import People, belongs
@@ -89,7 +90,7 @@ class EventClient(GatewayClient):
             await self._commands.register(guild.id, again=joined)
         except PlatformError as error:
             log.warning("%s", error)
-        await self._deliver(Connected())
+        await self._deliver(Connected(qualified(guild.me.id)))
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
         await self.on_guild_available(guild, joined=True)
@@ -152,7 +153,7 @@ class EventClient(GatewayClient):
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         if await self._is_heard(event.message, event.guild_id):
-            post = await self._read(event.message)
+            post = replace(await self._read(event.message), current=True)
             fresh = discord.utils.utcnow() - post.message.version < FRESH
             await self._deliver(post if fresh else unaddressed(post))
 
@@ -200,7 +201,12 @@ class EventClient(GatewayClient):
             await self._deliver(Reacted(qualified(channel.id), str(event.message_id), emoji, change))
 
     async def _named(self, parent: int, thread: int, title: str) -> None:
+        """A forum post's title is also the first line of its first message, which is read again."""
         await self._deliver(ThreadNamed(qualified(parent), str(thread), title))
+        if isinstance(self.get_channel(parent), discord.ForumChannel):
+            with trying("read a forum post"):
+                first = await self.get_partial_messageable(thread).fetch_message(thread)
+            await self._deliver(replace(unaddressed(await self._read(first)), current=True))
 
     async def _survey(self, guild: discord.Guild, *, left: bool = False) -> None:
         if self.channels.serves(guild.id):

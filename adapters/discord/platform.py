@@ -18,6 +18,7 @@ from memory.records import ChannelInfo
 class DiscordPlatform:
     name = PLATFORM
     by_invitation = False
+    speakers_may_read = False
 
     def __init__(
         self, token: str, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool = False
@@ -49,18 +50,29 @@ class DiscordPlatform:
         guild = (await self._channels.find(bare(channel))).guild
         return await self.client.people.rights(bare(author), [guild] if guild else self._channels.guilds)
 
-    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
+    async def access(
+        self, author: str, channels: Sequence[str], *, background: bool = False
+    ) -> Mapping[str, Access]:
         """Nobody joins a Discord channel: each one that a person may read is theirs."""
-        if not (self._logged_in and is_discords(author)):
+        self._require_login()
+        if not is_discords(author):
             return {}
         readable = await self._readership.readable(bare(author), map(bare, filter(is_discords, channels)))
-        return dict.fromkeys(map(qualified, readable), Access.JOINED)
+        return {qualified(number): access for number, access in readable.items()}
+
+    async def parent_of(self, channel: str) -> str | None:
+        found = await self._channels.find(bare(channel))
+        return qualified(found.parent_id) if isinstance(found, discord.Thread) else None
 
     async def language(self, author: str) -> str | None:
         return self.client.people.language(author)
 
     async def invitations(self) -> Sequence[ChannelInfo]:
         """None: a bot joins a whole server, and sees channels that nobody chose for it."""
+        return ()
+
+    async def direct_conversations(self) -> Sequence[ChannelInfo]:
+        """None: Discord has no such list for a bot."""
         return ()
 
     async def history(self, channel: str, cursor: str | None) -> Page:

@@ -80,6 +80,11 @@ class StreamedReply:
         if self._drafting is None or self._drafting.done():
             self._drafting = asyncio.create_task(self._draft())
 
+    async def take_back(self) -> None:
+        async with self._showing:
+            self._text = ""
+            await self._show()
+
     async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
         # A draft that was cancelled while sending could leave a message that nothing tracks.
         async with self._showing:

@@ -42,11 +42,13 @@ class Glossary:
     def words(self, text: str, links: tuple[Link, ...]) -> Words:
         rest = TOKEN.sub(lambda token: "" if self._means_lore(token) else token[0], text)
         mentioned = dict.fromkeys(map(int, PERSON.findall(rest)))
+        tagged = [int(one["channel"]) for one in TOKEN.finditer(rest) if one["channel"]]
         return Words(
             readable(rest, self).strip(),
             people=tuple(self.people[number] for number in mentioned if number in self.people),
             links=links,
-            channels=tuple(qualified(int(one["channel"])) for one in TOKEN.finditer(rest) if one["channel"]),
+            channels=tuple(map(qualified, tagged)),
+            unnamed=tuple(qualified(one) for one in tagged if self.channel(one) == UNNAMED_CHANNEL),
         )
 
     def _means_lore(self, token: re.Match[str]) -> bool:

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Awaitable, Callable
+from time import monotonic
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -18,6 +20,7 @@ from adapters.slack.blocks import Json
 
 PAGE_SIZE = 200  # the most that Slack advises
 RETRY_SECONDS = 30  # for a rate limit that names no time
+MINUTE_SECONDS = 60.0  # the span of Slack's rate limits
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 # Slack's libraries log whole payloads and the socket's secret address, so they get no say.
@@ -68,6 +71,26 @@ class Api:
 
     async def field(self, method: str, key: str, **arguments: Any) -> Any:
         return required(await self.call(method, **arguments), key)
+
+
+class Pacer:
+    """Keeps background calls to a part of each method's rate limit, so that the rest is left to members."""
+
+    def __init__(self, api: Api, calls_a_minute: int) -> None:
+        self._api = api
+        self._calls: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=calls_a_minute))
+
+    async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        calls = self._calls[method]
+        while len(calls) == calls.maxlen and (wait := calls[0] + MINUTE_SECONDS - monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        calls.append(monotonic())
+        return await self._api.call(method, **arguments)
+
+    async def at_once(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        """Call without waiting. It is counted all the same, so that the background gives way."""
+        self._calls[method].append(monotonic())
+        return await self._api.attempt(method, **arguments)
 
 
 async def pages(

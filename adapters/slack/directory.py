@@ -68,6 +68,7 @@ class Directory:
         self.people = Cache(self._fetch_person)
         self.channels = Cache(self._fetch_channel)
         self.group_dms: set[str] = set()
+        self.archived: set[str] = set()
         self.workspace = Installation("https://slack.com", self.people.known, self.channels.known)
 
     async def identify(self) -> None:
@@ -135,6 +136,7 @@ class Directory:
             described = {"is_mpim": True}
         if described.get("is_mpim"):
             self.group_dms.add(channel)
+        (self.archived.add if described.get("is_archived") else self.archived.discard)(channel)
         return read_channel({"id": channel, **described})
 
 

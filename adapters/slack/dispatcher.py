@@ -42,8 +42,8 @@ class Dispatcher:
     def idle(self) -> bool:
         return not self._tasks
 
-    def connected(self) -> None:
-        self._spawn(self._handle(Connected()))
+    def connected(self, lore: str) -> None:
+        self._spawn(self._handle(Connected(lore)))
 
     async def stop(self) -> None:
         for task in self._tasks:

@@ -8,6 +8,7 @@ from adapters.platform import (
     ChannelChanged,
     Deleted,
     Event,
+    FileChanged,
     FileDeleted,
     Invited,
     Posted,
@@ -19,9 +20,10 @@ from adapters.slack import attachments, reactions
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
 from adapters.slack.directory import Directory
+from adapters.slack.files import uploads
 from adapters.slack.messages import PREFIX, read_message, read_user
 from adapters.slack.posts import Posts
-from adapters.slack.responses import NO_GROUP_DMS
+from adapters.slack.responses import NO_GROUP_DMS, Responder
 from memory.records import ChannelInfo
 
 REMEMBERED = 10_000  # reactions, and as many edits; Slack's last retry comes within minutes
@@ -47,6 +49,8 @@ class Events:
                 return self._reacted(event)
             case {"type": "file_deleted", "file_id": file}:
                 return FileDeleted(file)
+            case {"type": "file_change", "file_id": file}:
+                return await self._file_changed(file)
             case {"type": "user_change", "user": user}:
                 return self._user_change(user)
         return await self._channel_event(event)
@@ -54,6 +58,15 @@ class Events:
     async def _invited(self, channel: str, shared: bool) -> Invited | None:
         info = await self._directory.refreshed(channel)
         return None if self._directory.is_group_dm(channel) else Invited(_marked(info, shared))
+
+    async def _file_changed(self, file_id: str) -> FileChanged | None:
+        file = await self._api.field("files.info", "file", file=file_id)
+        shared_in = tuple(
+            PREFIX + one for kind in ("channels", "groups", "ims") for one in file.get(kind) or []
+        )
+        owner = file.get("user", "")
+        found = uploads(self._api, {"files": [file]}, Responder(self._api, owner, owner).respond)
+        return next((FileChanged(upload, shared_in) for upload in found if upload.editable), None)
 
     async def _message(self, event: Json, shared: bool) -> Event | None:
         channel = event["channel"]
@@ -66,7 +79,8 @@ class Events:
             case {"subtype": "message_changed", "message": {"subtype": "tombstone", "ts": ts}}:
                 return Deleted(PREFIX + channel, (ts,))
             case {"subtype": "message_changed"}:
-                return await self._edit(event, shared)
+                edited = await self._edit(event, shared)
+                return edited and replace(edited, current=True)
             case {"subtype": "channel_convert_to_private"}:
                 return await self._changed(channel, kind="private")
             case {"subtype": "channel_convert_to_public"}:
@@ -124,7 +138,19 @@ class Events:
     async def _channel_event(self, event: Json) -> Event | None:
         match event:
             case {"type": "channel_left" | "group_left", "channel": channel}:
-                return Removed(PREFIX + channel)
+                await self._directory.refreshed(channel)  # archiving puts Lore out too
+                return Removed(PREFIX + channel, archived=channel in self._directory.archived)
+            case {"type": "channel_archive" | "group_archive", "channel": channel}:
+                self._directory.channels.expire(channel)
+                return Removed(PREFIX + channel, archived=True)
+            case {"type": "channel_unarchive" | "group_unarchive", "channel": channel}:
+                described = await self._api.field("conversations.info", "channel", channel=channel)
+                self._directory.channels.expire(channel)
+                return (
+                    await self._invited(channel, False)
+                    if described.get("is_member")
+                    else Removed(PREFIX + channel)
+                )
             case {"type": "channel_deleted" | "group_deleted", "channel": channel}:
                 return Removed(PREFIX + channel, deleted=True)
             case {"type": "channel_rename" | "group_rename", "channel": {"id": channel, "name": name}}:

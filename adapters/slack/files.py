@@ -13,6 +13,7 @@ from adapters.slack.messages import email_text, file_name, standing_files
 
 FILE_ORIGINS = {"https://files.slack.com", "https://files-origin.slack.com", "https://files.slack-gov.com"}
 PAGE_KINDS = {"canvas", "quip", "email"}
+EDITABLE_KINDS = {"canvas", "quip", "snippet", "post", "space", "list"}
 SIGN_IN = re.compile(rb"<title>[^<]*Slack\s*</title>|id=.signin_form", re.IGNORECASE)
 MAX_BYTES = 50_000_000  # held in memory; Slack itself takes a gigabyte
 MAX_REDIRECTS = 3
@@ -28,7 +29,14 @@ async def with_file_details(api: Api, raw: Json) -> Json:
 
 def uploads(api: Api, raw: Json, respond: Respond) -> tuple[Upload, ...]:
     return tuple(
-        Upload(file["id"], _name(file), file.get("size") or 0, partial(_download, api, file), respond)
+        Upload(
+            file["id"],
+            _name(file),
+            file.get("size") or 0,
+            partial(_download, api, file),
+            respond,
+            editable=not EDITABLE_KINDS.isdisjoint([file.get("mode"), file.get("filetype")]),
+        )
         for file in standing_files(raw)
         if _address(file) and not file.get("is_external") and not email_text(file)
     )

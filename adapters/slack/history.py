@@ -1,20 +1,14 @@
 """Reads of history, paced so that a member's question never waits behind a backfill."""
 
 import asyncio
-from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from time import monotonic
-from typing import Any
 
-from slack_sdk.web.async_slack_response import AsyncSlackResponse
-
-from adapters.platform import Page, PlatformError, Posted, PutOut, ThreadHead, Unreadable
-from adapters.slack.api import Api, Refusal, listing, pages
+from adapters.platform import Archived, Page, PlatformError, Posted, PutOut, ThreadHead, Unreadable
+from adapters.slack.api import Api, Pacer, Refusal, listing, pages
 from adapters.slack.blocks import Json
 from adapters.slack.posts import Posts
 
-MINUTE_SECONDS = 60.0  # the span of Slack's rate limits
 BACKGROUND_CALLS = 40  # of a method's 50 a minute; trades a backfill's speed against room for questions
 URGENT_SECONDS = 5.0
 FORBIDDEN = {"access_denied", "missing_scope", "no_permission"}
@@ -25,13 +19,16 @@ class History:
     """All ids here are Slack's own."""
 
     def __init__(self, api: Api, posts: Posts) -> None:
-        self._api = api
+        self._pacer = Pacer(api, BACKGROUND_CALLS)
         self._posts = posts
-        self._calls: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=BACKGROUND_CALLS))
 
     async def page(self, channel: str, cursor: str | None) -> Page:
         """The cursor is a message's id, since Slack's own cursors expire."""
-        raws, more = await self._stretch(channel, cursor)
+        try:
+            raws, more = await self._stretch(channel, cursor)
+        except PutOut as error:
+            await self._posts.directory.refreshed(channel)
+            raise Archived(str(error)) if channel in self._posts.directory.archived else error from None
         outside_threads = [raw for raw in raws if raw.get("thread_ts") in (None, raw["ts"])]
         # A root that is only a tombstone still heads its thread.
         heads = [ThreadHead(raw["ts"], raw.get("latest_reply")) for raw in raws if raw.get("reply_count")]
@@ -50,7 +47,7 @@ class History:
         """The newest messages before one, and whether there are older ones."""
         with _reading():
             stretches = pages(
-                self._paced, "conversations.history", "messages", channel=channel, latest=before
+                self._pacer.call, "conversations.history", "messages", channel=channel, latest=before
             )
             async for raws, more in stretches:
                 if raws:
@@ -58,7 +55,7 @@ class History:
         return [], False
 
     async def _replies(self, channel: str, root: str, after: str | None, *, urgent: bool) -> list[Json]:
-        call = self._at_once if urgent else self._paced
+        call = self._pacer.at_once if urgent else self._pacer.call
         try:
             with _reading():
                 raws = await listing(
@@ -77,18 +74,6 @@ class History:
         if any("reactions" in raw for raw in raws):
             raws = [{"reactions": [], **raw} for raw in raws]
         return await self._posts.read(channel, raws, patient=patient)
-
-    async def _paced(self, method: str, **arguments: Any) -> AsyncSlackResponse:
-        calls = self._calls[method]
-        while len(calls) == calls.maxlen and (wait := calls[0] + MINUTE_SECONDS - monotonic()) > 0:  # noqa: ASYNC110
-            await asyncio.sleep(wait)
-        calls.append(monotonic())
-        return await self._api.call(method, **arguments)
-
-    async def _at_once(self, method: str, **arguments: Any) -> AsyncSlackResponse:
-        """Counted all the same, so that the background gives way."""
-        self._calls[method].append(monotonic())
-        return await self._api.attempt(method, **arguments)
 
 
 @contextmanager

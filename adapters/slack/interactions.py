@@ -13,9 +13,9 @@ from adapters.slack.blocks import Json
 from adapters.slack.directory import Directory
 from adapters.slack.footer import ANSWER
 from adapters.slack.manifest import with_actions
-from adapters.slack.messages import person, tagged
+from adapters.slack.messages import as_known_to, person, tagged
 from adapters.slack.posts import Posts, read_words
-from adapters.slack.responses import NO_GROUP_DMS, Original, Responder
+from adapters.slack.responses import NO_GROUP_DMS, Responder
 
 
 class Interactions:
@@ -32,12 +32,12 @@ class Interactions:
         channel, user, text = payload["channel_id"], payload["user_id"], payload.get("text") or ""
         await self._directory.learn([user, *tagged("@", text)], [channel, *tagged("#", text)])
         workspace = self._directory.workspace
-        responder = Responder(self._api, channel, user, None, payload.get("response_url"), Original.PENDING)
+        responder = Responder(self._api, channel, user, None, payload.get("response_url"))
         if self._directory.is_group_dm(channel, payload.get("channel_name")):
             await responder.respond(NO_GROUP_DMS)
             return None
         caller = person(user, workspace, payload.get("user_name"))
-        words = read_words(text, workspace)
+        words = read_words(text, as_known_to(caller, channel, workspace))
         return Command(self._directory.channel(channel), caller, name, words, responder.respond)
 
     async def action(self, payload: Json) -> Pressed:
@@ -47,9 +47,8 @@ class Interactions:
         action = payload["actions"][0]
         private = container.get("is_ephemeral") or self._directory.channel(channel).kind == "dm"
         replaces = private and not (action.get("block_id") or "").startswith(ANSWER)
-        original = Original.REPLACEABLE if replaces else Original.KEPT
         responder = Responder(
-            self._api, channel, user, container.get("thread_ts"), payload.get("response_url"), original
+            self._api, channel, user, container.get("thread_ts"), payload.get("response_url"), bool(replaces)
         )
         caller = person(user, self._directory.workspace, payload["user"].get("username"))
         return Pressed(caller, action["value"], responder.respond)

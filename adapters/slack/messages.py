@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -45,12 +45,14 @@ def read_message(raw: Json, channel: str, workspace: Installation) -> Message | 
     raw = modernised(raw)
     if raw.get("subtype") not in SPOKEN or not raw.get("ts"):
         return None
+    author = _author(raw, workspace)
+    workspace = as_known_to(author, channel, workspace)
     thread = raw.get("thread_ts") if raw.get("thread_ts") != raw["ts"] else None
     edited = (raw.get("edited") or {}).get("ts")
     forwarded = (_forwarded_author(share, workspace).id for share in attachments.shares(raw))
     return Message(
         id=raw["ts"],
-        author=_author(raw, workspace),
+        author=author,
         time=moment(raw["ts"]),
         text=lines([readable(body(raw), workspace), enclosed(raw, workspace)]),
         edited=edit_time(raw["ts"], edited) if edited else None,
@@ -61,7 +63,14 @@ def read_message(raw: Json, channel: str, workspace: Installation) -> Message | 
         forwards=tuple(dict.fromkeys(author for author in forwarded if author != PREFIX)),
         preview=lines(readable(page, workspace)[:PREVIEW_CHARS] for page in attachments.previews(raw)),
         reactions=reactions.counts(raw),
+        deleted_files=tuple(file["id"] for file in _files(raw) if file.get("mode") == "tombstone"),
     )
+
+
+def as_known_to(author: Author, channel: str, workspace: Installation) -> Installation:
+    """The workspace less the other channels' names, for a guest, who can tag a channel by its id alone."""
+    here = {channel: workspace.channels[channel]} if channel in workspace.channels else {}
+    return replace(workspace, channels=here) if author.guest else workspace
 
 
 def modernised(raw: Json) -> Json:
@@ -86,7 +95,8 @@ def read_user(user: Json, workspace: Installation) -> Author:
         role = Role.OUTSIDER
     profile = user.get("profile") or {}
     names = (profile.get("display_name"), profile.get("real_name"), user.get("real_name"), user.get("name"))
-    return Author(PREFIX + user["id"], next(filter(None, names), user["id"]), role)
+    guest = bool(role is Role.OUTSIDER or user.get("is_restricted") or user.get("is_ultra_restricted"))
+    return Author(PREFIX + user["id"], next(filter(None, names), user["id"]), role, guest)
 
 
 def read_channel(channel: Json) -> ChannelInfo:
@@ -120,8 +130,8 @@ def enclosed(raw: Json, workspace: Installation) -> str:
 
 
 def tagged(sign: Literal["@", "#"], mrkdwn: str) -> list[str]:
-    """The ids of the people or the channels that are mentioned."""
-    return list(dict.fromkeys(target[1:] for target, _ in TAG.findall(mrkdwn) if target[0] == sign))
+    """The id of the person or the channel in each mention."""
+    return [target[1:] for target, _ in TAG.findall(mrkdwn) if target[0] == sign]
 
 
 def references(raw: Json) -> tuple[list[str], list[str]]:
@@ -141,10 +151,12 @@ def person(user: str, workspace: Installation, name: str | None = None) -> Autho
 
 def standing_files(raw: Json) -> list[Json]:
     """Its own and those of its forwards, less the deleted ones."""
-    files = (file for part in (raw, *attachments.shares(raw)) for file in part.get("files") or [])
-    return list(
-        {one["id"]: one for one in files if one.get("id") and one.get("mode") != "tombstone"}.values()
-    )
+    return [file for file in _files(raw) if file.get("mode") != "tombstone"]
+
+
+def channel_name(channel: str, workspace: Installation) -> str:
+    known = workspace.channels.get(channel)
+    return known.name if known and known.kind == "public" else UNNAMED_CHANNEL
 
 
 def file_name(file: Json) -> str:
@@ -174,6 +186,11 @@ def edit_time(ts: str, edited: str) -> datetime:
 def permalink(url: str, channel: str, ts: str, thread: str | None = None) -> str:
     link = f"{url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
     return f"{link}?thread_ts={thread}&cid={channel}" if thread else link
+
+
+def _files(raw: Json) -> list[Json]:
+    files = (file for part in (raw, *attachments.shares(raw)) for file in part.get("files") or [])
+    return list({one["id"]: one for one in files if one.get("id")}.values())
 
 
 def _commented_file(raw: Json) -> str | None:
@@ -220,8 +237,7 @@ def _readable_tag(target: str, label: str | None, workspace: Installation) -> st
     if target[0] == "@":
         return "@" + person(target[1:], workspace, label).name
     if target[0] == "#":
-        channel = workspace.channels.get(target[1:])
-        return "#" + (channel.name if channel and channel.kind == "public" else UNNAMED_CHANNEL)
+        return "#" + channel_name(target[1:], workspace)
     if target[0] == "!":
         return label or "@" + target[1:].partition("^")[0]
     if not label:

@@ -20,6 +20,7 @@ from memory.records import ChannelInfo
 class SlackPlatform:
     name = "slack"
     by_invitation = True
+    speakers_may_read = True
 
     def __init__(
         self,
@@ -35,6 +36,7 @@ class SlackPlatform:
         self._events = Events(self._api, self._directory)
         self._interactions = Interactions(self._api, self._directory, commands)
         self._history = History(self._api, self._posts)
+        self._readership = access.Readership(self._api, self._directory)
         self._sessions = Sessions(self._api, self._app_token, self._directory)
         self._dispatcher: Dispatcher | None = None
 
@@ -63,10 +65,15 @@ class SlackPlatform:
         workspace = await self._directory.identified()
         return access.rights(await self._api.field("users.info", "user", user=_own(author)), workspace)
 
-    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
-        wanted = [_own(channel) for channel in channels if channel.startswith(PREFIX)]
-        found = await access.readable(self._api, self._directory, _own(author), wanted)
+    async def access(
+        self, author: str, channels: Sequence[str], *, background: bool = False
+    ) -> Mapping[str, Access]:
+        wanted = {_own(channel) for channel in channels if channel.startswith(PREFIX)}
+        found = await self._readership.readable(_own(author), wanted, background=background)
         return {PREFIX + channel: how for channel, how in found.items()}
+
+    async def parent_of(self, channel: str) -> str | None:
+        return None
 
     async def language(self, author: str) -> str | None:
         return await self._directory.language(_own(author))
@@ -77,10 +84,14 @@ class SlackPlatform:
         return [PREFIX + user["id"] for user in users if access.rights(user, workspace) is Rights.ADMIN]
 
     async def invitations(self) -> Sequence[ChannelInfo]:
-        joined = await access.channels_of(self._api, exclude_archived=True)
+        joined = await access.channels_of(self._api.call, exclude_archived=True)
         for channel in joined:
             self._directory.channels.put(channel["id"], read_channel(channel))
         return [self._directory.channel(channel["id"]) for channel in joined]
+
+    async def direct_conversations(self) -> Sequence[ChannelInfo]:
+        listed = await listing(self._api.call, "users.conversations", "channels", types="im")
+        return [self._directory.channel(one["id"]) for one in listed]
 
     async def history(self, channel: str, cursor: str | None) -> Page:
         return await self._history.page(_own(channel), cursor)

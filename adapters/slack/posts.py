@@ -13,6 +13,8 @@ from adapters.slack.files import uploads, with_file_details
 from adapters.slack.messages import (
     PREFIX,
     Installation,
+    as_known_to,
+    channel_name,
     enclosed,
     modernised,
     person,
@@ -23,7 +25,7 @@ from adapters.slack.messages import (
 )
 from adapters.slack.replies import Place, SlackReply
 from adapters.slack.responses import Responder
-from memory.records import Message, Role
+from memory.records import UNNAMED_CHANNEL, Message, Role
 
 MESSAGE_LINK = re.compile(r"/archives/(\w+)/p(\d{1,12})(\d{6})\b")
 
@@ -62,7 +64,7 @@ class Posts:
         )
 
     def _mention(self, channel: str, raw: Json, message: Message, respond: Respond) -> Mention:
-        workspace = self.directory.workspace
+        workspace = as_known_to(message.author, channel, self.directory.workspace)
         # People and links count only in the asker's own words, since a command may act on them.
         words = read_words(
             re.sub(rf" ?<@{workspace.lore_user}(\|[^<>]*)?>", "", body(raw), count=1), workspace
@@ -81,5 +83,11 @@ def read_words(mrkdwn: str, workspace: Installation) -> Words:
         Link(PREFIX + channel, f"{seconds}.{micros}")
         for channel, seconds, micros in MESSAGE_LINK.findall(mrkdwn)
     )
-    channels = tuple(PREFIX + channel for channel in tagged("#", mrkdwn))
-    return Words(readable(mrkdwn, workspace).strip(), tuple(people), tuple(dict.fromkeys(links)), channels)
+    channels = tagged("#", mrkdwn)
+    return Words(
+        readable(mrkdwn, workspace).strip(),
+        tuple(dict.fromkeys(people)),
+        tuple(dict.fromkeys(links)),
+        tuple(PREFIX + one for one in dict.fromkeys(channels)),
+        tuple(PREFIX + one for one in channels if channel_name(one, workspace) == UNNAMED_CHANNEL),
+    )

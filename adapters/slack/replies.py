@@ -108,6 +108,9 @@ class Draft:
             await self._call("chat.delete")
         self.ts, self.previews_off = successor, True
 
+    async def delete(self) -> None:
+        await self._call("chat.delete")
+
     async def _call(self, method: str, **arguments: object) -> None:
         await self.api.call(method, channel=self.place.channel, ts=self.ts, **arguments)
 
@@ -134,10 +137,21 @@ class SlackReply:
         if not self._pump or self._pump.done():
             self._pump = asyncio.create_task(self._keep_up())
 
-    async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
+    async def take_back(self) -> None:
+        self._text = ""
+        await self._stop_pump()
+        self._finishing.clear()
+        while len(self._drafts) > 1:
+            await self._drafts.pop().delete()
+        await self._drafts[0].show(Part(BLANK if self._drafts[0].shown.text else ""), final=False)
+
+    async def _stop_pump(self) -> None:
         self._finishing.set()
         if self._pump:
             await self._pump
+
+    async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
+        await self._stop_pump()
         await self._show(lay_out(self._text, sources, buttons, answer=True), final=True)
         ts, place = self._drafts[0].ts, self._drafts[0].place
         return Message(

@@ -1,8 +1,9 @@
 """Responses to commands, buttons and mentions, which only their caller sees."""
 
+import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum, auto
 
 from aiohttp import ClientError, ClientSession, ClientTimeout
 
@@ -13,21 +14,13 @@ from adapters.slack.layout import Part, classic, deliver, lay_out, post
 log = logging.getLogger(__name__)
 
 RESPONSE_URL_USES = 5
-INTERIM_USES = 2  # the others are kept for the response itself
+LIFE_SIGN_SECONDS = 2.0  # a sign of life that would stay is shown only if the response takes longer
 TIMEOUT = ClientTimeout(total=30)
 # The bot, which has the notices, never hears of a group DM.
 NO_GROUP_DMS = Card(
     "I don't work in group DMs. Ask me in a channel, or send me a DM.\n"
     "我无法在群组私信中工作。请在频道里问我，或直接私信我。"
 )
-
-
-class Original(Enum):
-    """The one message that a response URL can replace."""
-
-    PENDING = auto()  # a command's is its first response
-    REPLACEABLE = auto()
-    KEPT = auto()
 
 
 @dataclass
@@ -39,23 +32,36 @@ class Responder:
     user: str
     thread: str | None = None
     response_url: str | None = None
-    original: Original = Original.KEPT
+    replacing: bool = False  # the card whose button was pressed, which is all that a response URL can replace
     uses: int = 0
-    responded: bool = False
+    _life_sign: asyncio.Task[None] | None = None
 
     async def respond(self, card: Card) -> None:
-        # A sign of life that cannot take another's place would only pile up.
-        if card.interim and self.responded and (self.original is Original.KEPT or self.uses >= INTERIM_USES):
+        if card.interim and not self.replacing:
+            self._life_sign = self._life_sign or asyncio.create_task(self._show_if_slow(card))
             return
-        self.responded = True
+        if self._life_sign:
+            self._life_sign.cancel()
+        if card.sent_by_dm:  # an ephemeral message reaches only someone who is still there
+            with suppress(PlatformError):
+                for part in lay_out(card.text, card.sources, card.buttons):
+                    await post(self.api, part, self.user)
+                card = Card(card.sent_by_dm)
+        await self._show(card)
+
+    async def _show_if_slow(self, card: Card) -> None:
+        await asyncio.sleep(LIFE_SIGN_SECONDS)
+        with suppress(PlatformError):
+            await self._show(card)
+
+    async def _show(self, card: Card) -> None:
         for part in lay_out(card.text, card.sources, card.buttons):
             await self._send(part)
-            replaceable = card.interim and self.original is not Original.KEPT
-            self.original = Original.REPLACEABLE if replaceable else Original.KEPT
+            self.replacing &= card.interim
 
     async def _send(self, part: Part) -> None:
         routes = [self._by_url, self._ephemerally]
-        if self.thread and self.original is Original.KEPT:
+        if self.thread and not self.replacing:
             routes.reverse()  # a response URL cannot start a message in a thread
         for route in routes:
             try:
@@ -74,7 +80,7 @@ class Responder:
             raise PlatformError("No response URL is left")
         self.uses += 1
         quiet = {"response_type": "ephemeral", "unfurl_links": False, "unfurl_media": False}
-        payload = classic(part) | quiet | {"replace_original": self.original is Original.REPLACEABLE}
+        payload = classic(part) | quiet | {"replace_original": self.replacing}
         try:
             async with (
                 ClientSession(timeout=TIMEOUT, proxy=proxy_for(self.response_url)) as session,

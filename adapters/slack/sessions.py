@@ -11,6 +11,7 @@ from adapters.slack.api import Api
 from adapters.slack.connection import Connection
 from adapters.slack.directory import Directory
 from adapters.slack.dispatcher import Dispatcher
+from adapters.slack.messages import PREFIX
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +65,6 @@ class Sessions:
         if not any(connection.alive for connection in earlier):  # so events may have been missed
             self._directory.people.expire_all()
             self._directory.channels.expire_all()
-            dispatcher.connected()
+            dispatcher.connected(f"{PREFIX}{self._directory.workspace.lore_user}")
         for connection in earlier:
             connection.retire()

@@ -1,6 +1,6 @@
 """An answer as it is written: the model's text with its citations, quotations, and Lore's notices."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -37,7 +37,9 @@ def why_not(ending: Ending, say: Notices) -> str:
 
 
 class AnswerText:
-    def __init__(self, notices: Notices, write: Write | None) -> None:
+    def __init__(self, notices: Notices, write: Write, hide: Callable[[str], str]) -> None:
+        """`hide` takes out of memory's text what the reader may not know."""
+        self.hide = hide
         self.text = ""
         self.citations = Citations()
         self._say = notices
@@ -71,7 +73,7 @@ class AnswerText:
         if self.text:
             await self._paragraph(self._say(_NOTICES[Ending.BROKEN_OFF]))
         lines = [
-            f"- {excerpt(item.statement if isinstance(item, Fact) else item.text)} "
+            f"- {self.hide(excerpt(item.statement if isinstance(item, Fact) else item.text))} "
             f"{self.citations.mark(prompt.renderer, prompt.renderer.number(item))}"
             for item in prompt.best
         ]
@@ -87,5 +89,5 @@ class AnswerText:
             self._in_paragraph = True
             text = f"\n\n{text}" if self.text else text
         self.text += text
-        if text and self._write:
+        if text:
             await self._write(text)

@@ -1,11 +1,14 @@
 """From a question to an answer with sources. When Claude cannot give one, memory is quoted."""
 
 from asyncio import to_thread
-from collections.abc import Awaitable, Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 from bot.answering.answer_text import AnswerText
+from bot.answering.channel_names import hiding_from
+from bot.answering.delivery import Deliveries, Delivery, Guard, TakeBack, unguarded
 from bot.model.calibration import TokenCalibrator
 from bot.model.claude import REPLY_TOKENS, Claude, Request
 from bot.model.endings import Ending, Unavailable
@@ -25,7 +28,7 @@ from memory.api import (
     Usage,
     check_budget,
 )
-from memory.api.scope import Scope
+from memory.api.scope import Scope, Seen
 from memory.api.thorough import Coverage
 from memory.errors import LoreError
 from memory.records import Source
@@ -39,12 +42,6 @@ _BY_STOP_REASON = {
     "model_context_window_exceeded": Ending.CUT_OFF,
 }
 
-Guard = Callable[[], Awaitable[None]]
-
-
-async def unguarded() -> None:
-    pass
-
 
 @dataclass(frozen=True)
 class Answer:
@@ -53,6 +50,7 @@ class Answer:
     ending: Ending
     live: LivePrompt
     coverage: Coverage | None  # None if the model saw all that is asked about, or gave no answer
+    cited: list[dict[int, Seen]]  # what stands behind each source
 
     @property
     def wants_thorough_pass(self) -> bool:
@@ -66,6 +64,7 @@ class Answer:
 
 class Answerer:
     def __init__(self, claude: Claude, calibrator: TokenCalibrator, budget: Budget, notices: Notices) -> None:
+        self.deliveries = Deliveries()
         self._claude = claude
         self._calibrator = calibrator
         self._budget = budget
@@ -89,51 +88,53 @@ class Answerer:
         question: Question,
         write: Write | None,
         *,
+        take_back: TakeBack | None = None,
         withheld: Ending | None = None,
         say: Notices | None = None,
         guard: Guard = unguarded,
+        earlier_seen: Mapping[int, Seen] | None = None,
     ) -> Answer:
-        """Answer with Claude's words, or else by quoting.
+        """Answer with Claude's words, or else by quoting. Raises what `guard` does.
 
-        `withheld` is a reason not to ask Claude. `guard` runs before each request and before the end, and may
-        raise.
+        `withheld` is a reason not to ask Claude. `earlier_seen` is what the question's earlier turns drew on.
         """
         budget = replace(self._budget, factors=await self._calibrator.prepared())
         live = await to_thread(scope.prompt, question, budget)
-        text = AnswerText(say or self._notices, write)
-        ending = withheld or await self._ask(scope, live, text, guard)
-        if not ending.answered:
-            await to_thread(live.refresh)
-        await guard()
+        live.earlier_seen = earlier_seen or {}
+        hide = hiding_from(question.asker, (record.info.name for record in scope.records))
+        self.deliveries.add(delivery := Delivery(live, guard, write, take_back))
+        for attempt in count(1):
+            await to_thread(live.refresh)  # composing takes seconds where the index must first be loaded
+            text = AnswerText(say or self._notices, delivery.write, hide)
+            ending = withheld or await self._converse(scope, live, text, delivery)
+            last = attempt >= ATTEMPTS
+            shrunk = ending is Ending.TOO_LONG and not last and await to_thread(live.shrink)
+            if not shrunk and (withheld or ending is not Ending.OVERTAKEN) and await delivery.clear():
+                break
+            await delivery.start_over()
+            withheld = withheld or (Ending.OVERTAKEN if last else None)
         coverage = await to_thread(lambda: live.prompt.coverage) if ending.answered else None
         await text.conclude(live.prompt, ending, coverage)
-        return Answer(text.text, text.citations.sources, ending, live, coverage)
+        return Answer(text.text, text.citations.sources, ending, live, coverage, text.citations.seen)
 
-    async def _ask(self, scope: Scope, live: LivePrompt, text: AnswerText, guard: Guard) -> Ending:
-        """Converse, and start again where a smaller or a newer prompt may do better."""
-        for _ in range(ATTEMPTS):
-            await to_thread(live.refresh)  # composing takes seconds where the index must first be loaded
-            try:
-                ending = await self._converse(scope, live, text, guard)
-            except Unavailable as error:
-                ending = error.reason
-            if not (
-                ending is Ending.OVERTAKEN or (ending is Ending.TOO_LONG and await to_thread(live.shrink))
-            ):
-                break
-        return ending
-
-    async def _converse(self, scope: Scope, live: LivePrompt, text: AnswerText, guard: Guard) -> Ending:
+    async def _converse(self, scope: Scope, live: LivePrompt, text: AnswerText, delivery: Delivery) -> Ending:
         """One request, and another for each round of tools that the model asks for."""
-        parameters, tools = parameters_for(live.prompt), await to_thread(live.tools)
+        prompt, tools = live.prompt, await to_thread(live.tools)
+        parameters = parameters_for(
+            replace(prompt, stable=text.hide(prompt.stable), body=text.hide(prompt.body))
+        )
         while True:
-            await guard()
+            await delivery.before_request()
             written = len(text.text)
-            reply = await self._request(scope, live, tools, parameters, text)
+            try:
+                reply = await self._request(scope, live, tools, parameters, text)
+            except Unavailable as error:
+                return error.reason
             if reply.stop_reason != "tool_use":
                 return _ending(reply, wrote=len(text.text) > written)
-            results = await to_thread(tools.round, reply.tool_calls, reply.usage.output)
-            if await to_thread(live.refresh):
+            found = await to_thread(tools.round, reply.tool_calls, reply.usage.output)
+            results = {call: text.hide(result) for call, result in found.items()}
+            if not await to_thread(live.is_intact):
                 return Ending.OVERTAKEN  # the old prompt must not be sent again
             if results:
                 parameters = with_results(parameters, reply, results) | (NO_MORE_TOOLS if tools.over else {})

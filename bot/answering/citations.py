@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from memory.api import PromptRenderer
+from memory.api.scope import Seen
 from memory.records import Source
 
 _BRACKETED = r"[0-9 ,，、–-]{0,160}"
@@ -68,11 +69,14 @@ class Citations:
 
     def __init__(self) -> None:
         self.sources: list[Source] = []
+        self.seen: list[dict[int, Seen]] = []  # the line behind each source, by channel
 
     def mark(self, renderer: PromptRenderer, number: int) -> str:
         source = renderer.source(number)
         if source and source not in self.sources:
             self.sources.append(source)
+            line = renderer.cited[number - 1]
+            self.seen.append({line.channel: line.seen})
         return f"[{self.sources.index(source) + 1}]" if source else ""
 
 

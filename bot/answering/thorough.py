@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from bot.answering.answerer import Answerer, Guard
+from bot.answering.answerer import Answerer
+from bot.answering.delivery import Guard
 from bot.model.claude import REPLY_TOKENS, Claude
 from bot.model.endings import Ending, Unavailable
 from bot.model.estimates import survey_usd

@@ -5,15 +5,17 @@ from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import chain, repeat
 
-from adapters.platform import Button
-from bot.answering.answerer import Answer, Answerer, Guard
+from adapters.platform import Button, Words
+from bot.answering.answerer import Answer, Answerer
 from bot.answering.citations import without_citations
+from bot.answering.delivery import Guard, TakeBack, unguarded
 from bot.chat.absence import last_absence_began
 from bot.chat.buttons import lasting
 from bot.chat.private_turns import PrivateTurns, Turn
 from bot.chat.ratings import count_answer
-from bot.chat.reach import Reach
+from bot.chat.reach import AccessUnknown, Reach
 from bot.chat.thorough_offers import ThoroughOffers
 from bot.model.endings import Ending
 from bot.model.replies import Write
@@ -22,7 +24,7 @@ from memory.api import ChannelRecord, Layer, Memory, Question
 from memory.api.scope import Scope, Seen
 from memory.language.intents import asks_to_catch_up, own_words
 from memory.language.periods import periods_in
-from memory.records import UNNAMED_CHANNEL, Source
+from memory.records import UNNAMED_CHANNEL, Author, Source
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Occasion:
     say: Notices
     private: bool = False  # only the asker reads it, so it may draw on all that they may read
     write: Write | None = None
+    take_back: TakeBack | None = None
     show_life: Callable[[], Awaitable[None]] | None = None
 
 
@@ -52,6 +55,7 @@ class Account:
     tokens: int
     layers: list[Layer]
     sources: list[Source]
+    cited: list[dict[int, Seen]]  # what stands behind each source
     seen: Mapping[int, Seen]
 
 
@@ -59,17 +63,18 @@ class NothingToRead(Exception):
     """There is no channel that the answer could draw on."""
 
 
-class _EarlierErased(Exception):
-    """Something that an earlier private answer saw was erased while the next was written."""
-
-
 def with_channels_named(question: Question, scope: Scope) -> Question:
     """Put back the names of the private channels that it mentions, where its asker may read them."""
-    text = question.text
-    for record in scope.records:
-        if record.info.id in question.channels and f"#{record.info.name}" not in text:
-            text = text.replace(f"#{UNNAMED_CHANNEL}", f"#{record.info.name}", 1)
+    names = {record.info.id: record.info.name for record in scope.records}
+    text, *pieces = question.text.split(f"#{UNNAMED_CHANNEL}")
+    for piece, channel in zip(pieces, chain(question.unnamed, repeat("")), strict=False):
+        text += f"#{names.get(channel, UNNAMED_CHANNEL)}{piece}"
     return replace(question, text=text)
+
+
+def question_from(words: Words, asker: Author, *, dm: bool = False) -> Question:
+    links = tuple((link.channel, link.message) for link in words.links)
+    return Question(words.text, asker, dm=dm, links=links, channels=words.channels, unnamed=words.unnamed)
 
 
 class Asking:
@@ -86,13 +91,18 @@ class Asking:
 
     async def answer(self, question: Question, occasion: Occasion, *, catch_up: bool = False) -> Answered:
         """Answer a question, or catch its asker up. Raises `NothingToRead` or `AccessEnded`."""
-        scope, question = await self.prepare(question, occasion, catch_up=catch_up)
-        here = occasion.here
+        here, alone = occasion.here, "reach.no_channels"
+        try:
+            scope, question = await self.prepare(question, occasion, catch_up=catch_up)
+        except AccessUnknown as doubt:
+            if not (here and here.info.kind == "dm" and here.listening):
+                raise
+            scope, alone = self._memory.scope(here), doubt.notice
         if here and scope.records == [here]:
             answer = await self._ask(scope, question, occasion)
             self.accounts[here.number, question.asker.id] = self._account(answer)
-            alone = occasion.private and self._reach.wide and here.info.kind == "dm"
-            remark = occasion.say("reach.no_channels") if alone else ""
+            lacking = occasion.private and self._reach.wide and here.info.kind == "dm"
+            remark = occasion.say(alone) if lacking else ""
             return Answered(
                 answer, await self._buttons(answer, scope, occasion), storable=True, remark=remark
             )
@@ -123,14 +133,13 @@ class Asking:
 
     async def scope_for(self, question: Question, occasion: Occasion, *, joined: bool = False) -> Scope:
         """The channels to draw on, which code chooses before any model call."""
-        if occasion.private:
-            scope = await self._reach.private_scope(question.asker, occasion.here, joined=joined)
-        else:
-            scope = self._memory.scope(occasion.here)
-        if not scope.records:
-            raise NothingToRead
         if occasion.show_life:
             await occasion.show_life()
+        if occasion.here and not occasion.private:
+            return await self._reach.scope_here(question.asker, occasion.here)
+        scope = await self._reach.private_scope(question.asker, occasion.here, joined=joined)
+        if not scope.records:
+            raise NothingToRead
         return scope
 
     async def _ask_across(self, scope: Scope, question: Question, occasion: Occasion) -> Answer:
@@ -140,29 +149,25 @@ class Asking:
             self._memory.clock(),
         )
         earlier = await to_thread(self.private_turns.usable, asker, place, scope, now)
-        try:
-            answer = await self._ask(scope, question, occasion, earlier)
-        except _EarlierErased:
-            answer, earlier = await self._ask(scope, question, occasion), []
-        turn = Turn(now, question.text, without_citations(answer.text), answer.live.seen)
-        self.private_turns.keep(asker, place, earlier, turn)
+        answer = await self._ask(scope, question, occasion, earlier)
+        asked = answer.live.question  # which has lost whatever was erased meanwhile
+        turn = Turn(now, asked.text, without_citations(answer.text), answer.live.seen)
+        self.private_turns.keep(asker, place, earlier if asked.earlier else [], turn)
         return answer
 
     async def _ask(
         self, scope: Scope, question: Question, occasion: Occasion, earlier: Sequence[Turn] = ()
     ) -> Answer:
-        withheld = None if self.within_limit(question.asker.id) else Ending.RATE_LIMITED
-        check_access = self._reach.guard(question.asker, scope)
-
-        async def guard() -> None:
-            if occasion.private and self._reach.wide:
-                await check_access()
-            if earlier and not await to_thread(scope.is_intact, earlier[-1].seen):
-                raise _EarlierErased
-
-        question = replace(question, earlier=tuple((turn.question, turn.answer) for turn in earlier))
+        posted = occasion.write and not occasion.private  # so it is read by those who are there
         return await self.answerer.answer(
-            scope, question, occasion.write, withheld=withheld, say=occasion.say, guard=guard
+            scope,
+            replace(question, earlier=tuple((turn.question, turn.answer) for turn in earlier)),
+            occasion.write,
+            take_back=occasion.take_back,
+            withheld=None if self.within_limit(question.asker.id) else Ending.RATE_LIMITED,
+            say=occasion.say,
+            guard=unguarded if posted else self._reach.guard(question.asker, scope),
+            earlier_seen=earlier[-1].seen if earlier else None,
         )
 
     def _since(self, question: Question, scope: Scope) -> datetime:
@@ -191,7 +196,9 @@ class Asking:
 
     def _account(self, answer: Answer) -> Account:
         prompt = answer.prompt
-        return Account(self._memory.clock(), prompt.tokens, prompt.layers, answer.sources, answer.live.seen)
+        return Account(
+            self._memory.clock(), prompt.tokens, prompt.layers, answer.sources, answer.cited, answer.live.seen
+        )
 
     def within_limit(self, asker: str) -> bool:
         """Count a question, if the asker has one left this hour."""

@@ -121,6 +121,7 @@ class HistoryReader:
         until: datetime,
     ) -> None:
         channel, settled = self._memory.channel(record), self._settled()
+        posts = [replace(post, current=True) for post in posts]
         await self._intake.keep(record, await to_thread(lambda: [_dated(channel, p, settled) for p in posts]))
         await self._reconcile(
             record, partial(channel.reconcile, [p.message for p in unbroken], thread, until)

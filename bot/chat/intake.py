@@ -55,6 +55,15 @@ class Intake:
             self._reading[key].add_done_callback(lambda _: self._reading.pop(key))
         await self._reading[key]
 
+    async def read_again(self, record: ChannelRecord, upload: Upload) -> None:
+        """Replace a stored file's text, if it has changed."""
+        channel = self._memory.channel(record)
+        if shared_in := await to_thread(channel.sharing, upload.id):
+            content = await self._content(upload)
+            for message in shared_in:
+                await to_thread(channel.admit_file, message, upload.id, content, again=True)
+            self._nudge()
+
     async def wait_for_new_files(self, record: ChannelRecord) -> None:
         """Let the files that were just shared be read, since a question is likely about them."""
         since = self._memory.clock() - JUST_SHARED
@@ -75,15 +84,21 @@ class Intake:
 
     def _admit(self, record: ChannelRecord, posts: Sequence[Posted]) -> None:
         asking = {post.message.id for post in posts if post.mention}
-        self._memory.channel(record).admit([post.message for post in posts], asking=asking)
+        current = {post.message.id for post in posts} - {
+            post.message.id for post in posts if not post.current
+        }
+        self._memory.channel(record).admit([post.message for post in posts], asking=asking, current=current)
 
     async def _read_files(self, record: ChannelRecord, post: Posted) -> None:
         channel, read = self._memory.channel(record), []
         unread = await to_thread(channel.unread_files, post.message.id)
-        for upload in (upload for upload in post.uploads if upload.id in unread):
-            content = await self._content(upload)
-            await to_thread(channel.admit_file, post.message.id, upload.id, content)
-            read.append((upload, content))
+        for upload in post.uploads:
+            if upload.id in unread:
+                content = await self._content(upload)
+                await to_thread(channel.admit_file, post.message.id, upload.id, content)
+                read.append((upload, content))
+            elif upload.editable and post.current:
+                await self.read_again(record, upload)
         self._nudge()
         if missed := [(upload, content) for upload, content in read if _is_missed(post, upload, content)]:
             await self._tell_sharer(record, post, missed)

@@ -4,9 +4,9 @@ from asyncio import CancelledError, timeout, to_thread
 from contextlib import suppress
 from dataclasses import replace
 
-from adapters.platform import Mention, PlatformError, Posted, Reply
+from adapters.platform import Mention, PlatformError, Posted, Reply, Words
 from bot.answering.citations import without_citations
-from bot.chat.asking import Asking, Occasion
+from bot.chat.asking import Asking, Occasion, question_from
 from bot.chat.intake import Intake
 from bot.chat.languages import Languages
 from bot.chat.reach import AccessEnded
@@ -33,10 +33,12 @@ class Mentions:
         try:
             await self._gather(record, post)
             question = await to_thread(_question, channel, post, mention)
-            answered = await self._asking.answer(question, Occasion(record, say, dm, reply.write))
+            answered = await self._asking.answer(
+                question, Occasion(record, say, dm, reply.write, reply.take_back)
+            )
             backfilling = not dm and await to_thread(self._history.backfilling, channel)
-        except AccessEnded:
-            await _apologise(reply, say("no_access"))
+        except AccessEnded as refusal:
+            await _apologise(reply, say(refusal.notice))
             return
         except (CancelledError, Exception) as error:
             await _apologise(reply, say("interrupted" if isinstance(error, CancelledError) else "failed"))
@@ -68,10 +70,14 @@ async def _apologise(reply: Reply, notice: str) -> None:
 
 def _question(channel: ChannelMemory, post: Posted, mention: Mention) -> Question:
     message, text = post.message, _as_it_stands(channel, post, mention)
-    links = tuple((link.channel, link.message) for link in mention.words.links if text == mention.words.text)
-    dm = post.channel.kind == "dm"
-    question = Question(text, message.author, message.id, message.thread, message.reply_to, dm, links=links)
-    return replace(question, brings_files=bool(message.files), channels=mention.words.channels)
+    words = mention.words if text == mention.words.text else Words(text)
+    return replace(
+        question_from(words, message.author, dm=post.channel.kind == "dm"),
+        message=message.id,
+        thread=message.thread,
+        reply_to=message.reply_to,
+        brings_files=bool(message.files),
+    )
 
 
 def _as_it_stands(channel: ChannelMemory, post: Posted, mention: Mention) -> str:

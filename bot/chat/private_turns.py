@@ -33,13 +33,10 @@ class PrivateTurns:
         ]
 
     def keep(self, asker: str, place: str, earlier: list[Turn], new: Turn) -> None:
-        seen = dict(new.seen)
-        for turn in earlier:
-            seen |= {number: one | seen.get(number, Seen()) for number, one in turn.seen.items()}
         for key, turns in list(self._turns.items()):
             if new.time - turns[-1].time >= KEPT:
                 self._turns.pop(key, None)
-        self._turns[asker, place] = [*earlier, Turn(new.time, new.question, new.answer, seen)][-TURNS:]
+        self._turns[asker, place] = [*earlier, new][-TURNS:]
 
     def drop(self, asker: str) -> None:
         for key in [key for key in self._turns if key[0] == asker]:

@@ -1,41 +1,68 @@
-"""Which channels a private answer may draw on. The platform is asked each time, and doubt means no."""
+"""Which channels an answer may draw on. The platform is asked each time, and doubt means no."""
 
+import logging
 from asyncio import to_thread
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 
-from adapters.platform import Access, Platform, PlatformError, owns
+from adapters.platform import Access, Platform, PlatformError, Unreadable, owns
+from bot.answering.delivery import Guard
 from memory.api import ChannelRecord, Memory, Presence
 from memory.api.scope import Scope
-from memory.records import Author
+from memory.records import Author, ReachLevel
 
-WORD_KEPT = timedelta(minutes=1)  # how long the platform's word counts, while an answer is written
+log = logging.getLogger(__name__)
+
+RECHECK = timedelta(minutes=1)  # how often the platform is asked again while an answer is written
 
 
 class AccessEnded(Exception):
-    """The asker may no longer read a channel that the answer draws on."""
+    """The asker may not, or may no longer, read a channel that the answer draws on."""
+
+    notice = "no_access"
+
+
+class AccessUnknown(AccessEnded):
+    """The platform is too busy, or too broken, to say who may read what."""
+
+    notice = "access_unknown"
 
 
 class Reach:
-    def __init__(self, memory: Memory, platform: Platform, *, wide: bool, operator: bool = False) -> None:
-        """`wide` is LORE_REACH=workspace. The `operator`, at the terminal, belongs to no one platform."""
-        self.wide = wide
+    def __init__(
+        self, memory: Memory, platform: Platform, level: ReachLevel, *, operator: bool = False
+    ) -> None:
+        """The `operator`, at the terminal, belongs to no one platform."""
+        self.wide = level >= ReachLevel.WORKSPACE
         self._memory = memory
         self._platform = platform
         self._operator = operator
 
-    async def readable(self, asker: Author, here: ChannelRecord | None = None) -> dict[ChannelRecord, Access]:
+    async def readable(
+        self, asker: Author, here: ChannelRecord | None = None, *, background: bool = False
+    ) -> dict[ChannelRecord, Access]:
         """The channels that may be drawn on for the asker's eyes only. None with the default reach.
 
-        One that an admin has closed counts only if it is `here`, where the asker asks. No DM counts.
+        One that may not be used elsewhere counts only if it is `here`, where the asker asks. No DM counts.
         """
-        return await self._allowed(asker, await to_thread(self._candidates, here)) if self.wide else {}
+        if not self.wide:
+            return {}
+        return await self._allowed(asker, await self._candidates(here), here, background=background)
+
+    async def scope_here(self, asker: Author, here: ChannelRecord) -> Scope:
+        """The channel in which the asker has just spoken, if they may read its history."""
+        if not self._platform.speakers_may_read and not await self.may_read(asker, here):
+            raise AccessEnded
+        return self._memory.scope(here)
 
     async def private_scope(
         self, asker: Author, here: ChannelRecord | None, *, joined: bool = False
     ) -> Scope:
         """All that a private answer may draw on. With `joined`, only the channels that the asker is in."""
         here = here if here and here.listening else None
+        if not self.wide:
+            return await self.scope_here(asker, here) if here else self._memory.scope(None)
         readable = await self.readable(asker, here)
         others = [
             record
@@ -43,53 +70,102 @@ class Reach:
             if record.number != (here and here.number) and (access is Access.JOINED or not joined)
         ]
         confirmed = here and (here.info.kind == "dm" or here.number in {one.number for one in readable})
-        return self._memory.scope(here if confirmed or not self.wide else None, others)
+        return self._memory.scope(here if confirmed else None, others)
 
-    def guard(self, asker: Author, scope: Scope) -> Callable[[], Awaitable[None]]:
-        """A check for a slow answer, which raises `AccessEnded`.
+    def guard(self, asker: Author, scope: Scope, *, background: bool = False) -> Guard:
+        """A check for an answer that is being written for the asker. It raises `AccessEnded`.
 
-        It notices at once if another channel is closed or stopped, and asks the platform again each minute.
+        It notices at once if another channel is closed or stopped. It asks the platform again about the
+        channels whose words are about to be shown, and about all of them each minute.
         """
         asked = self._memory.clock()
         records = [record for record in scope.records if record.info.kind != "dm"]
         others = {record.number for record in records if record != scope.here}
 
-        async def check() -> None:
+        async def check(shown: Collection[int] = ()) -> None:
             nonlocal asked
-            if others and not others <= {one.number for one in await to_thread(self._candidates, None)}:
+            if others and not others <= {one.number for one in await self._candidates(None)}:
                 raise AccessEnded
-            if (now := self._memory.clock()) - asked >= WORD_KEPT:
-                if len(await self._allowed(asker, records)) < len(records):
-                    raise AccessEnded
-                asked = now
+            overdue = self._memory.clock() - asked >= RECHECK
+            due = [record for record in records if overdue or record.number in shown]
+            if len(await self._allowed(asker, due, scope.here, background=background)) < len(due):
+                raise AccessEnded
+            asked = self._memory.clock() if overdue else asked
 
         return check
 
-    async def may_read(self, asker: Author, record: ChannelRecord) -> bool:
-        """Whether a channel's own text may be shown to someone who was once in it, whatever the reach."""
+    async def may_read(self, asker: Author, record: ChannelRecord, *, there: bool = True) -> bool:
+        """Whether a channel's text may be shown to someone: `there` in the channel, or else by DM."""
         if record.presence is Presence.DELETED:
             return False
         # Nobody leaves a DM, and only its owner is ever given one of its buttons.
-        return record.info.kind == "dm" or bool(await self._allowed(asker, [record]))
+        return record.info.kind == "dm" or bool(
+            await self._allowed(asker, [record], record if there else None)
+        )
 
-    def _candidates(self, here: ChannelRecord | None) -> list[ChannelRecord]:
-        closed = self._memory.closed.numbers() - ({here.number} if here else set())
+    async def is_closed(self, record: ChannelRecord) -> bool:
+        """Whether an admin has closed the channel, or the one that it is a private thread of."""
+        return await self._is_closed(record, await to_thread(self._memory.closed.numbers))
+
+    async def _is_closed(self, record: ChannelRecord, closed: set[int]) -> bool:
+        if record.number in closed or not closed or record.info.kind != "private":
+            return record.number in closed
+        with _asking_the_platform():
+            try:
+                parent = await self._platform.parent_of(record.info.id)
+            except Unreadable:
+                return True
+        found = await to_thread(self._memory.channels.get, parent) if parent else None
+        return bool(found and found.number in closed)
+
+    async def _candidates(self, here: ChannelRecord | None) -> list[ChannelRecord]:
+        """The channels that may be used elsewhere, and `here`."""
+        every, closed = await to_thread(lambda: (self._memory.channels.all(), self._memory.closed.numbers()))
         return [
             record
-            for record in self._memory.channels.all()
-            if record.info.kind != "dm" and record.number not in closed and self._is_served(record)
+            for record in every
+            if record.info.kind != "dm"
+            and self._is_served(record)
+            and (
+                record.number == (here and here.number)
+                or (self._was_told(record) and not await self._is_closed(record, closed))
+            )
         ]
 
     def _is_served(self, record: ChannelRecord) -> bool:
         if self._operator:
             return record.presence is not Presence.DELETED
-        return record.listening and owns(self._platform, record.info.id)
+        return record.answerable and owns(self._platform, record.info.id)
 
-    async def _allowed(self, asker: Author, records: Sequence[ChannelRecord]) -> dict[ChannelRecord, Access]:
-        try:
-            access = (
-                await self._platform.access(asker.id, [one.info.id for one in records]) if records else {}
-            )
-        except PlatformError:
+    def _was_told(self, record: ChannelRecord) -> bool:
+        return self._operator or record.greeted_reach >= ReachLevel.WORKSPACE
+
+    async def _allowed(
+        self,
+        asker: Author,
+        records: Sequence[ChannelRecord],
+        here: ChannelRecord | None,
+        *,
+        background: bool = False,
+    ) -> dict[ChannelRecord, Access]:
+        if not records:
             return {}
-        return {record: access[record.info.id] for record in records if record.info.id in access}
+        with _asking_the_platform():
+            found = await self._platform.access(
+                asker.id, [one.info.id for one in records], background=background
+            )
+        return {
+            record: access
+            for record in records
+            if (access := found.get(record.info.id))
+            and (access is not Access.INSIDE or record.number == (here and here.number))
+        }
+
+
+@contextmanager
+def _asking_the_platform() -> Iterator[None]:
+    try:
+        yield
+    except PlatformError as error:
+        log.warning("Lore could not learn who may read what. %s", error)
+        raise AccessUnknown from None

@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from time import monotonic
 
-from adapters.platform import Platform, PlatformError, Posted, PutOut, Unreadable, owns
+from adapters.platform import Archived, Platform, PlatformError, Posted, PutOut, Unreadable, owns
 from bot.alerts import Alerts
 from bot.chat.history_reader import ACTIVE_THREAD, HistoryReader, Walk
 from bot.chat.intake import Intake
@@ -30,6 +31,7 @@ IN_FLIGHT = timedelta(seconds=30)
 # A dead connection is noticed well within this.
 UNNOTICED = timedelta(minutes=10)
 STILL_WORTH_ANSWERING = timedelta(hours=1)
+DM_STILL_WORTH_ANSWERING = timedelta(days=3)  # where nobody else will have answered
 
 Step = Callable[[ChannelRecord, ChannelMemory], Awaitable[None]]
 
@@ -117,6 +119,13 @@ class HistorySync:
         self._asked_in.add((record.number, thread))
         return posts
 
+    async def find_first_dms(self) -> None:
+        """Look for questions in the DMs that Lore has no record of, which no catch-up reads."""
+        for info in await self._platform.direct_conversations():
+            if not await to_thread(self._memory.channels.get, info.id):
+                with suppress(Unreadable):
+                    self._queue_mentions((await self._platform.history(info.id, None)).posts, AT_ONCE)
+
     def _stored_up_to(self, channel: ChannelMemory, thread: str) -> str | None:
         """The reply up to which a thread is stored without a hole."""
         state = self._state(channel)
@@ -191,8 +200,11 @@ class HistorySync:
         try:
             await step(record, self._memory.channel(record))
             return 0
+        except Archived:
+            await to_thread(self._memory.channels.revise, record, partial(_put_out, Presence.ARCHIVED))
+            return 0
         except PutOut:
-            await to_thread(self._memory.channels.revise, record, _removed)
+            await to_thread(self._memory.channels.revise, record, partial(_put_out, Presence.REMOVED))
             await self._alert("unreadable", channel=record.info.id)
             return 0
         except Unreadable:
@@ -233,9 +245,11 @@ class HistorySync:
         return False
 
     def _queue_mentions(self, posts: Iterable[Posted], since: datetime) -> None:
-        since = max(since, self._memory.clock() - STILL_WORTH_ANSWERING)
-        for post in sorted(posts, key=lambda post: post.message.time):
-            if post.mention and post.message.time > since:
+        now, in_order = self._memory.clock(), sorted(posts, key=lambda post: post.message.time)
+        for post in in_order:
+            last_by_dm = post.channel.kind == "dm" and post is in_order[-1]
+            worth = DM_STILL_WORTH_ANSWERING if last_by_dm else STILL_WORTH_ANSWERING
+            if post.mention and post.message.time > max(since, now - worth):
                 self._missed.put_nowait(post)
 
     async def _backfill(self, record: ChannelRecord, channel: ChannelMemory) -> None:
@@ -303,5 +317,5 @@ def _horizon(state: SyncState, since: datetime) -> datetime:
     return max(since - LOOK_BACK, state.scan_position.reached) if state.scan_position else since
 
 
-def _removed(record: ChannelRecord) -> ChannelRecord:
-    return replace(record, presence=Presence.REMOVED) if record.presence is Presence.PRESENT else record
+def _put_out(presence: Presence, record: ChannelRecord) -> ChannelRecord:
+    return replace(record, presence=presence) if record.presence is Presence.PRESENT else record

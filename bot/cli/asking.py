@@ -5,12 +5,13 @@ import sys
 import time
 from collections.abc import Iterator
 from datetime import tzinfo
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from adapters.terminal import Terminal, next_line, source_lines
-from bot.cli.console import JsonOption, YesOption, complain, opened, operator, show, show_json
+from adapters.terminal import TAKEN_BACK, Terminal, next_line, source_lines
+from bot.cli.console import JsonOption, YesOption, complain, counted, opened, operator, show, show_json
 from memory.errors import LoreError, StorageError
 from memory.records import MAX_MESSAGE_CHARS, ChannelInfo, StrategyName
 
@@ -28,7 +29,9 @@ STDIN = ["-"]
 
 ChannelsOption = Annotated[
     list[str] | None,
-    typer.Option(metavar="C", help="A channel's name or id. Repeat it for more; without it, all but DMs."),
+    typer.Option(
+        metavar="C", help="A channel's name or id. Repeat it for more; without it, the public ones."
+    ),
 ]
 
 
@@ -53,14 +56,16 @@ def ask(
 
     async def answer_each(app: "AppContext") -> None:
         async with Service(app) as service:
-            _embed_first(app, channel)
+            _embed_first(app, _chosen(app, channel, tell=True))
             lines = _lines(question)
             while text := await next_line(lines):
                 scope = _scope(app, channel)
                 asked = Question(text, operator(), dm=bool(scope.here and scope.here.info.kind == "dm"))
                 if thorough:
                     asked = await with_findings(service, scope, asked, yes=yes)
-                answer = await service.answerer.answer(scope, asked, None if as_json else _stream)
+                answer = await service.answerer.answer(
+                    scope, asked, None if as_json else _stream, take_back=partial(_stream, TAKEN_BACK)
+                )
                 _show_answer(answer, scope, as_json=as_json)
                 if answer.wants_thorough_pass and not as_json:
                     complain("With --thorough, all of it is read.")
@@ -85,7 +90,7 @@ def search(
     """Find messages by keyword and by meaning, without Claude."""
 
     with opened() as app:
-        _embed_first(app, channel)
+        _embed_first(app, _chosen(app, channel, tell=True))
         for text in _lines(query):
             began = time.perf_counter()
             scope = _scope(app, channel)
@@ -116,18 +121,21 @@ def chat(
 @commands.command()
 def mcp(channel: ChannelsOption = None) -> None:
     """Serve memory to other programs' agents, read-only, on stdio."""
+    from bot.ops.default_channels import public_channels
     from bot.ops.mcp_server import server_for
 
     with opened() as app:
-        server_for(app.memory, _chosen(app, channel)).run()
+        numbers = [record.number for record in _chosen(app, channel, tell=True, proven=True)]
+        named = partial(app.memory.channels.with_numbers, numbers)
+        server_for(app.memory, named if channel else partial(public_channels, app.memory, proven=True)).run()
 
 
 async def converse(app: "AppContext", channel: str) -> None:
     """Serve the terminal as a platform, until its input ends."""
     from bot.service import Service
 
-    _embed_first(app, [channel])
     chosen = app.readable(channel)
+    _embed_first(app, [chosen.record])
     info = chosen.record.info
     terminal = Terminal(info, operator(), list(app.typed.values()), app.clock, sys.stdin, sys.stdout)
     async with Service(app, [terminal]) as service:
@@ -147,15 +155,25 @@ def _start_local(app: "AppContext", name: str) -> None:
     complain(f"Started a new channel, #{name}.")
 
 
-def _chosen(app: "AppContext", names: list[str] | None) -> list["ChannelRecord"]:
-    """The named channels, or else all but DMs and deleted ones."""
-    from memory.api import Presence
+def _chosen(
+    app: "AppContext", names: list[str] | None, *, tell: bool = False, proven: bool = False
+) -> list["ChannelRecord"]:
+    """The named channels, or else the public ones. With `tell`, stderr says how many that leaves out."""
+    from bot.ops.default_channels import public_channels
 
     if names:
         return list(dict.fromkeys(app.readable(name).record for name in names))
-    every = app.memory.channels.all()
-    if not (records := [r for r in every if r.info.kind != "dm" and r.presence is not Presence.DELETED]):
+    if not (every := app.memory.channels.all()):
         raise LoreError("There are no channels yet. `lore import` adds some.")
+    records = public_channels(app.memory, proven=proven)
+    left_out = (
+        f"Left out {counted(len(every) - len(records), 'channel')}: private, closed, removed"
+        f"{', from a Discord export' * proven} or a DM. Name one with --channel to include it."
+    )
+    if not records:
+        raise LoreError(left_out)
+    if tell and len(records) < len(every):
+        complain(left_out)
     return records
 
 
@@ -167,8 +185,8 @@ def _scope(app: "AppContext", names: list[str] | None) -> "Scope":
     return scope
 
 
-def _embed_first(app: "AppContext", names: list[str] | None) -> None:
-    records, left = _chosen(app, names), EMBED_FIRST
+def _embed_first(app: "AppContext", records: list["ChannelRecord"]) -> None:
+    left = EMBED_FIRST
     for record in records:
         try:
             left -= app.memory.channel(record).upkeep.embed(left)
@@ -203,6 +221,7 @@ def _show_answer(answer: "Answer", scope: "Scope", *, as_json: bool) -> None:
                 "citations": citations,
                 "context": answer.prompt.context,
                 "tokens": answer.prompt.tokens,
+                "failure": None if answer.ending.answered else answer.ending.name.lower(),
             }
         )
     else:

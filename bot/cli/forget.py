@@ -94,13 +94,6 @@ def forget(
             plan = planned()  # with what was said while the preview stood
         chosen.forgetting.carry_out(plan)
         show(report(plan, app.notices))
-        if phrase and _is_backfilling(chosen):
-            complain(app.notices("forget.unread"))
-
-
-def _is_backfilling(channel: "ChannelMemory") -> bool:
-    on_a_platform = channel.record.listening and not channel.id.startswith("local:")
-    return on_a_platform and channel.sync_state().last_full_scan is None
 
 
 def _discard(channel: "ChannelMemory", yes: bool) -> None:

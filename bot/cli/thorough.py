@@ -1,7 +1,7 @@
 """The thorough pass at an operator's request."""
 
 from bot.answering.answer_text import why_not
-from bot.answering.answerer import unguarded
+from bot.answering.delivery import unguarded
 from bot.answering.thorough import PassRefused, ThoroughPass
 from bot.cli.console import complain, confirm
 from bot.cli.tables import progress_bar

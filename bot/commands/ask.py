@@ -5,7 +5,7 @@ from asyncio import to_thread
 from dataclasses import replace
 from datetime import datetime
 
-from bot.chat.asking import Answered, Occasion, with_channels_named
+from bot.chat.asking import Answered, Occasion, question_from, with_channels_named
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Press
 from bot.notices import excerpt
 from memory.api import ChannelMemory, ChannelRecord, Fact, Passage, Question
@@ -33,7 +33,7 @@ async def ask_everywhere(press: Press) -> CommandResult:
 async def search(call: CommandCall) -> CommandResult:
     if not call.words.text:
         raise CommandRefused("reach.search_usage")
-    question = Question(call.words.text, call.caller, channels=call.words.channels)
+    question = question_from(call.words, call.caller)
     scope = await call.parts.asking.scope_for(question, await call.private_occasion())
     text, now = with_channels_named(question, scope).text, call.parts.memory.clock()
     pins, hits = await to_thread(lambda: (scope.pins_about(text), scope.search(text, HITS)))
@@ -50,10 +50,7 @@ async def search(call: CommandCall) -> CommandResult:
 
 def question_in(call: CommandCall) -> Question:
     """A command's question. A typed command is not stored, so a file that comes with it cannot be read."""
-    links = tuple((link.channel, link.message) for link in call.words.links)
-    question = Question(
-        call.words.text, call.caller, dm=call.channel.kind == "dm", links=links, channels=call.words.channels
-    )
+    question = question_from(call.words, call.caller, dm=call.channel.kind == "dm")
     if not call.post:
         return question
     if call.post.message.files:
@@ -71,7 +68,9 @@ async def stored_question(press: Press, channel: ChannelMemory, message_id: str)
 
 def shown(answered: Answered) -> CommandResult:
     text = "\n\n".join(filter(None, [answered.answer.text, answered.remark]))
-    return CommandResult(text, tuple(answered.answer.sources), private=True, buttons=answered.buttons)
+    return CommandResult(
+        text, tuple(answered.answer.sources), private=True, buttons=answered.buttons, paid=True
+    )
 
 
 def _source(record: ChannelRecord, item: Passage | Fact, scope: Scope, now: datetime) -> Source:

@@ -59,6 +59,8 @@ class CommandResult:
     choices: tuple[Choice, ...] = ()
     private: bool = False
     buttons: tuple[Button, ...] = ()  # lasting ones: see `Press`
+    paid: bool = False  # a model wrote it
+    slow: bool = False  # its caller is not expected to have waited for it
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,12 @@ class CommandCall(_Action):
         if not record or (listening and not record.listening):
             raise CommandRefused("not_started")
         return self.parts.memory.channel(record)
+
+    async def readable_here(self) -> ChannelMemory:
+        """This channel's memory, for showing its text to the caller."""
+        channel = await self.here()
+        await self.parts.reach.scope_here(self.caller, channel.record)
+        return channel
 
 
 @dataclass(frozen=True)

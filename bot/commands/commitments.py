@@ -17,7 +17,11 @@ MOST = 500  # of one channel's newest
 
 async def list_open(call: CommandCall, page: int = 0) -> CommandResult:
     say, across = call.say, call.channel.kind == "dm" and call.parts.reach.wide
-    records = list(await call.parts.reach.readable(call.caller)) if across else [(await call.here()).record]
+    records = (
+        list(await call.parts.reach.readable(call.caller))
+        if across
+        else [(await call.readable_here()).record]
+    )
     found = await to_thread(_open_in, call.parts.memory, records, call.caller.id if across else None)
     if not found:
         return CommandResult(say("open.none"))

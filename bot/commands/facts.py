@@ -13,7 +13,7 @@ PAGE_DIGITS = 3  # a longer number is a year or a code to look for
 
 
 async def list_facts(call: CommandCall) -> CommandResult:
-    asked, channel = call.words.text, await call.here()
+    asked, channel = call.words.text, await call.readable_here()
     if asked.isdecimal() and len(asked) <= PAGE_DIGITS:
         last = max(0, (await to_thread(channel.counts)).facts - 1) // PAGE
         return await _page(call, channel, "", max(0, min(int(asked) - 1, last)))

@@ -23,7 +23,6 @@ class _Option:
 
     plan: Callable[[], Plan]  # run again at the confirmation, for what was said in between
     button: str = "confirm"
-    by_words: bool = False  # so it covers only what is stored by now
 
 
 async def forget(call: CommandCall) -> CommandResult:
@@ -42,29 +41,32 @@ async def forget(call: CommandCall) -> CommandResult:
 async def _preview(call: CommandCall, channel: ChannelMemory) -> CommandResult:
     say, options = call.say, await to_thread(_options, call, channel)
     plan = await to_thread(options[-1].plan)  # the one that erases most
-    caveat = await _caveat(call, channel, options[-1])
     if not plan.entries:
-        return CommandResult(say("forget.nothing") + caveat, private=True)
+        return CommandResult(say("forget.nothing"), private=True)
     choices = [
         Choice(say(f"button.{one.button}"), partial(_confirm, call, channel, one), danger=True)
         for one in options
     ]
     lead = f"{say('forget.extracted')}\n" if len(options) > 1 else ""
-    return _offer(say, lead + preview(channel, plan, say) + caveat, *choices)
+    return _offer(say, lead + preview(channel, plan, say), *choices)
 
 
 async def _confirm(call: CommandCall, channel: ChannelMemory, option: _Option) -> CommandResult:
     await call.require_admin()
-    caveat, plan = await _caveat(call, channel, option), await to_thread(option.plan)
-    await to_thread(call.parts.memory.erase, plan.entries)
-    if not await _purged(call, channel):
-        caveat += f"\n{call.say('forget.unpurged')}"
-    return CommandResult(report(plan, call.say) + caveat, private=True)
+    plan = await to_thread(option.plan)
+    await _erase(call, plan.entries)
+    unpurged = "" if await _purged(call, channel) else f"\n{call.say('forget.unpurged')}"
+    return CommandResult(report(plan, call.say) + unpurged, private=True)
+
+
+async def _erase(call: CommandCall, entries: list[LedgerEntry]) -> None:
+    await to_thread(call.parts.memory.erase, entries)
+    await call.parts.asking.answerer.deliveries.stop_erased()
 
 
 async def _opt_out(call: CommandCall) -> CommandResult:
     memory = call.parts.memory
-    await to_thread(memory.erase, [LedgerEntry(Mark.OPT_OUT, None, call.caller.id, memory.clock())])
+    await _erase(call, [LedgerEntry(Mark.OPT_OUT, None, call.caller.id, memory.clock())])
     call.parts.asking.private_turns.drop(call.caller.id)
     purged = [await _purged(call, memory.channel(one)) for one in await to_thread(memory.channels.all)]
     return CommandResult(
@@ -82,11 +84,6 @@ async def _purged(call: CommandCall, channel: ChannelMemory) -> bool:
     return True
 
 
-async def _caveat(call: CommandCall, channel: ChannelMemory, option: _Option) -> str:
-    incomplete = option.by_words and await to_thread(call.parts.history.backfilling, channel)
-    return f"\n{call.say('forget.unread')}" if incomplete else ""
-
-
 def _options(call: CommandCall, channel: ChannelMemory) -> list[_Option]:
     """What the words ask for. An extracted fact can go alone, or with its sources."""
     number = _FACT_NUMBER.fullmatch(call.words.text.strip())
@@ -102,7 +99,7 @@ def _option(call: CommandCall, channel: ChannelMemory) -> _Option:
     words, retention = call.words, call.parts.settings.retention
     text, plans = words.text.strip(), channel.forgetting
     if quoted := _QUOTED.fullmatch(text):
-        return _Option(partial(plans.words, quoted[1]), by_words=True)
+        return _Option(partial(plans.words, quoted[1]))
     if words.links:
         return _Option(partial(plans.messages, [link.message for link in words.links]))
     named = [person.id for person in words.people if text == f"@{person.name}"]
@@ -114,7 +111,7 @@ def _option(call: CommandCall, channel: ChannelMemory) -> _Option:
         return _Option(partial(plans.expired, retention))
     if plan := whole.get(text.casefold()):
         return _Option(plan)
-    return _Option(partial(plans.words, text), by_words=True)
+    return _Option(partial(plans.words, text))
 
 
 def preview(channel: ChannelMemory, plan: Plan, say: Notices) -> str:
@@ -129,13 +126,15 @@ def preview(channel: ChannelMemory, plan: Plan, say: Notices) -> str:
         for fact in found[:SHOWN_FACTS]
     ]
     listed += [say("forget.taught", text=excerpt(text, 120)) for text in plan.taught[:SHOWN_FACTS]]
+    listed += [say("forget.summary")] * plan.summary + [say("forget.unread")] * plan.unread
     lead = say("forget.preview", messages=plan.messages, facts=len(plan.facts))
     return "\n".join([lead, *samples, *listed, say("forget.reach")])
 
 
 def report(plan: Plan, say: Notices) -> str:
     done = say("forget.done", messages=plan.messages, facts=len(plan.facts))
-    return f"{done} {say('forget.taught_too')}" if plan.taught else done
+    further = {"taught_too": plan.taught, "summary": plan.summary, "unread": plan.unread}
+    return " ".join([done, *(say(f"forget.{notice}") for notice, applies in further.items() if applies)])
 
 
 def _offer(say: Notices, text: str, *choices: Choice) -> CommandResult:

@@ -11,7 +11,7 @@ BUDGET_TOKENS_PER_CHAR = 6
 
 
 async def instructions(call: CommandCall) -> CommandResult:
-    text, teaching = call.words.text.strip(), (await call.here()).teaching
+    text, teaching = call.words.text.strip(), (await call.readable_here()).teaching
     limit = min(MAX_CHARS, call.parts.settings.lore_budget // BUDGET_TOKENS_PER_CHAR)
     if text:
         await call.require_admin()

@@ -1,15 +1,31 @@
 """/lore start, stop, reach and optin: whom Lore listens to, and where that may be used."""
 
 from asyncio import to_thread
+from functools import partial
 
 from adapters.platform import PlatformError
-from bot.commands.call import CommandCall, CommandRefused, CommandResult
+from bot.commands.call import Choice, CommandCall, CommandRefused, CommandResult
+from bot.notices import excerpt
+from memory.api import ChannelRecord
 from memory.records import LedgerEntry, Mark
 
 
 async def start(call: CommandCall) -> CommandResult:
     await call.require_admin()
+    if not (suspects := await call.parts.enrolment.possible_former_selves(call.channel)):
+        return await _start(call, None)
+    choices = [
+        Choice(call.say("moved.same", name=excerpt(one.info.name, 50)), partial(_start, call, one))
+        for one in suspects
+    ]
+    new = Choice(call.say("moved.new"), partial(_start, call, None))
+    return CommandResult(call.say("moved.ask"), choices=(*choices, new), private=True)
+
+
+async def _start(call: CommandCall, former: ChannelRecord | None) -> CommandResult:
     try:
+        if former:
+            await call.parts.enrolment.changed(call.channel, former.info.id)
         await call.parts.enrolment.start(call.channel)
     except PlatformError:
         return CommandResult(call.say("lore.cannot_post"))
@@ -33,7 +49,8 @@ async def reach(call: CommandCall) -> CommandResult:
             memory.channels.register, call.channel
         )  # it can be closed before it is started
         await to_thread(memory.closed.open if word == "on" else memory.closed.close, record.number)
-    if (await call.here()).record.number in await to_thread(memory.closed.numbers):
+        await call.parts.enrolment.greet_where_due()
+    if await call.parts.reach.is_closed((await call.here()).record):
         return CommandResult(call.say("reach.off"))
     return CommandResult(call.say("reach.on" if call.parts.reach.wide else "reach.narrow"))
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from adapters.platform import Card, PlatformError, owns
 from bot.alerts import qualified
 from bot.chat.buttons import lasting
+from bot.chat.reach import AccessUnknown
 from bot.commands.call import CommandCall, CommandRefused, CommandResult, Press
 from bot.commands.pin_text import MAX_PIN_CHARS, fits, outcome
 from bot.notices import Notices, excerpt
@@ -25,7 +26,8 @@ MAX_NAME_CHARS = 80
 async def make(call: CommandCall, draft: Draft) -> CommandResult:
     if not fits(draft.text):
         raise CommandRefused("remember.usage", limit=MAX_PIN_CHARS)
-    channel = await call.here(listening=True)
+    await call.here(listening=True)
+    channel = await call.readable_here()  # the card shows its sources, and what it would replace
     decides = call.channel.kind == "dm" or await call.is_admin_in(call.channel)
     try:
         offer = await to_thread(
@@ -48,13 +50,13 @@ async def kept_message(call: CommandCall, message: str) -> Message:
 
 async def oldest_waiting(call: CommandCall) -> CommandResult | None:
     """For an admin whom no DM has reached."""
-    if not (record := await to_thread(call.parts.memory.channels.get, call.channel.id)):
+    if not await to_thread(call.parts.memory.channels.get, call.channel.id):
         return None
-    channel = call.parts.memory.channel(record)
+    channel = await call.readable_here()
     if not (waiting := [one for one in (await to_thread(channel.teaching.offers)).values() if one.sent]):
         return None
     lead = call.say("offer.waiting", count=len(waiting), name=excerpt(waiting[0].author.name, MAX_NAME_CHARS))
-    return await _card(channel, waiting[0], call.say, lead)
+    return replace(await _card(channel, waiting[0], call.say, lead), private=True)
 
 
 async def agree(press: Press) -> CommandResult:
@@ -131,8 +133,10 @@ async def _admins_who_read(press: Press, channel: ChannelMemory) -> list[str]:
     found = []
     for one in dict.fromkeys(known):
         theirs = replace(press, caller=Author(one, ""))
-        with suppress(PlatformError):
-            if await parts.reach.may_read(theirs.caller, record) and await theirs.is_admin_in(record.info):
+        with suppress(PlatformError, AccessUnknown):
+            if await parts.reach.may_read(theirs.caller, record, there=False) and await theirs.is_admin_in(
+                record.info
+            ):
                 found.append(one)
     return found
 
@@ -145,8 +149,9 @@ async def _tell_author(
         return
     say = await press.parts.languages.of(offer.author.id)
     lines = [say(f"offer.{verdict}")]
-    if await press.parts.reach.may_read(offer.author, channel.record):
-        lines += [say("offer.place", channel=_name(channel)), detail(say)]
+    with suppress(AccessUnknown):
+        if await press.parts.reach.may_read(offer.author, channel.record, there=False):
+            lines += [say("offer.place", channel=_name(channel)), detail(say)]
     await _whisper(press, offer.author.id, Card("\n".join(lines)))
 
 

@@ -21,7 +21,7 @@ _SKIP = ("skip", "跳过")
 async def report(call: CommandCall) -> CommandResult:
     await call.require_admin()
     work = _close_gap if call.words.text else _overview
-    return CommandResult(await to_thread(work, call, await call.here()), private=True)
+    return CommandResult(await to_thread(work, call, await call.readable_here()), private=True)
 
 
 def _overview(call: CommandCall, channel: ChannelMemory) -> str:

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from adapters.platform import Button, Card, Mention, PlatformError, Posted, Respond, Words
+from bot.answering.channel_names import hiding_from
 from bot.chat.asking import NothingToRead
 from bot.chat.reach import AccessEnded
 from bot.commands.call import Choice, CommandCall, CommandRefused, CommandResult, Parts, Press
@@ -20,6 +21,7 @@ from memory.records import Author, ChannelInfo
 log = logging.getLogger(__name__)
 
 BUTTON_LIFE = timedelta(minutes=15)
+SLOW = timedelta(seconds=20)  # after which a caller may have stepped away
 ALWAYS_PRIVATE = ("ask", "search", "thorough", "report")
 
 
@@ -70,7 +72,7 @@ class CommandRouter:
     async def serve(
         self, handler: Callable[[CommandCall], Awaitable[CommandResult]], call: CommandCall
     ) -> None:
-        await self._show(partial(handler, call), call.caller, call.say, call.respond)
+        await self._show(partial(handler, call), call.caller, call.say, call.respond, call.channel)
 
     async def press(self, caller: Author, token: str, respond: Respond) -> None:
         say = await self._parts.languages.of(caller.id)
@@ -94,12 +96,25 @@ class CommandRouter:
         return await choice.then()
 
     async def _show(
-        self, action: Callable[[], Awaitable[CommandResult]], caller: Author, say: Notices, respond: Respond
+        self,
+        action: Callable[[], Awaitable[CommandResult]],
+        caller: Author,
+        say: Notices,
+        respond: Respond,
+        here: ChannelInfo | None = None,
     ) -> None:
+        began = self._parts.memory.clock()
         result = await self._outcome(action, say)
+        slow = result.slow or (result.paid and self._parts.memory.clock() - began > SLOW)
+        hide = hiding_from(
+            caller, filter(None, [here.name if here else None, *(one.channel for one in result.sources)])
+        )
+        text = result.text if result.paid else hide(result.text)  # a model was shown no such name
         buttons = self._buttons(result.choices, caller) + result.buttons
         try:
-            await respond(Card(result.text, result.sources, buttons, result.private))
+            await respond(
+                Card(text, result.sources, buttons, result.private, sent_by_dm=say("sent_by_dm") * slow)
+            )
         except PlatformError:
             if not result.private:
                 raise
@@ -114,8 +129,8 @@ class CommandRouter:
             )
         except NothingToRead:
             return CommandResult(say("reach.no_channels" if self._parts.reach.wide else "not_started"))
-        except AccessEnded:
-            return CommandResult(say("no_access"), private=True)
+        except AccessEnded as refusal:
+            return CommandResult(say(refusal.notice), private=True)
         except StorageError as error:
             await self._parts.alert("storage", str(error))
         except Exception:

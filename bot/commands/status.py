@@ -10,7 +10,7 @@ from memory.api import ChannelMemory, Limit, MissingNotes
 
 
 async def summary(call: CommandCall) -> CommandResult:
-    channel = await call.here()
+    channel = await call.readable_here()
     text = await to_thread(channel.summary)
     return CommandResult(text or call.say(f"no_summary.{await to_thread(_why_none, call.parts, channel)}"))
 

@@ -87,7 +87,7 @@ class _Request:
         what, guard = estimate.extent(say), parts.reach.guard(asker, scope)
         question = await self._pass.read(estimate.survey, guard)
         answered = await parts.asking.answer_from_findings(scope, question, say, guard)
-        return shown(replace(answered, remark=say("thorough.covered", what=what)))
+        return replace(shown(replace(answered, remark=say("thorough.covered", what=what))), slow=True)
 
     def _private(self, notice: str, **values: object) -> CommandResult:
         return CommandResult(self.action.say(notice, **values), private=True)

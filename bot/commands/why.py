@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from bot.chat.asking import Account
 from bot.commands.call import CommandCall, CommandResult
+from memory.api.scope import Scope
 from memory.records import Source
 
 
@@ -14,11 +15,14 @@ async def why(call: CommandCall) -> CommandResult:
     wide = asking.private_accounts.get(call.caller.id)
     if wide and not (own and own.time >= wide.time):
         return _explained(call, wide, await _still_readable(call, wide), private=True)
-    channel = await call.here()
+    channel = await call.readable_here()
     if not own:
         return CommandResult(call.say("lore.no_answer"))
-    kept = await to_thread(lambda: [one for one in own.sources if one.id is None or channel.message(one.id)])
-    return _explained(call, own, kept, private=False)
+    return _explained(call, own, await to_thread(_intact_sources, own, channel.scope), private=False)
+
+
+def _intact_sources(account: Account, scope: Scope) -> list[Source]:
+    return [one for one, seen in zip(account.sources, account.cited, strict=True) if scope.is_intact(seen)]
 
 
 async def _still_readable(call: CommandCall, account: Account) -> list[Source]:

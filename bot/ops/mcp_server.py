@@ -1,6 +1,6 @@
 """`lore mcp`: memory for other programs' agents, read-only. Its tools and their results are public."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
@@ -65,10 +65,11 @@ class ChannelList(BaseModel):
     channels: list[ListedChannel]
 
 
-def server_for(memory: Memory, records: list[ChannelRecord]) -> MCPServer:
+def server_for(memory: Memory, served: Callable[[], list[ChannelRecord]]) -> MCPServer:
+    """`served` is asked at each call, since a channel can be closed or turn private while this runs."""
     server, tools = (
         MCPServer("lore", instructions=_INSTRUCTIONS, log_level="WARNING"),
-        _Tools(memory, records),
+        _Tools(memory, served),
     )
     for tool in (tools.search, tools.read, tools.facts, tools.channels):
         server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))(tool)
@@ -78,9 +79,9 @@ def server_for(memory: Memory, records: list[ChannelRecord]) -> MCPServer:
 class _Tools:
     """An argument can only narrow the channels that the server was started with."""
 
-    def __init__(self, memory: Memory, records: list[ChannelRecord]) -> None:
+    def __init__(self, memory: Memory, served: Callable[[], list[ChannelRecord]]) -> None:
         self._memory = memory
-        self._numbers = [record.number for record in records]
+        self._served = served
 
     def search(
         self,
@@ -148,7 +149,7 @@ class _Tools:
     def _chosen(self, name: str | None) -> list[ChannelRecord]:
         """The served channels, or the named ones among them. Any other is unknown, even if it exists."""
         channels = self._memory.channels
-        served = [one for one in channels.with_numbers(self._numbers) if one.presence is not Presence.DELETED]
+        served = [one for one in self._served() if one.presence is not Presence.DELETED]
         if not name:
             return served
         if not (named := [one for one in channels.matching(name) if one in served]):

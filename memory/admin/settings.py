@@ -69,7 +69,7 @@ class Gone(ChannelSetting, frozen=True):
 
     @classmethod
     def stored(cls, workspace: Workspace, record: ChannelRecord) -> Iterator[Self]:
-        if record.presence is not Presence.PRESENT:
+        if record.presence in (Presence.REMOVED, Presence.DELETED):
             yield cls.model_validate({"presence": record.presence.value})
 
     def adopt(self, workspace: Workspace, record: ChannelRecord) -> bool:

@@ -50,12 +50,18 @@ class ChannelMemory:
 
     # Writing
 
-    def admit(self, items: Iterable[Message | Pin], *, asking: Container[str] = ()) -> list[Outcome]:
-        """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
-        return gate.admit(self._unchecked, items, asking=asking)
+    def admit(
+        self, items: Iterable[Message | Pin], *, asking: Container[str] = (), current: Container[str] = ()
+    ) -> list[Outcome]:
+        return gate.admit(self._unchecked, items, asking=asking, current=current)
 
-    def admit_file(self, message: str, file: str, content: Document | SkipReason) -> None:
-        gate.admit_file(self._unchecked, message, file, content)
+    def admit_file(
+        self, message: str, file: str, content: Document | SkipReason, *, again: bool = False
+    ) -> None:
+        gate.admit_file(self._unchecked, message, file, content, again=again)
+
+    def sharing(self, file: str) -> list[str]:
+        return files.sharing(self._unchecked.db, file)
 
     def admit_reply(self, reply: Message, live: LivePrompt) -> None:
         """Keep an answer, unless its question was not kept, or it saw another channel or erased text."""

@@ -7,6 +7,7 @@ from memory.erasure import plan as forgetting
 from memory.erasure.plan import Plan
 from memory.erasure.purge import purge
 from memory.errors import LoreError
+from memory.store import sync
 from memory.store.registry import ChannelRecord
 from memory.workspace import Workspace
 
@@ -21,7 +22,10 @@ class Forgetting:
         return self._workspace.channel(self._record)
 
     def words(self, text: str) -> Plan:
-        return forgetting.words(self._current, text)
+        channel, record = self._current, self._record
+        on_a_platform = record.listening and not record.info.id.startswith("local:")
+        scanned = sync.get(channel.db, self._workspace.db, record.number).last_full_scan
+        return forgetting.words(channel, text, unread=on_a_platform and not scanned)
 
     def messages(self, ids: list[str]) -> Plan:
         return forgetting.message(self._current, ids)

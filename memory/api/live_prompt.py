@@ -1,12 +1,14 @@
 """One question's prompt, composed again when text is erased or the server finds it too long."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from memory.channel_set import ChannelSet
 from memory.prompting import composer, instructed
-from memory.prompting.prompt import Budget, Prompt, by_channel
+from memory.prompting.prompt import Budget, by_channel
 from memory.prompting.tools import ToolRunner
 from memory.search.question import Question
+from memory.store import messages, provenance
 from memory.store.provenance import Seen
 
 SHRINK = 0.6  # few attempts, against cutting more than was needed
@@ -14,22 +16,33 @@ SHRINK = 0.6  # few attempts, against cutting more than was needed
 
 class LivePrompt:
     def __init__(self, channels: ChannelSet, question: Question, budget: Budget) -> None:
-        self._channels = channels.narrowed_by(question.text)
+        self._whole, self._channels = channels, channels.narrowed_by(question.text)
         self.question = question
         self.budget = budget
-        self._sent: list[Prompt] = []
+        self.earlier_seen: Mapping[int, Seen] = {}  # what the question's earlier turns drew on
+        here = channels.here
+        self._asked = {here.number: provenance.of_messages(here.db, [question.message or ""])} if here else {}
         self.prompt = instructed.compose(self._channels, question, budget)
 
     @property
     def seen(self) -> dict[int, Seen]:
-        """All that the answer may draw on, by channel, also from a conversation that was started again."""
-        return by_channel(part for prompt in (*self._sent, self.prompt) for part in prompt.seen.items())
+        """All that the answer may draw on, by channel."""
+        return by_channel([*self.earlier_seen.items(), *self.prompt.seen.items()])
+
+    def is_intact(self) -> bool:
+        return self._whole.is_intact(self.seen)
 
     def refresh(self) -> bool:
         """Compose again if the prompt holds text that is now erased, and say whether it did."""
-        if stale := not self._channels.is_intact(self.prompt.seen):
-            self._compose()
-        return stale
+        if self.is_intact():
+            return False
+        if not self._whole.is_intact(self.earlier_seen):
+            self.question, self.earlier_seen = replace(self.question, earlier=()), {}
+        if (here := self._whole.here) and not self._whole.is_intact(self._asked):
+            edited = messages.get(here.db, self.question.message or "")
+            self.question = replace(self.question, text=edited.text if edited else "")
+        self._compose()
+        return True
 
     def shrink(self) -> bool:
         """Compose again in less room. False if the instructions leave nothing to cut."""
@@ -41,7 +54,6 @@ class LivePrompt:
 
     def tools(self) -> ToolRunner:
         """The model's tools, for one conversation that starts from the prompt as it now stands."""
-        self._sent.append(self.prompt)
         return ToolRunner(self._channels, self.question, self.prompt.renderer, self.budget.factors)
 
     def _compose(self) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from memory.channel import Channel
-from memory.erasure import derived, taught
+from memory.erasure import derived, forgotten_words, replaced, taught
 from memory.erasure.dismissals import Dismissals
 from memory.records import LedgerEntry, Mark
 from memory.store import (
@@ -103,7 +103,13 @@ def _apply(channel: Channel, entry: LedgerEntry) -> None:
             derived.erase_messages(channel, selections.up_to(db, time))
             derived.erase_facts(channel, facts.numbers_up_to(db, time))
         case Mark.EXPIRY:
-            derived.erase_messages(channel, selections.before(db, time))
+            derived.erase_messages(channel, selections.expiring(db, time))
+        case Mark.DETAIL:
+            replaced.apply(channel, entry)
+        case Mark.WORDS:
+            forgotten_words.apply(channel)
+        case Mark.OWN:
+            derived.erase_messages(channel, selections.posing_as_another(db, target))
         case Mark.FILE:
             _erase_file(channel, target)
         case Mark.PIN if pinned := facts.pinned(db, target):

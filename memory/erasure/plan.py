@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from memory.channel import Channel
 from memory.erasure import taught
-from memory.language.terms import as_typed
+from memory.language.literal import comparable, fingerprint
 from memory.records import LedgerEntry, Mark, Message
-from memory.store import episodes, facts, marks, messages, pin_sources, selections, topics
+from memory.store import episodes, facts, marks, messages, pin_sources, selections, summary, topics
 from memory.store.facts import Fact
 
 SAMPLES = 5
@@ -26,16 +26,24 @@ class Plan:
     facts: list[Fact] = field(default_factory=list)
     revived: list[Fact] = field(default_factory=list)  # current again once their replacements are gone
     taught: list[str] = field(default_factory=list)  # the texts of offers and instructions
+    summary: bool = False  # it holds the words
+    unread: bool = False  # it also covers the history that is still to be read
 
 
-def words(channel: Channel, text: str) -> Plan:
-    """Whatever holds the words literally: messages, files, facts, offers and instructions."""
-    if not as_typed(text):  # which everything holds
+def words(channel: Channel, text: str, *, unread: bool = False) -> Plan:
+    """Whatever holds the words literally. With `unread`, also the copies that a backfill has yet to bring."""
+    db, now = channel.db, channel.clock()
+    if not (wanted := comparable(text)):  # which everything holds
         return Plan()
-    plan = _plan(channel, selections.holding(channel.db, text), facts.holding(channel.db, text))
-    found = taught.holding(channel, text)
-    entries = [LedgerEntry(Mark.PIN, channel.id, one, channel.clock()) for one in found]
-    return replace(plan, entries=plan.entries + entries, taught=list(found.values()))
+    plan, found = (
+        _plan(channel, selections.holding(db, text), facts.holding(db, text)),
+        taught.holding(channel, text),
+    )
+    entries = plan.entries + [LedgerEntry(Mark.PIN, channel.id, one, now) for one in found]
+    summarised = wanted in comparable(summary.get(db).text or "")
+    if summarised or unread:
+        entries.append(LedgerEntry(Mark.WORDS, channel.id, fingerprint(text), now))
+    return replace(plan, entries=entries, taught=list(found.values()), summary=summarised, unread=unread)
 
 
 def message(channel: Channel, ids: list[str]) -> Plan:
@@ -68,7 +76,7 @@ def expired(channel: Channel, age: timedelta) -> Plan:
     before = due = channel.clock() - age
     while start := episodes.start_of_straddling(channel.db, before, due - MAX_REPRIEVE):
         before = start
-    seqs = selections.before(channel.db, before)
+    seqs = selections.expiring(channel.db, before)
     return _plan(channel, seqs, whole=LedgerEntry(Mark.EXPIRY, channel.id, "", before)) if seqs else Plan()
 
 

@@ -7,9 +7,9 @@ from datetime import datetime
 
 from memory.channel import Channel
 from memory.erasure import derived
-from memory.language.terms import as_typed
-from memory.records import LedgerEntry, Mark, PinSource
-from memory.store import facts, instructions, messages, offers, pin_sources, provenance
+from memory.language.literal import comparable
+from memory.records import Author, LedgerEntry, Mark, PinSource
+from memory.store import facts, instructions, messages, offers, people, pin_sources, provenance
 from memory.store.agenda import AT_ONCE
 from memory.store.instructions import Instructions
 from memory.store.offers import OFFER_LIFE, Offer
@@ -30,7 +30,7 @@ def apply(channel: Channel, entry: LedgerEntry) -> None:
 def holding(channel: Channel, words: str) -> dict[str, str]:
     """The texts of the offers and instructions that hold the words, by their ids."""
     kept: list[Offer | Instructions | None] = [*offers.every(channel.db), instructions.get(channel.db)]
-    return {one.id: one.text for one in kept if one and as_typed(words) in as_typed(one.text)}
+    return {one.id: one.text for one in kept if one and comparable(words) in comparable(one.text)}
 
 
 def source_is_erased(channel: Channel, source: PinSource, pinned: datetime, text: str) -> bool:
@@ -40,6 +40,11 @@ def source_is_erased(channel: Channel, source: PinSource, pinned: datetime, text
         return True
     edited = marks.time(Mark.VERSION, source.message) > pinned and messages.get(channel.db, source.message)
     return bool(edited and text not in edited.text)
+
+
+def is_private_pin_erased(channel: Channel, author: Author, pinned: datetime) -> bool:
+    """Whether it was pinned in a DM by someone since erased. An admin's pin in a channel is the team's."""
+    return channel.is_dm and pinned <= channel.marks.erased_until(author.id)
 
 
 def delete_offers(channel: Channel, ids: list[str]) -> None:
@@ -61,7 +66,10 @@ def delete_lapsed_offers(channel: Channel) -> datetime | None:
 
 def _covers(channel: Channel, entry: LedgerEntry, kept: Offer | Instructions) -> bool:
     if entry.mark in _BY_AUTHOR:
-        return isinstance(kept, Offer) and kept.time <= channel.marks.erased_until(kept.author.id)
+        if isinstance(kept, Offer):
+            return kept.time <= channel.marks.erased_until(kept.author.id)
+        theirs = channel.is_dm and entry.target in people.names(channel.db)
+        return theirs and kept.time <= channel.marks.erased_until(entry.target)
     return kept.time <= entry.time if entry.mark is Mark.ALL else kept.id == entry.target
 
 
@@ -79,6 +87,10 @@ def _erase_pins(channel: Channel, entry: LedgerEntry) -> None:
         if source_is_erased(channel, source, fact.time, fact.statement)
     ]
     doomed += [] if entry.mark is Mark.EXPIRY else orphans
+    if entry.mark in _BY_AUTHOR:
+        doomed += [
+            pin.number for pin in facts.all_pinned(db) if is_private_pin_erased(channel, pin.author, pin.time)
+        ]
     while doomed:  # a pin takes along the replies that saw it, and one of those may be pinned too
         derived.erase_facts(channel, doomed)
         doomed = pin_sources.take_orphans(db)

@@ -1,13 +1,50 @@
 """What changes about a message without an edit: its link, speaker, thread title, previews and reactions."""
 
+from dataclasses import replace
+
 from memory.channel import Channel
 from memory.erasure import apply as erasure
-from memory.erasure import derived
+from memory.erasure import derived, replaced
+from memory.ingest import edits
 from memory.language.cleaning import safe, storable
-from memory.records import Mark, Message, Role, account_of
+from memory.language.masking import mask
+from memory.records import LedgerEntry, Mark, Message, Role, account_of
 from memory.store import messages, people, selections
 
 MAX_TITLE_CHARS = 200
+_ERASING_UNNAMED = {Mark.AUTHOR, Mark.OPT_OUT, Mark.EXPIRY, Mark.ALL}  # they name no message
+
+
+def erase_removed(channel: Channel, stored: Message, seen: Message, *, current: bool) -> None:
+    """Erase the parts of a message that another sight of it shows to be gone.
+
+    Only a `current` sight proves anything by what it lacks. An export's may be vaguer or older.
+    """
+    gone = [LedgerEntry(Mark.FILE, channel.id, file, channel.clock()) for file in seen.deleted_files]
+    text = seen.text if stored.text != seen.text == mask(stored.text) else stored.text  # more is masked now
+    if current and (seen.version >= stored.version or seen.text == stored.text):
+        standing = {*seen.deleted_files, *(file.id for file in seen.files)}
+        gone += replaced.entries(channel, seen.id, "file", {file.id for file in stored.files} - standing)
+        lines = set(stored.preview.split("\n")) - {"", *seen.preview.split("\n")}
+        gone += replaced.entries(channel, seen.id, "preview line", lines)
+        old, new = (one.text.partition("\n")[0] for one in (stored, seen))
+        if seen.version == stored.version and old != new and title_of(new) == seen.title:
+            text = seen.text
+            gone += replaced.entries(channel, seen.id, "heading", [old])
+    if text != stored.text:
+        edits.revise(channel, stored, replace(stored, text=text))
+    if gone:
+        erasure.carry_out(channel, gone)
+        derived.erase_messages(
+            channel, selections.empty_among(channel.db, selections.with_ids(channel.db, [seen.id]))
+        )
+
+
+def may_bear_title(channel: Channel, thread: str) -> bool:
+    """A title is often the words of its thread's root, so it stays out where that may have been erased."""
+    if channel.marks.has(Mark.MESSAGE, thread) or channel.marks.has(Mark.THREAD, thread):
+        return False
+    return not (channel.marks.kinds & _ERASING_UNNAMED) or messages.exists(channel.db, thread)
 
 
 def refresh(channel: Channel, stored: Message, seen: Message) -> None:
@@ -44,8 +81,9 @@ def name_thread(channel: Channel, thread: str, title: str) -> None:
     title = title_of(title)
     with erasure.after_ledger(channel):
         seqs = selections.titled_otherwise(channel.db, thread, title)
-        if seqs and not any(channel.marks.has(mark, thread) for mark in (Mark.MESSAGE, Mark.THREAD)):
-            derived.erase_titles(channel, selections.titled_among(channel.db, seqs))
+        if seqs and may_bear_title(channel, thread):
+            former = {one.title for one in messages.fetch(channel.db, seqs).values() if one.title}
+            erasure.carry_out(channel, replaced.entries(channel, thread, "title", former))
             messages.set_title(channel.db, seqs, title)
 
 

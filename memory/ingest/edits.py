@@ -14,7 +14,7 @@ from memory.store.agenda import Job
 _PIECE = re.compile(rf"[^\W{CJK}]+|\S")
 
 
-def revise(channel: Channel, old: Message, new: Message, *, asks: bool) -> bool:
+def revise(channel: Channel, old: Message, new: Message, *, asks: bool | None = None) -> bool:
     """Store the new version, and say whether it differs in more than its time. Only for the gate."""
     db, new = channel.db, _with_what_was_read(old, new)
     if (new.text, set(new.files), new.forwards) == (old.text, set(old.files), old.forwards):

@@ -9,10 +9,11 @@ from enum import StrEnum
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
-from memory.erasure import taught
+from memory.erasure import forgotten_words, replaced, taught
 from memory.ingest import details, edits
 from memory.language.cleaning import safe, storable
 from memory.records import (
+    IMPORTED_DOCUMENT,
     Author,
     Document,
     File,
@@ -25,7 +26,7 @@ from memory.records import (
     Section,
     SkipReason,
 )
-from memory.store import facts, files, messages, provenance, selections
+from memory.store import facts, files, messages, people, provenance, selections
 from memory.store.facts import Fact
 from memory.store.marks import Marks
 from memory.store.provenance import Seen
@@ -56,11 +57,23 @@ def command_in(text: str, names: Iterable[str]) -> tuple[str, str] | None:
     return (found[1].casefold(), (found[2] or "").strip()) if found and found[1].casefold() in names else None
 
 
-def admit(channel: Channel, items: Iterable[Message | Pin], *, asking: Container[str] = ()) -> list[Outcome]:
-    """Commit what may be kept. `asking` has the ids of the messages that are addressed to Lore."""
+def admit(
+    channel: Channel,
+    items: Iterable[Message | Pin],
+    *,
+    asking: Container[str] = (),
+    current: Container[str] = (),
+) -> list[Outcome]:
+    """Commit what may be kept.
+
+    `asking` has the ids of the messages that are addressed to Lore, and `current` of those that the
+    platform has just given whole.
+    """
     with erasure.after_ledger(channel):
         outcomes = [
-            _admit_pin(channel, item) if isinstance(item, Pin) else _admit(channel, item, item.id in asking)
+            _admit_pin(channel, item)
+            if isinstance(item, Pin)
+            else _admit(channel, item, asks=item.id in asking, current=item.id in current)
             for item in items
         ]
     if Outcome.UPDATED in outcomes:
@@ -71,25 +84,39 @@ def admit(channel: Channel, items: Iterable[Message | Pin], *, asking: Container
 def admit_reply(channel: Channel, reply: Message, seen: Seen) -> None:
     """Keep something that Lore posted, unless anything that it was written from has been erased."""
     with erasure.after_ledger(channel):
-        reply = _cleaned(reply, channel.marks)
+        reply = _cleaned(channel, reply)
         if provenance.is_intact(channel.db, seen) and not _excluded(reply, channel.marks):
             messages.write(channel.db, reply, asks=False, derivation=provenance.record(channel.db, seen))
 
 
-def admit_file(channel: Channel, message: str, file: str, content: Document | SkipReason) -> None:
-    """Keep what was read from a file, or why nothing was, unless it was erased or read meanwhile."""
+def admit_file(
+    channel: Channel, message: str, file: str, content: Document | SkipReason, *, again: bool = False
+) -> None:
+    """Keep what was read from a file, or why nothing was, unless it was erased or read meanwhile.
+
+    A file that is read `again` may have changed, and then its earlier text is erased.
+    """
     db = channel.db
     with erasure.after_ledger(channel):
-        if file not in files.unread(db, message):
+        unread = file in files.unread(db, message)
+        if not (unread or (again and content != "unfetched" and message in files.sharing(db, file))):
             return
-        [seq] = selections.with_ids(db, [message])
+        [(seq, shared)] = messages.fetch(db, selections.with_ids(db, [message])).items()
         old = files.get(db, seq, file)
-        if not isinstance(content, Document):
-            messages.update_file(db, seq, old, replace(old, skipped=content))
+        new, sections = File(file, old.name), content.sections if isinstance(content, Document) else ()
+        if isinstance(content, Document):
+            new = replace(new, unread=content.unread).holding(map(_safe_section, sections))
+        else:
+            new = replace(new, skipped=content)
+        if new == old and not unread:
             return
-        new = File(file, old.name, unread=content.unread).holding(map(_safe_section, content.sections))
-        messages.update_file(db, seq, old, new)
-        for part, section in enumerate(content.sections):
+        if forgotten_words.stand_in(replace(shared, files=(new,)), channel.marks):
+            erasure.carry_out(channel, [LedgerEntry(Mark.MESSAGE, channel.id, message, channel.clock())])
+            return
+        if old.text and old.text != new.text:
+            erasure.carry_out(channel, replaced.entries(channel, message, "file text", [old.text]))
+        messages.update_file(db, seq, files.get(db, seq, file), new)
+        for part, section in enumerate(sections):
             if section.picture:
                 files.add_picture(db, seq, file, part, section.picture)
 
@@ -122,12 +149,17 @@ def now(channel: Channel) -> datetime:
     return max(channel.clock(), channel.marks.time(Mark.ALL) + timedelta(milliseconds=1))
 
 
-def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
-    if message.author.role is Role.LORE:
+def _admit(channel: Channel, message: Message, *, asks: bool, current: bool) -> Outcome:
+    if _is_lore(channel, message.author):
         return Outcome.OWN
-    message = _cleaned(message, channel.marks)
-    stored = messages.get(channel.db, message.id)
+    message = _cleaned(channel, message)
+    message = message if current else replaced.without(message, channel.marks)
+    if known := messages.get(channel.db, message.id):
+        details.erase_removed(channel, known, message, current=current)
+    stored = known and messages.get(channel.db, message.id)
     refusal = _excluded(message, channel.marks)
+    if not stored and forgotten_words.stand_in(message, channel.marks):
+        refusal = refusal or Outcome.ERASED
     if stored and message.version <= stored.version:
         return refusal or _seen_again(channel, stored, message)
     worthless = _worthless(message, channel.commands)
@@ -145,10 +177,20 @@ def _admit(channel: Channel, message: Message, asks: bool) -> Outcome:
     return Outcome.ADDED
 
 
+def _is_lore(channel: Channel, author: Author) -> bool:
+    """An export may show Lore under any nickname, so its id decides."""
+    return author.role is Role.LORE or (
+        author.role is Role.BOT
+        and (channel.marks.has(Mark.OWN, author.id) or people.is_lore(channel.db, author.id))
+    )
+
+
 def _admit_pin(channel: Channel, pin: Pin) -> Outcome:
     if channel.marks.has(Mark.PIN, pin.id) or pin.time <= channel.marks.time(Mark.ALL):
         return Outcome.ERASED
     if any(taught.source_is_erased(channel, one, pin.time, pin.text) for one in pin.sources):
+        return Outcome.ERASED
+    if taught.is_private_pin_erased(channel, pin.author, pin.time):
         return Outcome.ERASED
     if facts.pinned(channel.db, pin.id):
         return Outcome.KNOWN
@@ -165,7 +207,7 @@ def _excluded(message: Message, marks: Marks) -> Outcome | None:
         or marks.has(Mark.THREAD, message.thread)
         or message.version < marks.time(Mark.VERSION, message.id)
         or message.time <= marks.time(Mark.ALL)
-        or message.time < marks.time(Mark.EXPIRY)
+        or (message.time < marks.time(Mark.EXPIRY) and not message.id.startswith(IMPORTED_DOCUMENT))
         or marks.stopped_at(message.time)
     )
     return Outcome.ERASED if erased else None
@@ -177,18 +219,20 @@ def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
     return None if message.text.strip() or message.files else Outcome.EMPTY
 
 
-def _cleaned(message: Message, marks: Marks) -> Message:
-    kept = (file for file in message.files if not marks.has(Mark.FILE, file.id))
+def _cleaned(channel: Channel, message: Message) -> Message:
+    kept = (file for file in message.files if not channel.marks.has(Mark.FILE, file.id))
     author = replace(message.author, name=storable(message.author.name))
-    untitled = (
-        not message.title or marks.has(Mark.MESSAGE, message.thread) or marks.has(Mark.THREAD, message.id)
+    titled = message.title and (
+        details.may_bear_title(channel, message.thread)
+        if message.thread
+        else not channel.marks.has(Mark.THREAD, message.id)
     )
     return replace(
         message,
         author=author,
         text=safe(message.text),
         files=tuple(map(_safe_file, kept)),
-        title=details.title_of(message.title) if message.title and not untitled else None,
+        title=details.title_of(message.title) if message.title and titled else None,
         preview=safe(message.preview)[:MAX_PREVIEW_CHARS],
         reactions=message.reactions and tuple((storable(emoji), count) for emoji, count in message.reactions),
     )

@@ -27,6 +27,7 @@ class Draft:
     text: str
     sources: tuple[Message, ...] = ()  # whose words they are, as those stood when they were read
     corrects: Fact | None = None
+    offer: Offer | None = None  # that it came as
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def pin(channel: Channel, admin: Author, draft: Draft) -> list[Pinned]:
         if not _still_stands(channel, draft):
             return []
         sources = tuple(PinSource(one.id, one.author.id, one.url) for one in draft.sources)
+        if draft.offer and draft.offer.author.id != admin.id:  # so that it goes with its offerer's opt-out
+            sources += (PinSource(draft.offer.id, draft.offer.author.id),)
         made = [gate.pin(channel, admin, one, sources) for one in statements_in(safe(draft.text))]
         pinned = [Pinned(fact, replaced) for fact, replaced in made if fact]
         if pinned and draft.corrects and _withdraw(channel, draft.corrects.number):
@@ -81,7 +84,7 @@ def offer(channel: Channel, author: Author, draft: Draft) -> Offer | None:
 
 def draft_of(channel: Channel, offered: Offer) -> Draft:
     sources = filter(None, (messages.get(channel.db, one) for one in offered.sources))
-    return Draft(offered.text, tuple(sources), facts.get(channel.db, offered.corrects or 0))
+    return Draft(offered.text, tuple(sources), facts.get(channel.db, offered.corrects or 0), offered)
 
 
 def close(channel: Channel, offer_id: str) -> Draft | None:

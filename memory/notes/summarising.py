@@ -2,6 +2,7 @@
 
 from memory.channel import Channel
 from memory.erasure import apply as erasure
+from memory.erasure import forgotten_words
 from memory.language.masking import mask
 from memory.language.tokens import Factors
 from memory.notes.model import BadReply, Declined, NoteModel, SummaryReply, ask
@@ -44,7 +45,8 @@ def summarise(channel: Channel, model: NoteModel) -> None:
         raise
     with erasure.after_ledger(channel):
         if provenance.is_intact(db, renderer.seen):
-            summary.save(db, text and mask(text)[:MAX_CHARS], renderer.seen)
+            kept = forgotten_words.taken_out_of(mask(text or "")[:MAX_CHARS], channel.marks)
+            summary.save(db, kept, renderer.seen)
             if _newest_notes(channel) != notes:
                 summary.mark_outdated(db)
 

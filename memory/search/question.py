@@ -22,3 +22,4 @@ class Question:
     findings: Findings | None = None  # set after a thorough pass
     brings_files: bool = False  # which are not stored if its asker has opted out
     channels: tuple[str, ...] = ()  # the ids of those that it mentions
+    unnamed: tuple[str, ...] = ()  # the id behind each `UNNAMED_CHANNEL` in its text, in order

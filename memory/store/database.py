@@ -19,6 +19,7 @@ import sqlite_utils
 from numpy.typing import NDArray
 
 from memory.errors import Damaged, StorageError
+from memory.language.literal import comparable
 from memory.language.terms import as_typed
 
 Ids = NDArray[np.int64]
@@ -205,6 +206,7 @@ class Database:
         connection.row_factory = sqlite3.Row
         connection.create_function("casefold", 1, str.casefold, deterministic=True)
         connection.create_function("as_typed", 1, as_typed, deterministic=True)
+        connection.create_function("comparable", 1, comparable, deterministic=True)
         return connection
 
     def _inode_now(self) -> int | None:

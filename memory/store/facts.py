@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from sqlite3 import Row
 
 from memory.language import terms
+from memory.language.literal import comparable
 from memory.records import Author, Pin, Role
 from memory.store import passages, people, pin_sources, topics
 from memory.store.database import Database, moment
@@ -184,9 +185,9 @@ def from_messages(db: Database, seqs: list[int]) -> list[Fact]:
 
 
 def holding(db: Database, text: str) -> list[Fact]:
-    """Those whose statement or subject holds the words, whatever the case, spacing or style of quote."""
-    clause = "instr(as_typed(f.statement), ?1) OR instr(as_typed(f.subject), ?1)"
-    return _select(db, clause, terms.as_typed(text))
+    """Those whose statement or subject holds the words."""
+    clause = "instr(comparable(f.statement), ?1) OR instr(comparable(f.subject), ?1)"
+    return _select(db, clause, comparable(text))
 
 
 def all_pinned(db: Database) -> list[Fact]:

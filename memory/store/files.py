@@ -107,6 +107,13 @@ def unread(db: Database, message: str) -> list[str]:
     )
 
 
+def sharing(db: Database, file: str) -> list[str]:
+    """The ids of the messages that share a file."""
+    return db.column(
+        "SELECT m.id FROM files f JOIN messages m ON m.seq = f.message WHERE f.id = ? AND NOT m.hidden", file
+    )
+
+
 def delete(db: Database, file: str) -> list[int]:
     """Delete a file wherever it was shared, and return those messages."""
     return db.column("DELETE FROM files WHERE id = ? RETURNING message", file)

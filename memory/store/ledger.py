@@ -9,7 +9,7 @@ from memory.store.database import Database, moment
 from memory.store.marks import ALWAYS, CLOCK_SKEW, Marks, is_misdated
 
 # These hold whenever they were written, so a retried event needs no second entry.
-_TIMELESS = (Mark.MESSAGE, Mark.THREAD, Mark.FILE, Mark.PIN, Mark.DISMISSAL)
+_TIMELESS = (Mark.MESSAGE, Mark.THREAD, Mark.FILE, Mark.PIN, Mark.DISMISSAL, Mark.OWN)
 
 
 class Ledger:
@@ -20,18 +20,23 @@ class Ledger:
 
     def record(self, entries: Iterable[LedgerEntry]) -> None:
         """Add the entries that are not misdated, and have their channels purged."""
-        entries = [entry for entry in entries if not is_misdated(entry, self._clock())]
+        entries = [
+            entry for entry in entries if not is_misdated(entry, self._clock()) and self._is_news(entry)
+        ]
         named = [entry.channel for entry in entries if entry.channel]
         with self._db.transaction():
             self._agenda.add_for_ids(named if len(named) == len(entries) else None, Job.PURGE)
             for entry in entries:
                 self._db.run(
-                    "INSERT OR IGNORE INTO ledger (channel, mark, target, time) SELECT ?1, ?2, ?3, ?4 "
-                    "WHERE NOT EXISTS "
-                    "(SELECT 1 FROM ledger WHERE ?5 AND target = ?3 AND mark = ?2 AND channel = ?1)",
+                    "INSERT OR IGNORE INTO ledger (channel, mark, target, time) VALUES (?, ?, ?, ?)",
                     *(entry.channel or "", entry.mark, entry.target, entry.time),
-                    entry.mark in _TIMELESS,
                 )
+
+    def _is_news(self, entry: LedgerEntry) -> bool:
+        known = "SELECT 1 FROM ledger WHERE target = ? AND mark = ? AND channel = ?"
+        return not (
+            entry.mark in _TIMELESS and self._db.value(known, entry.target, entry.mark, entry.channel or "")
+        )
 
     def delete_future_expiries(self) -> None:
         """Drop the expiries that a wrong clock made, or they would be obeyed once their date came."""

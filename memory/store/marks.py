@@ -13,6 +13,7 @@ ALWAYS = datetime.max.replace(tzinfo=UTC)
 
 CLOCK_SKEW = timedelta(hours=1)  # how far another machine's clock may be ahead, and still be believed
 _UP_TO_A_TIME = (Mark.ALL, Mark.AUTHOR, Mark.EXPIRY)
+_FINGERPRINT = re.compile(r"[1-9][0-9]{0,5}:[0-9a-f]+:[0-9a-f]+")
 _QUOTE = re.compile(r"(.+):([0-9]{1,9}):([0-9]{1,9})", re.DOTALL)
 
 
@@ -31,7 +32,9 @@ class Marks:
 
     def __init__(self, clock: Clock) -> None:
         self.seen = 0  # the number of the last entry that was added
+        self.kinds: set[Mark] = set()
         self._clock = clock
+        self._words: list[LedgerEntry] = []
         self._times: dict[tuple[Mark, str], list[datetime]] = {}
         # Stops and starts under "", and opt-outs and opt-ins under their author. As they were recorded.
         self._switches: dict[str, list[LedgerEntry]] = defaultdict(list)
@@ -39,7 +42,11 @@ class Marks:
 
     def add(self, number: int, entry: LedgerEntry) -> None:
         self.seen = number
+        self.kinds.add(entry.mark)
         match entry.mark:
+            case Mark.WORDS:
+                if _FINGERPRINT.fullmatch(entry.target):
+                    self._words.append(entry)
             case Mark.STOP | Mark.START:
                 self._switches[""].append(entry)
             case Mark.OPT_OUT | Mark.OPT_IN:
@@ -76,6 +83,10 @@ class Marks:
     def stopped_at(self, time: datetime) -> bool:
         earlier = (mark for switched, mark in reversed(self._in_order("")) if switched <= time)
         return next(earlier, None) is Mark.STOP
+
+    def fingerprints(self, said: datetime = NEVER) -> list[str]:
+        """Those of the words that were forgotten after a time."""
+        return [entry.target for entry in self._words if said <= entry.time]
 
     def dismissed(self, message: str) -> list[range]:
         return self._dismissed.get(message, [])

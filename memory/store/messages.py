@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from sqlite3 import Row
 
-from memory.records import Author, File, Message, Role
+from memory.records import IMPORTED_DOCUMENT, Author, File, Message, Role
 from memory.store import files, passages, people
 from memory.store.database import Database, moment
 from memory.store.passages import Kind
@@ -13,16 +13,20 @@ from memory.store.passages import Kind
 PAGE = 1000
 
 
-def write(db: Database, message: Message, *, asks: bool, derivation: int | None = None) -> int:
-    """Store a message or its next revision, and return its `seq`. An unchanged file keeps its picture."""
+def write(db: Database, message: Message, *, asks: bool | None, derivation: int | None = None) -> int:
+    """Store a message or its next revision, and return its `seq`. An unchanged file keeps its picture.
+
+    With `asks` None, a revision is addressed to Lore if the one before was.
+    """
     people.upsert(db, message.author, message.time)
     role = message.author.role
     seq: int = db.value(
         "INSERT INTO messages (id, author, time, edited, thread, reply_to, url, forwards, asks, noted, text, "
         "role, title, preview, reactions, derivation) "
-        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?9, 0), ?10, ?11, ?12, ?13, ?14, ?15, ?16) "
         "ON CONFLICT DO UPDATE SET author = ?2, time = ?3, edited = ?4, url = coalesce(?7, url), "
-        "forwards = ?8, asks = ?9, text = ?11, role = ?12, title = coalesce(title, ?13), preview = ?14, "
+        "forwards = ?8, asks = coalesce(?9, asks), text = ?11, role = ?12, "
+        "title = coalesce(title, ?13), preview = ?14, "
         "reactions = coalesce(?15, reactions), hidden = 0, revision = revision + 1 RETURNING seq",
         *(message.id, message.author.id, message.time, message.edited, message.thread, message.reply_to),
         *(message.url, list(message.forwards), asks, role is Role.LORE, message.text, role),
@@ -56,6 +60,14 @@ def update_file(db: Database, seq: int, old: File, new: File) -> None:
 
 def set_version(db: Database, message: str, version: datetime) -> None:
     db.run("UPDATE messages SET edited = ? WHERE id = ?", version, message)
+
+
+def set_contents(db: Database, seq: int, message: Message) -> None:
+    """Change a message's text, title, preview and files, within the same version."""
+    update = "UPDATE messages SET text = ?, title = ?, preview = ? WHERE seq = ?"
+    db.run(update, message.text, message.title, message.preview, seq)
+    files.write(db, seq, message.files)
+    reindex(db, [seq])
 
 
 def set_url(db: Database, message: str, url: str) -> None:
@@ -117,6 +129,10 @@ def get(db: Database, message: str) -> Message | None:
     return next(iter(_select(db, "m.id = ?", message)), None)
 
 
+def fetch(db: Database, seqs: list[int]) -> dict[int, Message]:
+    return dict(zip(sorted(seqs), _select(db, "m.seq IN ? ORDER BY m.seq", seqs), strict=True))
+
+
 def exists(db: Database, message: str) -> bool:
     return bool(db.value("SELECT 1 FROM messages WHERE id = ?", message))
 
@@ -134,7 +150,10 @@ def every(db: Database) -> Iterator[Message]:
 
 
 def oldest_time(db: Database) -> datetime | None:
-    time = db.value("SELECT min(time) FROM messages")
+    """That of the oldest message that can expire."""
+    time = db.value(
+        "SELECT time FROM messages WHERE id NOT GLOB ? ORDER BY time LIMIT 1", f"{IMPORTED_DOCUMENT}*"
+    )
     return None if time is None else moment(time)
 
 

@@ -40,6 +40,10 @@ def roster(db: Database) -> str:
     return str(db.value("SELECT json_group_object(id, name) FROM people WHERE role != 'lore'"))
 
 
+def is_lore(db: Database, author: str) -> bool:
+    return bool(db.value("SELECT 1 FROM people WHERE id = ? AND role = 'lore'", author))
+
+
 def called(db: Database, name: str) -> list[str]:
     """The ids of those whom an id, with or without its platform, or a whole name stands for."""
     known, bare = names(db), name.removeprefix("@").casefold()

@@ -1,13 +1,13 @@
 """The list of channels, with the present and former ids of each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
 from memory.errors import LoreError, StorageError
 from memory.language.terms import as_typed
-from memory.records import ChannelInfo
+from memory.records import ChannelInfo, ReachLevel
 from memory.store.database import Database
 
 START_AFRESH = "Move the data folder aside, and run `lore restore` with a backup."
@@ -23,6 +23,7 @@ class EnrolmentState(StrEnum):
 class Presence(StrEnum):
     PRESENT = "present"
     REMOVED = "removed"
+    ARCHIVED = "archived"
     DELETED = "deleted"
 
 
@@ -35,6 +36,13 @@ class ChannelRecord:
     enrolment: EnrolmentState
     presence: Presence
     announced: bool
+    greeted_reach: ReachLevel = ReachLevel.CHANNEL  # as its latest greeting said
+
+    @property
+    def answerable(self) -> bool:
+        """Whether its readers can ask about it in chat: Lore listens there, or did until it was archived."""
+        archived = self.presence is Presence.ARCHIVED
+        return (replace(self, presence=Presence.PRESENT) if archived else self).listening
 
     @property
     def listening(self) -> bool:
@@ -111,14 +119,16 @@ class ChannelRegistry:
         enrolment: EnrolmentState | None = None,
         presence: Presence | None = None,
         announced: bool | None = None,
+        greeted_reach: ReachLevel | None = None,
     ) -> ChannelRecord:
         """Change what is given, and return the record as it then stands. `info` does not change the id."""
         described = (info.name, info.kind, info.shared) if info else (None, None, None)
         self._db.run(
             "UPDATE channels SET name = coalesce(?, name), kind = coalesce(?, kind), "
             "shared = coalesce(?, shared), standing = coalesce(?, standing), "
-            "presence = coalesce(?, presence), announced = coalesce(?, announced) WHERE number = ?",
-            *(*described, enrolment, presence, announced, record.number),
+            "presence = coalesce(?, presence), announced = coalesce(?, announced), "
+            "greeted_reach = coalesce(?, greeted_reach) WHERE number = ?",
+            *(*described, enrolment, presence, announced, greeted_reach, record.number),
         )
         return self._select("number = ?", record.number)[0]
 
@@ -146,6 +156,7 @@ class ChannelRegistry:
             enrolment=saved.enrolment,
             presence=saved.presence,
             announced=saved.announced,
+            greeted_reach=saved.greeted_reach,
         )
         self._db.run("INSERT OR IGNORE INTO channel_ids SELECT value, ? FROM json_each(?)", known.number, ids)
 
@@ -168,6 +179,7 @@ class ChannelRegistry:
                 EnrolmentState(row["standing"]),
                 Presence(row["presence"]),
                 bool(row["announced"]),
+                ReachLevel(row["greeted_reach"]),
             )
             for row in self._db.rows(f"SELECT * FROM channels WHERE {clause}", *parameters)
         ]

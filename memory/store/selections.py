@@ -2,12 +2,17 @@
 
 from datetime import datetime
 
-from memory.language import terms
+from memory.language.literal import comparable
+from memory.records import IMPORTED_DOCUMENT
 from memory.store.database import Database
 
 
 def with_ids(db: Database, ids: list[str]) -> list[int]:
     return _where(db, "id IN ?", ids)
+
+
+def among(db: Database, seqs: list[int]) -> list[int]:
+    return _where(db, "seq IN ?", seqs)
 
 
 def older_version(db: Database, message: str, version: datetime) -> list[int]:
@@ -57,8 +62,18 @@ def up_to(db: Database, time: datetime) -> list[int]:
     return _where(db, "time <= ?", time)
 
 
-def before(db: Database, time: datetime) -> list[int]:
-    return _where(db, "time < ?", time)
+def expiring(db: Database, time: datetime) -> list[int]:
+    """Those from before a time, less imported documents, which last as pins do."""
+    return _where(db, "time < ? AND id NOT GLOB ?", time, f"{IMPORTED_DOCUMENT}*")
+
+
+def stored_last(db: Database, limit: int) -> list[int]:
+    return _where(db, "1 ORDER BY seq DESC LIMIT ?", limit)
+
+
+def posing_as_another(db: Database, lore: str) -> list[int]:
+    """Lore's own posts that were stored as another bot's."""
+    return _where(db, "author = ? AND role IS NOT 'lore'", lore)
 
 
 def hidden(db: Database) -> list[int]:
@@ -85,8 +100,8 @@ def unlisted(
 
 
 def holding(db: Database, text: str) -> list[int]:
-    """Those whose text, files or notes hold the words, whatever the case, spacing or style of quote."""
-    holds = "instr(as_typed({}), ?1)".format
+    """Those whose text, files or notes hold the words."""
+    holds = "instr(comparable({}), ?1)".format
     said = "SELECT seq FROM messages WHERE " + holds("text || ' ' || preview || ' ' || coalesce(title, '')")
     in_files = f"SELECT message FROM files WHERE {holds('text')} OR {holds('name')}"
     # A note that has the words where its messages do not would only be written again.
@@ -94,7 +109,7 @@ def holding(db: Database, text: str) -> list[int]:
         f"SELECT message FROM passages WHERE episode IS NOT NULL AND {holds('text')} "
         f"AND episode NOT IN (SELECT episode FROM inputs WHERE message IN ({said}))"
     )
-    return db.column(f"{said} UNION {in_files} UNION {in_notes}", terms.as_typed(text))
+    return db.column(f"{said} UNION {in_files} UNION {in_notes}", comparable(text))
 
 
 def _where(db: Database, clause: str, *parameters: object) -> list[int]:

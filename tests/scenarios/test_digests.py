@@ -7,6 +7,7 @@ import pytest
 from bot.chat import digests
 from tests.scenarios.running_lore import ago, citing, only_on, thinking
 from tests.support.channels import on_disk
+from tests.wire.claude import Fails
 from tests.wire.stage import until
 
 
@@ -161,3 +162,19 @@ async def test_a_personal_digest_outlasts_a_failed_look_up(lore, stage, clock, c
         clock.advance(days=1)
         await asyncio.sleep(5 * digests.ROUND)
     assert len(await until(lambda: sent(lore, "dm-mei"))) == 1
+
+
+@only_on("slack")
+async def test_a_digest_waits_out_an_outage_and_then_leaves_its_period_uncovered(lore, claude, clock):
+    await scheduled(lore)
+    answer, claude.answer = claude.answer, lambda _: Fails(500)
+    clock.advance(days=1)
+    await until(lambda: claude.questions and lore.service.answerer.deliveries.idle)
+    assert sent(lore, "general") == []
+    clock.advance(minutes=61)
+    await dealt_with(lore)
+    assert "launch on Friday" in (await until(lambda: sent(lore, "general")))[0]
+    claude.answer = answer
+    await next_day(lore, clock)
+    await until(lambda: len(sent(lore, "general")) == 2)
+    assert "launch on Friday" in claude.questions[-1].text

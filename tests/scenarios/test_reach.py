@@ -84,10 +84,9 @@ async def test_a_private_question_shows_its_asker_life_until_the_answer_comes(te
 
     with thinking(claude, "what are the codes?"):
         await stage.command("general", "mei", "/lore ask what are the codes?")
-        await until(lambda: claude.questions)
-        assert private() == [("mei", "Looking…")]
+        await until(lambda: private() == [("mei", "Looking into it. The answer follows.")])
     await team.settle()
-    assert private() == [("mei", "Noted.")]
+    assert private()[1:] == [("mei", "Noted.")]
 
 
 async def test_by_default_private_questions_stay_in_their_channel(lore):

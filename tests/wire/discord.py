@@ -170,6 +170,11 @@ class DiscordStage:
         target["embeds"] = [*target["embeds"], page]
         self.server.publish("MESSAGE_UPDATE", target)
 
+    async def remove_previews(self, channel, message, *, live=True):
+        self.server.messages[message]["embeds"] = []
+        if live:
+            self.server.publish("MESSAGE_UPDATE", self.server.messages[message])
+
     async def redeliver(self, channel, message):
         self.server.publish("MESSAGE_CREATE", self._created[message])
 
@@ -295,10 +300,11 @@ class DiscordStage:
         self.gateway.dispatch("THREAD_CREATE", thread)
         return await self.say(forum, person, text, thread=thread["id"], number=thread["id"])
 
-    def name_thread(self, thread, name):
+    def name_thread(self, thread, name, *, live=True):
         self.server.channels[thread]["name"] = name
         self.server.channels[thread]["thread_metadata"]["archived"] = False
-        self.gateway.dispatch("THREAD_UPDATE", self.server.channels[thread])
+        if live:
+            self.gateway.dispatch("THREAD_UPDATE", self.server.channels[thread])
 
     def archive(self, thread, time):
         self.server.channels[thread]["thread_metadata"].update(

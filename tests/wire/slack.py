@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from aiohttp import WSMsgType, web
 
-from adapters.slack import history
+from adapters.slack import api
 from tests.wire.slack_api import APP_TOKEN, BOT_TOKEN, WebApi
 from tests.wire.slack_workspace import LORE, TEAM, URL, Workspace
 from tests.wire.stage import until
@@ -24,7 +24,7 @@ class SlackStage:
 
     def __init__(self, minute=1.0):
         """Rate limits are real here, but their minute is short by default, for the adapter too."""
-        self._short_minute = patch.object(history, "MINUTE_SECONDS", minute)
+        self._short_minute = patch.object(api, "MINUTE_SECONDS", minute)
         self.workspace = Workspace()
         self.api = WebApi(self.workspace, minute)
         self.shown = self.api.shown
@@ -216,6 +216,12 @@ class SlackStage:
         changed, *_ = self.workspace.change(channel, previewed | {"attachments": attachments})
         await self.workspace.publish(channel, [changed])
 
+    async def remove_previews(self, channel, message, *, live=True):
+        changed, *_ = self.workspace.change(
+            channel, self.workspace.messages[channel][message] | {"attachments": []}
+        )
+        await self.workspace.publish(channel, [changed] if live else [])
+
     async def pick(self, channel, message, person, label):
         described = self.workspace.channel(channel)
         payload = {
@@ -278,6 +284,32 @@ class SlackStage:
         described["is_ext_shared"] = True
         if live:
             await self.workspace.emit({"type": "channel_shared", "channel": described["id"]})
+
+    async def archive(self, channel, *, live=True):
+        """That puts Lore out of a public channel, though its members can still search it."""
+        described = self.workspace.channel(channel)
+        described |= {"is_archived": True, "is_member": described["is_private"]}
+        for kind in ("channel_archive", "channel_left") if live else ():
+            await self.workspace.emit({"type": kind, "channel": described["id"]})
+
+    async def unarchive(self, channel):
+        described = self.workspace.channel(channel)
+        described["is_archived"] = False
+        await self.workspace.emit({"type": "channel_unarchive", "channel": described["id"]})
+
+    def delete_file_unnoticed(self, channel, message):
+        for file in self.workspace.messages[channel][message]["files"]:
+            kept = {"id": file["id"], "mode": "tombstone"}
+            file.clear()
+            file.update(kept)
+
+    async def edit_canvas(self, channel, file, page, *, live=True):
+        self.workspace.files[file["id"]] = (
+            file | {"channels": [self.workspace.channel(channel)["id"]]},
+            page,
+        )
+        if live:
+            await self.workspace.emit({"type": "file_change", "file_id": file["id"]})
 
     async def change_id(self, channel):
         described = self.workspace.channel(channel)

@@ -38,6 +38,8 @@ class WebApi:
         self.scopes = [*SCOPES, *OPTIONAL_SCOPES]
         self.page_size = 100
         self.enterprise = None
+        self.away = set()  # people's names
+        self.refused = Counter()  # by method: the calls that were over the rate limit
         self.forbidden = set()
         self.read_only = set()
         self.deleted = set()
@@ -74,6 +76,7 @@ class WebApi:
         since = monotonic() - self.minute
         recent = self._recent[method] = [time for time in self._recent[method] if time > since]
         if len(recent) >= limits.CALLS_A_MINUTE[method] + limits.BURST:
+            self.refused[method] += 1
             raise Refused("ratelimited", math.ceil(recent[0] - since))
         recent.append(monotonic())
 
@@ -99,10 +102,15 @@ class WebApi:
         if not person:
             raise Refused("user_not_found")
         types = given.get("types", "public_channel").split(",")
+        if "im" in types and "im:read" not in self.scopes:
+            raise Refused("missing_scope", needed="im:read")
+        archived_too = given.get("exclude_archived") not in ("1", "true")
         joined = [
             channel
             for name, channel in self.workspace.channels.items()
-            if _type(channel) in types and self._seen_in(name, person)
+            if _type(channel) in types
+            and self._seen_in(name, person)
+            and (archived_too or not channel.get("is_archived"))
         ]
         return self._page("channels", joined, given)
 
@@ -189,7 +197,7 @@ class WebApi:
         return stopped
 
     def response_url(self, channel, person, source=None):
-        """`source` is the original, which a response may replace. A command's is its first response."""
+        """`source` is the original, which a response may replace. A command has none."""
         key = self.workspace.new_id("response")
         self._responses[key] = (channel, person, source)
         return f"{self.origin}/respond/{key}"
@@ -209,7 +217,6 @@ class WebApi:
         # A response's `thread_ts` is ignored.
         fresh = Shown(self.workspace.stamp(), channel, "", None, person if private else None)
         self._show(source if source and content.get("replace_original") else fresh, content, private)
-        self._responses[key] = (channel, person, source or fresh)
         return web.Response(text="ok")
 
     async def _create(self, given, previews_off):
@@ -234,7 +241,8 @@ class WebApi:
         self.faults.extend(limits.disturbances(content, previews_off))
         self.buttons[shown.id] = limits.buttons(content)
         shown.text, shown.buttons = limits.visible(content), list(self.buttons[shown.id])
-        if shown not in self.shown:
+        # An ephemeral message to someone who is not there is accepted, and lost.
+        if shown not in self.shown and shown.only_for not in self.away:
             self.shown.append(shown)
 
     def _fit(self, content, text_limit):

@@ -97,6 +97,8 @@ class Stage(Protocol):
     async def preview(self, channel, message, url, title, description):
         """Add a web page's preview to a message, as the platform does after it was posted."""
 
+    async def remove_previews(self, channel, message, *, live=True): ...
+
     async def pick(self, channel, message, person, label):
         """Choose an action in a message's menu."""
 

@@ -9,5 +9,7 @@ OWNERS = ("local:Mara", "local:Tomás")
 
 
 class DemoPlatform(Terminal):
-    async def access(self, author: str, channels: Sequence[str]) -> Mapping[str, Access]:
+    async def access(
+        self, author: str, channels: Sequence[str], *, background: bool = False
+    ) -> Mapping[str, Access]:
         return {one: Access.JOINED for one in channels if one != "local:owners" or author in OWNERS}

@@ -22,7 +22,7 @@ from bot.commands.remember import pin
 from bot.ops.import_export import Importer
 from bot.service import Service
 from memory.api import STRATEGIES, Question
-from memory.records import Author
+from memory.records import Author, ReachLevel
 
 CHANNEL = "kiln-and-kettle"
 BUDGET = 2000  # small, so that a year of this chat is several times too long for it
@@ -119,7 +119,7 @@ class Tour:
     async def _ask_by_dm(self) -> None:
         app, screen = self._app, self._screen
         platform = DemoPlatform(self._channel.record.info, operator(), [], app.clock, sys.stdin, sys.stdout)
-        reach = Reach(app.memory, platform, wide=True, operator=True)
+        reach = Reach(app.memory, platform, ReachLevel.WORKSPACE, operator=True)
         asking = Asking(app.memory, self._service.answerer, reach, per_hour=None)
         screen.aside("Mara is in the private channel #owners, and Priya is not.")
         for name, may_read in (("Mara", True), ("Priya", False)):
