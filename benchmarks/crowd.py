@@ -12,7 +12,7 @@ from bot.context import AppContext
 from bot.ops.import_export import BATCH, embed_all
 from memory.api import ChannelMemory
 from memory.records import Author, ChannelInfo, Message
-from memory.store.vectors import Floats
+from memory.store.talk.vectors import Floats
 
 ENDING = 20  # characters by which a text is known, since its opening name is not embedded
 JITTER = 0.005  # so that no two vectors are equal

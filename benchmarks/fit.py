@@ -12,7 +12,7 @@ from bot.context import AppContext
 from memory.search import hybrid as search
 from memory.search import matching, ranking
 from memory.search.matching import Query
-from memory.store import passages
+from memory.store.talk import passages
 
 RIDGE = 0.001  # holds back a weight that only a few questions ask for
 POOL = 1200  # more than a search weighs, so that the fit also sees what is rightly left out

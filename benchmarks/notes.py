@@ -22,9 +22,10 @@ from memory.channel import Channel
 from memory.ingest import gate
 from memory.notes import taking
 from memory.records import Author, ChannelInfo, Message
-from memory.store import episodes, facts, passages, vectors
-from memory.store.facts import Candidate
-from memory.store.passages import Kind
+from memory.store.derived import episodes, facts
+from memory.store.derived.facts import Candidate
+from memory.store.talk import passages, vectors
+from memory.store.talk.passages import Kind
 from tests.support.echo_models import EchoNoteModel
 from tests.wire.claude import FakeClaude
 

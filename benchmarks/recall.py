@@ -9,7 +9,7 @@ from memory.prompting.prompt import Budget
 from memory.prompting.strategies import STRATEGIES
 from memory.records import Author, StrategyName
 from memory.search.question import Question
-from memory.store.passages import Passage
+from memory.store.talk.passages import Passage
 
 ASKER = Author("bench:asker", "asker")
 

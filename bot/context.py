@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from adapters.platform import CommandSpec
-from bot.commands import specs
+from bot import specs
 from bot.notices import Notices
 from bot.settings import Settings
 from memory.api import ChannelMemory, Clock, Embedder, Memory, Presence

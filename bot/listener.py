@@ -12,14 +12,14 @@ from functools import partial
 from adapters import platform as events
 from adapters.platform import Card, Event, Mention, Platform, PlatformError, Posted, Reply
 from bot.alerts import Alerts
-from bot.chat.commands_in_flight import CommandsInFlight
-from bot.chat.enrolment import Enrolment, untold
-from bot.chat.intake import Intake
-from bot.chat.once import OnceOnly
-from bot.chat.sync import HistorySync
-from bot.commands.addressed import Addressed
-from bot.commands.router import CommandRouter
 from bot.notices import excerpt
+from bot.routing.addressed import Addressed
+from bot.routing.commands_in_flight import CommandsInFlight
+from bot.routing.router import CommandRouter
+from bot.sync.enrolment import Enrolment, untold
+from bot.sync.history import HistorySync
+from bot.sync.intake import Intake
+from bot.sync.once import OnceOnly
 from memory.api import ChannelMemory, ChannelRecord, Memory, Presence
 from memory.errors import StorageError
 from memory.records import Author, LedgerEntry, Mark, Role

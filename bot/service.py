@@ -10,23 +10,23 @@ from adapters.platform import Platform, Posted
 from adapters.terminal import Terminal
 from bot.alerts import Alerts
 from bot.answering.answerer import Answerer, check_window
-from bot.chat.asking import Asking
-from bot.chat.digests import DigestSender
-from bot.chat.enrolment import Enrolment, TerminalEnrolment
-from bot.chat.intake import Intake
-from bot.chat.languages import Languages
-from bot.chat.mentions import Mentions
-from bot.chat.reach import Reach
-from bot.chat.sync import HistorySync
-from bot.commands.addressed import Addressed
-from bot.commands.call import Parts
-from bot.commands.router import CommandRouter
+from bot.answering.asking import Asking
+from bot.answering.reach import Reach
+from bot.call import Parts
 from bot.context import AppContext
+from bot.features.digests.sending import DigestSender
 from bot.health import serving_health
+from bot.languages import Languages
 from bot.listener import Listener
 from bot.model.calibration import TokenCalibrator
 from bot.model.claude import configured_models
 from bot.model.endings import Unavailable
+from bot.routing.addressed import Addressed
+from bot.routing.mentions import Mentions
+from bot.routing.router import CommandRouter
+from bot.sync.enrolment import Enrolment, TerminalEnrolment
+from bot.sync.history import HistorySync
+from bot.sync.intake import Intake
 from bot.upkeep.jobs import Upkeep
 from memory.api import STRATEGIES, Budget
 from memory.errors import LoreError

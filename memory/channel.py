@@ -6,10 +6,10 @@ from memory.index.channel_index import Index
 from memory.index.embedding_queue import Embedder
 from memory.index.sketch import Sketch
 from memory.records import Clock
-from memory.store.agenda import Agenda
 from memory.store.database import Database
-from memory.store.ledger import Ledger
 from memory.store.marks import Marks
+from memory.store.workspace.agenda import Agenda
+from memory.store.workspace.ledger import Ledger
 
 
 @dataclass

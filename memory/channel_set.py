@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
+from memory.erasure import applying
 from memory.errors import StorageError
 from memory.index.embedding_queue import Embedder
 from memory.language.terms import fold
@@ -50,7 +50,7 @@ class ChannelSet:
         found = {}
         for channel in self.searched if among is None else among:
             try:
-                erasure.apply_ledger(channel)
+                applying.apply_ledger(channel)
                 found[channel.number] = reader(channel)
             except StorageError as error:
                 if channel is self.here:

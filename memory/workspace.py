@@ -8,17 +8,23 @@ from functools import partial
 from pathlib import Path
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
+from memory.erasure import applying
 from memory.errors import Damaged, StorageError
 from memory.index.embedding_queue import Embedder
 from memory.records import Clock, LedgerEntry
 from memory.store import run_lock, schema, scratch
-from memory.store.agenda import Agenda, Job
 from memory.store.database import Database
-from memory.store.ledger import Ledger
 from memory.store.marks import Marks
-from memory.store.registry import START_AFRESH, ChannelRecord, ChannelRegistry, EnrolmentState, Presence
-from memory.store.spending import Spending
+from memory.store.workspace.agenda import Agenda, Job
+from memory.store.workspace.ledger import Ledger
+from memory.store.workspace.registry import (
+    START_AFRESH,
+    ChannelRecord,
+    ChannelRegistry,
+    EnrolmentState,
+    Presence,
+)
+from memory.store.workspace.spending import Spending
 
 # A loaded index holds about 1 KB a message, and takes about 5 s a million to load again.
 IDLE = timedelta(minutes=30)
@@ -60,7 +66,7 @@ class Workspace:
     def channel(self, record: ChannelRecord) -> Channel:
         """A channel, with every erasure so far carried out."""
         channel = self.channel_skipping_erasures(record)
-        erasure.apply_ledger(channel)
+        applying.apply_ledger(channel)
         return channel
 
     def channel_skipping_erasures(self, record: ChannelRecord) -> Channel:

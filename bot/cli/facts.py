@@ -40,8 +40,8 @@ def remember(
     ] = None,
 ) -> None:
     """Pin a fact, or a file of facts, word for word."""
-    from bot.commands.pin_text import MAX_PIN_CHARS, fits
-    from bot.commands.remember import pin
+    from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits
+    from bot.features.teaching.remember import pin
     from memory.api.teaching import statements_in
 
     if file and text:
@@ -58,7 +58,7 @@ def remember(
 def _remember_file(channel: str, file: Path) -> None:
     from adapters.files import MAX_FILE_BYTES
     from adapters.files.fact_lists import facts_in
-    from bot.commands.pin_text import MAX_PIN_CHARS, fits, outcome
+    from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits, outcome
 
     with file.open("rb") as stream:
         found = facts_in(stream.read(MAX_FILE_BYTES + 1), file.name)
@@ -81,7 +81,7 @@ def facts(
     as_json: JsonOption = False,
 ) -> None:
     """List or search the current facts."""
-    from bot.commands.facts import fact_line
+    from bot.features.facts import fact_line
 
     with opened() as app:
         found, _ = app.readable(channel).teaching.facts_with(" ".join(words or []))

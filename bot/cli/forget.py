@@ -46,7 +46,7 @@ def forget(
 
     Returns once the bytes are gone from the disk.
     """
-    from bot.commands.forget import preview, report
+    from bot.features.forget import preview, report
 
     phrase = " ".join(words or []).strip()
     if sum(map(bool, (phrase, message, author, fact, everything, missing, expired, damaged))) != 1 or (

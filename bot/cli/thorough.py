@@ -2,9 +2,9 @@
 
 from bot.answering.answer_text import why_not
 from bot.answering.delivery import unguarded
-from bot.answering.thorough import PassRefused, ThoroughPass
 from bot.cli.console import complain, confirm
 from bot.cli.tables import progress_bar
+from bot.features.thorough.reading import PassRefused, ThoroughPass
 from bot.model.endings import Unavailable
 from bot.service import Service
 from memory.api import Question

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from bot.chat.weeks import weeks_of
+from bot.features.report.weeks import weeks_of
 from memory.api import ChannelMemory, ChannelRecord, Memory, Presence
 from memory.api.feedback import Gap, Tally
 

@@ -6,14 +6,16 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
+from memory.erasure import applying
 from memory.erasure.purge import purge
 from memory.errors import Damaged, LoreError, StorageError
-from memory.store import facts, once, scratch, state
-from memory.store.agenda import Job
-from memory.store.closed_channels import ClosedChannels
+from memory.store import scratch, state
 from memory.store.database import DAMAGED, Database
-from memory.store.digest_schedules import DigestSchedules
+from memory.store.derived import facts
+from memory.store.workspace import once
+from memory.store.workspace.agenda import Job
+from memory.store.workspace.digests import DigestSchedules
+from memory.store.workspace.registry import ClosedChannels
 from memory.workspace import Workspace
 
 # A damaged file cannot say which fact numbers it gave out after the backup, so this many are skipped.
@@ -124,7 +126,7 @@ def _restore_channel(workspace: Workspace, saved: Channel) -> None:
     live = workspace.channel_skipping_erasures(record)
     live.close()
     if live.db.is_sound():
-        erasure.apply_ledger(live)  # the ledger may have yet to hear of an edit
+        applying.apply_ledger(live)  # the ledger may have yet to hear of an edit
         saved.db.number_after(live.db.last_numbers())
         # So that an index in another process looks again.
         state.set_counters(saved.db, removals=state.counters(live.db).removals + 1)

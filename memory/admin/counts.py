@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from memory.channel import Channel
-from memory.store import episodes, facts, files, messages, selections, summary, vectors
+from memory.store.derived import episodes, facts, summary
+from memory.store.talk import messages, pictures, selections, vectors
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class ChannelCounts:
 
 def count(channel: Channel) -> ChannelCounts:
     db, backlog = channel.db, episodes.backlog(channel.db)
-    images_waiting = files.count_undescribed(db)
+    images_waiting = pictures.count_undescribed(db)
     return ChannelCounts(
         messages=messages.count(db),
         facts=facts.count(db),
@@ -30,6 +31,6 @@ def count(channel: Channel) -> ChannelCounts:
         episodes_waiting=backlog.episodes,
         episodes_failed=backlog.failed,
         images_waiting=images_waiting,
-        images_failed=files.count_undescribed(db, failed_too=True) - images_waiting,
+        images_failed=pictures.count_undescribed(db, failed_too=True) - images_waiting,
         summaries_failed=int(summary.get(db).failed),
     )

@@ -11,15 +11,15 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from memory.erasure import apply as erasure
-from memory.ingest import teaching
+from memory.erasure import applying
 from memory.language.rhythms import Rhythm
 from memory.records import MAX_MESSAGE_CHARS
-from memory.store import commitments, document_paths, instructions, messages, summary
-from memory.store.closed_channels import ClosedChannels
-from memory.store.digest_schedules import DigestSchedules, Recipient, SavedSchedule
+from memory.store.derived import commitments, instructions, summary
 from memory.store.marks import CLOCK_SKEW
-from memory.store.registry import ChannelRecord, EnrolmentState, Presence
+from memory.store.talk import documents, messages
+from memory.store.workspace.digests import DigestSchedules, Recipient, SavedSchedule
+from memory.store.workspace.registry import ChannelRecord, ClosedChannels, EnrolmentState, Presence
+from memory.teaching import pins
 from memory.workspace import Workspace
 
 _Time = Annotated[AwareDatetime, Field(ge=datetime.fromtimestamp(0, UTC))]
@@ -96,7 +96,7 @@ class Instructions(ChannelSetting, frozen=True):
             yield cls(id="", time=ended, text="")
 
     def adopt(self, workspace: Workspace, record: ChannelRecord) -> bool:
-        return _has_come(self.time, workspace) and teaching.adopt_instructions(
+        return _has_come(self.time, workspace) and pins.adopt_instructions(
             workspace.channel(record), self.id, self.time, self.text
         )
 
@@ -147,7 +147,7 @@ class Done(MessageSetting, frozen=True):
                 yield cls(message=one, version=message.version, quotes=quotes)
 
     def adopt(self, workspace: Workspace, record: ChannelRecord) -> bool:
-        with erasure.after_ledger(channel := workspace.channel(record)):
+        with applying.after_ledger(channel := workspace.channel(record)):
             message = messages.get(channel.db, self.message)
             if not message or message.version != self.version:
                 return False
@@ -164,11 +164,11 @@ class DocumentPath(MessageSetting, frozen=True):
 
     @classmethod
     def stored(cls, workspace: Workspace, record: ChannelRecord) -> Iterator[Self]:
-        for path, message in document_paths.of_messages_beginning(workspace.channel(record).db, "").items():
+        for path, message in documents.paths_of_messages_beginning(workspace.channel(record).db, "").items():
             yield cls(message=message, path=path)
 
     def adopt(self, workspace: Workspace, record: ChannelRecord) -> bool:
-        return document_paths.add(workspace.channel(record).db, self.path, self.message)
+        return documents.add_path(workspace.channel(record).db, self.path, self.message)
 
 
 # An import that is interrupted must not leave a closed channel's messages in an open one.

@@ -9,7 +9,7 @@ from memory.admin.counts import ChannelCounts
 from memory.api.channel import ChannelMemory
 from memory.api.live_prompt import LivePrompt
 from memory.api.memory import Memory
-from memory.erasure.plan import Plan
+from memory.forgetting import Plan
 from memory.index.embedding_queue import Embedder
 from memory.ingest.gate import Outcome, command_in
 from memory.notes.model import BadReply, Declined, NoteModel, NoteRequest, Unreachable
@@ -21,12 +21,14 @@ from memory.prompting.strategies import STRATEGIES
 from memory.prompting.tools import TOOL_ALLOWANCE, ToolCall, ToolRunner, tool_definitions
 from memory.records import Clock
 from memory.search.question import Question
-from memory.store.agenda import AT_ONCE, Job
-from memory.store.facts import Fact
+from memory.store.database import check_sqlite
+from memory.store.derived.facts import Fact
 from memory.store.marks import is_misdated
-from memory.store.passages import Passage
-from memory.store.registry import ChannelRecord, EnrolmentState, Presence
-from memory.store.spending import (
+from memory.store.talk.passages import Passage
+from memory.store.talk.sync import ScanPosition, SyncState
+from memory.store.workspace.agenda import AT_ONCE, Job
+from memory.store.workspace.registry import ChannelRecord, EnrolmentState, Presence
+from memory.store.workspace.spending import (
     ANSWER,
     CHECK,
     DIGEST,
@@ -37,8 +39,6 @@ from memory.store.spending import (
     Spending,
     Usage,
 )
-from memory.store.sync import ScanPosition, SyncState
-from memory.store.version import check_sqlite
 
 __all__ = [
     "ANSWER",

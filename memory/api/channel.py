@@ -13,19 +13,19 @@ from memory.api.scope import Scope
 from memory.api.teaching import Teaching
 from memory.api.upkeep import ChannelUpkeep
 from memory.channel import Channel
-from memory.ingest import details, gate
-from memory.ingest import reconcile as absence
+from memory.ingest import absence, details, gate
 from memory.ingest.gate import Outcome
 from memory.prompting.prompt import Budget
 from memory.records import Author, Document, Mark, Message, Pin, SkipReason
 from memory.search import hybrid as search
 from memory.search.question import Question
-from memory.store import activity, conversations, facts, files, messages, passages, people, summary, sync
-from memory.store.facts import Fact
-from memory.store.notes_outlook import NotesOutlook, outlook
-from memory.store.passages import Passage
-from memory.store.registry import ChannelRecord
-from memory.store.sync import SyncState
+from memory.store.derived import facts, summary
+from memory.store.derived.episodes import NotesOutlook, outlook
+from memory.store.derived.facts import Fact
+from memory.store.talk import conversations, files, messages, passages, people, sync
+from memory.store.talk.passages import Passage
+from memory.store.talk.sync import SyncState
+from memory.store.workspace.registry import ChannelRecord
 from memory.workspace import Workspace
 
 
@@ -118,7 +118,7 @@ class ChannelMemory:
 
     def latest_by(self, author: str, limit: int) -> list[tuple[datetime, str]]:
         """The time and the opening of the author's newest messages to anyone but Lore."""
-        return activity.latest_by(self._current.db, author, limit)
+        return messages.latest_by(self._current.db, author, limit)
 
     def people_called(self, name: str) -> list[str]:
         return people.called(self._current.db, name)

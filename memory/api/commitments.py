@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import date
 
-from memory.erasure import apply as erasure
+from memory.erasure import applying
 from memory.records import Author, Source
-from memory.store import commitments, summary
-from memory.store.commitments import NotedCommitment
+from memory.store.derived import commitments, summary
+from memory.store.derived.commitments import NotedCommitment
 from memory.store.provenance import Seen
-from memory.store.registry import ChannelRecord
+from memory.store.workspace.registry import ChannelRecord
 from memory.workspace import Workspace
 
 
@@ -35,7 +35,7 @@ class Commitments:
     def mark_done(self, number: int) -> bool:
         """False if there is no such commitment, or it was done before."""
         channel = self._workspace.channel(self._record)
-        with erasure.after_ledger(channel):
+        with applying.after_ledger(channel):
             if was_open := commitments.mark_done(channel.db, number):
                 summary.mark_outdated(channel.db)
         return was_open

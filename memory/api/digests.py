@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from memory.channel_set import ChannelSet
-from memory.store import facts, passages, people
 from memory.store.database import Database
-from memory.store.digest_schedules import DigestSchedules, Recipient, Schedule
-from memory.store.registry import ChannelRecord
+from memory.store.derived import facts
+from memory.store.talk import passages, people
+from memory.store.workspace.digests import DigestSchedules, Recipient, Schedule
+from memory.store.workspace.registry import ChannelRecord
 from memory.workspace import Workspace
 
 __all__ = ["Digests", "Recipient", "Schedule"]

@@ -1,8 +1,8 @@
 """Where a channel's imported documents were read from."""
 
 from memory.api.memory import Memory
-from memory.store import document_paths
-from memory.store.registry import ChannelRecord
+from memory.store.talk import documents
+from memory.store.workspace.registry import ChannelRecord
 
 
 class DocumentPaths:
@@ -11,10 +11,10 @@ class DocumentPaths:
 
     def of_messages_beginning(self, prefix: str) -> dict[str, str]:
         """Each path with its message's id."""
-        return document_paths.of_messages_beginning(self._db, prefix)
+        return documents.paths_of_messages_beginning(self._db, prefix)
 
     def set(self, path: str, message: str, *, former: list[str]) -> None:
         """Record that a path holds this document now, and that the `former` paths no longer do."""
         with self._db.transaction():
-            document_paths.delete(self._db, [path, *former])
-            document_paths.add(self._db, path, message)
+            documents.delete_paths(self._db, [path, *former])
+            documents.add_path(self._db, path, message)

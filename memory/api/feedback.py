@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from memory.store import answers
-from memory.store.answers import Gap, Tally
+from memory.store.derived import answers
+from memory.store.derived.answers import Gap, Tally
 from memory.store.marks import ALWAYS, NEVER
-from memory.store.registry import ChannelRecord
+from memory.store.workspace.registry import ChannelRecord
 from memory.workspace import Workspace
 
 __all__ = ["Feedback", "Gap", "Tally"]

@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 
+from memory import forgetting
 from memory.channel import Channel
-from memory.erasure import plan as forgetting
-from memory.erasure.plan import Plan
 from memory.erasure.purge import purge
 from memory.errors import LoreError
-from memory.store import sync
-from memory.store.registry import ChannelRecord
+from memory.forgetting import Plan
+from memory.store.talk import sync
+from memory.store.workspace.registry import ChannelRecord
 from memory.workspace import Workspace
 
 

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from memory.channel_set import ChannelSet
-from memory.prompting import composer, instructed
+from memory.prompting import channel_instructions, composer
 from memory.prompting.prompt import Budget, by_channel
 from memory.prompting.tools import ToolRunner
 from memory.search.question import Question
-from memory.store import messages, provenance
+from memory.store import provenance
 from memory.store.provenance import Seen
+from memory.store.talk import messages
 
 SHRINK = 0.6  # few attempts, against cutting more than was needed
 
@@ -22,7 +23,7 @@ class LivePrompt:
         self.earlier_seen: Mapping[int, Seen] = {}  # what the question's earlier turns drew on
         here = channels.here
         self._asked = {here.number: provenance.of_messages(here.db, [question.message or ""])} if here else {}
-        self.prompt = instructed.compose(self._channels, question, budget)
+        self.prompt = channel_instructions.compose(self._channels, question, budget)
 
     @property
     def seen(self) -> dict[int, Seen]:
@@ -57,4 +58,4 @@ class LivePrompt:
         return ToolRunner(self._channels, self.question, self.prompt.renderer, self.budget.factors)
 
     def _compose(self) -> None:
-        self.prompt = instructed.compose(self._channels, self.question, self.budget)
+        self.prompt = channel_instructions.compose(self._channels, self.question, self.budget)

@@ -10,11 +10,11 @@ from memory.api.digests import Digests
 from memory.api.scope import Scope
 from memory.index.embedding_queue import Embedder
 from memory.records import Clock, LedgerEntry, Mark
-from memory.store import once, sync
-from memory.store.agenda import AT_ONCE, Job
-from memory.store.closed_channels import ClosedChannels
-from memory.store.registry import ChannelRecord, EnrolmentState
-from memory.store.version import check_sqlite
+from memory.store.database import check_sqlite
+from memory.store.talk import sync
+from memory.store.workspace import once
+from memory.store.workspace.agenda import AT_ONCE, Job
+from memory.store.workspace.registry import ChannelRecord, ClosedChannels, EnrolmentState
 from memory.workspace import Workspace
 
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from memory.api.live_prompt import LivePrompt
 from memory.channel_set import ChannelSet
-from memory.notes.survey import Survey
 from memory.prompting.prompt import Budget
 from memory.search import across
 from memory.search.matching import MAX_QUERY_CHARS, Query
 from memory.search.narrowing import narrowed_query
 from memory.search.question import Question
-from memory.store.facts import Fact
-from memory.store.passages import Passage
+from memory.store.derived.facts import Fact
 from memory.store.provenance import Seen
-from memory.store.registry import ChannelRecord
+from memory.store.talk.passages import Passage
+from memory.store.workspace.registry import ChannelRecord
+from memory.thorough import Survey
 from memory.workspace import Workspace
 
 __all__ = ["Hit", "Scope", "Seen"]

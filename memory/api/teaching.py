@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from memory.channel import Channel
-from memory.erasure.apply import after_ledger
-from memory.ingest import corrections, teaching
-from memory.ingest.teaching import Draft, Pinned, statements_in
+from memory.erasure.applying import after_ledger
 from memory.records import Author, Message, Source
-from memory.store import cited_facts, fact_lookup, facts, instructions, offers
-from memory.store.facts import Fact
-from memory.store.offers import OFFER_LIFE, Offer
-from memory.store.registry import ChannelRecord
+from memory.store.derived import answers, facts, instructions, offers
+from memory.store.derived.facts import Fact
+from memory.store.derived.offers import OFFER_LIFE, Offer
+from memory.store.workspace.registry import ChannelRecord
+from memory.teaching import corrections, pins
+from memory.teaching.pins import Draft, Pinned, statements_in
 from memory.workspace import Workspace
 
 __all__ = ["OFFER_LIFE", "Draft", "Offer", "Pinned", "Teaching", "TooManyOffers", "statements_in"]
@@ -32,15 +32,15 @@ class Teaching:
     # Facts
 
     def pin(self, admin: Author, draft: Draft) -> list[Pinned]:
-        return teaching.pin(self._current, admin, draft)
+        return pins.pin(self._current, admin, draft)
 
     def pin_missing(self, admin: Author, statements: Sequence[str]) -> list[Pinned]:
-        return teaching.pin_missing(self._current, admin, statements)
+        return pins.pin_missing(self._current, admin, statements)
 
     def facts_with(self, words: str, limit: int | None = None, offset: int = 0) -> tuple[list[Fact], int]:
         """Some of the current facts that hold every word, pinned first, and how many there are in all."""
         db = self._current.db
-        numbers = fact_lookup.current_with(db, words)
+        numbers = facts.current_with(db, words)
         shown = numbers[offset:][:limit]
         found = {fact.number: fact for fact in facts.fetch(db, shown)}
         return [found[number] for number in shown if number in found], len(numbers)
@@ -48,7 +48,7 @@ class Teaching:
     # Corrections
 
     def note_answer(self, question: str, cited: Sequence[Source]) -> None:
-        cited_facts.write(self._current.db, question, cited)
+        answers.note_citations(self._current.db, question, cited)
 
     def correction(self, remark: Message, words: str) -> Draft | None:
         return corrections.draft(self._current, remark, words)
@@ -60,14 +60,14 @@ class Teaching:
         with after_ledger(channel := self._current):
             if per_hour and offers.made_lately(channel.db, author.id, channel.clock()) >= per_hour:
                 raise TooManyOffers
-            return teaching.offer(channel, author, draft)
+            return pins.offer(channel, author, draft)
 
     def offers(self) -> dict[str, Offer]:
         """The open ones by their ids, oldest first."""
         return offers.still_open(self._current.db, self._workspace.clock())
 
     def draft_of(self, offer: Offer) -> Draft:
-        return teaching.draft_of(self._current, offer)
+        return pins.draft_of(self._current, offer)
 
     def replaced_by(self, draft: Draft) -> list[Fact]:
         """The fact that it corrects, and the current pins of its names."""
@@ -83,11 +83,11 @@ class Teaching:
     def accept(self, offer: Offer, admin: Author) -> list[Pinned]:
         """Pin an offer, unless it has been settled or erased meanwhile."""
         with after_ledger(channel := self._current):
-            draft = teaching.close(channel, offer.id)
-            return teaching.pin(channel, admin, draft) if draft else []
+            draft = pins.close(channel, offer.id)
+            return pins.pin(channel, admin, draft) if draft else []
 
     def discard(self, offer: Offer) -> bool:
-        return bool(teaching.close(self._current, offer.id))
+        return bool(pins.close(self._current, offer.id))
 
     # Instructions
 
@@ -96,4 +96,4 @@ class Teaching:
         return given.text if given else ""
 
     def instruct(self, text: str) -> None:
-        teaching.instruct(self._current, text)
+        pins.instruct(self._current, text)

@@ -11,14 +11,14 @@ from memory.admin.settings import (
     MessageSetting,
 )
 from memory.api.memory import Memory
-from memory.erasure import derived
-from memory.erasure.apply import after_ledger
+from memory.erasure import cascade
+from memory.erasure.applying import after_ledger
 from memory.ingest import gate
 from memory.ingest.gate import Outcome
 from memory.records import Message, Pin
-from memory.store import messages, selections
-from memory.store.digest_schedules import DigestSchedules
-from memory.store.registry import ChannelRecord
+from memory.store.talk import messages, selections
+from memory.store.workspace.digests import DigestSchedules
+from memory.store.workspace.registry import ChannelRecord
 
 __all__ = ["KINDS", "ChannelSetting", "Digest", "Transfer"]
 
@@ -63,6 +63,6 @@ class Transfer:
                 if item.id in hidden and outcome in (Outcome.ADDED, Outcome.UPDATED)
             ]
             if seqs := selections.with_ids(channel.db, written):
-                derived.erase_what_saw(channel, seqs)
+                cascade.erase_what_saw(channel, seqs)
                 messages.hide(channel.db, seqs)
         return outcomes

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from memory import forgetting
 from memory.channel import Channel
-from memory.erasure import plan as forgetting
 from memory.erasure import taught
-from memory.erasure.apply import AGE_EVERY
-from memory.erasure.plan import Plan
+from memory.erasure.applying import AGE_EVERY
 from memory.erasure.purge import purge_if_due
+from memory.forgetting import Plan
 from memory.index import embedding_queue
-from memory.notes import taking as notes
+from memory.notes import taking
 from memory.notes.model import NoteModel
 from memory.notes.taking import MissingNotes, Piece
-from memory.store import episodes, files, messages, provenance
-from memory.store.agenda import Job
-from memory.store.registry import ChannelRecord
+from memory.store import provenance
+from memory.store.derived import episodes
+from memory.store.talk import messages, pictures
+from memory.store.workspace.agenda import Job
+from memory.store.workspace.registry import ChannelRecord
 from memory.workspace import Workspace
 
 __all__ = ["Aged", "ChannelUpkeep", "MissingNotes", "Piece"]
@@ -57,24 +59,24 @@ class ChannelUpkeep:
         return embedding_queue.made_by_another(self._unchecked.db, self._workspace.embedder)
 
     def missing_notes(self) -> MissingNotes:
-        return notes.missing(self._current)
+        return taking.missing(self._current)
 
     def queue_all_notes(self) -> None:
         """Close the talk that is still open, and give whatever has failed another attempt."""
         episodes.close_finished(self._current.db, self._workspace.clock(), everything=True)
-        notes.retry_now(self._current)
+        taking.retry_now(self._current)
 
     def claim_notes(self, busy: Sequence[Piece], *, backlog: bool, backlog_stalled: bool) -> Piece | None:
         """The next piece of the backlog, or else of current work, beside the channel's `busy` ones."""
         episodes.close_finished(self._current.db, self._workspace.clock())
-        return notes.claim(self._current, busy, backlog=backlog, backlog_stalled=backlog_stalled)
+        return taking.claim(self._current, busy, backlog=backlog, backlog_stalled=backlog_stalled)
 
     def take_notes(self, piece: Piece, model: NoteModel) -> bool:
         """Do a claimed piece. False if nothing was left of it to do."""
-        return notes.do(self._current, piece, model)
+        return taking.do(self._current, piece, model)
 
     def next_notes_due(self, *, backlog: bool) -> datetime | None:
-        return notes.next_due(self._unchecked, backlog=backlog)
+        return taking.next_due(self._unchecked, backlog=backlog)
 
     def purge_if_due(self) -> datetime | None:
         """Apply the ledger, and purge unless that may wait. Returns when to look again."""
@@ -87,10 +89,10 @@ class ChannelUpkeep:
         plan = forgetting.expired(channel, retention) if retention else Plan()
         if not (held := forgetting.is_unusual_expiry(channel, plan)):
             self._workspace.erase(plan.entries)
-        files.drop_old_pixels(channel.db, now)
+        pictures.drop_old_pixels(channel.db, now)
         provenance.delete_unused(channel.db)
         oldest = messages.oldest_time(channel.db)
-        times = [files.next_pixels_due(channel.db), oldest + retention if oldest and retention else None]
+        times = [pictures.next_pixels_due(channel.db), oldest + retention if oldest and retention else None]
         times.append(taught.delete_lapsed_offers(channel))
         due = min(filter(None, times), default=None)
         return Aged(held, due and max(due, now + AGE_EVERY))

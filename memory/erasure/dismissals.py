@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from memory.channel import Channel
 from memory.language.terms import as_typed
-from memory.store import messages
-from memory.store.passages import Passage
+from memory.store.talk import messages
+from memory.store.talk.passages import Passage
 
 BLANK = "(…)"
 

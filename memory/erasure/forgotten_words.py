@@ -7,12 +7,14 @@ then keeps a fingerprint of the words.
 import re
 
 from memory.channel import Channel
-from memory.erasure import derived
+from memory.erasure import cascade
 from memory.language.literal import holds_any
 from memory.records import Message
-from memory.store import messages, provenance, selections, summary
-from memory.store.agenda import AT_ONCE
+from memory.store import provenance
+from memory.store.derived import summary
 from memory.store.marks import Marks
+from memory.store.talk import messages, selections
+from memory.store.workspace.agenda import AT_ONCE
 
 # More than a backfill stores between the planning of an erasure and its entry in the ledger.
 RECENTLY_STORED = 1000
@@ -38,6 +40,6 @@ def apply(channel: Channel) -> None:
     db, kept = channel.db, summary.get(channel.db)
     if holds_any(kept.text or "", channel.marks.fingerprints()):
         provenance.erase_made_from(db, derivations=kept.seen.derivations)
-        derived.need_purge(channel, AT_ONCE)
+        cascade.need_purge(channel, AT_ONCE)
     recent = messages.fetch(db, selections.stored_last(db, RECENTLY_STORED))
-    derived.erase_messages(channel, [seq for seq, one in recent.items() if stand_in(one, channel.marks)])
+    cascade.erase_messages(channel, [seq for seq, one in recent.items() if stand_in(one, channel.marks)])

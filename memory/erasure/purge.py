@@ -3,10 +3,11 @@
 from datetime import datetime
 
 from memory.channel import Channel
-from memory.erasure import derived
-from memory.erasure.apply import after_ledger, apply_ledger
-from memory.store import keywords, state, updates
+from memory.erasure import cascade
+from memory.erasure.applying import after_ledger, apply_ledger
+from memory.store import state
 from memory.store.database import moment
+from memory.store.talk import bot_edits, keywords
 
 
 def purge(channel: Channel) -> None:
@@ -23,12 +24,12 @@ def purge_if_due(channel: Channel) -> datetime | None:
     """Erase bots' earlier versions and purge, if either is due. Returns when to look again."""
     now = channel.clock()
     with after_ledger(channel):
-        if seqs := updates.take_due(channel.db, now):
-            derived.erase_earlier_versions(channel, seqs)
+        if seqs := bot_edits.take_due(channel.db, now):
+            cascade.erase_earlier_versions(channel, seqs)
     apply_ledger(channel)
-    counters, times = state.counters(channel.db), [updates.next_due(channel.db)]
+    counters, times = state.counters(channel.db), [bot_edits.next_due(channel.db)]
     # A time further off than edits may wait comes from a wrong clock.
-    if not now < moment(counters.purge_by) <= now + derived.PURGE_FOR_EDITS_EVERY:
+    if not now < moment(counters.purge_by) <= now + cascade.PURGE_FOR_EDITS_EVERY:
         purge(channel)
     elif counters.purged < counters.erasures:
         times.append(moment(counters.purge_by))

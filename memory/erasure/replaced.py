@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import Literal
 
 from memory.channel import Channel
-from memory.erasure import derived
+from memory.erasure import cascade
 from memory.records import File, LedgerEntry, Mark, Message
-from memory.store import messages, selections
 from memory.store.marks import Marks
+from memory.store.talk import messages, selections
 
 # A heading is a forum post's title, where it stands as the first line of the text.
 Detail = Literal["title", "heading", "preview line", "file", "file text"]
@@ -53,7 +53,7 @@ def apply(channel: Channel, entry: LedgerEntry) -> None:
         seq: left for seq, old in messages.fetch(db, seqs).items() if (left := without(old, only)) != old
     }
     if changed:
-        derived.erase_what_saw(channel, list(changed))
+        cascade.erase_what_saw(channel, list(changed))
         for seq in selections.among(db, list(changed)):  # less the replies that saw the others
             messages.set_contents(db, seq, changed[seq])
 

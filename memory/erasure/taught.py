@@ -6,13 +6,15 @@ The ledger names an offer or instructions as it does a pin: by an id, under `Mar
 from datetime import datetime
 
 from memory.channel import Channel
-from memory.erasure import derived
+from memory.erasure import cascade
 from memory.language.literal import comparable
 from memory.records import Author, LedgerEntry, Mark, PinSource
-from memory.store import facts, instructions, messages, offers, people, pin_sources, provenance
-from memory.store.agenda import AT_ONCE
-from memory.store.instructions import Instructions
-from memory.store.offers import OFFER_LIFE, Offer
+from memory.store import provenance
+from memory.store.derived import facts, instructions, offers, pin_sources
+from memory.store.derived.instructions import Instructions
+from memory.store.derived.offers import OFFER_LIFE, Offer
+from memory.store.talk import messages, people
+from memory.store.workspace.agenda import AT_ONCE
 
 _BY_AUTHOR = (Mark.AUTHOR, Mark.OPT_OUT, Mark.OPT_IN)
 
@@ -23,7 +25,7 @@ def apply(channel: Channel, entry: LedgerEntry) -> None:
         delete_offers(channel, [one.id for one in offers.every(channel.db) if _covers(channel, entry, one)])
         if (given := instructions.get(channel.db)) and _covers(channel, entry, given):
             provenance.erase_made_from(channel.db, derivations=[given.derivation])
-            derived.need_purge(channel, AT_ONCE)
+            cascade.need_purge(channel, AT_ONCE)
     _erase_pins(channel, entry)
 
 
@@ -51,7 +53,7 @@ def delete_offers(channel: Channel, ids: list[str]) -> None:
     """Delete offers down to the disk, where no later request to forget could find their words."""
     if ids:
         offers.delete(channel.db, ids)
-        derived.need_purge(channel, AT_ONCE)
+        cascade.need_purge(channel, AT_ONCE)
 
 
 def delete_lapsed_offers(channel: Channel) -> datetime | None:
@@ -92,5 +94,5 @@ def _erase_pins(channel: Channel, entry: LedgerEntry) -> None:
             pin.number for pin in facts.all_pinned(db) if is_private_pin_erased(channel, pin.author, pin.time)
         ]
     while doomed:  # a pin takes along the replies that saw it, and one of those may be pinned too
-        derived.erase_facts(channel, doomed)
+        cascade.erase_facts(channel, doomed)
         doomed = pin_sources.take_orphans(db)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from memory.language import names
-from memory.store import people, vectors
 from memory.store.database import Database
-from memory.store.vectors import Floats
+from memory.store.talk import people, vectors
+from memory.store.talk.vectors import Floats
 
 
 class Embedder(Protocol):

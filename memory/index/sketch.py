@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 
 from memory.index.embedding_queue import Embedder, made_by
 from memory.language.periods import Period
-from memory.store import passages, people, sketches, state, vectors, vocabulary
+from memory.store import state
 from memory.store.database import Database, Ids
 from memory.store.file_stamp import FileStamp, settled_stamp
-from memory.store.vectors import Floats
+from memory.store.talk import passages, people, sketches, vectors, vocabulary
+from memory.store.talk.vectors import Floats
 
 Bits = NDArray[np.uint8]
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.language import names
-from memory.store import keywords, outline, passages, people
 from memory.store.database import Database, Ids
-from memory.store.outline import Outline
+from memory.store.talk import keywords, outline, passages, people
+from memory.store.talk.outline import Outline
 
 Columns = dict[str, NDArray[Any]]
 

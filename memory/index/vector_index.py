@@ -3,9 +3,9 @@
 import faiss
 import numpy as np
 
-from memory.store import vectors
 from memory.store.database import Database, Ids
-from memory.store.vectors import Floats
+from memory.store.talk import vectors
+from memory.store.talk.vectors import Floats
 
 LOAD_BATCH = 8192
 # Enough vectors to fix a channel's mean.

@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
-from memory.erasure import derived, replaced
+from memory.erasure import applying, cascade, replaced
 from memory.ingest import edits
 from memory.language.cleaning import safe, storable
 from memory.language.masking import mask
 from memory.records import LedgerEntry, Mark, Message, Role, account_of
-from memory.store import messages, people, selections
+from memory.store.talk import messages, people, selections
 
 MAX_TITLE_CHARS = 200
 _ERASING_UNNAMED = {Mark.AUTHOR, Mark.OPT_OUT, Mark.EXPIRY, Mark.ALL}  # they name no message
@@ -34,8 +33,8 @@ def erase_removed(channel: Channel, stored: Message, seen: Message, *, current: 
     if text != stored.text:
         edits.revise(channel, stored, replace(stored, text=text))
     if gone:
-        erasure.carry_out(channel, gone)
-        derived.erase_messages(
+        applying.carry_out(channel, gone)
+        cascade.erase_messages(
             channel, selections.empty_among(channel.db, selections.with_ids(channel.db, [seen.id]))
         )
 
@@ -60,7 +59,7 @@ def refresh(channel: Channel, stored: Message, seen: Message) -> None:
         messages.set_title(db, selections.with_ids(db, [seen.id]), seen.title)
     if seen.preview not in stored.preview and seen.version >= stored.version:
         if stored.preview not in seen.preview:  # of a link that an edit took away
-            derived.erase_what_saw(channel, selections.with_ids(db, [seen.id]))
+            cascade.erase_what_saw(channel, selections.with_ids(db, [seen.id]))
         messages.set_preview(db, seen.id, seen.preview)
     if seen.reactions is not None and seen.reactions != (stored.reactions or ()):
         messages.set_reactions(db, seen.id, seen.reactions)
@@ -79,11 +78,11 @@ def count_reaction(channel: Channel, message: str, emoji: str | None, change: in
 def name_thread(channel: Channel, thread: str, title: str) -> None:
     """Give a thread's messages a new title. The former one is erased, as an edit's words are."""
     title = title_of(title)
-    with erasure.after_ledger(channel):
+    with applying.after_ledger(channel):
         seqs = selections.titled_otherwise(channel.db, thread, title)
         if seqs and may_bear_title(channel, thread):
             former = {one.title for one in messages.fetch(channel.db, seqs).values() if one.title}
-            erasure.carry_out(channel, replaced.entries(channel, thread, "title", former))
+            applying.carry_out(channel, replaced.entries(channel, thread, "title", former))
             messages.set_title(channel.db, seqs, title)
 
 

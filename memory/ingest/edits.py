@@ -4,11 +4,13 @@ import re
 from dataclasses import replace
 
 from memory.channel import Channel
-from memory.erasure import derived
+from memory.erasure import cascade
 from memory.language.terms import CJK
 from memory.records import Message, Role
-from memory.store import commitments, facts, marks, messages, updates
-from memory.store.agenda import Job
+from memory.store import marks
+from memory.store.derived import commitments, facts
+from memory.store.talk import bot_edits, messages
+from memory.store.workspace.agenda import Job
 
 # A word, or else one character: Chinese has no spaces, and a sign can turn a number round.
 _PIECE = re.compile(rf"[^\W{CJK}]+|\S")
@@ -25,12 +27,12 @@ def revise(channel: Channel, old: Message, new: Message, *, asks: bool | None = 
     commitments.move_quotes(db, new.id, old.text, new.text)
     seq = messages.write(db, new, asks=asks)
     if old.author.role is new.author.role is Role.BOT:
-        updates.add(db, seq, channel.clock())
-        channel.agenda.add(channel.number, [Job.PURGE], channel.clock() + updates.STILL)
+        bot_edits.add(db, seq, channel.clock())
+        channel.agenda.add(channel.number, [Job.PURGE], channel.clock() + bot_edits.STILL)
     elif _takes_away(old, new):
-        derived.erase_earlier_versions(channel, [seq])
+        cascade.erase_earlier_versions(channel, [seq])
     else:  # one added "not" is enough to make a fact wrong
-        derived.retake_notes(channel, seq)
+        cascade.retake_notes(channel, seq)
     return True
 
 

@@ -8,8 +8,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
-from memory.erasure import forgotten_words, replaced, taught
+from memory.erasure import applying, forgotten_words, replaced, taught
 from memory.ingest import details, edits
 from memory.language.cleaning import safe, storable
 from memory.records import (
@@ -26,10 +25,12 @@ from memory.records import (
     Section,
     SkipReason,
 )
-from memory.store import facts, files, messages, people, provenance, selections
-from memory.store.facts import Fact
+from memory.store import provenance
+from memory.store.derived import facts
+from memory.store.derived.facts import Fact
 from memory.store.marks import Marks
 from memory.store.provenance import Seen
+from memory.store.talk import files, messages, people, pictures, selections
 
 _COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+|(?i:@lore))?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 _ASKS = re.compile(r"@lore\b", re.IGNORECASE | re.ASCII)
@@ -69,7 +70,7 @@ def admit(
     `asking` has the ids of the messages that are addressed to Lore, and `current` of those that the
     platform has just given whole.
     """
-    with erasure.after_ledger(channel):
+    with applying.after_ledger(channel):
         outcomes = [
             _admit_pin(channel, item)
             if isinstance(item, Pin)
@@ -77,13 +78,13 @@ def admit(
             for item in items
         ]
     if Outcome.UPDATED in outcomes:
-        erasure.apply_ledger(channel)  # tells the ledger of the edits
+        applying.apply_ledger(channel)  # tells the ledger of the edits
     return outcomes
 
 
 def admit_reply(channel: Channel, reply: Message, seen: Seen) -> None:
     """Keep something that Lore posted, unless anything that it was written from has been erased."""
-    with erasure.after_ledger(channel):
+    with applying.after_ledger(channel):
         reply = _cleaned(channel, reply)
         if provenance.is_intact(channel.db, seen) and not _excluded(reply, channel.marks):
             messages.write(channel.db, reply, asks=False, derivation=provenance.record(channel.db, seen))
@@ -97,7 +98,7 @@ def admit_file(
     A file that is read `again` may have changed, and then its earlier text is erased.
     """
     db = channel.db
-    with erasure.after_ledger(channel):
+    with applying.after_ledger(channel):
         unread = file in files.unread(db, message)
         if not (unread or (again and content != "unfetched" and message in files.sharing(db, file))):
             return
@@ -111,20 +112,20 @@ def admit_file(
         if new == old and not unread:
             return
         if forgotten_words.stand_in(replace(shared, files=(new,)), channel.marks):
-            erasure.carry_out(channel, [LedgerEntry(Mark.MESSAGE, channel.id, message, channel.clock())])
+            applying.carry_out(channel, [LedgerEntry(Mark.MESSAGE, channel.id, message, channel.clock())])
             return
         if old.text and old.text != new.text:
-            erasure.carry_out(channel, replaced.entries(channel, message, "file text", [old.text]))
+            applying.carry_out(channel, replaced.entries(channel, message, "file text", [old.text]))
         messages.update_file(db, seq, files.get(db, seq, file), new)
         for part, section in enumerate(sections):
             if section.picture:
-                files.add_picture(db, seq, file, part, section.picture)
+                pictures.add(db, seq, file, part, section.picture)
 
 
-def admit_description(channel: Channel, claimed: files.Claim, description: str) -> None:
+def admit_description(channel: Channel, claimed: pictures.Claim, description: str) -> None:
     """Put what a model read in a picture at its place in the file, unless that was erased meanwhile."""
-    with erasure.after_ledger(channel):
-        if found := files.finish(channel.db, claimed):
+    with applying.after_ledger(channel):
+        if found := pictures.finish(channel.db, claimed):
             seq, file, part = found
             old = files.get(channel.db, seq, file)
             sections = old.sections
@@ -165,7 +166,7 @@ def _admit(channel: Channel, message: Message, *, asks: bool, current: bool) -> 
     worthless = _worthless(message, channel.commands)
     if refusal := refusal or worthless:
         if stored or (worthless and message.edited):  # an edit can overtake its message
-            erasure.carry_out(channel, [LedgerEntry(Mark.VERSION, channel.id, message.id, message.version)])
+            applying.carry_out(channel, [LedgerEntry(Mark.VERSION, channel.id, message.id, message.version)])
         return refusal
     asks = asks or bool(_ASKS.search(message.text))
     if stored:

@@ -3,14 +3,15 @@
 from itertools import groupby, islice
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
+from memory.erasure import applying
 from memory.erasure.dismissals import Dismissals
 from memory.notes import linking, summarising
 from memory.notes.extraction import Extraction, Lines
 from memory.notes.model import BadReply, Declined, EpisodeNotes, NoteModel, Unreachable, ask
 from memory.prompting.renderer import PromptRenderer
-from memory.store import episodes, passages
-from memory.store.passages import Passage
+from memory.store.derived import episodes
+from memory.store.talk import passages
+from memory.store.talk.passages import Passage
 
 PASSAGES_PER_MESSAGE = 3  # the rest of a pasted log adds cost, and rarely a decision
 
@@ -39,7 +40,7 @@ def _write(channel: Channel, model: NoteModel, episode: int, *, backlog: bool) -
         if not context:
             raise
         read = _read(channel, model, episode, [])  # what spoils one episode must not spoil the next
-    with erasure.after_ledger(channel):
+    with applying.after_ledger(channel):
         if read and episodes.mark_written(channel.db, episode):
             notes, lines = read
             Extraction(channel, episode, lines).store(notes)
@@ -50,7 +51,7 @@ def _read(
     channel: Channel, model: NoteModel, episode: int, context: list[Passage]
 ) -> tuple[EpisodeNotes, Lines] | None:
     """The model's findings, or None if the episode was erased since it was claimed."""
-    erasure.apply_ledger(channel)
+    applying.apply_ledger(channel)
     if not (own := _inputs(channel, episode, own=True)):
         return None
     dismissals = Dismissals(channel, {passage.message for passage in (*context, *own)})

@@ -8,9 +8,10 @@ from memory.erasure.dismissals import Dismissals
 from memory.notes import grounding
 from memory.notes.model import EpisodeNotes, FoundCommitment, FoundFact, Point
 from memory.records import Message
-from memory.store import commitments, facts, messages, passages
-from memory.store.facts import Candidate
-from memory.store.passages import Kind, Passage
+from memory.store.derived import commitments, facts
+from memory.store.derived.facts import Candidate
+from memory.store.talk import messages, passages
+from memory.store.talk.passages import Kind, Passage
 
 MAX_POINTS, MAX_FACTS, MAX_COMMITMENTS = 12, 30, 12  # from one episode
 MAX_NOTE_CHARS = 2000

@@ -7,7 +7,7 @@ from memory.channel import Channel
 from memory.language.periods import Period, periods_in
 from memory.language.terms import CJK
 from memory.records import Message, Role
-from memory.store import facts
+from memory.store.derived import facts
 
 DAY = timedelta(days=1)
 

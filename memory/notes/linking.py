@@ -13,16 +13,17 @@ from typing import NamedTuple
 import numpy as np
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
+from memory.erasure import applying
 from memory.errors import LoreError
 from memory.index import embedding_queue
 from memory.language.quoting import quoted
 from memory.language.terms import query_terms
 from memory.notes.model import Fulfilments, NoteModel, Verdicts, ask
-from memory.store import commitments, facts, summary, topics, vectors
-from memory.store.commitments import NotedCommitment
-from memory.store.facts import Fact
-from memory.store.passages import Passage
+from memory.store.derived import commitments, facts, summary, topics
+from memory.store.derived.commitments import NotedCommitment
+from memory.store.derived.facts import Fact
+from memory.store.talk import vectors
+from memory.store.talk.passages import Passage
 
 SIMILAR = 5  # known facts shown for each new one
 FRESH_VECTORS = 128
@@ -42,7 +43,7 @@ class _Link(NamedTuple):
 def link_facts(channel: Channel, model: NoteModel, episode: int) -> None:
     """Ask the model which of the episode's facts repeat or replace others."""
     similar = _similar(channel, facts.of_episode(channel.db, episode))
-    erasure.apply_ledger(channel)
+    applying.apply_ledger(channel)
     known = {f"K{fact.number}": fact for fact in facts.fetch(channel.db, similar)}
     new = {f"N{place}": fact for place, fact in enumerate(facts.of_episode(channel.db, episode), 1)}
     named = new | known
@@ -54,21 +55,21 @@ def link_facts(channel: Channel, model: NoteModel, episode: int) -> None:
         for verdict in ask(model, "compare", lines, Verdicts).verdicts
         if verdict.relation != "new" and verdict.fact in new and verdict.other in named
     ]
-    with erasure.after_ledger(channel):
+    with applying.after_ledger(channel):
         for one, other, same in (*judged, *_word_for_word(named.values())):
             topics.link(channel.db, one.number, other.number, same=same)
 
 
 def link_commitments(channel: Channel, model: NoteModel, episode: int) -> None:
     """Ask the model which open commitments are reported as done. A backlog brings the report first."""
-    erasure.apply_ledger(channel)
+    applying.apply_ledger(channel)
     waiting, reports = _commitments_and_reports(channel, episode)
     if not waiting or not reports:
         return
     notes = {name: one.note for name, one in waiting.items()}
     lines = f"# Open commitments\n{_listed_notes(notes)}# Reports\n{_listed_notes(reports)}"
     found = ask(model, "fulfilment", lines, Fulfilments).fulfilments
-    with erasure.after_ledger(channel):
+    with applying.after_ledger(channel):
         for pair in found:
             one, report = waiting.get(pair.commitment), reports.get(pair.report)
             follows = one and report and one.note.order[:2] < report.order[:2]

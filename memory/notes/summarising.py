@@ -1,15 +1,16 @@
 """The rolling summary: when it is worth writing again, and writing it."""
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
-from memory.erasure import forgotten_words
+from memory.erasure import applying, forgotten_words
 from memory.language.masking import mask
 from memory.language.tokens import Factors
 from memory.notes.model import BadReply, Declined, NoteModel, SummaryReply, ask
 from memory.prompting.packing import Packer
 from memory.prompting.renderer import PromptRenderer
-from memory.store import episodes, passages, provenance, summary
-from memory.store.passages import Passage
+from memory.store import provenance
+from memory.store.derived import episodes, summary
+from memory.store.talk import passages
+from memory.store.talk.passages import Passage
 
 NOTES = 300
 INPUT_TOKENS = 6000
@@ -43,7 +44,7 @@ def summarise(channel: Channel, model: NoteModel) -> None:
         failures = summary.MAX_ATTEMPTS if isinstance(reply, Declined) else summary.get(db).failures + 1
         summary.mark_outdated(db, failures)
         raise
-    with erasure.after_ledger(channel):
+    with applying.after_ledger(channel):
         if provenance.is_intact(db, renderer.seen):
             kept = forgotten_words.taken_out_of(mask(text or "")[:MAX_CHARS], channel.marks)
             summary.save(db, kept, renderer.seen)

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from memory.channel import Channel
-from memory.erasure import apply as erasure
-from memory.notes import episode, pictures, summarising
+from memory.erasure import applying
+from memory.notes import describing, episode, summarising
 from memory.notes.model import BadReply, NoteModel
-from memory.store import episodes, files, picture_queue, summary
+from memory.store.derived import episodes, summary
+from memory.store.talk import pictures
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class MissingNotes:
 
 def missing(channel: Channel) -> MissingNotes:
     count, size = episodes.without_notes(channel.db)
-    images = files.count_undescribed(channel.db, failed_too=True)
+    images = pictures.count_undescribed(channel.db, failed_too=True)
     return MissingNotes(count, size, images, int(count > 0 or summary.get(channel.db).outdated))
 
 
@@ -51,20 +52,20 @@ def claim(
     channel: Channel, busy: Sequence[Piece] = (), *, backlog: bool, backlog_stalled: bool = False
 ) -> Piece | None:
     """The next piece of the backlog, or else of current work, beside the channel's `busy` ones."""
-    picture_queue.drop_misdated_leases(channel.db, channel.clock())
+    pictures.drop_misdated_leases(channel.db, channel.clock())
     if number := episodes.claim(channel.db, channel.clock(), backlog=backlog):
         return Piece("episode", backlog, number)
     if not backlog and _summary_is_next(channel, busy, backlog_stalled=backlog_stalled):
         return Piece("summary", backlog)
     if _picture_is_next(channel, backlog=backlog):
         describing = sum(piece.kind == "picture" for piece in busy)
-        return Piece("picture", backlog) if files.count_undescribed(channel.db) > describing else None
+        return Piece("picture", backlog) if pictures.count_undescribed(channel.db) > describing else None
     return None
 
 
 def do(channel: Channel, piece: Piece, model: NoteModel) -> bool:
     """False if nothing was left of the piece to do. A bad reply costs only that piece."""
-    erasure.apply_ledger(channel)
+    applying.apply_ledger(channel)
     try:
         match piece.kind:
             case "episode":
@@ -72,7 +73,7 @@ def do(channel: Channel, piece: Piece, model: NoteModel) -> bool:
             case "summary":
                 summarising.summarise(channel, model)
             case "picture":
-                return pictures.describe(channel, model)
+                return describing.describe(channel, model)
     except BadReply as reason:
         log.warning("No notes were taken for a part of %s: %s.", channel.id, reason)
     return True
@@ -90,7 +91,7 @@ def next_due(channel: Channel, *, backlog: bool) -> datetime | None:
     times = [episodes.next_claim(db, now, backlog=backlog)]
     times += [now] * _picture_is_next(channel, backlog=backlog)
     if not backlog:
-        times += [later if (later := files.next_due(db)) and later > now else None]
+        times += [later if (later := pictures.next_due(db)) and later > now else None]
         times += [episodes.next_quiet(db, now), now + SUMMARY_RECHECK if summary.get(db).due else None]
     return min(filter(None, times), default=None)
 
@@ -98,7 +99,7 @@ def next_due(channel: Channel, *, backlog: bool) -> datetime | None:
 def retry_now(channel: Channel) -> None:
     """Give whatever has failed one more attempt, at once."""
     episodes.retry_now(channel.db)
-    files.retry_now(channel.db)
+    pictures.retry_now(channel.db)
     if summary.get(channel.db).failures:
         summary.mark_outdated(channel.db, summary.MAX_ATTEMPTS - 1)
 
@@ -115,5 +116,5 @@ def _summary_is_next(channel: Channel, busy: Sequence[Piece], *, backlog_stalled
 
 def _picture_is_next(channel: Channel, *, backlog: bool) -> bool:
     now = channel.clock()
-    posted = picture_queue.next_posted(channel.db, now)
+    posted = pictures.next_posted(channel.db, now)
     return posted is not None and (posted < now - episodes.CURRENT) == backlog

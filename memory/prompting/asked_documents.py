@@ -15,11 +15,12 @@ from memory.prompting.packing import Packer
 from memory.search.across import Results
 from memory.search.matching import MAX_QUERY_CHARS
 from memory.search.question import Question
-from memory.store import documents, extents, passages, provenance
-from memory.store.documents import StoredFile
-from memory.store.files import WHY_SKIPPED
-from memory.store.passages import Kind, Passage
+from memory.store import provenance
 from memory.store.provenance import Seen
+from memory.store.talk import documents, passages, ranges
+from memory.store.talk.documents import StoredFile
+from memory.store.talk.files import WHY_SKIPPED
+from memory.store.talk.passages import Kind, Passage
 
 JUST_BEFORE = 5  # messages, among which "this document" is looked for. A bare "this" is the last one
 MAX_LINKS = 5
@@ -91,7 +92,7 @@ class AskedDocuments(Focus):
 
         def holding(channel: Channel) -> list[Passage]:
             own = {one.id: one for one in self.passages if one.channel == channel.number}
-            return [own[passage] for passage in extents.matching(channel.db, list(own), words)]
+            return [own[passage] for passage in ranges.matching(channel.db, list(own), words)]
 
         by_words = self._channels.read(holding, self._channels.numbered({p.channel for p in self.passages}))
         by_meaning = [p for p in found.passages if words and p in self._own and p not in found.weak]
@@ -133,7 +134,7 @@ def _files_pointed_at(channels: ChannelSet, question: Question) -> list[tuple[Ch
     among = JUST_BEFORE if intents.speaks_of_a_document(text) else int(intents.points_at_something(text))
     if not (among or intents.asks_for_a_summary(text)):
         return []
-    last = extents.last_with_files(here.db, question.message, question.thread, among or JUST_BEFORE)
+    last = ranges.last_with_files(here.db, question.message, question.thread, among or JUST_BEFORE)
     shared = _files_of(here, last)
     return shared if among else [(here, file) for _, file in shared if _is_called(file, text)]
 
@@ -161,7 +162,7 @@ def _linked(channels: ChannelSet, question: Question) -> list[tuple[str, list[Pa
 
 
 def _thread(channels: ChannelSet, among: list[Channel], message: str, asking: str | None) -> list[Passage]:
-    read = channels.read(lambda one: passages.fetch(one.db, extents.thread_of(one.db, message)), among)
+    read = channels.read(lambda one: passages.fetch(one.db, ranges.thread_of(one.db, message)), among)
     return [passage for passage in chain(*read.values()) if passage.message != asking]
 
 
@@ -170,7 +171,7 @@ def _by_address(channels: ChannelSet, text: str) -> list[tuple[str, str]]:
     urls = list(dict.fromkeys(_ADDRESS.findall(text)))[:MAX_LINKS]
     if not urls:
         return []
-    found = channels.read(lambda one: [(one.id, extents.at_address(one.db, url)) for url in urls])
+    found = channels.read(lambda one: [(one.id, ranges.at_address(one.db, url)) for url in urls])
     return [(channel, message) for channel, message in chain(*found.values()) if message]
 
 

@@ -5,10 +5,11 @@ from datetime import datetime
 from memory.channel_set import ChannelSet
 from memory.prompting import importance
 from memory.records import Author
-from memory.store import commitments, facts, passages
 from memory.store.database import Database
-from memory.store.facts import Fact
-from memory.store.passages import Kind, Passage
+from memory.store.derived import commitments, facts
+from memory.store.derived.facts import Fact
+from memory.store.talk import passages
+from memory.store.talk.passages import Kind, Passage
 
 NOTES = 600  # the newest; it bounds the work, however much was said
 COMMITMENTS = 12

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from memory.channel_set import ChannelSet
-from memory.erasure import apply as erasure
+from memory.erasure import applying
 from memory.errors import LoreError
 from memory.language.cleaning import safe
 from memory.language.quoting import quoted
@@ -24,10 +24,12 @@ from memory.search import across
 from memory.search.across import Results
 from memory.search.matching import Embedding
 from memory.search.question import Question
-from memory.store import facts, files, passages, provenance, summary
-from memory.store.facts import Fact
-from memory.store.passages import Passage
+from memory.store import provenance
+from memory.store.derived import facts, summary
+from memory.store.derived.facts import Fact
 from memory.store.provenance import Seen
+from memory.store.talk import passages, pictures
+from memory.store.talk.passages import Passage
 
 MIN_ROOM = 120  # tiktoken's tokens for the time, the asker and the start of a question
 ENVELOPE = 12  # tokens for roles and the seams between blocks
@@ -67,7 +69,7 @@ QUESTION = LayerSpec("question", 0.7, "# Question\n", "its end")
 
 def compose(channels: ChannelSet, question: Question, budget: Budget) -> Prompt:
     if channels.here:
-        erasure.apply_ledger(channels.here)
+        applying.apply_ledger(channels.here)
     draft = _Draft(channels, replace(question, text=safe(question.text)), budget)
     while (prompt := draft.written()).tokens > budget.tokens:  # the lines' counts add up only roughly
         draft.trim(prompt.tokens - budget.tokens)
@@ -289,9 +291,9 @@ class _Draft:
     def _pictures(self, messages: list[str]) -> list[tuple[str, Picture]]:
         found = []
         if self.here:
-            illustrated = files.with_pictures(self.here.db, messages)
+            illustrated = pictures.among(self.here.db, messages)
             self.unnumbered |= provenance.of_messages(self.here.db, illustrated)
-            found = files.pictures(self.here.db, illustrated)
+            found = pictures.of_messages(self.here.db, illustrated)
         room, chosen = self._open(PICTURES, len(found)), []
         for author, name, picture in found:
             caption = f"# Image from {self.packer.renderer.name(author)}\n  {quoted(name[:MAX_FILE_NAME])}\n"

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from memory.store.passages import Kind, Passage
+from memory.store.talk.passages import Kind, Passage
 
 ThreadKey = tuple[int, str]
 

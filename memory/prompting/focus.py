@@ -6,8 +6,8 @@ from typing import Literal
 
 from memory.prompting.packing import Packer
 from memory.search.across import Results
-from memory.store.passages import Passage
 from memory.store.provenance import Seen
+from memory.store.talk.passages import Passage
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from memory.prompting.focus import Coverage, Focus
 from memory.prompting.packing import Packer
 from memory.search.across import Results
 from memory.search.findings import Finding, Findings
-from memory.store import passages
-from memory.store.passages import Passage
+from memory.store.talk import passages
+from memory.store.talk.passages import Passage
 
 # Characters kept on either side of the decisive words, in the order tried. The first keeps any passage whole.
 MARGINS = (1200, 300, 150, 75, 40, 15)

@@ -4,9 +4,9 @@ import math
 import re
 
 from memory.records import Role
-from memory.store import passages
 from memory.store.database import Database
-from memory.store.passages import Passage
+from memory.store.talk import passages
+from memory.store.talk.passages import Passage
 
 ENGLISH_DECISIONS = "must|decide|decided|decision|agreed|deadline|never|always|important"
 CHINESE_DECISIONS = "必须|结论|决定|确定|截止|不能|重要"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from memory.language.tokens import Factors
 from memory.prompting.details import Details, ThreadKey, thread_of
 from memory.prompting.renderer import PromptRenderer
-from memory.store.facts import Fact
-from memory.store.passages import Passage
+from memory.store.derived.facts import Fact
+from memory.store.talk.passages import Passage
 
 # Stands in for line numbers, which are given only once the lines are in order.
 _ANY_NUMBER = 999

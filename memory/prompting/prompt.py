@@ -11,9 +11,9 @@ from memory.prompting.renderer import PromptRenderer
 from memory.prompting.strategies import Strategy
 from memory.records import Picture
 from memory.store import provenance
-from memory.store.facts import Fact
-from memory.store.passages import Passage
+from memory.store.derived.facts import Fact
 from memory.store.provenance import Seen
+from memory.store.talk.passages import Passage
 
 
 @dataclass(frozen=True)

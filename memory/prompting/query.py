@@ -7,7 +7,7 @@ from memory.language import terms
 from memory.prompting.recent import Recent
 from memory.search.matching import MAX_QUERY_CHARS, Query
 from memory.search.question import Question
-from memory.store import passages
+from memory.store.talk import passages
 
 # Enough to name the subject. More of the talk before would drown the question.
 CONTEXT_TURNS, CONTEXT_CHARS = 3, 200

@@ -3,9 +3,9 @@
 from memory.channel import Channel
 from memory.language.tokens import Factors
 from memory.prompting.renderer import PromptRenderer
-from memory.store import conversations, passages
-from memory.store.facts import Fact
-from memory.store.passages import Passage
+from memory.store.derived.facts import Fact
+from memory.store.talk import conversations, passages
+from memory.store.talk.passages import Passage
 
 REACH = 40  # passages in one direction; the room usually ends it sooner
 SHOWN_CHARS = 60  # of a line that the model has already: enough to follow the talk

@@ -9,9 +9,9 @@ from memory.language.terms import is_pleasantry
 from memory.prompting import importance
 from memory.prompting.strategies import Strategy
 from memory.search.question import Question
-from memory.store import messages, passages
 from memory.store.database import Database
-from memory.store.passages import Passage
+from memory.store.talk import messages, passages
+from memory.store.talk.passages import Passage
 
 # After this much quiet a question is unlikely to go on from the last talk, and recall needs the room more.
 STALE_AFTER = timedelta(hours=3)

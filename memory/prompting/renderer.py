@@ -17,10 +17,11 @@ from memory.channel_set import ChannelSet
 from memory.language.quoting import indented, quoted
 from memory.prompting.details import Details, ThreadKey, thread_of
 from memory.records import Author, Role, Source
-from memory.store import people, provenance
-from memory.store.facts import Fact
-from memory.store.passages import Kind, Passage
+from memory.store import provenance
+from memory.store.derived.facts import Fact
 from memory.store.provenance import Seen
+from memory.store.talk import people
+from memory.store.talk.passages import Kind, Passage
 
 MAX_NAME = 60
 MAX_EMOJI, MAX_EMOJI_NAME = 2, 24  # on a line

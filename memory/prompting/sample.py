@@ -12,9 +12,9 @@ from memory.prompting import texts
 from memory.prompting.focus import Coverage, Focus
 from memory.search.matching import MAX_QUERY_CHARS
 from memory.search.question import Question
-from memory.store import extents, passages
-from memory.store.extents import Extent
-from memory.store.passages import Passage
+from memory.store.talk import passages, ranges
+from memory.store.talk.passages import Passage
+from memory.store.talk.ranges import Extent
 
 CLOCK_SKEW = timedelta(minutes=5)  # a platform may stamp its newest message later than our now
 
@@ -38,7 +38,7 @@ class Talk:
         return Extent(without=without, dm=dm)
 
     def _count(self) -> int:
-        return sum(self._channels.read(lambda one: extents.count_messages(one.db, self.extent(one))).values())
+        return sum(self._channels.read(lambda one: ranges.count_messages(one.db, self.extent(one))).values())
 
 
 class Sample(Focus):
@@ -48,7 +48,7 @@ class Sample(Focus):
         self._talk = talk = Talk(channels, question)
         self._whole: list[Passage] = []
         if talk.total <= most_lines:
-            each = channels.read(lambda one: passages.fetch(one.db, extents.spoken(one.db, talk.extent(one))))
+            each = channels.read(lambda one: passages.fetch(one.db, ranges.spoken(one.db, talk.extent(one))))
             self._whole = list(chain(*each.values()))
 
     def further(self) -> list[Passage]:
@@ -57,7 +57,7 @@ class Sample(Focus):
     def coverage(self, shown: Sequence[Passage]) -> Coverage | None:
         def count(channel: Channel) -> int:
             seqs = [one.seq for one in shown if one.channel == channel.number and not one.is_note]
-            return extents.count_among(channel.db, self._talk.extent(channel), seqs)
+            return ranges.count_among(channel.db, self._talk.extent(channel), seqs)
 
         seen = sum(self._channels.read(count).values())
         return Coverage("sample", seen, self._talk.total) if seen < self._talk.total else None

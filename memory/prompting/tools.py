@@ -16,7 +16,7 @@ from memory.prompting.renderer import PromptRenderer
 from memory.search import across
 from memory.search.narrowing import narrowed_query
 from memory.search.question import Question
-from memory.store.passages import Passage
+from memory.store.talk.passages import Passage
 
 ROUNDS = 3
 TOOL_ALLOWANCE = 6000  # tokens, for all the rounds' calls and results together

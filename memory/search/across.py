@@ -16,9 +16,10 @@ from memory.search.across_shortlist import shortlist
 from memory.search.hybrid import LINE_OVERHEAD, MAX_FACTS, PASSAGES_PER_MESSAGE, Found
 from memory.search.matching import MAX_QUERY_CHARS, Embedding, Query
 from memory.search.question import Question
-from memory.store import facts, passages, people
-from memory.store.facts import Fact
-from memory.store.passages import Passage
+from memory.store.derived import facts
+from memory.store.derived.facts import Fact
+from memory.store.talk import passages, people
+from memory.store.talk.passages import Passage
 
 # On a probe's scale. A channel that falls further below the best is unrelated.
 GAP = 0.15

@@ -14,10 +14,10 @@ from memory.language import terms
 from memory.language.periods import Period
 from memory.search.across_shortlist import NEAREST, PERIOD_BONUS, Shortlisted, Wanted, unit
 from memory.search.matching import Flags
-from memory.store import keywords, sketches, vectors
 from memory.store.database import Database, Ids
-from memory.store.sketches import ProbedPassage
-from memory.store.vectors import Floats
+from memory.store.talk import keywords, sketches, vectors
+from memory.store.talk.sketches import ProbedPassage
+from memory.store.talk.vectors import Floats
 
 # A score is a cosine with these added.
 WORDS = 0.4  # for holding every term

@@ -15,9 +15,9 @@ from memory.language import terms
 from memory.language.periods import Period, periods_in
 from memory.language.specificity import specificity
 from memory.search.matching import CONTEXT_WEIGHT, MAX_TERMS, Embedding, Query
-from memory.store import vocabulary
 from memory.store.database import Ids
-from memory.store.vectors import Floats
+from memory.store.talk import vocabulary
+from memory.store.talk.vectors import Floats
 
 log = logging.getLogger(__name__)
 

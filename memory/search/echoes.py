@@ -13,9 +13,9 @@ from memory.language import terms
 from memory.language.specificity import specificity
 from memory.search.matching import Places
 from memory.search.surroundings import top
-from memory.store import keywords, passages
 from memory.store.database import Database
-from memory.store.vectors import Floats
+from memory.store.talk import keywords, passages
+from memory.store.talk.vectors import Floats
 
 SOURCES = 20  # passages whose words are read
 # A link is often pasted a line before or after what is said of it.

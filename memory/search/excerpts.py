@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from memory.language import terms
-from memory.store.passages import Kind, Passage
+from memory.store.talk.passages import Kind, Passage
 
 # In letters and digits. People seldom type so much, and a part needs enough around it to be understood.
 LONG, EXCERPT = 600, 320

@@ -19,10 +19,11 @@ from memory.search import matching, ranking
 from memory.search.excerpts import excerpt
 from memory.search.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Flags, Match, Places, Query
 from memory.search.question import Question
-from memory.store import commitments, facts, passages
-from memory.store.facts import Fact
-from memory.store.passages import Passage
-from memory.store.vectors import Floats
+from memory.store.derived import commitments, facts
+from memory.store.derived.facts import Fact
+from memory.store.talk import passages
+from memory.store.talk.passages import Passage
+from memory.store.talk.vectors import Floats
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from memory.index.timeline import Timeline
 from memory.language import terms
 from memory.language.periods import Period, in_every_year, periods_in
 from memory.language.specificity import specificity
-from memory.store import keywords, messages, people, vectors
-from memory.store.vectors import Floats
+from memory.store.talk import keywords, messages, people, vectors
+from memory.store.talk.vectors import Floats
 
 Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]

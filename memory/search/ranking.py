@@ -14,7 +14,7 @@ from memory.search.matching import Match, Places
 from memory.search.signals import Leads, Signals
 from memory.search.surroundings import on_the_subject, top
 from memory.store.database import Database
-from memory.store.vectors import Floats
+from memory.store.talk.vectors import Floats
 
 # Log-odds, for a line that says it and for one that belongs to the talk.
 # docs/benchmarks.md says how they were fitted and confirmed.

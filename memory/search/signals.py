@@ -8,7 +8,7 @@ import numpy as np
 from memory.index.timeline import Timeline
 from memory.search.matching import Match, Places
 from memory.search.surroundings import surroundings, top, words_in_exchange
-from memory.store.vectors import Floats
+from memory.store.talk.vectors import Floats
 
 SEEDS = 60  # the best matches, whose surroundings join the pool
 STATEMENT = 0.5  # how much less likely than a question it is to be replied to

@@ -6,7 +6,7 @@ import numpy as np
 
 from memory.index.timeline import NOBODY, Timeline
 from memory.search.matching import Flags, Match, Places
-from memory.store.vectors import Floats
+from memory.store.talk.vectors import Floats
 
 REACH = 30  # messages on either side
 FADE = 22  # the distance in messages at which a neighbour counts for 1/e

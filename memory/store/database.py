@@ -18,7 +18,7 @@ import numpy as np
 import sqlite_utils
 from numpy.typing import NDArray
 
-from memory.errors import Damaged, StorageError
+from memory.errors import Damaged, LoreError, StorageError
 from memory.language.literal import comparable
 from memory.language.terms import as_typed
 
@@ -45,6 +45,7 @@ _DAMAGE_WITHOUT_ITS_CODE = (
     "unsupported file format",
     "invalid fts5 file format",
 )
+OLDEST = (3, 35)  # the first with RETURNING
 
 
 def moment(seconds: float) -> datetime:
@@ -256,3 +257,12 @@ def _bound(value: object) -> object:
     if isinstance(value, datetime):
         return value.timestamp()
     return json.dumps(value) if isinstance(value, list) else value
+
+
+def check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST:
+        found, needed = (".".join(map(str, version)) for version in (sqlite3.sqlite_version_info, OLDEST))
+        raise LoreError(
+            f"This Python has SQLite {found}, and Lore needs {needed} or later; "
+            "use a newer system or Python, or run Lore in Docker."
+        )

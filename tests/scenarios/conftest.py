@@ -5,7 +5,8 @@ import pytest
 
 from adapters.discord import history as discord_history
 from bot import alerts
-from bot.chat import commands_in_flight, sync
+from bot.routing import commands_in_flight
+from bot.sync import history
 from bot.upkeep import worker
 from tests.scenarios.running_lore import Lore
 from tests.wire.discord import DiscordStage
@@ -34,8 +35,8 @@ def clock():
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(sync, "PAUSE", 0.1)
-    monkeypatch.setattr(sync, "IN_FLIGHT", timedelta())
+    monkeypatch.setattr(history, "PAUSE", 0.1)
+    monkeypatch.setattr(history, "IN_FLIGHT", timedelta())
     monkeypatch.setattr(worker, "ROUND", 0.3)
     monkeypatch.setattr(commands_in_flight, "OVERTAKEN", 0.05)
     monkeypatch.setattr(alerts, "RETRY", 0.05)

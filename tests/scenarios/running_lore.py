@@ -11,8 +11,8 @@ import pytest
 from bot import platforms
 from bot.service import Service
 from memory.admin import counts
-from memory.store import messages
 from memory.store.marks import NEVER
+from memory.store.talk import messages
 from tests.support.channels import workspace_of
 from tests.wire.claude import Request
 from tests.wire.stage import Shown, until

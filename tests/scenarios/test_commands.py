@@ -6,7 +6,7 @@ from string import Formatter
 import pytest
 
 from bot.notices import catalogue
-from memory.store import facts
+from memory.store.derived import facts
 from tests.scenarios.running_lore import ago, citing, only_on
 from tests.support.channels import on_disk, workspace_of
 from tests.wire.stage import until

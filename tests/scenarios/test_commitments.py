@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.chat import digests
+from bot.features.digests import sending
 from tests.scenarios.running_lore import ago, only_on
 from tests.support.claude_scripts import talk_of
 from tests.wire.stage import until
@@ -40,7 +40,7 @@ async def test_a_dm_lists_only_the_callers_own(lore, promised):
 
 @only_on("slack")
 async def test_a_digest_holds_a_commitment_from_before_its_period(lore, promised, claude, clock, monkeypatch):
-    monkeypatch.setattr(digests, "ROUND", 0.1)
+    monkeypatch.setattr(sending, "ROUND", 0.1)
     await lore.restart()
     await lore.command("general", "root", f"/lore digest daily {ago(hours=-6):%H:%M}")
     await lore.hear("general", "mei", "We decided to launch on Friday")

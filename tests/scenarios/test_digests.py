@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.chat import digests
+from bot.features.digests import sending
 from tests.scenarios.running_lore import ago, citing, only_on, thinking
 from tests.support.channels import on_disk
 from tests.wire.claude import Fails
@@ -13,7 +13,7 @@ from tests.wire.stage import until
 
 @pytest.fixture(autouse=True)
 def short_rounds(monkeypatch):
-    monkeypatch.setattr(digests, "ROUND", 0.1)
+    monkeypatch.setattr(sending, "ROUND", 0.1)
 
 
 def later():
@@ -154,13 +154,13 @@ async def test_a_refused_digest_is_not_retried_and_the_next_one_covers_it(lore, 
 
 async def test_a_personal_digest_outlasts_a_failed_look_up(lore, stage, clock, configure, monkeypatch):
     configure(LORE_REACH="workspace")
-    monkeypatch.setattr(digests, "EMPTY_ROUNDS", 10_000)
+    monkeypatch.setattr(sending, "EMPTY_ROUNDS", 10_000)
     await lore.start("general")
     await lore.hear("general", "mei", "We decided to launch on Friday")
     await lore.command("dm-mei", "mei", f"/lore digest {later()}")
     with stage.failing_lookups():
         clock.advance(days=1)
-        await asyncio.sleep(5 * digests.ROUND)
+        await asyncio.sleep(5 * sending.ROUND)
     assert len(await until(lambda: sent(lore, "dm-mei"))) == 1
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from adapters.discord import history as discord_history
 from adapters.exports.formats import read_export
-from bot.chat import sync
 from bot.ops.import_export import Importer
+from bot.sync import history
 from tests.scenarios.running_lore import ago, only_on
 from tests.scenarios.test_history import fill, notes
 from tests.support.channels import workspace_of
@@ -187,4 +187,6 @@ async def test_idle_channel_stays_in_step_with_its_file_shut(lore, stage, clock)
     clock.advance(hours=2)
     with db.lock:  # which would stop whatever opened the file
         await until(lambda: workspace.db.value("SELECT count(*) FROM synced"))
-    assert clock() - lore.memory("general").sync_state().synced_until < sync.UNNOTICED + timedelta(minutes=1)
+    assert clock() - lore.memory("general").sync_state().synced_until < history.UNNOTICED + timedelta(
+        minutes=1
+    )

@@ -3,7 +3,7 @@
 import pytest
 
 from bot import listener
-from bot.chat import commands_in_flight
+from bot.routing import commands_in_flight
 from tests.scenarios.running_lore import ago, only_on
 from tests.support.channels import workspace_of
 from tests.wire.stage import until

@@ -6,7 +6,7 @@ from PIL import Image
 
 from bot.ops.documents import DocumentImporter
 from bot.ops.import_export import Report
-from memory.store import documents
+from memory.store.talk import documents
 from tests.scenarios.running_lore import ago, only_on
 from tests.support.channels import on_disk, person, workspace_of
 from tests.support.sample_files import (

@@ -7,7 +7,7 @@ from datetime import time
 import pytest
 
 from adapters.slack import api
-from bot.chat import digests
+from bot.features.digests import sending
 from memory.language.rhythms import Rhythm
 from tests.scenarios.running_lore import ago, only_on, thinking
 from tests.wire.stage import until
@@ -18,7 +18,7 @@ pytestmark = only_on("slack")
 @pytest.fixture(autouse=True)
 def wide(configure, monkeypatch):
     configure(LORE_REACH="workspace")
-    monkeypatch.setattr(digests, "ROUND", 0.1)
+    monkeypatch.setattr(sending, "ROUND", 0.1)
 
 
 @pytest.mark.parametrize("live", [True, False])

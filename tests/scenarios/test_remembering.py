@@ -1,6 +1,6 @@
 """What is kept, for whom, and what is not."""
 
-from memory.store import messages
+from memory.store.talk import messages
 from tests.scenarios.running_lore import ago, citing, only_on
 from tests.support.channels import chatter, on_disk, workspace_of
 from tests.wire.stage import until

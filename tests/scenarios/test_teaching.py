@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.commands import offers
+from bot.features.teaching import offers
 from tests.scenarios.running_lore import ago, citing, only_on
 from tests.support.channels import on_disk, workspace_of
 from tests.wire.stage import until

@@ -2,8 +2,7 @@
 
 import pytest
 
-from bot.answering import thorough
-from memory.notes import survey
+from bot.features.thorough import reading
 from tests.scenarios.running_lore import citing, only_on
 from tests.support.channels import chatter, on_disk
 from tests.support.claude_scripts import picking
@@ -65,8 +64,8 @@ async def test_the_pass_ends_when_its_askers_access_does(busy, stage, claude, cl
         clock.advance(minutes=2)
         return {"lines": []}
 
-    monkeypatch.setattr(thorough, "READERS", 1)
-    monkeypatch.setattr(survey, "PART_LINES", 2)
+    monkeypatch.setattr(reading, "READERS", 1)
+    monkeypatch.setattr(reading, "PART_LINES", 2)
     claude.notes["RelevantLines"] = slowly
     offer = await busy.command("general", "mei", "/lore thorough list every venue")
     done = await busy.press(offer.card, "Confirm", "mei")

@@ -3,7 +3,8 @@
 import asyncio
 import threading
 
-from memory.store import keywords, state
+from memory.store import state
+from memory.store.talk import keywords
 from tests.scenarios.running_lore import ago, only_on
 from tests.wire.claude import Says
 from tests.wire.stage import until

@@ -17,7 +17,8 @@ from memory.prompting.strategies import STRATEGIES
 from memory.records import Author, ChannelInfo, Message, Pin, Role
 from memory.search import hybrid as search
 from memory.search.question import Question
-from memory.store import provenance, summary
+from memory.store import provenance
+from memory.store.derived import summary
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)  # a Monday
 

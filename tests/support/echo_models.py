@@ -5,9 +5,9 @@ import re
 
 from memory.api import STRATEGIES, Budget, Question
 from memory.language.tokens import Factors
-from memory.notes import taking as notes
+from memory.notes import taking
 from memory.records import Author, Role
-from memory.store import episodes
+from memory.store.derived import episodes
 
 LORE = Author("local:lore", "Lore", Role.LORE)
 
@@ -57,7 +57,7 @@ class EchoNoteModel:
 
 def take_notes(room, meanwhile=lambda request: None):
     episodes.close_finished(room.db, room.workspace.clock(), everything=True)
-    while notes.step(room.channel, EchoNoteModel(meanwhile)):
+    while taking.step(room.channel, EchoNoteModel(meanwhile)):
         pass
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from bot.model.note_taker import ClaudeNoteModel
 from bot.service import Service
-from memory.notes import taking as notes
+from memory.notes import taking
 from memory.records import LedgerEntry, Mark, Role
 from memory.search.question import Question
-from memory.store import episodes, facts
+from memory.store.derived import episodes, facts
 from tests.support.channels import SampleChannel, person, workspace_of
 
 
@@ -40,7 +40,7 @@ class ServedChannel(SampleChannel):
 
     async def step(self):
         return await to_thread(
-            notes.step, self.channel, ClaudeNoteModel(self.service.note_taker, self.channel.id)
+            taking.step, self.channel, ClaudeNoteModel(self.service.note_taker, self.channel.id)
         )
 
     def reply(self, question, text):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import LedgerEntry
-from memory.store import facts
+from memory.store.derived import facts
 
 
 def mark(room, kind, target="", *, everywhere=False):

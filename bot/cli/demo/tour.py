@@ -9,16 +9,16 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from bot.answering.answerer import Answer
-from bot.chat.asking import Asking, Occasion
-from bot.chat.reach import Reach
+from bot.answering.asking import Asking, Occasion
+from bot.answering.reach import Reach
 from bot.cli.asking import converse
 from bot.cli.console import opened, operator
 from bot.cli.demo.members import DemoPlatform
 from bot.cli.demo.screen import Screen
 from bot.cli.importing import load
 from bot.cli.tables import explain_prompt
-from bot.commands.forget import preview, report
-from bot.commands.remember import pin
+from bot.features.forget import preview, report
+from bot.features.teaching.remember import pin
 from bot.ops.import_export import Importer
 from bot.service import Service
 from memory.api import STRATEGIES, Question

@@ -5,7 +5,7 @@ import io
 
 from adapters.terminal import Terminal
 from bot.service import Service
-from memory.store.registry import EnrolmentState
+from memory.store.workspace.registry import EnrolmentState
 from tests.support.channels import chatter, person
 from tests.support.claude_scripts import fact, finding
 

@@ -9,9 +9,9 @@ import pytest
 from bot.model.endings import Unavailable
 from memory.erasure.purge import purge
 from memory.ingest import gate
-from memory.notes import taking as notes
+from memory.notes import taking
 from memory.records import Document, File, Picture, Section
-from memory.store import documents, files
+from memory.store.talk import documents, pictures
 from tests.support.channels import on_disk
 from tests.support.claude_scripts import asked_for, in_turn
 from tests.wire.claude import Fails, Says
@@ -85,7 +85,7 @@ async def test_image_that_cannot_be_described_waits_for_the_operator(office, cla
     post(office)
     await office.take_notes()
     assert len(asked_for(claude, "Description")) == attempts and asked_for(claude, "EpisodeNotes")
-    notes.retry_now(office.channel)
+    taking.retry_now(office.channel)
     await office.take_notes()
     assert "zeppelin" in office.prompt("What sold?").text
 
@@ -95,8 +95,10 @@ async def test_pixels_go_after_a_week_unless_they_still_await_a_description(offi
     await office.take_notes()
     waiting = post(office, name="other.png")
     clock.advance(days=8)
-    files.drop_old_pixels(office.db, clock())
-    assert [name for _, name, _ in files.pictures(office.db, [described.id, waiting.id])] == ["other.png"]
+    pictures.drop_old_pixels(office.db, clock())
+    assert [name for _, name, _ in pictures.of_messages(office.db, [described.id, waiting.id])] == [
+        "other.png"
+    ]
 
 
 def post_scan(office):
@@ -120,7 +122,7 @@ async def test_scanned_pages_are_read_at_once_and_take_their_places(office, clau
 
     claude.notes["Description"] = transcribe
     scan = post_scan(office)
-    assert [name for _, name, _ in files.pictures(office.db, [scan.id])] == [
+    assert [name for _, name, _ in pictures.of_messages(office.db, [scan.id])] == [
         "scan.pdf, page 1",
         "scan.pdf, page 3",
     ]
@@ -148,19 +150,19 @@ async def test_image_that_breaks_the_server_is_given_up_and_holds_up_no_other_no
     claude.notes["Description"] = lambda _: Fails(500)
     post(office)
     await office.take_notes()
-    assert asked_for(claude, "EpisodeNotes") and notes.next_due(office.channel, backlog=False) > clock()
-    for _ in range(files.MAX_ATTEMPTS - 1):
-        clock.now = notes.next_due(office.channel, backlog=False)
+    assert asked_for(claude, "EpisodeNotes") and taking.next_due(office.channel, backlog=False) > clock()
+    for _ in range(pictures.MAX_ATTEMPTS - 1):
+        clock.now = taking.next_due(office.channel, backlog=False)
         assert await office.step()
     clock.advance(days=1)
-    assert (await office.step(), notes.next_due(office.channel, backlog=False)) == (False, None)
+    assert (await office.step(), taking.next_due(office.channel, backlog=False)) == (False, None)
 
 
 @pytest.mark.parametrize("status", [401, 429, 529])
 async def test_being_turned_away_does_not_count_against_an_image(office, claude, clock, status):
     claude.notes["Description"] = lambda _: Fails(status)
     post(office)
-    for _ in range(files.MAX_ATTEMPTS):
+    for _ in range(pictures.MAX_ATTEMPTS):
         with pytest.raises(Unavailable):
             await office.step()
     claude.notes["Description"] = in_turn(DESCRIBED)

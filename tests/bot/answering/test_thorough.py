@@ -4,11 +4,10 @@ import re
 
 import pytest
 
-from bot.answering import thorough
 from bot.answering.answerer import unguarded
-from bot.answering.thorough import PassRefused, ThoroughPass
+from bot.features.thorough import reading
+from bot.features.thorough.reading import PassRefused, ThoroughPass
 from bot.model.endings import Unavailable
-from memory.notes import survey
 from memory.search.question import Question
 from tests.support.channels import START, person
 from tests.support.claude_scripts import picking
@@ -123,7 +122,7 @@ async def test_a_pass_in_which_nothing_is_read_gives_no_answer(office, claude):
 
 
 async def test_text_erased_during_the_pass_is_neither_sent_nor_answered_from(office, claude, monkeypatch):
-    monkeypatch.setattr(thorough, "READERS", 1)
+    monkeypatch.setattr(reading, "READERS", 1)
 
     async def erase_after_the_first_part():
         if len(readers(claude)) == 1:
@@ -136,7 +135,7 @@ async def test_text_erased_during_the_pass_is_neither_sent_nor_answered_from(off
 
 
 async def test_the_pass_ends_when_its_question_is_erased(office, claude, monkeypatch):
-    monkeypatch.setattr(thorough, "READERS", 1)
+    monkeypatch.setattr(reading, "READERS", 1)
     asked = office.say("Mei", f"@Lore {EVERY_VENUE}")
 
     async def erase_after_the_first_part():
@@ -149,8 +148,8 @@ async def test_the_pass_ends_when_its_question_is_erased(office, claude, monkeyp
 
 
 async def test_a_pass_over_the_limit_is_refused_unread(office, claude, monkeypatch):
-    monkeypatch.setattr(survey, "PART_LINES", 1)
-    monkeypatch.setattr(thorough, "MAX_PARTS", 100)
+    monkeypatch.setattr(reading, "PART_LINES", 1)
+    monkeypatch.setattr(reading, "MAX_PARTS", 100)
     with pytest.raises(PassRefused, match="too_much"):
         await read_all(office)
     assert not claude.requests

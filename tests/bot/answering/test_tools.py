@@ -7,7 +7,7 @@ import pytest
 
 from memory.prompting.tools import NEAR_MISSES, ROUNDS, TOOL_ALLOWANCE, tool_definitions
 from memory.records import Role
-from memory.store import messages
+from memory.store.talk import messages
 from tests.support.channels import SampleChannel, chatter, person
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Says

@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from adapters.platform import Posted
-from bot.chat.intake import Intake
-from bot.chat.languages import Languages
+from bot.languages import Languages
 from bot.notices import Notices
+from bot.sync.intake import Intake
 from memory.api import Memory
 from memory.errors import StorageError
 from tests.support.channels import chatter

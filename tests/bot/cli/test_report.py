@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.chat.weeks import weeks_of
+from bot.features.report.weeks import weeks_of
 from memory.api import ANSWER, ModelCall
 from memory.records import ChannelInfo
 from tests.bot.cli.test_chat import chat

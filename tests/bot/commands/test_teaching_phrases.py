@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.commands.teaching_phrases import correction_in, to_remember
+from bot.features.teaching.phrases import correction_in, to_remember
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ from anthropic.types import Model
 from bot.model.endings import Unavailable
 from bot.model.note_taker import ClaudeNoteModel
 from bot.prices import UNKNOWN, price_of
-from memory.notes import taking as notes
-from memory.store import episodes
-from memory.store.spending import DIGEST, THOROUGH, Limit, ModelCall, Total, Usage
+from memory.notes import taking
+from memory.store.derived import episodes
+from memory.store.workspace.spending import DIGEST, THOROUGH, Limit, ModelCall, Total, Usage
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Fails, Says
 
@@ -157,7 +157,7 @@ async def test_backlog_leaves_a_reserve_for_current_talk(open_office, claude, cl
     episodes.close_finished(office.db, clock())
     backlog = ClaudeNoteModel(office.service.note_taker, office.channel.id, backlog=True)
     with pytest.raises(Unavailable, match="backlog capped"):
-        while await asyncio.to_thread(notes.step, office.channel, backlog):
+        while await asyncio.to_thread(taking.step, office.channel, backlog):
             pass
     assert "older history" in caplog.text and spent(office) == pytest.approx(0.12)
     assert await office.step()

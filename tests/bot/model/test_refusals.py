@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.model.endings import Unavailable
-from memory.store import episodes
+from memory.store.derived import episodes
 from tests.support.claude_scripts import asked_for, fact, finding, in_turn
 from tests.wire.claude import Fails, Says
 

@@ -7,7 +7,7 @@ import pytest
 
 from bot.model.claude import PAUSE
 from bot.model.endings import Unavailable
-from memory.store import episodes
+from memory.store.derived import episodes
 from tests.support.claude_scripts import in_turn
 from tests.support.cli import exported, line
 from tests.wire.claude import Fails

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.model.claude import LONG_REPLY_TOKENS, REPLY_TOKENS
-from memory.store import episodes
+from memory.store.derived import episodes
 from tests.support.claude_scripts import in_turn
 from tests.wire.claude import Fails, Says
 

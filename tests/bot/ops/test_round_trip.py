@@ -9,8 +9,9 @@ from bot.ops.import_export import BATCH, Importer, export
 from memory.api import Memory
 from memory.ingest import gate
 from memory.records import Author, ChannelInfo, File, LedgerEntry, Mark, Role
-from memory.store import facts, messages
-from memory.store.registry import EnrolmentState
+from memory.store.derived import facts
+from memory.store.talk import messages
+from memory.store.workspace.registry import EnrolmentState
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer
 from tests.support.storage import edit, exported, mark, texts

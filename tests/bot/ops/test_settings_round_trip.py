@@ -10,7 +10,8 @@ from memory.api import Memory, Presence
 from memory.ingest import gate
 from memory.language.rhythms import Rhythm
 from memory.records import Mark, PinSource
-from memory.store import commitments, instructions, messages, selections
+from memory.store.derived import commitments, instructions
+from memory.store.talk import messages, selections
 from tests.support.channels import SampleChannel, on_disk, person, workspace_of
 from tests.support.cli import exported as saved
 from tests.support.cli import line

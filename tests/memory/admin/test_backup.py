@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from memory.erasure import plan as forgetting
+from memory import forgetting
 from memory.ingest import gate
 from memory.records import LedgerEntry, Mark
-from memory.store import facts, once, spending
-from memory.store.registry import EnrolmentState
+from memory.store.derived import facts
+from memory.store.workspace import once, spending
+from memory.store.workspace.registry import EnrolmentState
 from memory.workspace import Workspace
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer, take_notes

@@ -3,12 +3,13 @@ from functools import partial
 
 import pytest
 
+from memory import forgetting
 from memory.admin import counts
-from memory.erasure import plan as forgetting
 from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import Document, File, LedgerEntry, Mark, Picture, Section
-from memory.store import facts, files, messages
+from memory.store.derived import facts
+from memory.store.talk import messages, pictures
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import answer, take_notes
 from tests.support.storage import edit, forget, mark, number_of, statements, texts
@@ -205,7 +206,7 @@ def test_an_edit_keeps_the_files_that_it_does_not_remove(room):
     message = illustrated(room)
     edit(room, message, "look", files=message.files[1:])
     assert gone(room, "okapi17")
-    assert len(files.pictures(room.db, [message.id])) == 2
+    assert len(pictures.of_messages(room.db, [message.id])) == 2
     assert [file.text for file in messages.get(room.db, message.id).files] == ["A drawing of tapir23", ""]
 
 

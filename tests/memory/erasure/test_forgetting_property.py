@@ -14,13 +14,13 @@ import pytest
 from adapters.exports.jsonl import line_of
 from adapters.exports.rows import Entry
 from bot.ops.import_export import Importer, export
+from memory import forgetting
 from memory.admin import backup
-from memory.erasure import plan as forgetting
 from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import File, Mark, Message, Pin
 from memory.search import hybrid as search
-from memory.store import facts
+from memory.store.derived import facts
 from tests.support.channels import SampleChannel, person, workspace_of
 from tests.support.echo_models import answer, take_notes
 from tests.support.storage import forget, mark, version

@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 
-from memory.erasure import plan as forgetting
+from memory import forgetting
 from memory.erasure.purge import purge, purge_if_due
 from memory.ingest import details, gate
 from memory.records import Mark, Role
-from memory.store import facts, messages, passages, provenance, state, topics
+from memory.store import provenance, state
+from memory.store.derived import facts, topics
+from memory.store.talk import messages, passages
 from tests.support.channels import on_disk, person
 from tests.support.echo_models import LORE, answer, take_notes
 from tests.support.storage import edit, forget, mark, number_of, statements, texts

@@ -5,10 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from memory.erasure import forgotten_words, plan
+from memory import forgetting
+from memory.erasure import forgotten_words
 from memory.ingest import gate
 from memory.records import File
-from memory.store import messages
+from memory.store.talk import messages
 from tests.support.channels import on_disk
 from tests.support.storage import forget, texts
 
@@ -17,14 +18,14 @@ from tests.support.storage import forget, texts
 def test_either_chinese_script_finds_the_other(room, said, typed):
     room.say("Mei", said)
     room.pin(said)
-    forget(room, plan.words(room.channel, typed))
+    forget(room, forgetting.words(room.channel, typed))
     assert not on_disk(room.workspace.folder, said[:3])
 
 
 def test_words_that_only_the_summary_holds_are_erased_and_kept_out_of_the_next(room):
     room.say("Mei", "Tom's last day is Friday")
     room.summary = "Tom is being fired. The launch is in May."
-    found = plan.words(room.channel, "Being Fired")
+    found = forgetting.words(room.channel, "Being Fired")
     assert (found.summary, found.messages) == (True, 0)
     forget(room, found)
     assert (room.summary, on_disk(room.workspace.folder, "fired")) == (None, False)

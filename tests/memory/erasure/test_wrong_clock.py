@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
+from memory import forgetting
 from memory.admin import backup
 from memory.api import Job
-from memory.erasure import plan as forgetting
 from memory.records import LedgerEntry, Mark
 from tests.support.storage import forget, mark, texts
 

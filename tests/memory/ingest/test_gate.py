@@ -7,7 +7,7 @@ import pytest
 from memory.ingest import gate
 from memory.ingest.gate import Outcome
 from memory.records import ChannelInfo, Document, File, LedgerEntry, Mark, Pin, Role, Section
-from memory.store import messages, people
+from memory.store.talk import messages, people
 from tests.support.channels import SampleChannel, on_disk, person
 from tests.support.echo_models import LORE, answer
 from tests.support.storage import edit, mark, statements, texts, version

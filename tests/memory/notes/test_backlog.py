@@ -16,9 +16,10 @@ from bot.upkeep.note_run import NoteRun
 from memory.ingest import gate
 from memory.notes.summarising import PATIENCE
 from memory.records import Document, File, Picture, Section
-from memory.store import episodes, files
-from memory.store.episodes import Backlog
-from memory.store.registry import EnrolmentState
+from memory.store.derived import episodes
+from memory.store.derived.episodes import Backlog
+from memory.store.talk import pictures
+from memory.store.workspace.registry import EnrolmentState
 from tests.support.channels import SampleChannel
 from tests.support.claude_scripts import asked_for, fact, finding, in_turn, judging, talk_of
 from tests.wire.claude import Fails, Says
@@ -133,7 +134,7 @@ async def test_picture_and_summary_that_always_get_a_500_block_nothing_and_show_
     long_ago(office, "Hello")
     claude.notes["EpisodeNotes"] = a_topic
     claude.notes["Description"] = claude.notes["Summary"] = in_turn(Fails(500))
-    for _ in range(files.MAX_ATTEMPTS):
+    for _ in range(pictures.MAX_ATTEMPTS):
         await by_command(office)
         clock.advance(hours=1)
     queues = status_of(office.service.app.memory, 50)["queues"]
@@ -153,7 +154,7 @@ async def test_lease_and_talk_from_a_clock_that_was_a_year_ahead_hold_nothing_up
     long_ago(office, "Hello")
     share_picture(office)
     clock.advance(days=365)
-    assert files.claim(office.db, clock())
+    assert pictures.claim(office.db, clock())
     assert episodes.claim(office.db, clock(), backlog=True)
     office.say("Ola", "Hello from the future")
     clock.advance(days=-365, minutes=40)

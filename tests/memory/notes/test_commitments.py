@@ -5,10 +5,10 @@ from datetime import date
 
 import pytest
 
-from memory.erasure import plan as forgetting
+from memory import forgetting
 from memory.erasure.purge import purge
 from memory.records import Role
-from memory.store import commitments
+from memory.store.derived import commitments
 from tests.support.channels import on_disk, person
 from tests.support.claude_scripts import asked_for, talk_of
 from tests.support.storage import edit, forget

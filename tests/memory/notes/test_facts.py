@@ -5,10 +5,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory.erasure import plan as forgetting
+from memory import forgetting
 from memory.notes import linking
 from memory.records import Role
-from memory.store import episodes, facts
+from memory.store.derived import episodes, facts
 from tests.support.channels import person
 from tests.support.claude_scripts import asked_for, fact, finding, in_turn, judging
 

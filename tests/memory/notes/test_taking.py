@@ -14,9 +14,10 @@ from bot.service import Service
 from memory.api import Memory
 from memory.erasure.purge import purge
 from memory.ingest import gate
-from memory.store import episodes, passages
-from memory.store.episodes import MAX_ATTEMPTS, MAX_MESSAGES, Backlog
-from memory.store.registry import EnrolmentState
+from memory.store.derived import episodes
+from memory.store.derived.episodes import MAX_ATTEMPTS, MAX_MESSAGES, Backlog
+from memory.store.talk import passages
+from memory.store.workspace.registry import EnrolmentState
 from tests.support.channels import on_disk
 from tests.support.claude_scripts import asked_for, fact, finding, in_turn, talk_of
 from tests.wire.claude import Fails, Says

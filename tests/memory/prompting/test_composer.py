@@ -14,8 +14,9 @@ from memory.prompting.prompt import Budget
 from memory.prompting.strategies import STRATEGIES
 from memory.records import Author, Role
 from memory.search.question import Question
-from memory.store import facts, passages
-from memory.store.passages import Passage
+from memory.store.derived import facts
+from memory.store.talk import passages
+from memory.store.talk.passages import Passage
 from tests.support.channels import SampleChannel, chatter, person
 
 PIECES = [

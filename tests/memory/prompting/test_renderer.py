@@ -5,8 +5,8 @@ import pytest
 from memory.language.tokens import raw_count
 from memory.prompting.details import MAX_TITLES
 from memory.prompting.renderer import PromptRenderer
-from memory.store import passages
-from memory.store.passages import Kind
+from memory.store.talk import passages
+from memory.store.talk.passages import Kind
 
 
 def stored(room, *messages):

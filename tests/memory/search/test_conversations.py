@@ -9,9 +9,10 @@ from memory.language import terms
 from memory.language.specificity import specificity
 from memory.search import hybrid as search
 from memory.search.matching import Query
-from memory.store import facts, passages
-from memory.store.facts import Candidate
-from memory.store.passages import Kind
+from memory.store.derived import facts
+from memory.store.derived.facts import Candidate
+from memory.store.talk import passages
+from memory.store.talk.passages import Kind
 
 
 def hits(room, text, limit=10, **options):

@@ -24,7 +24,7 @@ from memory.records import Author, Document, File, LedgerEntry, Mark, Role, Sect
 from memory.search import hybrid as search
 from memory.search import matching
 from memory.search.question import Question
-from memory.store import passages, people
+from memory.store.talk import passages, people
 from tests.support.channels import SampleChannel, chatter, person
 
 LORE = Author("slack:ULORE", "Lore", Role.LORE)

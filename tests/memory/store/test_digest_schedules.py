@@ -4,7 +4,7 @@ from datetime import time
 
 from memory.language.rhythms import Rhythm
 from memory.records import ChannelInfo, LedgerEntry, Mark
-from memory.store.digest_schedules import MAX_FAILURES
+from memory.store.workspace.digests import MAX_FAILURES
 
 NOON, FRIDAYS = Rhythm(time(12)), Rhythm(time(8), 4)
 

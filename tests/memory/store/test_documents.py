@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from memory.ingest import gate
 from memory.language.splitting import PASSAGE_BYTES, split_table
 from memory.records import Document, File, Section
-from memory.store import documents, files
+from memory.store.talk import documents, files
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.storage import edit
 

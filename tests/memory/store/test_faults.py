@@ -21,7 +21,7 @@ from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.language.terms import indexed
 from memory.records import ChannelInfo, LedgerEntry, Mark, Message
-from memory.store import messages
+from memory.store.talk import messages
 from memory.workspace import Workspace
 from tests.support.channels import START, Clock, SampleChannel, on_disk, person
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from memory.store import episodes, notes_outlook
+from memory.store.derived import episodes
 from tests.support.channels import chatter
 
 
 @pytest.mark.parametrize("queued", [False, True])
 def test_a_sample_comes_close_to_the_full_count(room, clock, monkeypatch, queued):
-    monkeypatch.setattr(notes_outlook, "SAMPLED_MESSAGES", 50)
-    monkeypatch.setattr(notes_outlook, "SAMPLED_EPISODES", 5)
+    monkeypatch.setattr(episodes, "SAMPLED_MESSAGES", 50)
+    monkeypatch.setattr(episodes, "SAMPLED_EPISODES", 5)
     for talk in range(15):
         for line in chatter(10, seed=talk):
             room.say("Mei", line)

@@ -20,7 +20,9 @@ from memory.api import Memory
 from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import File, Mark
-from memory.store import facts, files, messages, once
+from memory.store.derived import facts
+from memory.store.talk import messages, pictures
+from memory.store.workspace import once
 from memory.workspace import Workspace
 from tests.support.channels import SampleChannel, on_disk, workspace_of
 from tests.support.echo_models import take_notes
@@ -56,7 +58,7 @@ def test_the_first_format_opens_whole(old, clock):
     ]
     assert messages.get(old.db, "reply").thread == "root"
     assert messages.get(old.db, "file").files[0] == File("f1", "list.txt", "okapi food")
-    assert len(files.pictures(old.db, ["file"])) == 1
+    assert len(pictures.of_messages(old.db, ["file"])) == 1
     assert [(pin.number, pin.text) for pin in facts.pins(old.db)] == [(2, "door = green"), (3, "door = blue")]
     assert statements(old) == ["door = blue", "launch is Monday"]
     assert "launch is Monday" in old.summary

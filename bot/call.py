@@ -1,0 +1,141 @@
+"""One use of a command or a lasting button, what it can work with, and what comes of it."""
+
+from asyncio import to_thread
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from adapters.platform import Button, Card, Platform, Posted, Respond, Rights, Words
+from bot.alerts import Alerts, qualified
+from bot.answering.asking import Asking, Occasion
+from bot.answering.reach import Reach
+from bot.languages import Languages
+from bot.model.claude import Claude
+from bot.notices import Notices
+from bot.settings import Settings
+from bot.sync.enrolment import Enrolment
+from bot.sync.history import HistorySync
+from memory.api import ChannelMemory, ChannelRecord, Memory
+from memory.records import Author, ChannelInfo, Role, Source
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What serves one platform."""
+
+    memory: Memory
+    settings: Settings
+    platform: Platform
+    languages: Languages
+    alert: Alerts
+    enrolment: Enrolment
+    history: HistorySync
+    reach: Reach
+    asking: Asking
+    note_taker: Claude
+
+
+class CommandRefused(Exception):
+    """Ends a command with the notice that it names."""
+
+    def __init__(self, notice: str, **values: object) -> None:
+        self.notice = notice
+        self.values = values
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A button for the caller alone, which lives a short while in RAM, and what pressing it does."""
+
+    label: str
+    then: Callable[[], Awaitable["CommandResult"]]
+    danger: bool = False
+    slow: bool = False  # so a press is met with a sign of life
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    text: str
+    sources: tuple[Source, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    private: bool = False
+    buttons: tuple[Button, ...] = ()  # lasting ones: see `Press`
+    paid: bool = False  # a model wrote it
+    slow: bool = False  # its caller is not expected to have waited for it
+
+
+@dataclass(frozen=True)
+class _Action:
+    parts: Parts
+    caller: Author
+    say: Notices  # in the caller's language, where only the caller reads the result
+    respond: Respond
+
+    async def show_life(self) -> None:
+        """Say that the result will take a while."""
+        await self.respond(Card(self.say("working"), private=True, interim=True))
+
+    async def is_admin_in(self, channel: ChannelInfo) -> bool:
+        """Asks the platform anew each time."""
+        if self.caller.role is not Role.MEMBER:
+            return False
+        rights = await self.parts.platform.rights(channel.id, self.caller.id)
+        listed = self.caller.id in map(qualified, self.parts.settings.lore_admins)
+        return rights is Rights.ADMIN or (rights is Rights.MEMBER and listed)
+
+    async def require_reader_of(self, record: ChannelRecord) -> None:
+        """For what is shown after the caller may have left the channel, as when a button is pressed."""
+        if not await self.parts.reach.may_read(self.caller, record):
+            raise CommandRefused("no_access")
+
+
+@dataclass(frozen=True)
+class CommandCall(_Action):
+    channel: ChannelInfo
+    words: Words
+    post: Posted | None = None  # the message in which it was typed
+    picked: Posted | None = None  # the message in whose menu it was chosen
+
+    async def require_admin(self) -> None:
+        if not await self.is_admin_in(self.channel):
+            raise CommandRefused("admins_only")
+
+    async def private_occasion(self) -> Occasion:
+        """For an answer that only the caller reads. A sign of life goes where the answer can replace it."""
+        record = await self.parts.enrolment.record(self.channel)
+        return Occasion(record, self.say, private=True, show_life=None if self.post else self.show_life)
+
+    async def here(self, *, listening: bool = False) -> ChannelMemory:
+        """This channel's memory, if it has any and, where that is asked for, Lore listens to it."""
+        record = await self.parts.enrolment.record(self.channel)
+        if not record or (listening and not record.listening):
+            raise CommandRefused("not_started")
+        return self.parts.memory.channel(record)
+
+    async def readable_here(self) -> ChannelMemory:
+        """This channel's memory, for showing its text to the caller."""
+        channel = await self.here()
+        await self.parts.reach.scope_here(self.caller, channel.record)
+        return channel
+
+
+@dataclass(frozen=True)
+class Press(_Action):
+    """A press of a lasting button. Anyone who sees it may press it, at any later time.
+
+    Its token is "<name>:<channel number>:<argument>", which `bot.answering.buttons.lasting` makes.
+    """
+
+    number: int
+    argument: str
+
+    async def channel(self) -> ChannelMemory:
+        """The memory of the button's channel, if the caller may read it now."""
+        found = await to_thread(self.parts.memory.channels.with_numbers, [self.number])
+        if not found:
+            raise CommandRefused("button.expired")
+        await self.require_reader_of(found[0])
+        return self.parts.memory.channel(found[0])
+
+
+Handler = Callable[[CommandCall], Awaitable[CommandResult]]
+PressHandler = Callable[[Press], Awaitable[CommandResult]]

@@ -1,1 +1,0 @@
-"""The chat commands, written once for every platform."""

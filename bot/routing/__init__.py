@@ -1,0 +1,1 @@
+"""From a message, a command or a press to the feature that serves it."""

@@ -1,0 +1,91 @@
+"""Answering a member who has addressed Lore."""
+
+from asyncio import CancelledError, timeout, to_thread
+from contextlib import suppress
+from dataclasses import replace
+
+from adapters.platform import Mention, PlatformError, Posted, Reply, Words
+from bot.answering.asking import Asking, Occasion, question_from
+from bot.answering.citations import without_citations
+from bot.answering.reach import AccessEnded
+from bot.languages import Languages
+from bot.sync.history import HistorySync
+from bot.sync.intake import Intake
+from memory.api import ChannelMemory, ChannelRecord, Memory, Question
+from memory.errors import StorageError
+
+APOLOGY_SECONDS = 5  # a shutdown waits for it
+
+
+class Mentions:
+    def __init__(
+        self, memory: Memory, asking: Asking, intake: Intake, history: HistorySync, languages: Languages
+    ) -> None:
+        self._memory = memory
+        self._asking = asking
+        self._intake = intake
+        self._history = history
+        self._languages = languages
+
+    async def answer(self, record: ChannelRecord, post: Posted, mention: Mention) -> None:
+        reply, channel, dm = await mention.reply(), self._memory.channel(record), record.info.kind == "dm"
+        say = await self._languages.of(post.message.author.id) if dm else self._languages.public
+        try:
+            await self._gather(record, post)
+            question = await to_thread(_question, channel, post, mention)
+            answered = await self._asking.answer(
+                question, Occasion(record, say, dm, reply.write, reply.take_back)
+            )
+            backfilling = not dm and await to_thread(self._history.backfilling, channel)
+        except AccessEnded as refusal:
+            await _apologise(reply, say(refusal.notice))
+            return
+        except (CancelledError, Exception) as error:
+            await _apologise(reply, say("interrupted" if isinstance(error, CancelledError) else "failed"))
+            raise
+        for notice in filter(None, [say("still_reading") if backfilling else None, answered.remark]):
+            await reply.write(f"\n\n{notice}")
+        answer = answered.answer
+        posted = replace(
+            await reply.finish(answer.sources, answered.buttons), text=without_citations(answer.text)
+        )
+        if answered.storable and question.text == await to_thread(_as_it_stands, channel, post, mention):
+            await to_thread(channel.admit_reply, posted, answer.live)
+
+    async def _gather(self, record: ChannelRecord, post: Posted) -> None:
+        """Bring the question's thread and files into the store, from which alone prompts are built."""
+        with suppress(PlatformError, StorageError):
+            await self._intake.read_files(record, post)
+            await self._intake.wait_for_new_files(record)
+            if post.message.thread:
+                await self._history.read_thread(record, post.message.thread, once=True)
+
+
+async def _apologise(reply: Reply, notice: str) -> None:
+    with suppress(PlatformError, TimeoutError):
+        async with timeout(APOLOGY_SECONDS):
+            await reply.write(f"\n\n{notice}")
+            await reply.finish([])
+
+
+def _question(channel: ChannelMemory, post: Posted, mention: Mention) -> Question:
+    message, text = post.message, _as_it_stands(channel, post, mention)
+    words = mention.words if text == mention.words.text else Words(text)
+    return replace(
+        question_from(words, message.author, dm=post.channel.kind == "dm"),
+        message=message.id,
+        thread=message.thread,
+        reply_to=message.reply_to,
+        brings_files=bool(message.files),
+    )
+
+
+def _as_it_stands(channel: ChannelMemory, post: Posted, mention: Mention) -> str:
+    """The question's present words.
+
+    It may have been edited or deleted since its event, and then the old ones are erased.
+    """
+    if channel.was_deleted(post.message.id):
+        return ""
+    stored = channel.message(post.message.id)
+    return stored.text if stored and stored.version > post.message.version else mention.words.text

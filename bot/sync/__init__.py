@@ -1,0 +1,1 @@
+"""Keeping memory in step with a platform: which channels, their new posts, and their history."""

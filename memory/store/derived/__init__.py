@@ -1,0 +1,1 @@
+"""What a channel's file holds besides talk: notes, facts, pins, the summary and answers."""

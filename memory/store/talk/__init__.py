@@ -1,0 +1,1 @@
+"""What was said in a channel, and the indexes that find it."""

@@ -1,0 +1,81 @@
+"""The files that a question can be about, each whole and in its own order."""
+
+import re
+from dataclasses import dataclass
+
+from memory.language.terms import as_typed
+from memory.records import SkipReason
+from memory.store.database import Database
+from memory.store.talk import files, passages
+from memory.store.talk.passages import Passage
+
+_COLUMNS = "m.seq, m.id, f.id, f.name"
+_VISIBLE = "m.seq = f.message AND NOT m.hidden"
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """With neither passages nor a reason, only its name is known, or its pictures are yet to be read."""
+
+    message: str
+    id: str
+    name: str
+    passages: list[Passage]  # from its start to its end
+    skipped: SkipReason | None  # `files.WHY_SKIPPED` words it for a model
+    unread: int  # pages or parts that the passages lack: over the limit, or pictures that no model has read
+
+
+def of_message(db: Database, message: str) -> list[StoredFile]:
+    query = f"SELECT {_COLUMNS} FROM messages m JOIN files f ON {_VISIBLE} WHERE m.id = ? ORDER BY f.rowid"
+    with db.lock:
+        return [_stored(db, *row) for row in db.rows(query, message)]
+
+
+def named_in(db: Database, text: str, limit: int = 10) -> list[StoredFile]:
+    """The files whose whole name stands in the text, whatever its case, newest first."""
+    typed = as_typed(text)
+    with db.lock:
+        rows = db.rows(
+            # CROSS fixes the join's order. SQLite would walk every message to save sorting a few files.
+            f"SELECT {_COLUMNS} FROM files f CROSS JOIN messages m ON {_VISIBLE} "
+            "WHERE instr(?, as_typed(f.name)) ORDER BY m.time DESC, m.seq DESC",
+            typed,
+        )
+        named = [row for row in rows if _stands_alone(as_typed(row["name"]), typed)]
+        return [_stored(db, *row) for row in named[:limit]]
+
+
+def _stands_alone(name: str, text: str) -> bool:
+    """Whether it is no piece of a longer name, as "plan.doc" is of "old-plan.docx". Chinese may touch it."""
+    return bool(name and re.search(rf"(?<!\w)(?<!\w[.-]){re.escape(name)}(?!\.?\w)", text, re.ASCII))
+
+
+def _stored(db: Database, seq: int, message: str, file_id: str, name: str) -> StoredFile:
+    file = files.get(db, seq, file_id)
+    ids = db.column("SELECT id FROM passages WHERE message = ? AND file = ? ORDER BY id", seq, file_id)
+    waiting = db.column(
+        "SELECT part FROM pictures WHERE message = ? AND file = ? AND NOT described", seq, file_id
+    )
+    # Pixels do not last, and do not travel in an export; their part stays empty.
+    empty = [part for part, section in enumerate(file.sections) if file.parts and not section.text]
+    unread = file.unread + len({*waiting, *empty})
+    return StoredFile(message, file_id, name, passages.fetch(db, ids), file.skipped, unread)
+
+
+def paths_of_messages_beginning(db: Database, prefix: str) -> dict[str, str]:
+    """Each path with its message's id."""
+    query = (
+        "SELECT path, id FROM document_paths JOIN messages ON seq = message "
+        "WHERE id >= ?1 AND id < ?1 || char(0x10FFFF) ORDER BY path"
+    )
+    return dict(map(tuple, db.rows(query, prefix)))
+
+
+def add_path(db: Database, path: str, message: str) -> bool:
+    """False if the path has a document already, or there is no such message."""
+    query = "INSERT OR IGNORE INTO document_paths SELECT ?, seq FROM messages WHERE id = ? RETURNING 1"
+    return bool(db.value(query, path, message))
+
+
+def delete_paths(db: Database, paths: list[str]) -> None:
+    db.run("DELETE FROM document_paths WHERE path IN ?", paths)

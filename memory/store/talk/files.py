@@ -1,0 +1,104 @@
+"""A message's files: what was read from each, and its pictures until a model's words stand in for them."""
+
+import json
+from dataclasses import astuple
+
+from memory.language.splitting import split_table
+from memory.records import File, Part, SkipReason
+from memory.store.database import Database
+from memory.store.talk import passages
+from memory.store.talk.passages import Kind
+
+# The files of the message `m`, for `parsed`.
+LISTED = (
+    "(SELECT json_group_array(json_array(id, name, text, json(parts), unread, skipped)) "
+    "FROM (SELECT * FROM files WHERE message = m.seq ORDER BY rowid))"
+)
+WHY_SKIPPED: dict[SkipReason, str] = {
+    "too_large": "too large",
+    "unsupported": "unsupported format",
+    "damaged": "damaged",
+    "password": "needs a password",
+    "empty": "holds no text",
+    "media": "video or audio",
+    "unfetched": "download failed",
+}
+
+
+def parsed(listed: str) -> tuple[File, ...]:
+    return tuple(
+        File(file, name, text, tuple(Part(*part) for part in parts), unread, skipped)
+        for file, name, text, parts, unread, skipped in json.loads(listed)
+    )
+
+
+def of_message(db: Database, seq: int) -> tuple[File, ...]:
+    return parsed(db.value(f"SELECT {LISTED} FROM messages m WHERE seq = ?", seq))
+
+
+def get(db: Database, seq: int, file: str) -> File:
+    return next(one for one in of_message(db, seq) if one.id == file)
+
+
+def write(db: Database, seq: int, files: tuple[File, ...]) -> None:
+    """Make these the message's files. An unchanged one keeps its pictures."""
+    gone = [file.id for file in of_message(db, seq) if file not in files]
+    if gone:
+        db.run("DELETE FROM files WHERE message = ? AND id IN ?", seq, gone)
+    for file in files:
+        db.run(
+            "INSERT OR IGNORE INTO files (message, id, name, read, text, parts, unread, skipped) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            *(seq, file.id, file.name, bool(file.text), *_contents(file)),
+        )
+
+
+def update(db: Database, seq: int, file: File) -> None:
+    """Store a file's contents. It then counts as read, unless it could not be downloaded."""
+    db.run(
+        "UPDATE files SET (read, text, parts, unread, skipped) = (?, ?, ?, ?, ?) "
+        "WHERE message = ? AND id = ?",
+        *(file.skipped != "unfetched", *_contents(file), seq, file.id),
+    )
+
+
+def _contents(file: File) -> tuple[object, ...]:
+    return file.text, [*map(astuple, file.parts)], file.unread, file.skipped
+
+
+def aside(file: File) -> str:
+    """How its message's line names a file, so that no model takes a skipped one for read."""
+    if file.skipped:
+        return f"(file: {file.name}, not read: {WHY_SKIPPED[file.skipped]})"
+    cut = f", {file.unread} of its pages or parts not read" if file.unread else ""
+    return f"(file: {file.name}{cut})"
+
+
+def add_passages(db: Database, seq: int, file: File) -> None:
+    for section in file.sections:
+        for text in split_table(section.header, section.text) if section.header else [section.text]:
+            passages.add(db, Kind.FILE, text, message=seq, file=file.id, place=section.place or None)
+
+
+def delete_passages(db: Database, seq: int, file: str) -> None:
+    db.run("DELETE FROM passages WHERE message = ? AND file = ?", seq, file)
+
+
+def unread(db: Database, message: str) -> list[str]:
+    return db.column(
+        "SELECT f.id FROM files f JOIN messages m ON m.seq = f.message "
+        "WHERE m.id = ? AND NOT f.read AND NOT m.hidden",
+        message,
+    )
+
+
+def sharing(db: Database, file: str) -> list[str]:
+    """The ids of the messages that share a file."""
+    return db.column(
+        "SELECT m.id FROM files f JOIN messages m ON m.seq = f.message WHERE f.id = ? AND NOT m.hidden", file
+    )
+
+
+def delete(db: Database, file: str) -> list[int]:
+    """Delete a file wherever it was shared, and return those messages."""
+    return db.column("DELETE FROM files WHERE id = ? RETURNING message", file)

@@ -1,0 +1,1 @@
+"""The tables of `workspace.db`, which holds no message text."""
