@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adapters.platform import Button, Card, Platform, Posted, Respond, Rights, Words
 from bot.alerts import Alerts, qualified
-from bot.answering.asking import Asking, Occasion
+from bot.answering.asking import Asking, AnswerTarget
 from bot.answering.reach import Reach
 from bot.languages import Languages
 from bot.model.claude import Claude
@@ -19,7 +19,7 @@ from memory.records import Author, ChannelInfo, Role, Source
 
 
 @dataclass(frozen=True)
-class Parts:
+class Services:
     """What serves one platform."""
 
     memory: Memory
@@ -65,7 +65,7 @@ class CommandResult:
 
 @dataclass(frozen=True)
 class _Action:
-    parts: Parts
+    services: Services
     caller: Author
     say: Notices  # in the caller's language, where only the caller reads the result
     respond: Respond
@@ -78,13 +78,13 @@ class _Action:
         """Asks the platform anew each time."""
         if self.caller.role is not Role.MEMBER:
             return False
-        rights = await self.parts.platform.rights(channel.id, self.caller.id)
-        listed = self.caller.id in map(qualified, self.parts.settings.lore_admins)
+        rights = await self.services.platform.rights(channel.id, self.caller.id)
+        listed = self.caller.id in map(qualified, self.services.settings.lore_admins)
         return rights is Rights.ADMIN or (rights is Rights.MEMBER and listed)
 
     async def require_reader_of(self, record: ChannelRecord) -> None:
         """For what is shown after the caller may have left the channel, as when a button is pressed."""
-        if not await self.parts.reach.may_read(self.caller, record):
+        if not await self.services.reach.may_read(self.caller, record):
             raise CommandRefused("no_access")
 
 
@@ -99,22 +99,22 @@ class CommandCall(_Action):
         if not await self.is_admin_in(self.channel):
             raise CommandRefused("admins_only")
 
-    async def private_occasion(self) -> Occasion:
+    async def private_target(self) -> AnswerTarget:
         """For an answer that only the caller reads. A sign of life goes where the answer can replace it."""
-        record = await self.parts.enrolment.record(self.channel)
-        return Occasion(record, self.say, private=True, show_life=None if self.post else self.show_life)
+        record = await self.services.enrolment.record(self.channel)
+        return AnswerTarget(record, self.say, private=True, show_life=None if self.post else self.show_life)
 
     async def here(self, *, listening: bool = False) -> ChannelMemory:
         """This channel's memory, if it has any and, where that is asked for, Lore listens to it."""
-        record = await self.parts.enrolment.record(self.channel)
+        record = await self.services.enrolment.record(self.channel)
         if not record or (listening and not record.listening):
             raise CommandRefused("not_started")
-        return self.parts.memory.channel(record)
+        return self.services.memory.channel(record)
 
     async def readable_here(self) -> ChannelMemory:
         """This channel's memory, for showing its text to the caller."""
         channel = await self.here()
-        await self.parts.reach.scope_here(self.caller, channel.record)
+        await self.services.reach.scope_here(self.caller, channel.record)
         return channel
 
 
@@ -130,11 +130,11 @@ class Press(_Action):
 
     async def channel(self) -> ChannelMemory:
         """The memory of the button's channel, if the caller may read it now."""
-        found = await to_thread(self.parts.memory.channels.with_numbers, [self.number])
+        found = await to_thread(self.services.memory.channels.with_numbers, [self.number])
         if not found:
             raise CommandRefused("button.expired")
         await self.require_reader_of(found[0])
-        return self.parts.memory.channel(found[0])
+        return self.services.memory.channel(found[0])
 
 
 Handler = Callable[[CommandCall], Awaitable[CommandResult]]

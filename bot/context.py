@@ -6,8 +6,8 @@ from datetime import datetime
 from functools import cached_property
 
 from adapters.platform import CommandSpec
-from bot import specs
 from bot.notices import Notices
+from bot.routing import specs
 from bot.settings import Settings
 from memory.api import ChannelMemory, Clock, Embedder, Memory, Presence
 from memory.api.running import exclusive

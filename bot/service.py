@@ -2,19 +2,23 @@
 
 import asyncio
 import logging
+from asyncio import to_thread
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
+from datetime import datetime, timedelta
+from functools import partial
 
-from adapters.platform import Platform, Posted
+from adapters.platform import Platform, Posted, owns
 from adapters.terminal import Terminal
 from bot.alerts import Alerts
 from bot.answering.answerer import Answerer, check_window
 from bot.answering.asking import Asking
 from bot.answering.reach import Reach
-from bot.call import Parts
+from bot.call import Services
 from bot.context import AppContext
-from bot.features.digests.sending import DigestSender
+from bot.feature import JobHandler
+from bot.features import JOBS
 from bot.health import serving_health
 from bot.languages import Languages
 from bot.listener import Listener
@@ -28,11 +32,12 @@ from bot.sync.enrolment import Enrolment, TerminalEnrolment
 from bot.sync.history import HistorySync
 from bot.sync.intake import Intake
 from bot.upkeep.jobs import Upkeep
-from memory.api import STRATEGIES, Budget
+from memory.api import STRATEGIES, Budget, JobKey
 from memory.errors import LoreError
 
 log = logging.getLogger(__name__)
 
+UNSERVED = timedelta(hours=1)  # how long a job waits whose platform has no token
 THREADS = 32  # most of them only wait, for a file's lock or for a model
 
 
@@ -53,8 +58,10 @@ class Service:
         self.budget = Budget(settings.lore_budget, strategy, calibrator.factors, settings.instructions())
         self.answerer = Answerer(self.claude, calibrator, self.budget, app.notices)
         self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings)
-        self._digests: list[DigestSender] = []
+        self._served: list[Services] = []
         self.listeners = [self._listener(platform) for platform in platforms]
+        for job, handler in JOBS.items() if self._served else ():
+            self.upkeep.add(job, partial(self._on_its_platform, handler))
 
     async def __aenter__(self) -> "Service":
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
@@ -83,14 +90,25 @@ class Service:
         )
         reach = Reach(memory, platform, settings.reach, operator=operator)
         asking = Asking(memory, self.answerer, reach, None if operator else settings.lore_questions_per_hour)
-        parts = Parts(
+        services = Services(
             memory, settings, platform, languages, alerts, enrolment, history, reach, asking, self.note_taker
         )
         if not operator:
-            self._digests.append(DigestSender(memory, platform, self.answerer, reach, languages))
-        router = CommandRouter(parts, app.typed)
-        addressed = Addressed(parts, router, Mentions(memory, asking, intake, history, languages))
+            self._served.append(services)
+        router = CommandRouter(services, app.typed)
+        addressed = Addressed(services, router, Mentions(memory, asking, intake, history, languages))
         return Listener(memory, platform, enrolment, intake, history, addressed, router, alerts, missed)
+
+    async def _on_its_platform(self, handler: JobHandler, key: JobKey) -> datetime | None:
+        """Do a feature's job on its channel's or person's platform, once that is connected."""
+        memory = self.app.memory
+        owner = (
+            key if isinstance(key, str) else (await to_thread(memory.channels.with_numbers, [key]))[0].info.id
+        )
+        for services in self._served:
+            if owns(services.platform, owner):
+                return await handler(services, key) if services.platform.alive else memory.clock()
+        return None if owner.startswith("local:") else memory.clock() + UNSERVED
 
     async def serve(self, stop: asyncio.Event) -> None:
         """Check the model's window, serve `/healthz`, and run."""
@@ -106,7 +124,7 @@ class Service:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Serve the platforms and do the background work, until told to stop or no platform is left."""
-        jobs = [stop.wait(), self.upkeep.run(), *(one.run() for one in self._digests)]
+        jobs = [stop.wait(), self.upkeep.run()]
         jobs += [
             job
             for one in self.listeners

@@ -59,14 +59,14 @@ class Settings(BaseSettings):
 
     lore_slack_api_url: Address = "https://slack.com/api/"
     lore_discord_guilds: Annotated[frozenset[int], NoDecode, BeforeValidator(_listed)] = frozenset()
-    lore_discord_dms: bool = False
+    lore_discord_dms: bool = True
     lore_admins: Annotated[frozenset[str], NoDecode, BeforeValidator(_listed)] = frozenset()
     lore_command_names: Annotated[
         dict[Literal["remember", "forget", "lore"], CommandName], NoDecode, BeforeValidator(_paired)
     ] = {}
     lore_language: Literal["en", "zh", "auto"] = "en"
     lore_reach: Literal["channel", "workspace"] = "channel"
-    lore_follow_ups: bool = False
+    lore_follow_ups: bool = True
     lore_timezone: ZoneInfo = ZoneInfo("UTC")
 
     lore_data_dir: Path = Path("data")

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from memory.channel import Channel
+from memory.channel_view import ChannelView, on_channel
 from memory.erasure import taught
+from memory.erasure.purge import purge
+from memory.errors import LoreError
 from memory.language.literal import comparable, fingerprint
 from memory.records import LedgerEntry, Mark, Message
 from memory.store import marks
 from memory.store.derived import episodes, facts, pin_sources, summary, topics
 from memory.store.derived.facts import Fact
-from memory.store.talk import messages, selections
+from memory.store.talk import messages, selections, sync
 
 SAMPLES = 5
 # Longer than any episode. In a busy channel, episodes that overlap could put off expiry without end.
@@ -116,3 +119,32 @@ def _entry_for(channel: Channel, fact: Fact) -> LedgerEntry:
         return LedgerEntry(Mark.PIN, channel.id, fact.pin or "", channel.clock())
     quote = facts.quote_in(source.text, fact.value) or range(len(source.text))
     return marks.dismissal(channel.id, source.id, quote, channel.clock())
+
+
+class Forgetting(ChannelView):
+    """Erasing from one channel at somebody's request: first a plan to show, and then the deed."""
+
+    messages = on_channel(message)
+    fact = on_channel(fact)
+    author = on_channel(author)
+    missing = on_channel(missing)
+    everything = on_channel(everything)
+    expired = on_channel(expired)
+    purge = on_channel(purge)
+
+    def words(self, text: str) -> Plan:
+        channel, record = self._channel, self.record
+        on_a_platform = record.listening and not record.info.id.startswith("local:")
+        scanned = sync.get(channel.db, self._workspace.db, record.number).last_full_scan
+        return words(channel, text, unread=on_a_platform and not scanned)
+
+    def carry_out(self, plan: Plan) -> None:
+        """Erase what the plan names. Returns once the bytes are gone from the disk."""
+        self._workspace.erase(plan.entries)
+        self.purge()
+
+    def discard_damaged_file(self) -> None:
+        """Give up a damaged channel, which then starts empty. Raises `LoreError` for a sound one."""
+        if self._workspace.channel_skipping_erasures(self.record).db.is_sound():
+            raise LoreError(f"{self.record.info.id} is not damaged; --all erases a sound channel.")
+        self._workspace.discard_file(self.record)

@@ -40,7 +40,7 @@ class RelevantLines(BaseModel):
 
 
 @dataclass(frozen=True)
-class SurveyPart:
+class PassPart:
     """It holds ids, so that its text is taken from the store only when its turn has come."""
 
     channel: int
@@ -55,7 +55,7 @@ class PartRequest:
     lines: list[Passage]  # number 1 comes first
 
 
-class Survey:
+class PassPlan:
     """Of the document that a question is about, or else of the talk in the period that it names."""
 
     def __init__(self, channels: ChannelSet, question: Question) -> None:
@@ -66,7 +66,7 @@ class Survey:
         self._asked = channels.read(
             lambda one: provenance.of_messages(one.db, [question.message or ""]), here
         )
-        self._found: dict[SurveyPart, list[tuple[Finding, str]]] = {}
+        self._found: dict[PassPart, list[tuple[Finding, str]]] = {}
         sizes: dict[int, dict[int, int]] = {}
         asked = None if question.since else AskedDocuments(channels, question)
         self.of_document = bool(asked)
@@ -84,7 +84,7 @@ class Survey:
         """Whether the question, which every request repeats, has not been erased."""
         return self._channels.is_intact(self._asked)
 
-    def request(self, part: SurveyPart) -> PartRequest | None:
+    def request(self, part: PassPart) -> PartRequest | None:
         """The part as it now stands. None if all of it has been erased."""
         (channel,) = among = self._channels.numbered([part.channel])
         read = self._channels.read(lambda one: passages.fetch(one.db, part.passages), among)
@@ -95,7 +95,7 @@ class Survey:
         note = NoteRequest(THOROUGH, texts.load("thorough.txt"), content, RelevantLines)
         return PartRequest(note, channel.id, renderer.passages) if renderer.cited else None
 
-    def take(self, part: SurveyPart, request: PartRequest, reply: str) -> None:
+    def take(self, part: PassPart, request: PartRequest, reply: str) -> None:
         """Keep where a reader's words stand in their lines. What it made up is dropped."""
         try:
             picked = {one.line: one.words for one in RelevantLines.model_validate_json(reply).lines}
@@ -126,17 +126,17 @@ class Survey:
         return "\n".join(filter(None, [f"It is {renderer.minute(renderer.now)}.", task, asked]))
 
 
-def _parts(channel: int, sizes: Mapping[int, int]) -> Iterator[SurveyPart]:
+def _parts(channel: int, sizes: Mapping[int, int]) -> Iterator[PassPart]:
     ids: list[int] = []
     filled = 0
     for passage, size in sizes.items():
         if len(ids) == PART_LINES or filled + size > PART_BYTES:
-            yield SurveyPart(channel, tuple(ids), filled)
+            yield PassPart(channel, tuple(ids), filled)
             ids, filled = [], 0
         ids.append(passage)
         filled += size
     if ids:
-        yield SurveyPart(channel, tuple(ids), filled)
+        yield PassPart(channel, tuple(ids), filled)
 
 
 def _finding(passage: Passage, words: str) -> Finding:

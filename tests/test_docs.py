@@ -7,8 +7,8 @@ import pytest
 from typer.main import get_command
 
 from bot.cli import app
+from bot.features import COMMANDS, SUBCOMMANDS
 from bot.settings import Settings
-from bot.specs import COMMANDS, SUBCOMMANDS
 from memory.prompting.strategies import STRATEGIES
 from tests.support.cli import ROOT
 

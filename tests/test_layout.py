@@ -17,7 +17,7 @@ SQL = re.compile(
 
 def test_all_sql_is_in_the_store():
     with_sql = {path.parent for path in SOURCES if SQL.search(path.read_text("utf-8"))}
-    assert with_sql == {ROOT / "memory" / "store", ROOT / "memory" / "store" / "schema"}
+    assert {folder.relative_to(ROOT).parts[:2] for folder in with_sql} == {("memory", "store")}
 
 
 def test_no_two_classes_of_memory_and_the_bot_share_a_name():

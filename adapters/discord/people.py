@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import discord
+from cachetools import FIFOCache
 
 from adapters.discord.errors import trying
 from adapters.discord.ids import qualified
@@ -20,7 +21,7 @@ class People:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self._authors: dict[tuple[int | None, int], Author] = {}
-        self._languages: dict[str, str] = {}
+        self._languages = FIFOCache[str, str](MAX_LANGUAGES)
 
     def is_lore(self, number: int) -> bool:
         return self._client.user is not None and number == self._client.user.id
@@ -38,10 +39,7 @@ class People:
     def caller(self, interaction: discord.Interaction) -> Author:
         """Notes the caller's language, which nothing but an interaction tells."""
         author = self.author(interaction.user)
-        self._languages.pop(author.id, None)
         self._languages[author.id] = interaction.locale.value
-        if len(self._languages) > MAX_LANGUAGES:
-            del self._languages[next(iter(self._languages))]
         return author
 
     def language(self, author: str) -> str | None:

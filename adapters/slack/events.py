@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
+from cachetools import FIFOCache
+
 from adapters.platform import (
     ChannelChanged,
     Deleted,
@@ -34,8 +36,8 @@ class Events:
         self._api = api
         self._directory = directory
         self._posts = Posts(api, directory)
-        self._reactions: dict[Hashable, str] = {}
-        self._versions: dict[Hashable, str] = {}  # the time of a message's last edit, as it was reported
+        self._reactions = FIFOCache[Hashable, str](REMEMBERED)
+        self._versions = FIFOCache[Hashable, str](REMEMBERED)  # the reported time of each last edit
 
     async def event(self, payload: Json) -> Event | None:
         event = payload["event"]
@@ -97,7 +99,7 @@ class Events:
         # The event's own time is finer than `edited`, which a bot's update does not even have.
         if changed := event.get("event_ts") or event.get("ts"):
             version = max(changed, (raw.get("edited") or {}).get("ts", "0"), key=float)
-            _remember(self._versions, self._version_key(raw, channel), version)
+            self._versions[self._version_key(raw, channel)] = version
             raw = raw | {"edited": {"ts": version}}
         return await self._posted(channel, raw, shared)
 
@@ -113,7 +115,7 @@ class Events:
         key = (channel, ts, *(event.get(field) for field in ("type", "user", "reaction", "event_ts")))
         if key in self._reactions or self._directory.is_group_dm(channel):
             return None
-        _remember(self._reactions, key, ts)
+        self._reactions[key] = ts
         change = 1 if event["type"] == "reaction_added" else -1
         return Reacted(PREFIX + channel, ts, reactions.emoji(event["reaction"]), change)
 
@@ -175,12 +177,6 @@ class Events:
         author = read_user(user, self._directory.workspace)
         self._directory.people.put(user["id"], author)
         return None if author == before else Renamed(author)
-
-
-def _remember(recent: dict[Hashable, str], key: Hashable, value: str) -> None:
-    recent[key] = value
-    if len(recent) > REMEMBERED:
-        del recent[next(iter(recent))]
 
 
 def _marked(channel: ChannelInfo, shared: bool) -> ChannelInfo:

@@ -19,9 +19,9 @@ SCOPES = (
     "groups:read",
     "im:history",
     "im:read",
+    "reactions:read",
     "users:read",
 )
-OPTIONAL_SCOPES = ("reactions:read",)
 EVENTS = (
     "app_mention",
     "app_uninstalled",
@@ -65,9 +65,7 @@ def manifest(commands: Sequence[CommandSpec]) -> dict[str, Any]:
             "slash_commands": [_slash_command(command) for command in commands],
             **({"shortcuts": shortcuts} if shortcuts else {}),
         },
-        "oauth_config": {
-            "scopes": {"bot": [*SCOPES, *OPTIONAL_SCOPES], "bot_optional": list(OPTIONAL_SCOPES)}
-        },
+        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
         "settings": {
             "event_subscriptions": {"bot_events": list(EVENTS)},
             "interactivity": {"is_enabled": True},

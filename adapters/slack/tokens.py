@@ -8,7 +8,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.platform import Finding, PlatformError
 from adapters.slack.api import Api, Refusal
-from adapters.slack.manifest import OPTIONAL_SCOPES, SCOPES
+from adapters.slack.manifest import SCOPES
 from memory.errors import LoreError
 
 FIXES = {
@@ -25,10 +25,6 @@ TOKEN_FAULTS = {
     "token_expired",
     "token_revoked",
 }
-OUTDATED = (
-    "To count reactions, and to offer Lore in each message's menu, give the app the output of "
-    "`lore manifest`, then reinstall it with reactions:read."
-)
 
 
 async def identity(api: Api) -> AsyncSlackResponse:
@@ -75,10 +71,10 @@ def _scopes(response: AsyncSlackResponse) -> list[Finding]:
         return []
     granted = {scope.strip() for scope in header.split(",")}
     missing = ", ".join(scope for scope in SCOPES if scope not in granted)
-    problem = f"The app lacks {missing}: give it the output of `lore manifest`, then reinstall it."
-    if missing:
-        return [Finding("Slack scopes", problem)]
-    return [Finding("Slack scopes", advice=None if granted.issuperset(OPTIONAL_SCOPES) else OUTDATED)]
+    problem = (
+        f"The app lacks {missing}: paste the output of `lore manifest` into it again, then reinstall it."
+    )
+    return [Finding("Slack scopes", problem if missing else None)]
 
 
 def _problem(setting: str, error: LoreError) -> Finding:

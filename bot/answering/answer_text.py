@@ -9,7 +9,7 @@ from bot.model.endings import Ending
 from bot.model.replies import Write
 from bot.notices import Notices, excerpt
 from memory.api import Fact, Prompt, PromptRenderer
-from memory.api.thorough import Coverage
+from memory.api import Coverage
 
 _NOTICES = {
     Ending.CUT_OFF: "ending.cut_off",

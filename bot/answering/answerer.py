@@ -1,10 +1,9 @@
 """From a question to an answer with sources. When Claude cannot give one, memory is quoted."""
 
 from asyncio import to_thread
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
 
 from bot.answering.answer_text import AnswerText
 from bot.answering.channel_names import hiding_from
@@ -13,14 +12,15 @@ from bot.model.calibration import TokenCalibrator
 from bot.model.claude import REPLY_TOKENS, Claude, Request
 from bot.model.endings import Ending, Unavailable
 from bot.model.replies import ModelReply, Write
-from bot.model.requests import NO_MORE_TOOLS, parameters_for, with_results
+from bot.model.requests import Conversation
 from bot.notices import Notices
 from memory.api import (
     ANSWER,
     DIGEST,
-    FOLLOW_UP,
+    FURTHER_REQUEST,
     TOOL_ALLOWANCE,
     Budget,
+    Coverage,
     LivePrompt,
     Prompt,
     Question,
@@ -29,7 +29,6 @@ from memory.api import (
     check_budget,
 )
 from memory.api.scope import Scope, Seen
-from memory.api.thorough import Coverage
 from memory.errors import LoreError
 from memory.records import Source
 
@@ -92,7 +91,7 @@ class Answerer:
         withheld: Ending | None = None,
         say: Notices | None = None,
         guard: Guard = unguarded,
-        earlier_seen: Mapping[int, Seen] | None = None,
+        earlier_seen: Sequence[Mapping[int, Seen]] = (),
     ) -> Answer:
         """Answer with Claude's words, or else by quoting. Raises what `guard` does.
 
@@ -100,7 +99,7 @@ class Answerer:
         """
         budget = replace(self._budget, factors=await self._calibrator.prepared())
         live = await to_thread(scope.prompt, question, budget)
-        live.earlier_seen = earlier_seen or {}
+        live.earlier_seen = earlier_seen
         hide = hiding_from(question.asker, (record.info.name for record in scope.records))
         self.deliveries.add(delivery := Delivery(live, guard, write, take_back))
         for attempt in count(1):
@@ -120,14 +119,14 @@ class Answerer:
     async def _converse(self, scope: Scope, live: LivePrompt, text: AnswerText, delivery: Delivery) -> Ending:
         """One request, and another for each round of tools that the model asks for."""
         prompt, tools = live.prompt, await to_thread(live.tools)
-        parameters = parameters_for(
+        conversation = Conversation.about(
             replace(prompt, stable=text.hide(prompt.stable), body=text.hide(prompt.body))
         )
         while True:
             await delivery.before_request()
             written = len(text.text)
             try:
-                reply = await self._request(scope, live, tools, parameters, text)
+                reply = await self._request(scope, live, tools, conversation, text)
             except Unavailable as error:
                 return error.reason
             if reply.stop_reason != "tool_use":
@@ -137,9 +136,9 @@ class Answerer:
             if not await to_thread(live.is_intact):
                 return Ending.OVERTAKEN  # the old prompt must not be sent again
             if results:
-                parameters = with_results(parameters, reply, results) | (NO_MORE_TOOLS if tools.over else {})
-            elif reply.thought and "tool_choice" not in parameters:
-                parameters = parameters | NO_MORE_TOOLS  # thinking has used up the room for results
+                conversation = replace(conversation.with_results(reply, results), tools_off=tools.over)
+            elif reply.thought and not conversation.tools_off:
+                conversation = replace(conversation, tools_off=True)  # thinking used up the room for results
             else:
                 return Ending.EMPTY
 
@@ -148,12 +147,12 @@ class Answerer:
         scope: Scope,
         live: LivePrompt,
         tools: ToolRunner,
-        parameters: dict[str, Any],
+        conversation: Conversation,
         text: AnswerText,
     ) -> ModelReply:
-        prompt, first = live.prompt, not (tools.rounds or "tool_choice" in parameters)
-        purpose = DIGEST if live.question.digest else ANSWER if first else FOLLOW_UP
-        request = Request(purpose, scope.booked_under, prompt.tokens + tools.spent, parameters)
+        prompt, first = live.prompt, not (tools.rounds or conversation.tools_off)
+        purpose = DIGEST if live.question.digest else ANSWER if first else FURTHER_REQUEST
+        request = Request(purpose, scope.booked_under, prompt.tokens + tools.spent, conversation)
         async with text.streaming(prompt.renderer) as write:
             reply = await self._claude.call(request, write)
         if purpose == ANSWER:

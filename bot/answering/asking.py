@@ -1,8 +1,8 @@
-"""A member's question, however it was put: what it may draw on, its hourly limit, and its account."""
+"""A member's question: what it may draw on, its hourly limit, and the buttons under its answer."""
 
 from asyncio import to_thread
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import chain, repeat
@@ -10,25 +10,23 @@ from itertools import chain, repeat
 from adapters.platform import Button, Words
 from bot.answering.absence import last_absence_began
 from bot.answering.answerer import Answer, Answerer
-from bot.answering.buttons import lasting
-from bot.answering.citations import without_citations
+from bot.answering.buttons import ThoroughButton, lasting
 from bot.answering.delivery import Guard, TakeBack, unguarded
-from bot.answering.private_turns import PrivateTurns, Turn
 from bot.answering.ratings import count_answer
 from bot.answering.reach import AccessUnknown, Reach
-from bot.answering.thorough_offers import ThoroughOffers
+from bot.answering.recent_answers import AnswerRecord, RecentAnswers
 from bot.model.endings import Ending
 from bot.model.replies import Write
 from bot.notices import Notices
-from memory.api import ChannelRecord, Layer, Memory, Question
-from memory.api.scope import Scope, Seen
+from memory.api import ChannelRecord, Memory, Question
+from memory.api.scope import Scope
 from memory.language.intents import asks_to_catch_up, own_words
 from memory.language.periods import periods_in
-from memory.records import UNNAMED_CHANNEL, Author, Source
+from memory.records import UNNAMED_CHANNEL, Author
 
 
 @dataclass(frozen=True)
-class Occasion:
+class AnswerTarget:
     """Where a question is asked, and who reads the answer."""
 
     here: ChannelRecord | None
@@ -45,18 +43,6 @@ class Answered:
     buttons: tuple[Button, ...]
     storable: bool  # it drew on nothing but the channel in which it is shown
     remark: str = ""  # on what it could not draw on
-
-
-@dataclass(frozen=True)
-class Account:
-    """What an answer was built from, with none of its text."""
-
-    time: datetime
-    tokens: int
-    layers: list[Layer]
-    sources: list[Source]
-    cited: list[dict[int, Seen]]  # what stands behind each source
-    seen: Mapping[int, Seen]
 
 
 class NothingToRead(Exception):
@@ -79,95 +65,76 @@ def question_from(words: Words, asker: Author, *, dm: bool = False) -> Question:
 
 class Asking:
     def __init__(self, memory: Memory, answerer: Answerer, reach: Reach, per_hour: int | None) -> None:
-        self.accounts: dict[tuple[int, str], Account] = {}  # by channel and asker
-        self.private_accounts: dict[str, Account] = {}  # by asker, of answers that drew on other channels
-        self.private_turns = PrivateTurns()
-        self.thorough_offers = ThoroughOffers(memory.clock)
+        self.recent = RecentAnswers(memory.clock)
         self._memory = memory
         self.answerer = answerer
         self._reach = reach
         self._per_hour = per_hour
         self._asked: dict[str, deque[datetime]] = defaultdict(deque)
 
-    async def answer(self, question: Question, occasion: Occasion, *, catch_up: bool = False) -> Answered:
+    async def answer(self, question: Question, target: AnswerTarget, *, catch_up: bool = False) -> Answered:
         """Answer a question, or catch its asker up. Raises `NothingToRead` or `AccessEnded`."""
-        here, alone = occasion.here, "reach.no_channels"
+        here, why_alone = target.here, "reach.no_channels"
         try:
-            scope, question = await self.prepare(question, occasion, catch_up=catch_up)
+            scope, question = await self.prepare(question, target, catch_up=catch_up)
         except AccessUnknown as doubt:
             if not (here and here.info.kind == "dm" and here.listening):
                 raise
-            scope, alone = self._memory.scope(here), doubt.notice
-        if here and scope.records == [here]:
-            answer = await self._ask(scope, question, occasion)
-            self.accounts[here.number, question.asker.id] = self._account(answer)
-            lacking = occasion.private and self._reach.wide and here.info.kind == "dm"
-            remark = occasion.say(alone) if lacking else ""
-            return Answered(
-                answer, await self._buttons(answer, scope, occasion), storable=True, remark=remark
-            )
-        answer = await self._ask_across(scope, question, occasion)
-        self.private_accounts[question.asker.id] = self._account(answer)
-        beyond = set(question.channels) - {record.info.id for record in scope.records}
-        remark = occasion.say("reach.named_beyond") if beyond else ""
-        return Answered(answer, await self._buttons(answer, scope, occasion), storable=False, remark=remark)
+            scope, why_alone = self._memory.scope(here), doubt.notice
+        across = scope.records != [here]
+        answer = await self._ask(scope, question, target, self.recent.turns(question.asker.id, here) * across)
+        buttons = await self._buttons(answer, self.recent.add(answer, here, across=across), scope, target)
+        remark = ""
+        if across and set(question.channels) - {record.info.id for record in scope.records}:
+            remark = target.say("reach.named_beyond")
+        elif here and not across and self._reach.wide and here.info.kind == "dm":
+            remark = target.say(why_alone)
+        return Answered(answer, buttons, storable=not across, remark=remark)
 
     async def answer_from_findings(
         self, scope: Scope, question: Question, say: Notices, guard: Guard
     ) -> Answered:
         """End a thorough pass, which has been counted against the hourly limit. The answer is private."""
         answer = await self.answerer.answer(scope, question, None, say=say, guard=guard)
-        self.private_accounts[question.asker.id] = self._account(answer)
+        self.recent.add(answer, scope.here, across=True).awaits_follow_up = False
         return Answered(answer, await self._thumbs(answer, scope, private=True), storable=False)
 
     async def prepare(
-        self, question: Question, occasion: Occasion, *, catch_up: bool = False
+        self, question: Question, target: AnswerTarget, *, catch_up: bool = False
     ) -> tuple[Scope, Question]:
         """The question's scope, and the question with the start of the catch-up that it may ask for."""
         catch_up = catch_up or bool(question.since) or asks_to_catch_up(question.text)
-        scope = await self.scope_for(question, occasion, joined=catch_up)
+        scope = await self.scope_for(question, target, joined=catch_up)
         question = with_channels_named(question, scope)
         if catch_up and not question.since:
             question = replace(question, since=await to_thread(self._since, question, scope))
         return scope, question
 
-    async def scope_for(self, question: Question, occasion: Occasion, *, joined: bool = False) -> Scope:
+    async def scope_for(self, question: Question, target: AnswerTarget, *, joined: bool = False) -> Scope:
         """The channels to draw on, which code chooses before any model call."""
-        if occasion.show_life:
-            await occasion.show_life()
-        if occasion.here and not occasion.private:
-            return await self._reach.scope_here(question.asker, occasion.here)
-        scope = await self._reach.private_scope(question.asker, occasion.here, joined=joined)
+        if target.show_life:
+            await target.show_life()
+        if target.here and not target.private:
+            return await self._reach.scope_here(question.asker, target.here)
+        scope = await self._reach.private_scope(question.asker, target.here, joined=joined)
         if not scope.records:
             raise NothingToRead
         return scope
 
-    async def _ask_across(self, scope: Scope, question: Question, occasion: Occasion) -> Answer:
-        asker, place, now = (
-            question.asker.id,
-            occasion.here.info.id if occasion.here else "",
-            self._memory.clock(),
-        )
-        earlier = await to_thread(self.private_turns.usable, asker, place, scope, now)
-        answer = await self._ask(scope, question, occasion, earlier)
-        asked = answer.live.question  # which has lost whatever was erased meanwhile
-        turn = Turn(now, asked.text, without_citations(answer.text), answer.live.seen)
-        self.private_turns.keep(asker, place, earlier if asked.earlier else [], turn)
-        return answer
-
     async def _ask(
-        self, scope: Scope, question: Question, occasion: Occasion, earlier: Sequence[Turn] = ()
+        self, scope: Scope, question: Question, target: AnswerTarget, turns: Sequence[AnswerRecord]
     ) -> Answer:
-        posted = occasion.write and not occasion.private  # so it is read by those who are there
+        earlier = await to_thread(lambda: [turn for turn in turns if scope.is_intact(turn.seen)])
+        posted = target.write and not target.private  # so it is read by those who are there
         return await self.answerer.answer(
             scope,
-            replace(question, earlier=tuple((turn.question, turn.answer) for turn in earlier)),
-            occasion.write,
-            take_back=occasion.take_back,
+            replace(question, earlier=tuple((turn.question, turn.text) for turn in earlier)),
+            target.write,
+            take_back=target.take_back,
             withheld=None if self.within_limit(question.asker.id) else Ending.RATE_LIMITED,
-            say=occasion.say,
+            say=target.say,
             guard=unguarded if posted else self._reach.guard(question.asker, scope),
-            earlier_seen=earlier[-1].seen if earlier else None,
+            earlier_seen=[turn.seen for turn in earlier],
         )
 
     def _since(self, question: Question, scope: Scope) -> datetime:
@@ -177,27 +144,24 @@ class Asking:
         channels = [self._memory.channel(record) for record in scope.records if record.info.kind != "dm"]
         return min(named) if named else last_absence_began(channels, question.asker.id, now)
 
-    async def _buttons(self, answer: Answer, scope: Scope, occasion: Occasion) -> tuple[Button, ...]:
-        say, question, buttons = occasion.say, answer.live.question, []
+    async def _buttons(
+        self, answer: Answer, record: AnswerRecord, scope: Scope, target: AnswerTarget
+    ) -> tuple[Button, ...]:
+        say, question, buttons = target.say, answer.live.question, []
         if answer.wants_thorough_pass:
-            asked = replace(question, earlier=(), message=question.message if scope.here else None)
-            buttons.append(
-                self.thorough_offers.button(say("button.thorough"), scope, asked, wide=occasion.private)
-            )
-        if self._reach.wide and not occasion.private and occasion.here and question.message:
-            buttons.append(lasting(say("button.everywhere"), "everywhere", occasion.here, question.message))
-        return (*buttons, *await self._thumbs(answer, scope, private=occasion.private))
+            message = question.message if scope.here else None
+            asked = ThoroughButton(target.private, bool(scope.here), question.since, message, record.key)
+            buttons.append(lasting(say("button.thorough"), "thorough", scope.records[0], asked))
+        if self._reach.wide and not target.private and target.here and question.message:
+            buttons.append(lasting(say("button.everywhere"), "everywhere", target.here, question.message))
+        return (*buttons, *await self._thumbs(answer, scope, private=target.private))
 
     async def _thumbs(self, answer: Answer, scope: Scope, *, private: bool) -> tuple[Button, ...]:
         """An answer counts where it was asked, or else in the channel of its best line."""
         best = [one for item in answer.prompt.best[:1] for one in scope.records if one.number == item.channel]
         record = scope.here or [*best, *scope.records][0]
-        return await count_answer(self._memory.channel(record), answer, private=private)
-
-    def _account(self, answer: Answer) -> Account:
-        prompt = answer.prompt
-        return Account(
-            self._memory.clock(), prompt.tokens, prompt.layers, answer.sources, answer.cited, answer.live.seen
+        return await count_answer(
+            self._memory.channel(record), answer, private=private, correctable=scope.records == [scope.here]
         )
 
     def within_limit(self, asker: str) -> bool:

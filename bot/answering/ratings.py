@@ -25,16 +25,25 @@ _SMALL_TALK = re.compile(
 )
 
 
-async def count_answer(channel: ChannelMemory, answer: Answer, *, private: bool) -> tuple[Button, ...]:
+async def count_answer(
+    channel: ChannelMemory, answer: Answer, *, private: bool, correctable: bool
+) -> tuple[Button, ...]:
     """Count an answer, and give the buttons that rate it.
 
     A private question never becomes a channel's gap. Nor does a catch-up, which no pin answers.
     """
     question, unseen = answer.live.question, private and channel.record.info.kind != "dm"
-    message = None if unseen or question.since else question.message
+    message, cited = None if unseen else question.message, answer.sources if correctable else None
     unanswered = _seeks_knowledge(question.text) and _found_nothing(answer)
     try:
-        number = await to_thread(channel.feedback.count_answer, message, unanswered=unanswered)
+        number = await to_thread(
+            channel.feedback.count_answer,
+            channel.clock(),
+            message,
+            cited,
+            unanswered=unanswered,
+            closed=bool(question.since),
+        )
     except StorageError:
         return ()  # the answer matters more
     key = secrets.token_hex(12)

@@ -42,7 +42,7 @@ def remember(
     """Pin a fact, or a file of facts, word for word."""
     from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits
     from bot.features.teaching.remember import pin
-    from memory.api.teaching import statements_in
+    from memory.teaching import statements_in
 
     if file and text:
         raise LoreError("Give either a fact or --file, not both.")

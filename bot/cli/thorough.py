@@ -17,10 +17,10 @@ async def with_findings(service: Service, scope: Scope, question: Question, *, y
     say, thorough = service.app.notices.in_language("en"), ThoroughPass(service.note_taker, service.answerer)
     try:
         estimate = await thorough.estimate(scope, question)
-        complain(estimate.offer(say))
+        complain(estimate.quote(say))
         confirm(yes)
-        with progress_bar("Reading", len(estimate.survey.parts)) as bar:
-            return await thorough.read(estimate.survey, unguarded, lambda: bar(advance=1))
+        with progress_bar("Reading", len(estimate.plan.parts)) as bar:
+            return await thorough.read(estimate.plan, unguarded, lambda: bar(advance=1))
     except PassRefused as refusal:
         raise LoreError(say(refusal.notice, **refusal.values)) from None
     except Unavailable as error:

@@ -1,1 +1,44 @@
-"""x"""
+"""What members can do with Lore. Each feature is one module or folder, which declares a `FEATURE`."""
+
+from bot.features import (
+    ask,
+    catchup,
+    commitments,
+    digests,
+    facts,
+    forget,
+    help,
+    instructions,
+    listening,
+    report,
+    status,
+    teaching,
+    thorough,
+    why,
+)
+
+FEATURES = [
+    module.FEATURE
+    for module in (
+        ask,
+        thorough,
+        catchup,
+        digests,
+        commitments,
+        facts,
+        why,
+        status,
+        report,
+        help,
+        teaching,
+        forget,
+        listening,
+        instructions,
+    )
+]
+
+_EVERY = [command for feature in FEATURES for command in feature.commands]
+COMMANDS = {command.name: command for command in _EVERY if command.standalone}
+SUBCOMMANDS = {command.name: command for command in _EVERY if not command.standalone}
+BUTTONS = {name: handler for feature in FEATURES for name, handler in feature.buttons.items()}
+JOBS = {job: handler for feature in FEATURES for job, handler in feature.jobs.items()}

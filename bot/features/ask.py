@@ -5,8 +5,9 @@ from asyncio import to_thread
 from dataclasses import replace
 from datetime import datetime
 
-from bot.answering.asking import Answered, Occasion, question_from, with_channels_named
+from bot.answering.asking import Answered, AnswerTarget, question_from, with_channels_named
 from bot.call import CommandCall, CommandRefused, CommandResult, Press
+from bot.feature import Command, Feature
 from bot.notices import excerpt
 from memory.api import ChannelMemory, ChannelRecord, Fact, Passage, Question
 from memory.api.scope import Scope
@@ -19,23 +20,23 @@ _MENTION = re.compile(r"@Lore\b[\s:,，：]*")
 async def ask(call: CommandCall) -> CommandResult:
     if not call.words.text:
         raise CommandRefused("reach.ask_usage")
-    return shown(await call.parts.asking.answer(question_in(call), await call.private_occasion()))
+    return shown(await call.services.asking.answer(question_in(call), await call.private_target()))
 
 
 async def ask_everywhere(press: Press) -> CommandResult:
     """Ask a channel's stored question again, from all that whoever pressed may read."""
     channel = await press.channel()
     question = await stored_question(press, channel, press.argument)
-    occasion = Occasion(channel.record, press.say, private=True, show_life=press.show_life)
-    return shown(await press.parts.asking.answer(question, occasion))
+    target = AnswerTarget(channel.record, press.say, private=True, show_life=press.show_life)
+    return shown(await press.services.asking.answer(question, target))
 
 
 async def search(call: CommandCall) -> CommandResult:
     if not call.words.text:
         raise CommandRefused("reach.search_usage")
     question = question_from(call.words, call.caller)
-    scope = await call.parts.asking.scope_for(question, await call.private_occasion())
-    text, now = with_channels_named(question, scope).text, call.parts.memory.clock()
+    scope = await call.services.asking.scope_for(question, await call.private_target())
+    text, now = with_channels_named(question, scope).text, call.services.memory.clock()
     pins, hits = await to_thread(lambda: (scope.pins_about(text), scope.search(text, HITS)))
     lines: list[tuple[str, ChannelRecord, Passage | Fact]] = [
         *((f"{excerpt(pin.statement)} ({call.say('lore.pinned')})", record, pin) for record, pin in pins),
@@ -78,3 +79,12 @@ def _source(record: ChannelRecord, item: Passage | Fact, scope: Scope, now: date
     time, channel = item.time.astimezone(now.tzinfo), record.info.name if named else None
     place = ", ".join(filter(None, [item.file_name, item.place])) if isinstance(item, Passage) else ""
     return Source(item.author.name, time, item.message, item.url, channel, place or None)
+
+
+FEATURE = Feature(
+    commands=[
+        Command("ask", ask, takes_words=True, private=True),
+        Command("search", search, takes_words=True, private=True),
+    ],
+    buttons={"everywhere": ask_everywhere},
+)

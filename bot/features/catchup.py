@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from bot.answering.asking import Occasion
+from bot.answering.asking import AnswerTarget
 from bot.call import CommandCall, CommandRefused, CommandResult
+from bot.feature import Command, Feature
 from bot.features.ask import shown
 from memory.api import Question
 from memory.language.periods import periods_meant
@@ -14,16 +15,19 @@ _ALL = ("all", "全部", "所有")
 async def catch_up(call: CommandCall) -> CommandResult:
     first, rest = [*call.words.text.split(maxsplit=1), "", ""][:2]
     everywhere, dm = first.casefold() in _ALL, call.channel.kind == "dm"
-    if everywhere and not call.parts.reach.wide:
+    if everywhere and not call.services.reach.wide:
         raise CommandRefused("reach.no_catchup_all")
     said = rest if everywhere else call.words.text
-    named = [period.start for period in periods_meant(said, call.parts.memory.clock())]
+    named = [period.start for period in periods_meant(said, call.services.memory.clock())]
     if said and not named:
         raise CommandRefused("lore.bad_since")
     question = Question(
         f"{call.say('lore.catchup')} {said}", call.caller, dm=dm, since=min(named, default=None)
     )
     if everywhere or dm:
-        return shown(await call.parts.asking.answer(question, await call.private_occasion(), catch_up=True))
-    occasion = Occasion((await call.here(listening=True)).record, call.say)
-    return replace(shown(await call.parts.asking.answer(question, occasion, catch_up=True)), private=False)
+        return shown(await call.services.asking.answer(question, await call.private_target(), catch_up=True))
+    target = AnswerTarget((await call.here(listening=True)).record, call.say)
+    return replace(shown(await call.services.asking.answer(question, target, catch_up=True)), private=False)
+
+
+FEATURE = Feature(commands=[Command("catchup", catch_up, takes_words=True)])

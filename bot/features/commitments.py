@@ -1,11 +1,11 @@
 """/lore open: what people have taken on and not yet done. In a DM, the caller's own from everywhere."""
 
 from asyncio import to_thread
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from bot.call import Choice, CommandCall, CommandResult
+from bot.feature import Command, Feature
 from bot.notices import excerpt
 from memory.api import ChannelRecord, Memory
 from memory.api.commitments import Commitment
@@ -16,13 +16,13 @@ MOST = 500  # of one channel's newest
 
 
 async def list_open(call: CommandCall, page: int = 0) -> CommandResult:
-    say, across = call.say, call.channel.kind == "dm" and call.parts.reach.wide
+    say, across = call.say, call.channel.kind == "dm" and call.services.reach.wide
     records = (
-        list(await call.parts.reach.readable(call.caller))
+        list(await call.services.reach.readable(call.caller))
         if across
         else [(await call.readable_here()).record]
     )
-    found = await to_thread(_open_in, call.parts.memory, records, call.caller.id if across else None)
+    found = await to_thread(_open_in, call.services.memory, records, call.caller.id if across else None)
     if not found:
         return CommandResult(say("open.none"))
     page = min(page, (len(found) - 1) // PAGE)
@@ -48,7 +48,7 @@ async def list_open(call: CommandCall, page: int = 0) -> CommandResult:
 async def _press(call: CommandCall, record: ChannelRecord, done: int | None, page: int) -> CommandResult:
     await call.require_reader_of(record)
     if done:
-        await to_thread(call.parts.memory.channel(record).commitments.mark_done, done)
+        await to_thread(call.services.memory.channel(record).commitments.mark_done, done)
     return await list_open(call, page)
 
 
@@ -58,10 +58,14 @@ def _open_in(
     """The newest first. Among several channels, a damaged one is passed over."""
     found = []
     for record in records:
-        with suppress(*[StorageError] * (len(records) > 1)):
-            found += [
-                (record, one)
-                for one in memory.channel(record).commitments.open(MOST)
-                if owner in (None, one.owner.id)
-            ]
+        try:
+            theirs = memory.channel(record).commitments.open(MOST)
+        except StorageError:
+            if len(records) == 1:
+                raise
+        else:
+            found += [(record, one) for one in theirs if owner in (None, one.owner.id)]
     return sorted(found, key=lambda pair: pair[1].source.time, reverse=True)
+
+
+FEATURE = Feature(commands=[Command("open", list_open)])

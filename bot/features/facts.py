@@ -4,6 +4,7 @@ from asyncio import to_thread
 from functools import partial
 
 from bot.call import Choice, CommandCall, CommandResult
+from bot.feature import Command, Feature
 from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory, Fact
 from memory.records import Source
@@ -52,3 +53,6 @@ def fact_line(fact: Fact, say: Notices) -> str:
     ]
     aside = "; ".join(filter(None, remarks))
     return f"#{fact.number} {excerpt(fact.statement)}{f' ({aside})' if aside else ''}"
+
+
+FEATURE = Feature(commands=[Command("facts", list_facts, takes_words=True)])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.call import Choice, CommandCall, CommandResult
+from bot.feature import Command, Feature
 from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory, Plan
 from memory.errors import StorageError
@@ -29,13 +30,13 @@ async def forget(call: CommandCall) -> CommandResult:
     say, text = call.say, call.words.text.strip()
     if text.casefold() in ("me", "我"):
         opt_out = Choice(say("button.confirm"), partial(_opt_out, call), danger=True)
-        return _offer(say, f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
+        return _with_cancel(say, f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
     if not text or ((quoted := _QUOTED.fullmatch(text)) and not quoted[1].strip()):
         return CommandResult(say("forget.usage"))
     await call.require_admin()
-    if not (record := await to_thread(call.parts.memory.channels.get, call.channel.id)):
+    if not (record := await to_thread(call.services.memory.channels.get, call.channel.id)):
         return CommandResult(say("forget.nothing"), private=True)
-    return await _preview(call, call.parts.memory.channel(record))
+    return await _preview(call, call.services.memory.channel(record))
 
 
 async def _preview(call: CommandCall, channel: ChannelMemory) -> CommandResult:
@@ -48,7 +49,7 @@ async def _preview(call: CommandCall, channel: ChannelMemory) -> CommandResult:
         for one in options
     ]
     lead = f"{say('forget.extracted')}\n" if len(options) > 1 else ""
-    return _offer(say, lead + preview(channel, plan, say), *choices)
+    return _with_cancel(say, lead + preview(channel, plan, say), *choices)
 
 
 async def _confirm(call: CommandCall, channel: ChannelMemory, option: _Option) -> CommandResult:
@@ -60,14 +61,14 @@ async def _confirm(call: CommandCall, channel: ChannelMemory, option: _Option) -
 
 
 async def _erase(call: CommandCall, entries: list[LedgerEntry]) -> None:
-    await to_thread(call.parts.memory.erase, entries)
-    await call.parts.asking.answerer.deliveries.stop_erased()
+    await to_thread(call.services.memory.erase, entries)
+    await call.services.asking.answerer.deliveries.stop_erased()
 
 
 async def _opt_out(call: CommandCall) -> CommandResult:
-    memory = call.parts.memory
+    memory = call.services.memory
     await _erase(call, [LedgerEntry(Mark.OPT_OUT, None, call.caller.id, memory.clock())])
-    call.parts.asking.private_turns.drop(call.caller.id)
+    call.services.asking.recent.forget(call.caller.id)
     purged = [await _purged(call, memory.channel(one)) for one in await to_thread(memory.channels.all)]
     return CommandResult(
         call.say("forget.opted_out" if all(purged) else "forget.opted_out_unpurged"), private=True
@@ -79,7 +80,7 @@ async def _purged(call: CommandCall, channel: ChannelMemory) -> bool:
     try:
         await to_thread(channel.forgetting.purge)
     except StorageError as error:
-        await call.parts.alert("storage", str(error))
+        await call.services.alert("storage", str(error))
         return False
     return True
 
@@ -96,7 +97,7 @@ def _options(call: CommandCall, channel: ChannelMemory) -> list[_Option]:
 
 
 def _option(call: CommandCall, channel: ChannelMemory) -> _Option:
-    words, retention = call.words, call.parts.settings.retention
+    words, retention = call.words, call.services.settings.retention
     text, plans = words.text.strip(), channel.forgetting
     if quoted := _QUOTED.fullmatch(text):
         return _Option(partial(plans.words, quoted[1]))
@@ -137,8 +138,11 @@ def report(plan: Plan, say: Notices) -> str:
     return " ".join([done, *(say(f"forget.{notice}") for notice, applies in further.items() if applies)])
 
 
-def _offer(say: Notices, text: str, *choices: Choice) -> CommandResult:
+def _with_cancel(say: Notices, text: str, *choices: Choice) -> CommandResult:
     async def cancel() -> CommandResult:
         return CommandResult(say("button.cancelled"), private=True)
 
     return CommandResult(text, choices=(*choices, Choice(say("button.cancel"), cancel)), private=True)
+
+
+FEATURE = Feature(commands=[Command("forget", forget, takes_words=True, private=True, standalone=True)])

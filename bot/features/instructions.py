@@ -3,6 +3,7 @@
 from asyncio import to_thread
 
 from bot.call import CommandCall, CommandRefused, CommandResult
+from bot.feature import Command, Feature
 from bot.notices import excerpt
 
 MAX_CHARS = 1000
@@ -12,7 +13,7 @@ BUDGET_TOKENS_PER_CHAR = 6
 
 async def instructions(call: CommandCall) -> CommandResult:
     text, teaching = call.words.text.strip(), (await call.readable_here()).teaching
-    limit = min(MAX_CHARS, call.parts.settings.lore_budget // BUDGET_TOKENS_PER_CHAR)
+    limit = min(MAX_CHARS, call.services.settings.lore_budget // BUDGET_TOKENS_PER_CHAR)
     if text:
         await call.require_admin()
         if len(text) > limit:
@@ -21,3 +22,6 @@ async def instructions(call: CommandCall) -> CommandResult:
     if given := await to_thread(teaching.instructions):
         return CommandResult(call.say("instructions.given", text=excerpt(given, len(given))))
     return CommandResult(call.say("instructions.none", limit=limit))
+
+
+FEATURE = Feature(commands=[Command("instructions", instructions, takes_words=True)])

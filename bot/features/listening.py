@@ -5,6 +5,7 @@ from functools import partial
 
 from adapters.platform import PlatformError
 from bot.call import Choice, CommandCall, CommandRefused, CommandResult
+from bot.feature import Command, Feature
 from bot.notices import excerpt
 from memory.api import ChannelRecord
 from memory.records import LedgerEntry, Mark
@@ -12,7 +13,7 @@ from memory.records import LedgerEntry, Mark
 
 async def start(call: CommandCall) -> CommandResult:
     await call.require_admin()
-    if not (suspects := await call.parts.enrolment.possible_former_selves(call.channel)):
+    if not (suspects := await call.services.enrolment.possible_former_selves(call.channel)):
         return await _start(call, None)
     choices = [
         Choice(call.say("moved.same", name=excerpt(one.info.name, 50)), partial(_start, call, one))
@@ -25,8 +26,8 @@ async def start(call: CommandCall) -> CommandResult:
 async def _start(call: CommandCall, former: ChannelRecord | None) -> CommandResult:
     try:
         if former:
-            await call.parts.enrolment.changed(call.channel, former.info.id)
-        await call.parts.enrolment.start(call.channel)
+            await call.services.enrolment.changed(call.channel, former.info.id)
+        await call.services.enrolment.start(call.channel)
     except PlatformError:
         return CommandResult(call.say("lore.cannot_post"))
     return CommandResult(call.say("lore.started"))
@@ -34,13 +35,13 @@ async def _start(call: CommandCall, former: ChannelRecord | None) -> CommandResu
 
 async def stop(call: CommandCall) -> CommandResult:
     await call.require_admin()
-    await call.parts.enrolment.stop(call.channel)
+    await call.services.enrolment.stop(call.channel)
     return CommandResult(call.say("lore.stopped"))
 
 
 async def reach(call: CommandCall) -> CommandResult:
     """Say whether private answers elsewhere may draw on this channel, after any change to that."""
-    memory, word = call.parts.memory, call.words.text.casefold()
+    memory, word = call.services.memory, call.words.text.casefold()
     if word not in ("", "on", "off") or call.channel.kind == "dm":
         raise CommandRefused("reach.usage")
     if word:
@@ -49,15 +50,25 @@ async def reach(call: CommandCall) -> CommandResult:
             memory.channels.register, call.channel
         )  # it can be closed before it is started
         await to_thread(memory.closed.open if word == "on" else memory.closed.close, record.number)
-        await call.parts.enrolment.greet_where_due()
-    if await call.parts.reach.is_closed((await call.here()).record):
+        await call.services.enrolment.greet_where_due()
+    if await call.services.reach.is_closed((await call.here()).record):
         return CommandResult(call.say("reach.off"))
-    return CommandResult(call.say("reach.on" if call.parts.reach.wide else "reach.narrow"))
+    return CommandResult(call.say("reach.on" if call.services.reach.wide else "reach.narrow"))
 
 
 async def opt_in(call: CommandCall) -> CommandResult:
-    memory = call.parts.memory
+    memory = call.services.memory
     if not await to_thread(memory.opted_out, call.caller.id):
         return CommandResult(call.say("lore.not_out"))
     await to_thread(memory.record, [LedgerEntry(Mark.OPT_IN, None, call.caller.id, memory.clock())])
     return CommandResult(call.say("lore.opted_in"))
+
+
+FEATURE = Feature(
+    commands=[
+        Command("optin", opt_in),
+        Command("start", start),
+        Command("stop", stop),
+        Command("reach", reach, takes_words=True),
+    ]
+)

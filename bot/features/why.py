@@ -3,38 +3,31 @@
 from asyncio import to_thread
 from dataclasses import asdict
 
-from bot.answering.asking import Account
+from bot.answering.recent_answers import AnswerRecord
 from bot.call import CommandCall, CommandResult
+from bot.feature import Command, Feature
 from memory.api.scope import Scope
 from memory.records import Source
 
 
 async def why(call: CommandCall) -> CommandResult:
-    asking, record = call.parts.asking, await call.parts.enrolment.record(call.channel)
-    own = asking.accounts.get((record.number, call.caller.id)) if record else None
-    wide = asking.private_accounts.get(call.caller.id)
-    if wide and not (own and own.time >= wide.time):
-        return _explained(call, wide, await _still_readable(call, wide), private=True)
-    channel = await call.readable_here()
-    if not own:
-        return CommandResult(call.say("lore.no_answer"))
-    return _explained(call, own, await to_thread(_intact_sources, own, channel.scope), private=False)
+    services, say = call.services, call.say
+    here = await services.enrolment.record(call.channel)
+    last = services.asking.recent.last(call.caller.id, here)
+    if last and last.across:
+        scope = await services.reach.private_scope(call.caller, here)
+    else:
+        scope = (await call.readable_here()).scope
+    if not last:
+        return CommandResult(say("lore.no_answer"))
+    layers = [asdict(layer) | {"name": say(f"layer.{layer.name}")} for layer in last.layers if layer.tokens]
+    lines = [say("lore.why", tokens=last.tokens), *(say("lore.layer", **layer) for layer in layers)]
+    return CommandResult("\n".join(lines), await to_thread(_still_shown, last, scope), private=last.across)
 
 
-def _intact_sources(account: Account, scope: Scope) -> list[Source]:
-    return [one for one, seen in zip(account.sources, account.cited, strict=True) if scope.is_intact(seen)]
+def _still_shown(answer: AnswerRecord, scope: Scope) -> tuple[Source, ...]:
+    """Its sources, less those that are erased or out of the caller's reach by now."""
+    return tuple(one for one, seen in zip(answer.sources, answer.cited, strict=True) if scope.is_intact(seen))
 
 
-async def _still_readable(call: CommandCall, account: Account) -> list[Source]:
-    """A private answer's sources, unless any of what it saw is erased or out of the caller's reach by now."""
-    scope = await call.parts.reach.private_scope(call.caller, await call.parts.enrolment.record(call.channel))
-    readable = account.seen.keys() <= {record.number for record in scope.records}
-    return account.sources if readable and await to_thread(scope.is_intact, account.seen) else []
-
-
-def _explained(call: CommandCall, account: Account, sources: list[Source], *, private: bool) -> CommandResult:
-    say, layers = call.say, [layer for layer in account.layers if layer.tokens]
-    lines = [say("lore.layer", **asdict(layer) | {"name": say(f"layer.{layer.name}")}) for layer in layers]
-    return CommandResult(
-        "\n".join([say("lore.why", tokens=account.tokens), *lines]), tuple(sources), private=private
-    )
+FEATURE = Feature(commands=[Command("why", why)])

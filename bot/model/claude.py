@@ -6,17 +6,17 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from bot.model.endings import Ending, FailsAlone, Rejected, StreamFailed, Unavailable
 from bot.model.replies import ModelListing, ModelReply, Write
-from bot.model.requests import GREETING, continuing, handed_to
+from bot.model.requests import GREETING, Conversation
 from bot.model.shown_text import ShownText
 from bot.prices import US_ONLY, Price, price_of
 from bot.settings import Settings
-from memory.api import ANSWER, CHECK, FOLLOW_UP, Limit, Memory, ModelCall, Usage
+from memory.api import ANSWER, CHECK, FURTHER_REQUEST, Limit, Memory, ModelCall, Usage
 from memory.errors import StorageError
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Request:
     purpose: str
     channel: str
     tokens: int  # as counted here
-    parameters: dict[str, Any]
+    conversation: Conversation
     shape: type[BaseModel] | None = None  # of a reply that must be JSON
     backlog: bool = False  # notes on old talk, which leave a reserve for current talk
     reply_tokens: int = REPLY_TOKENS
@@ -60,7 +60,7 @@ class Request:
 
     def again(self) -> "Request":
         """The request for a further try, booked so that a question counts once."""
-        return replace(self, purpose=FOLLOW_UP) if self.purpose == ANSWER else self
+        return replace(self, purpose=FURTHER_REQUEST) if self.purpose == ANSWER else self
 
 
 class Claude:
@@ -99,7 +99,7 @@ class Claude:
         self._keyed()  # having no key is no failure to log
         shown, fallback = ShownText(write), self.fallback
         try:
-            if fallback and request.parameters.get("model") == fallback.model:
+            if fallback and request.conversation.handed_to == fallback.model:
                 reply = await fallback._ask(request, shown)  # it took over in an earlier round of tools
             else:
                 reply = await self._despite_refusal(request, shown)
@@ -157,7 +157,7 @@ class Claude:
         if not fallback or reply.stop_reason != "refusal" or reply.refusal_category == _FINAL_REFUSAL:
             return reply
         shown.drop_held()
-        handed_over = replace(request.again(), parameters=handed_to(fallback.model, request.parameters))
+        handed_over = replace(request.again(), conversation=request.conversation.for_model(fallback.model))
         try:
             second = await fallback._ask(handed_over, shown)
         except Unavailable as failure:
@@ -200,7 +200,7 @@ class Claude:
                 raise
         # A fault in the shape that all episodes share is an outage. One in a rarer shape must not stop notes.
         shape = request.shape if rejected or request.purpose == "episode" else None
-        probe = replace(request, purpose=CHECK, parameters=request.parameters | GREETING, shape=shape)
+        probe = replace(request, purpose=CHECK, conversation=request.conversation.without_chat(), shape=shape)
         try:
             await self._despite_overload(probe, ShownText(None))
         except Rejected as failure:
@@ -227,9 +227,9 @@ class Claude:
         """Try again after an overload inside a stream, which the SDK does not."""
         waits = iter(OVERLOAD_WAITS)
         while True:
-            rest = continuing(request.parameters, shown.text) if shown.text.strip() else request.parameters
+            rest = request.conversation.continuing(shown.text) if shown.text.strip() else request.conversation
             try:
-                return await self._send(replace(request, parameters=rest), shown)
+                return await self._send(replace(request, conversation=rest), shown)
             except StreamFailed as failure:
                 if not failure.overloaded or (wait := next(waits, None)) is None:
                     raise
@@ -239,7 +239,7 @@ class Claude:
     async def _send(self, request: Request, shown: ShownText) -> ModelReply:
         client, booking = self._keyed(), await self._book(request)
         effort = {"output_config": {"effort": "low"}} if self.price.effort else {}
-        parameters = {"max_tokens": request.reply_tokens, **effort, **request.parameters}
+        parameters = {"max_tokens": request.reply_tokens, **effort, **request.conversation.parameters()}
         try:
             reply = await client.stream(parameters, request.shape, shown.feed)
         except Unavailable as failure:

@@ -4,15 +4,15 @@ import math
 
 from bot.prices import Price
 from memory.api import Usage
-from memory.api.thorough import Survey
+from memory.thorough import PassPlan
 from memory.api.upkeep import MissingNotes
 
 # An episode's calls take this much beside its own text.
 EPISODE = Usage(input=3500, output=900)
 IMAGE = Usage(input=1400, output=300)
 SUMMARY = Usage(input=6000, output=600)
-SURVEY_PART = Usage(input=600, output=400)
-SURVEY_LINE = 12  # tokens for its number, its author and its share of the dates
+THOROUGH_PART = Usage(input=600, output=400)
+THOROUGH_LINE = 12  # tokens for its number, its author and its share of the dates
 TEXT_BYTES = 2.8  # for each token of the text alone
 BYTES_PER_TOKEN = 2.2  # with each line's number and author
 
@@ -24,7 +24,7 @@ def notes_usd(missing: MissingNotes, price: Price) -> float:
     return math.ceil(100 * (text + sum(count * price.of(usage) for count, usage in calls))) / 100
 
 
-def survey_usd(survey: Survey, price: Price) -> float:
+def thorough_usd(plan: PassPlan, price: Price) -> float:
     """The cost of a thorough pass's readers."""
-    tokens = sum(part.text_bytes / TEXT_BYTES + len(part.passages) * SURVEY_LINE for part in survey.parts)
-    return tokens * price.of(Usage(input=1)) + len(survey.parts) * price.of(SURVEY_PART)
+    tokens = sum(part.text_bytes / TEXT_BYTES + len(part.passages) * THOROUGH_LINE for part in plan.parts)
+    return tokens * price.of(Usage(input=1)) + len(plan.parts) * price.of(THOROUGH_PART)

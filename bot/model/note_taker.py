@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.model.claude import Claude, Request
 from bot.model.endings import Ending, FailsAlone, Rejected, Unavailable
-from bot.model.requests import image_block
+from bot.model.requests import Conversation
 from memory.api import BadReply, Declined, NoteRequest
 from memory.language.tokens import Factors, picture_tokens
 from memory.records import Picture
@@ -45,11 +45,6 @@ class ClaudeNoteModel:
 def request_for(request: NoteRequest, channel: str, *, backlog: bool = False) -> Request:
     given, count = request.content, Factors().count
     size = picture_tokens(given) if isinstance(given, Picture) else count(given)
-    parameters = {
-        "system": request.instructions,
-        "messages": [
-            {"role": "user", "content": [image_block(given)] if isinstance(given, Picture) else given}
-        ],
-    }
+    conversation = Conversation.asking(request.instructions, given)
     tokens = int(size + count(request.instructions)) + SCHEMA_TOKENS
-    return Request(request.purpose, channel, tokens, parameters, request.shape, backlog)
+    return Request(request.purpose, channel, tokens, conversation, request.shape, backlog)

@@ -18,7 +18,6 @@ from adapters.exports.formats import is_chat_export
 from adapters.files import MAX_FILE_BYTES, UnreadableFile, read_file
 from bot.ops.import_export import Report
 from memory.api import ChannelMemory, Memory, Outcome
-from memory.api.document_paths import DocumentPaths
 from memory.errors import LoreError, StorageError
 from memory.records import Author, ChannelInfo, Document, File, LedgerEntry, Mark, Message
 
@@ -58,7 +57,7 @@ class DocumentImporter:
         name = unicodedata.normalize("NFC", PurePath(place).name)
         series = f"{_PREFIX}{_digest(name.encode())}-"
         new, names = series + _digest(data), self._names(series)
-        paths = self._paths().of_messages_beginning(series) if self._record else {}
+        paths = self._memory.channel(self._record).document_paths(series) if self._record else {}
         before = paths.pop(place, None)
         outdated = {self._called(replacing)} if replacing else set()
         if before and before not in paths.values():  # or else a copy elsewhere still has those words
@@ -73,7 +72,7 @@ class DocumentImporter:
             return outcome
         self._erase_as_versions(outdated)
         moved_from = [other for other, one in paths.items() if one == new and not _exists(other)]
-        self._paths().set(place, new, former=moved_from)
+        self._channel().set_document_path(place, new, former=moved_from)
         if outdated:
             self._report.remark(f"{file.name} replaces its earlier version.")
             return Outcome.UPDATED
@@ -136,10 +135,6 @@ class DocumentImporter:
         for old in filter(None, map(channel.message, ids)):
             after = old.version + timedelta(milliseconds=1)
             self._memory.erase([LedgerEntry(Mark.VERSION, channel.id, old.id, after)])
-
-    def _paths(self) -> DocumentPaths:
-        assert self._record
-        return DocumentPaths(self._memory, self._record)
 
     def _channel(self) -> ChannelMemory:
         """A new channel is made only once there is something to put in it."""

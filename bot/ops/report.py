@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.features.report.weeks import weeks_of
 from memory.api import ChannelMemory, ChannelRecord, Memory, Presence
-from memory.api.feedback import Gap, Tally
+from memory.api import Gap, Tally
 
 
 def report_of(memory: Memory, only: ChannelRecord | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from adapters.platform import Mention, PlatformError, Posted, Reply, Words
-from bot.answering.asking import Asking, Occasion, question_from
+from bot.answering.asking import Asking, AnswerTarget, question_from
 from bot.answering.citations import without_citations
 from bot.answering.reach import AccessEnded
 from bot.languages import Languages
@@ -34,7 +34,7 @@ class Mentions:
             await self._gather(record, post)
             question = await to_thread(_question, channel, post, mention)
             answered = await self._asking.answer(
-                question, Occasion(record, say, dm, reply.write, reply.take_back)
+                question, AnswerTarget(record, say, dm, reply.write, reply.take_back)
             )
             backfilling = not dm and await to_thread(self._history.backfilling, channel)
         except AccessEnded as refusal:

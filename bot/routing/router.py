@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
+from cachetools import TTLCache
+
 from adapters.platform import Button, Card, Mention, PlatformError, Posted, Respond, Words
 from bot.answering.asking import NothingToRead
 from bot.answering.channel_names import hiding_from
 from bot.answering.reach import AccessEnded
-from bot.call import Choice, CommandCall, CommandRefused, CommandResult, Parts, Press
-from bot.features.routes import BUTTONS, COMMANDS
-from bot.notices import Notices
+from bot.call import Choice, CommandCall, CommandRefused, CommandResult, Handler, Press, Services
+from bot.features import BUTTONS, COMMANDS, SUBCOMMANDS
+from bot.notices import Notices, excerpt
 from memory.api import command_in
 from memory.errors import StorageError
 from memory.records import Author, ChannelInfo
@@ -22,7 +24,7 @@ log = logging.getLogger(__name__)
 
 BUTTON_LIFE = timedelta(minutes=15)
 SLOW = timedelta(seconds=20)  # after which a caller may have stepped away
-ALWAYS_PRIVATE = ("ask", "search", "thorough", "report")
+MAX_OPEN_CARDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,13 @@ class _OpenChoices:
 
     caller: str
     choices: tuple[Choice, ...]
-    expires: datetime
 
 
 class CommandRouter:
-    def __init__(self, parts: Parts, typed: Mapping[str, str]) -> None:
-        self._parts = parts
+    def __init__(self, services: Services, typed: Mapping[str, str]) -> None:
+        self._services = services
         self._names = {name: name for name in typed} | {spelling: name for name, spelling in typed.items()}
-        self._open: dict[str, _OpenChoices] = {}
+        self._open = TTLCache[str, _OpenChoices, datetime](MAX_OPEN_CARDS, BUTTON_LIFE, services.memory.clock)
 
     def typed_in(self, words: Words) -> tuple[str, Words] | None:
         """The command in "@Lore /remember ...", and what follows it."""
@@ -49,44 +50,44 @@ class CommandRouter:
         self, channel: ChannelInfo, caller: Author, name: str, words: Words, respond: Respond
     ) -> None:
         """Run a slash command."""
-        say = await self._parts.languages.of(caller.id)
-        await self.serve(COMMANDS[name], CommandCall(self._parts, caller, say, respond, channel, words))
+        say = await self._services.languages.of(caller.id)
+        handler, words, _ = _resolved(name, words)
+        await self.serve(handler, CommandCall(self._services, caller, say, respond, channel, words))
 
     async def run_typed(self, post: Posted, mention: Mention, name: str, words: Words) -> None:
         """Run a command that was typed in a message. Others may read its result, unless that is private."""
-        private = name == "forget" or (name == "lore" and words.text.casefold().startswith(ALWAYS_PRIVATE))
-        await self.serve(COMMANDS[name], await self.call_for(post, mention, words, private=private))
+        handler, words, private = _resolved(name, words)
+        await self.serve(handler, await self.call_for(post, mention, words, private=private))
 
     async def call_for(self, post: Posted, mention: Mention, words: Words, *, private: bool) -> CommandCall:
-        caller, languages = post.message.author, self._parts.languages
+        caller, languages = post.message.author, self._services.languages
         private = private or mention.responds_privately or post.channel.kind == "dm"
         say = await languages.of(caller.id) if private else languages.public
-        return CommandCall(self._parts, caller, say, mention.respond, post.channel, words, post)
+        return CommandCall(self._services, caller, say, mention.respond, post.channel, words, post)
 
     async def pick(self, post: Posted, caller: Author, name: str, respond: Respond) -> None:
         """Run a command that was chosen in a message's menu."""
-        say = await self._parts.languages.of(caller.id)
-        call = CommandCall(self._parts, caller, say, respond, post.channel, Words(""), picked=post)
-        await self.serve(COMMANDS[name], call)
+        say = await self._services.languages.of(caller.id)
+        call = CommandCall(self._services, caller, say, respond, post.channel, Words(""), picked=post)
+        await self.serve(COMMANDS[name].run, call)
 
-    async def serve(
-        self, handler: Callable[[CommandCall], Awaitable[CommandResult]], call: CommandCall
-    ) -> None:
+    async def serve(self, handler: Handler, call: CommandCall) -> None:
         await self._show(partial(handler, call), call.caller, call.say, call.respond, call.channel)
 
     async def press(self, caller: Author, token: str, respond: Respond) -> None:
-        say = await self._parts.languages.of(caller.id)
+        say = await self._services.languages.of(caller.id)
         name, number, argument = [*token.split(":", 2), "", ""][:3]
         if name in BUTTONS and number.isdecimal():
-            action = partial(BUTTONS[name], Press(self._parts, caller, say, respond, int(number), argument))
+            action = partial(
+                BUTTONS[name], Press(self._services, caller, say, respond, int(number), argument)
+            )
             await self._show(action, caller, say, respond)
         else:
             await self._show(partial(self._choose, caller, token, say, respond), caller, say, respond)
 
     async def _choose(self, caller: Author, token: str, say: Notices, respond: Respond) -> CommandResult:
         key, _, place = token.partition(".")
-        offered = self._open.get(key)
-        if not offered or offered.expires < self._parts.memory.clock():
+        if not (offered := self._open.get(key)):
             raise CommandRefused("button.expired")
         if offered.caller != caller.id:
             raise CommandRefused("button.not_yours")
@@ -103,9 +104,9 @@ class CommandRouter:
         respond: Respond,
         here: ChannelInfo | None = None,
     ) -> None:
-        began = self._parts.memory.clock()
+        began = self._services.memory.clock()
         result = await self._outcome(action, say)
-        slow = result.slow or (result.paid and self._parts.memory.clock() - began > SLOW)
+        slow = result.slow or (result.paid and self._services.memory.clock() - began > SLOW)
         hide = hiding_from(
             caller, filter(None, [here.name if here else None, *(one.channel for one in result.sources)])
         )
@@ -118,7 +119,7 @@ class CommandRouter:
         except PlatformError:
             if not result.private:
                 raise
-            await respond(Card(self._parts.languages.public("use_slash")))
+            await respond(Card(self._services.languages.public("use_slash")))
 
     async def _outcome(self, action: Callable[[], Awaitable[CommandResult]], say: Notices) -> CommandResult:
         try:
@@ -128,18 +129,35 @@ class CommandRouter:
                 say(refusal.notice, **refusal.values), private=refusal.notice.startswith("button.")
             )
         except NothingToRead:
-            return CommandResult(say("reach.no_channels" if self._parts.reach.wide else "not_started"))
+            return CommandResult(say("reach.no_channels" if self._services.reach.wide else "not_started"))
         except AccessEnded as refusal:
             return CommandResult(say(refusal.notice), private=True)
         except StorageError as error:
-            await self._parts.alert("storage", str(error))
+            await self._services.alert("storage", str(error))
         except Exception:
             log.exception("A command failed.")
         return CommandResult(say("failed"))
 
     def _buttons(self, choices: tuple[Choice, ...], caller: Author) -> tuple[Button, ...]:
-        now, key = self._parts.memory.clock(), secrets.token_hex(16)
-        self._open = {key: offered for key, offered in self._open.items() if offered.expires >= now}
+        key = secrets.token_hex(16)
         if choices:
-            self._open[key] = _OpenChoices(caller.id, choices, now + BUTTON_LIFE)
+            self._open[key] = _OpenChoices(caller.id, choices)
         return tuple(Button(one.label, f"{key}.{place}", one.danger) for place, one in enumerate(choices))
+
+
+def _resolved(name: str, words: Words) -> tuple[Handler, Words, bool]:
+    """A command's handler, the words that are left for it, and whether its result is always private."""
+    if command := COMMANDS.get(name):
+        return command.run, words, command.private
+    word, rest = [*words.text.split(maxsplit=1), "", ""][:2]
+    command = SUBCOMMANDS.get(word.casefold() or "help")
+
+    async def refuse(call: CommandCall) -> CommandResult:
+        if command:
+            raise CommandRefused("extra_words", name=command.name, words=excerpt(rest, 80))
+        usage = await SUBCOMMANDS["help"].run(call)
+        return CommandResult(f"{call.say('unknown_subcommand', word=excerpt(word, 40))}\n{usage.text}")
+
+    if not command or (rest and not command.takes_words):
+        return refuse, words, False
+    return command.run, replace(words, text=rest.strip()), command.private

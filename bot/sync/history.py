@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 PAUSE = 20  # seconds between the sweep's pages, and before a failed read is tried again
 UNREADABLE_PAUSE = 3600  # seconds; refused requests count against a platform's limits
 SWEEP_EVERY = timedelta(days=3)
-# After a restart or a longer break than this, a catch-up goes on past the gap, for edits, deletes and late
+# After a restart or a longer break than this, the reading goes on past the gap, for edits, deletes and late
 # replies. Slack shows those only on the page of their thread's root, and resends what a short break lost.
 SHORT_BREAK = timedelta(minutes=2)
 LOOK_BACK, LOOK_BACK_PAGES = timedelta(days=365), 100
@@ -38,7 +38,7 @@ Step = Callable[[ChannelRecord, ChannelMemory], Awaitable[None]]
 
 @dataclass
 class _Gap:
-    """A catch-up, and how far it has come."""
+    """The reading of what was missed while Lore was away, and how far it has come."""
 
     until: datetime
     walk: Walk
@@ -68,7 +68,7 @@ class HistorySync:
         self._unlisted = False  # the channels are yet to be given their gaps
         self._long_break = True
         self._was_connected = False
-        self._last_connected = self._last_noted = memory.clock()
+        self.connected_since = self._last_connected = self._last_noted = memory.clock()
 
     def hold(self) -> None:
         """Read nothing more until `reconnected`."""
@@ -76,7 +76,7 @@ class HistorySync:
 
     def reconnected(self, *, lost_events: bool = False) -> None:
         self._long_break |= lost_events or abs(self._memory.clock() - self._last_connected) > SHORT_BREAK
-        self._held, self._unlisted = False, True
+        self._held, self._unlisted, self.connected_since = False, True, self._memory.clock()
         self._caught_up.clear()
         self._resting.clear()
         self._asked_in.clear()
@@ -88,11 +88,15 @@ class HistorySync:
         self._resting.pop(record.number, None)
         self._wake.set()
 
+    def has_gap(self, record: ChannelRecord) -> bool:
+        """Whether something that was said while Lore was away may be yet to fetch."""
+        return self._is_read(record) and (self._held or record.number not in self._caught_up)
+
     def backfilling(self, channel: ChannelMemory) -> bool:
         return owns(self._platform, channel.id) and channel.sync_state().last_full_scan is None
 
     async def run(self) -> None:
-        """Catch up and backfill, a page of each channel in turn so that none waits for a long one.
+        """Fill gaps and backfill, a page of each channel in turn so that none waits for a long one.
 
         Sweep when idle.
         """
@@ -120,7 +124,7 @@ class HistorySync:
         return posts
 
     async def find_first_dms(self) -> None:
-        """Look for questions in the DMs that Lore has no record of, which no catch-up reads."""
+        """Look for questions in the DMs that Lore has no record of, which have no gap to fill."""
         for info in await self._platform.direct_conversations():
             if not await to_thread(self._memory.channels.get, info.id):
                 with suppress(Unreadable):
@@ -142,8 +146,8 @@ class HistorySync:
         if self._unlisted:
             await self._open_all_gaps()
         if idle:
-            await self._each(self._sweep, await to_thread(self._memory.due, Job.SYNC))
-        await self._each(self._catch_up, await self._with_gaps())
+            await self._each(self._sweep, await to_thread(self._memory.channels_due, Job.SYNC))
+        await self._each(self._fill_gap, await self._with_gaps())
         await self._each(self._backfill, await self._records(self._backfills & self._caught_up))
 
     @property
@@ -216,13 +220,13 @@ class HistorySync:
             log.exception("Reading %s failed.", record.info.id)
         return PAUSE
 
-    async def _catch_up(self, record: ChannelRecord, channel: ChannelMemory) -> None:
+    async def _fill_gap(self, record: ChannelRecord, channel: ChannelMemory) -> None:
         gap, state = self._gaps[record.number], await to_thread(self._state, channel)
         # With no such time, the backfill sees to everything.
         if state.synced_until is None or not await self._read_gap_page(record, gap, state):
             await to_thread(channel.save_sync_state, replace(state, synced_until=gap.until))
             if state.last_full_scan:
-                await to_thread(self._memory.schedule, record, Job.SYNC, _next_sweep(state))
+                await to_thread(self._memory.agenda.add, record.number, [Job.SYNC], _next_sweep(state))
             else:
                 self._backfills.add(record.number)
             if self._gaps[record.number] is gap:  # or else another opened meanwhile
@@ -256,19 +260,24 @@ class HistorySync:
         state = await self._scan_next_page(record, channel)
         if state.last_full_scan:
             self._backfills.discard(record.number)
-            await to_thread(self._memory.schedule, record, Job.SYNC, _next_sweep(state))
+            await to_thread(self._memory.agenda.add, record.number, [Job.SYNC], _next_sweep(state))
         self._wake.set()
 
     async def _sweep(self, record: ChannelRecord, channel: ChannelMemory) -> None:
         if record.number not in self._caught_up or record.number in self._backfills:
             return
-        await to_thread(channel.upkeep.begin, Job.SYNC)
+        await to_thread(self._memory.begin, record.number, Job.SYNC)
         state = await to_thread(self._state, channel)
         if state.last_full_scan and _next_sweep(state) <= self._memory.clock():
             state = await self._scan_next_page(record, channel)
         else:  # it is due early, as after a restore
             self.begin(record)
-        await to_thread(channel.upkeep.finish, Job.SYNC, _next_sweep(state) if state.last_full_scan else None)
+        await to_thread(
+            self._memory.agenda.finish,
+            record.number,
+            Job.SYNC,
+            _next_sweep(state) if state.last_full_scan else None,
+        )
 
     async def _scan_next_page(self, record: ChannelRecord, channel: ChannelMemory) -> SyncState:
         state = await to_thread(self._state, channel)
@@ -280,7 +289,9 @@ class HistorySync:
         if begun or not at:
             self._scans[record.number] = walk
         else:  # a scan from before a restart no longer knows which threads it has met
-            answered = await to_thread(channel.with_replies, [post.message.id for post in page.posts])
+            answered = await to_thread(
+                channel.messages_with_replies, [post.message.id for post in page.posts]
+            )
             await self._reader.probe(record, (thread for thread in answered if thread not in walk.named))
         if page.older:
             state = replace(state, scan_position=ScanPosition(page.older, walk.reached))
@@ -311,7 +322,7 @@ def _next_sweep(state: SyncState) -> datetime:
 
 
 def _horizon(state: SyncState, since: datetime) -> datetime:
-    """How far back a catch-up looks. What a backfill has yet to reach is left to it."""
+    """How far back the reading looks. What a backfill has yet to reach is left to it."""
     if state.last_full_scan:
         return since - LOOK_BACK
     return max(since - LOOK_BACK, state.scan_position.reached) if state.scan_position else since

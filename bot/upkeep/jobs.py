@@ -2,6 +2,7 @@
 
 import asyncio
 from asyncio import to_thread
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime
 
@@ -10,10 +11,11 @@ from bot.model.claude import Claude
 from bot.settings import Settings
 from bot.upkeep import worker
 from bot.upkeep.note_lanes import NoteLanes
-from bot.upkeep.worker import Worker
-from memory.api import AT_ONCE, ChannelMemory, Job, Memory
+from bot.upkeep.worker import Work, Worker
+from memory.api import AT_ONCE, ChannelMemory, Job, JobKey, Memory
 from memory.errors import LoreError, StorageError
 
+FEATURE_LANES = 8  # a hundred digests must not take an hour
 EMBED_BATCH = 64  # small, so that every channel soon has its turn
 
 
@@ -25,12 +27,21 @@ class Upkeep:
         self._settings = settings
         self._retention = settings.retention
         self._embedded: set[int] = set()
-        self._embedding = Worker("embedding", Job.EMBED, self.embed, memory, alert)
-        self._noting = Worker("note-taking", Job.NOTES, self.take_notes, memory, alert)
-        self._backlog = Worker("backlog of notes", Job.BACKLOG, self._note_backlog, memory, alert)
-        self._purging = Worker("purging", Job.PURGE, self._purge, memory, alert)
-        self._workers = [self._embedding, self._purging, Worker("ageing", Job.AGE, self._age, memory, alert)]
+        self._embedding = self._channel_worker("embedding", Job.EMBED, self.embed)
+        self._noting = self._channel_worker("note-taking", Job.NOTES, self.take_notes)
+        self._backlog = self._channel_worker("backlog of notes", Job.BACKLOG, self._note_backlog)
+        self._purging = self._channel_worker("purging", Job.PURGE, self._purge)
+        self._workers = [self._embedding, self._purging, self._channel_worker("ageing", Job.AGE, self._age)]
         self._workers += [self._noting, self._backlog] * note_taker.has_key
+        self._depends_on = {
+            Job.EMBED: settings.lore_embedding_model,
+            Job.AGE: str(settings.lore_retention_days),
+        }
+
+    def add(self, job: Job, work: Work) -> None:
+        """Do a feature's job too. Those go by the wall clock, and so are looked at anew in a new zone."""
+        self._workers.append(Worker(job, job, work, self._memory, self._alert, FEATURE_LANES))
+        self._depends_on[job] = str(self._settings.lore_timezone)
 
     def nudge(self) -> None:
         """Have new messages embedded and noted soon.
@@ -49,8 +60,8 @@ class Upkeep:
 
     async def run(self) -> None:
         with suppress(StorageError):
-            await to_thread(self._memory.follow_setting, Job.EMBED, self._settings.lore_embedding_model)
-            await to_thread(self._memory.follow_setting, Job.AGE, str(self._settings.lore_retention_days))
+            for job, setting in self._depends_on.items():
+                await to_thread(self._memory.agenda.follow_setting, job, setting)
         try:
             await asyncio.gather(self._release_idle(), *(one.run() for one in self._workers))
         finally:
@@ -73,9 +84,18 @@ class Upkeep:
         if await self._lanes.start(channel, backlog=False):
             return AT_ONCE
         if due := await to_thread(channel.upkeep.next_notes_due, backlog=True):
-            await to_thread(self._memory.schedule, channel.record, Job.BACKLOG, due)
+            await to_thread(self._memory.agenda.add, channel.record.number, [Job.BACKLOG], due)
             self._backlog.nudge()
         return await to_thread(channel.upkeep.next_notes_due, backlog=False)
+
+    def _channel_worker(
+        self, name: str, job: Job, work: Callable[[ChannelMemory], Awaitable[datetime | None]]
+    ) -> Worker:
+        async def in_channel(key: JobKey) -> datetime | None:
+            [record] = await to_thread(self._memory.channels.with_numbers, [int(key)])
+            return await work(self._memory.channel(record))
+
+        return Worker(name, job, in_channel, self._memory, self._alert)
 
     async def _note_backlog(self, channel: ChannelMemory) -> datetime | None:
         if not channel.record.listening:
@@ -86,7 +106,7 @@ class Upkeep:
 
     async def _noted(self, channel: ChannelMemory) -> None:
         with suppress(StorageError):  # the workers will meet it too, and report it
-            await to_thread(self._memory.schedule, channel.record, Job.NOTES)
+            await to_thread(self._memory.agenda.add, channel.record.number, [Job.NOTES])
         self.nudge()
 
     async def _purge(self, channel: ChannelMemory) -> datetime | None:

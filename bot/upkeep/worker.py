@@ -1,4 +1,4 @@
-"""A worker does one kind of job, in whichever channels the agenda says that it is due."""
+"""A worker does one kind of job, for whomever the agenda says that it is due."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from datetime import datetime
 
 from bot.alerts import Alerts
 from bot.model.endings import Ending, Unavailable
-from memory.api import AT_ONCE, ChannelMemory, ChannelRecord, Job, Memory
+from memory.api import AT_ONCE, Job, JobKey, Memory
 from memory.errors import LoreError, StorageError
 
 log = logging.getLogger(__name__)
@@ -22,23 +22,26 @@ STUCK = 900  # seconds in one piece of work
 
 _CAPPED = (Ending.CAPPED, Ending.BACKLOG_CAPPED)
 
-Work = Callable[[ChannelMemory], Awaitable[datetime | None]]  # does a piece, and says when the next is due
+Work = Callable[[JobKey], Awaitable[datetime | None]]  # does a piece, and says when the next is due
 
 
 class Worker:
-    def __init__(self, name: str, job: Job, work: Work, memory: Memory, alert: Alerts) -> None:
+    def __init__(
+        self, name: str, job: Job, work: Work, memory: Memory, alert: Alerts, lanes: int = 1
+    ) -> None:
         self.name = name
-        self.failing: set[int] = set()  # the channels whose files refused the last attempt
+        self._lanes = asyncio.Semaphore(lanes)
+        self.failing: set[JobKey] = set()  # the channels whose files refused the last attempt
         self._job = job
         self._work = work
         self._memory = memory
         self._alert = alert
         self._wake = asyncio.Event()
-        self._busy_since: float | None = None
+        self._busy_since: dict[JobKey, float] = {}
 
     @property
     def stuck(self) -> bool:
-        return self._busy_since is not None and time.monotonic() - self._busy_since > STUCK
+        return any(time.monotonic() - since > STUCK for since in self._busy_since.values())
 
     def nudge(self) -> None:
         """Look at the agenda now, and not at the next round."""
@@ -49,33 +52,35 @@ class Worker:
         while True:
             self._wake.clear()
             with suppress(StorageError):
-                for record in await to_thread(self._memory.due, self._job):
-                    await self._attend(record)
+                await asyncio.gather(*map(self._in_turn, await to_thread(self._memory.agenda.due, self._job)))
             with suppress(TimeoutError):
                 async with asyncio.timeout(ROUND):
                     await self._wake.wait()
 
-    async def _attend(self, record: ChannelRecord) -> None:
+    async def _in_turn(self, key: JobKey) -> None:
+        async with self._lanes:
+            await self._attend(key)
+
+    async def _attend(self, key: JobKey) -> None:
         """Do one piece of work. After a failure it stays due."""
-        self._busy_since, rest = time.monotonic(), 0
-        channel = self._memory.channel(record)
+        self._busy_since[key], rest = time.monotonic(), 0
         try:
-            await to_thread(channel.upkeep.begin, self._job)
-            again = await self._work(channel)
-            await to_thread(channel.upkeep.finish, self._job, again)
-            self.failing.discard(record.number)
+            await to_thread(self._memory.begin, key, self._job)
+            again = await self._work(key)
+            await to_thread(self._memory.agenda.finish, key, self._job, again)
+            self.failing.discard(key)
             if again == AT_ONCE:
                 self.nudge()
         except StorageError as error:
-            self.failing.add(record.number)
+            self.failing.add(key)
             await self._alert("storage", str(error))
         except (Unavailable, LoreError) as error:
             passing = isinstance(error, Unavailable) and error.reason not in _CAPPED
             rest = REST if passing else LONG_REST
             log.warning("The %s pauses for %d s: %s", self.name, rest, error)
         except Exception:
-            log.exception("The %s failed for %s.", self.name, record.info.id)
-        self._busy_since = None
+            log.exception("The %s failed for %s.", self.name, key)
+        del self._busy_since[key]
         if rest:
             await asyncio.sleep(rest)
             self.nudge()

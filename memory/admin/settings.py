@@ -12,12 +12,12 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AwareDatetime, BaseModel, Field
 
 from memory.erasure import applying
-from memory.language.rhythms import Rhythm
+from memory.language.schedules import Schedule
 from memory.records import MAX_MESSAGE_CHARS
 from memory.store.derived import commitments, instructions, summary
 from memory.store.marks import CLOCK_SKEW
 from memory.store.talk import documents, messages
-from memory.store.workspace.digests import DigestSchedules, Recipient, SavedSchedule
+from memory.store.workspace.digests import DigestSchedules, Recipient, SavedDigest
 from memory.store.workspace.registry import ChannelRecord, ClosedChannels, EnrolmentState, Presence
 from memory.teaching import pins
 from memory.workspace import Workspace
@@ -118,17 +118,17 @@ class Digest(ChannelSetting, frozen=True):
             yield cls.of(saved)
 
     @classmethod
-    def of(cls, saved: SavedSchedule) -> Self:
-        rhythm, changed, tried, covered, failures = saved
-        at, weekday = (rhythm.at, rhythm.weekday) if rhythm else (None, None)
+    def of(cls, saved: SavedDigest) -> Self:
+        schedule, changed, tried, covered, failures = saved
+        at, weekday = (schedule.at, schedule.weekday) if schedule else (None, None)
         return cls(at=at, weekday=weekday, changed=changed, tried=tried, covered=covered, failures=failures)
 
     def adopt(self, workspace: Workspace, record: ChannelRecord) -> bool:
         return self.adopt_for(workspace, record.number)
 
     def adopt_for(self, workspace: Workspace, recipient: Recipient) -> bool:
-        rhythm = None if self.at is None else Rhythm(self.at, self.weekday)
-        saved = SavedSchedule(rhythm, self.changed, self.tried, self.covered, self.failures)
+        schedule = None if self.at is None else Schedule(self.at, self.weekday)
+        saved = SavedDigest(schedule, self.changed, self.tried, self.covered, self.failures)
         return _has_come(self.changed, workspace) and DigestSchedules(workspace.db).adopt(recipient, saved)
 
 

@@ -15,6 +15,7 @@ from memory.ingest.gate import Outcome, command_in
 from memory.notes.model import BadReply, Declined, NoteModel, NoteRequest, Unreachable
 from memory.notes.taking import MissingNotes
 from memory.prompting.composer import check_budget
+from memory.prompting.focus import Coverage
 from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.strategies import STRATEGIES
@@ -22,17 +23,18 @@ from memory.prompting.tools import TOOL_ALLOWANCE, ToolCall, ToolRunner, tool_de
 from memory.records import Clock
 from memory.search.question import Question
 from memory.store.database import check_sqlite
+from memory.store.derived.answers import Gap, Tally
 from memory.store.derived.facts import Fact
 from memory.store.marks import is_misdated
 from memory.store.talk.passages import Passage
 from memory.store.talk.sync import ScanPosition, SyncState
-from memory.store.workspace.agenda import AT_ONCE, Job
+from memory.store.workspace.agenda import AT_ONCE, Job, JobKey
 from memory.store.workspace.registry import ChannelRecord, EnrolmentState, Presence
 from memory.store.workspace.spending import (
     ANSWER,
     CHECK,
     DIGEST,
-    FOLLOW_UP,
+    FURTHER_REQUEST,
     THOROUGH,
     Limit,
     ModelCall,
@@ -45,7 +47,7 @@ __all__ = [
     "AT_ONCE",
     "CHECK",
     "DIGEST",
-    "FOLLOW_UP",
+    "FURTHER_REQUEST",
     "STRATEGIES",
     "THOROUGH",
     "TOOL_ALLOWANCE",
@@ -55,11 +57,14 @@ __all__ = [
     "ChannelMemory",
     "ChannelRecord",
     "Clock",
+    "Coverage",
     "Declined",
     "Embedder",
     "EnrolmentState",
     "Fact",
+    "Gap",
     "Job",
+    "JobKey",
     "Layer",
     "Limit",
     "LivePrompt",
@@ -78,6 +83,7 @@ __all__ = [
     "ScanPosition",
     "Spending",
     "SyncState",
+    "Tally",
     "ToolCall",
     "ToolRunner",
     "Unreachable",

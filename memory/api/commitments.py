@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from datetime import date
 
+from memory.channel_view import ChannelView
 from memory.erasure import applying
 from memory.records import Author, Source
 from memory.store.derived import commitments, summary
 from memory.store.derived.commitments import NotedCommitment
 from memory.store.provenance import Seen
-from memory.store.workspace.registry import ChannelRecord
-from memory.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -22,19 +21,15 @@ class Commitment:
     seen: Seen  # by whoever is shown it
 
 
-class Commitments:
-    def __init__(self, workspace: Workspace, record: ChannelRecord) -> None:
-        self._workspace = workspace
-        self._record = record
-
+class Commitments(ChannelView):
     def open(self, limit: int) -> list[Commitment]:
         """The newest first."""
-        db = self._workspace.channel(self._record).db
+        db = self._channel.db
         return [self._commitment(one) for one in commitments.newest_open(db, limit)]
 
     def mark_done(self, number: int) -> bool:
         """False if there is no such commitment, or it was done before."""
-        channel = self._workspace.channel(self._record)
+        channel = self._channel
         with applying.after_ledger(channel):
             if was_open := commitments.mark_done(channel.db, number):
                 summary.mark_outdated(channel.db)

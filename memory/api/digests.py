@@ -7,11 +7,11 @@ from memory.channel_set import ChannelSet
 from memory.store.database import Database
 from memory.store.derived import facts
 from memory.store.talk import passages, people
-from memory.store.workspace.digests import DigestSchedules, Recipient, Schedule
+from memory.store.workspace.digests import DigestSchedules, Recipient, ScheduledDigest
 from memory.store.workspace.registry import ChannelRecord
 from memory.workspace import Workspace
 
-__all__ = ["Digests", "Recipient", "Schedule"]
+__all__ = ["Digests", "Recipient", "ScheduledDigest"]
 
 
 class Digests:

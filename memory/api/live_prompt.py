@@ -1,6 +1,6 @@
 """One question's prompt, composed again when text is erased or the server finds it too long."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from memory.channel_set import ChannelSet
@@ -20,7 +20,7 @@ class LivePrompt:
         self._whole, self._channels = channels, channels.narrowed_by(question.text)
         self.question = question
         self.budget = budget
-        self.earlier_seen: Mapping[int, Seen] = {}  # what the question's earlier turns drew on
+        self.earlier_seen: Sequence[Mapping[int, Seen]] = ()  # what each earlier turn drew on
         here = channels.here
         self._asked = {here.number: provenance.of_messages(here.db, [question.message or ""])} if here else {}
         self.prompt = channel_instructions.compose(self._channels, question, budget)
@@ -28,7 +28,7 @@ class LivePrompt:
     @property
     def seen(self) -> dict[int, Seen]:
         """All that the answer may draw on, by channel."""
-        return by_channel([*self.earlier_seen.items(), *self.prompt.seen.items()])
+        return by_channel(part for seen in (*self.earlier_seen, self.prompt.seen) for part in seen.items())
 
     def is_intact(self) -> bool:
         return self._whole.is_intact(self.seen)
@@ -37,8 +37,8 @@ class LivePrompt:
         """Compose again if the prompt holds text that is now erased, and say whether it did."""
         if self.is_intact():
             return False
-        if not self._whole.is_intact(self.earlier_seen):
-            self.question, self.earlier_seen = replace(self.question, earlier=()), {}
+        if not all(map(self._whole.is_intact, self.earlier_seen)):
+            self.question, self.earlier_seen = replace(self.question, earlier=()), ()
         if (here := self._whole.here) and not self._whole.is_intact(self._asked):
             edited = messages.get(here.db, self.question.message or "")
             self.question = replace(self.question, text=edited.text if edited else "")

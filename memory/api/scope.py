@@ -14,7 +14,7 @@ from memory.store.derived.facts import Fact
 from memory.store.provenance import Seen
 from memory.store.talk.passages import Passage
 from memory.store.workspace.registry import ChannelRecord
-from memory.thorough import Survey
+from memory.thorough import PassPlan
 from memory.workspace import Workspace
 
 __all__ = ["Hit", "Scope", "Seen"]
@@ -59,9 +59,9 @@ class Scope:
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
         return LivePrompt(self._channels, question, budget)
 
-    def survey(self, question: Question) -> Survey:
+    def plan_thorough_pass(self, question: Question) -> PassPlan:
         """All that a thorough pass would read for the question."""
-        return Survey(self._channels, question)
+        return PassPlan(self._channels, question)
 
     def search(self, text: str, limit: int) -> list[Hit]:
         """The best passage of each of the best messages."""

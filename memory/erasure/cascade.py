@@ -74,10 +74,7 @@ def _erase_made_from(
     purge_by: datetime,
 ) -> None:
     db = channel.db
-    unrecorded = selections.unrecorded_replies_after(db, seqs, list(numbers))
-    messages.mark_erased(db, unrecorded, present_too=True)
-    provenance.erase_made_from(db, messages=[*seqs, *unrecorded], facts=numbers, notes=notes)
-    messages.delete(db, unrecorded)
+    provenance.erase_made_from(db, messages=seqs, facts=numbers, notes=notes)
     topics.mend(db)
     need_purge(channel, purge_by)
 

@@ -8,7 +8,7 @@ import pytest
 
 from adapters.slack import api
 from bot.features.digests import sending
-from memory.language.rhythms import Rhythm
+from memory.language.schedules import Schedule
 from tests.scenarios.running_lore import ago, only_on, thinking
 from tests.wire.stage import until
 
@@ -81,7 +81,7 @@ async def test_many_digests_at_once_leave_slacks_look_ups_to_questions(lore, sta
     await lore.start("general")
     for person in people:
         await stage.let_in("general", person)
-        lore.app.memory.digests.schedules.set(stage.person_id(person), Rhythm(time(9)), clock())
+        lore.app.memory.digests.schedules.set(stage.person_id(person), Schedule(time(9)), clock())
     await lore.hear("general", "root", "We decided to launch on kiwi42")
     stage.api.minute = minute
     monkeypatch.setattr(api, "MINUTE_SECONDS", minute)

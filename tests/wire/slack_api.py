@@ -7,7 +7,7 @@ from time import monotonic
 
 from aiohttp import web
 
-from adapters.slack.manifest import OPTIONAL_SCOPES, SCOPES
+from adapters.slack.manifest import SCOPES
 from tests.wire import slack_limits as limits
 from tests.wire.slack_workspace import LORE, LORE_BOT, TEAM, URL, order
 from tests.wire.stage import Shown, Stall
@@ -35,7 +35,7 @@ class WebApi:
         self.broken = {}  # by method: the error code of every call
         self.gates = {}  # by method: an event that its calls wait for
         self.older_pages = Stall()
-        self.scopes = [*SCOPES, *OPTIONAL_SCOPES]
+        self.scopes = list(SCOPES)
         self.page_size = 100
         self.enterprise = None
         self.away = set()  # people's names

@@ -9,7 +9,7 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from bot.answering.answerer import Answer
-from bot.answering.asking import Asking, Occasion
+from bot.answering.asking import AnswerTarget, Asking
 from bot.answering.reach import Reach
 from bot.cli.asking import converse
 from bot.cli.console import opened, operator
@@ -97,7 +97,7 @@ class Tour:
     async def _recall_the_allergy(self) -> None:
         answer = await self._ask(FOOD_QUESTION)
         newest_that_fit = replace(self._service.budget, strategy=STRATEGIES["tokens"])
-        window = self._channel.prompt(Question(FOOD_QUESTION, operator()), newest_that_fit).prompt
+        window = self._channel.scope.prompt(Question(FOOD_QUESTION, operator()), newest_that_fit).prompt
         for name, prompt in (("A sliding window", window), ("Lore's prompt", answer.prompt)):
             oldest, holds = min(line.time for line in prompt.renderer.cited), FOOD in prompt.text
             self._screen.verdict(
@@ -125,7 +125,9 @@ class Tour:
         for name, may_read in (("Mara", True), ("Priya", False)):
             screen.typed(f"{name}, by DM: {RENT_QUESTION}")
             question = Question(RENT_QUESTION, Author(f"local:{name}", name), dm=True)
-            answer = (await asking.answer(question, Occasion(None, app.notices, True, screen.stream))).answer
+            answer = (
+                await asking.answer(question, AnswerTarget(None, app.notices, True, screen.stream))
+            ).answer
             screen.sources(answer.sources)
             holds = RENT in answer.prompt.text or "#owners" in answer.prompt.text
             what = (

@@ -6,10 +6,10 @@ from asyncio import to_thread
 
 from bot.call import CommandCall, CommandRefused, CommandResult
 from bot.features.report.weeks import Week, weeks_of
-from bot.features.teaching.remember import MAX_PIN_CHARS, fits, pin
+from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits
+from bot.features.teaching.remember import pin
 from bot.notices import Notices, excerpt
-from memory.api import ChannelMemory
-from memory.api.feedback import Gap
+from memory.api import ChannelMemory, Gap
 
 SHOWN_GAPS = 10
 BAR_WIDTH = 10
@@ -25,7 +25,7 @@ async def report(call: CommandCall) -> CommandResult:
 
 
 def _overview(call: CommandCall, channel: ChannelMemory) -> str:
-    say, weeks = call.say, weeks_of(call.parts.memory, [channel.record])
+    say, weeks = call.say, weeks_of(call.services.memory, [channel.record])
     lines = [say("report.total", **vars(channel.feedback.tally())), *_chart(weeks, say), ""]
     return "\n".join(lines + _gap_lines(channel.feedback.gaps(), say))
 

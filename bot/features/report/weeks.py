@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from memory.api import ChannelRecord, Memory
-from memory.api.feedback import Tally
+from memory.api import Tally
 
 WEEKS = 8
 WEEK = timedelta(weeks=1)

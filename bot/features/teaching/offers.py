@@ -14,8 +14,8 @@ from bot.call import CommandCall, CommandRefused, CommandResult, Press
 from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits, outcome
 from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory
-from memory.api.teaching import OFFER_LIFE, Draft, Offer, TooManyOffers, statements_in
 from memory.records import Author, Message, Source
+from memory.teaching import OFFER_LIFE, Draft, Offer, TooManyOffers, statements_in
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ async def kept_message(call: CommandCall, message: str) -> Message:
 
 async def oldest_waiting(call: CommandCall) -> CommandResult | None:
     """For an admin whom no DM has reached."""
-    if not await to_thread(call.parts.memory.channels.get, call.channel.id):
+    if not await to_thread(call.services.memory.channels.get, call.channel.id):
         return None
     channel = await call.readable_here()
     if not (waiting := [one for one in (await to_thread(channel.teaching.offers)).values() if one.sent]):
@@ -73,14 +73,14 @@ async def discard(press: Press) -> CommandResult:
     channel, offer = await _pressed(press)
     if press.caller.id != offer.author.id and not await _may_decide(press, channel, offer):
         raise CommandRefused("offer.not_yours")
-    if not await to_thread(channel.teaching.discard, offer):
+    if not await to_thread(channel.teaching.discard, offer.id):
         raise CommandRefused("offer.gone")
     await _tell_author(press, channel, offer, "declined", lambda _: f"> {excerpt(offer.text)}")
     return CommandResult(press.say("offer.discarded"))
 
 
 async def _not_kept(call: CommandCall) -> CommandRefused:
-    opted_out = await to_thread(call.parts.memory.opted_out, call.caller.id)
+    opted_out = await to_thread(call.services.memory.opted_out, call.caller.id)
     return CommandRefused("offer.opted_out" if opted_out else "remember.not_kept")
 
 
@@ -114,11 +114,11 @@ async def _card(channel: ChannelMemory, offer: Offer, say: Notices, lead: str) -
 
 
 async def _send_to_admins(press: Press, channel: ChannelMemory, offer: Offer) -> CommandResult:
-    if not await to_thread(channel.teaching.mark_sent, offer):
+    if not await to_thread(channel.teaching.mark_sent, offer.id):
         return CommandResult(press.say("offer.sent_before"))
     told = False
     for admin in await _admins_who_read(press, channel):
-        say = await press.parts.languages.of(admin)
+        say = await press.services.languages.of(admin)
         lead = say("offer.for_admin", name=excerpt(offer.author.name, MAX_NAME_CHARS), channel=_name(channel))
         shown = await _card(channel, offer, say, lead)
         told |= await _whisper(press, admin, Card(shown.text, shown.sources, shown.buttons))
@@ -126,15 +126,15 @@ async def _send_to_admins(press: Press, channel: ChannelMemory, offer: Offer) ->
 
 
 async def _admins_who_read(press: Press, channel: ChannelMemory) -> list[str]:
-    parts, record = press.parts, channel.record
-    known = [one for one in map(qualified, parts.settings.lore_admins) if owns(parts.platform, one)]
+    services, record = press.services, channel.record
+    known = [one for one in map(qualified, services.settings.lore_admins) if owns(services.platform, one)]
     with suppress(PlatformError):
-        known += await parts.platform.admins()
+        known += await services.platform.admins()
     found = []
     for one in dict.fromkeys(known):
         theirs = replace(press, caller=Author(one, ""))
         with suppress(PlatformError, AccessUnknown):
-            if await parts.reach.may_read(theirs.caller, record, there=False) and await theirs.is_admin_in(
+            if await services.reach.may_read(theirs.caller, record, there=False) and await theirs.is_admin_in(
                 record.info
             ):
                 found.append(one)
@@ -147,17 +147,17 @@ async def _tell_author(
     """One who has left the channel since hears the verdict alone."""
     if press.caller.id == offer.author.id:
         return
-    say = await press.parts.languages.of(offer.author.id)
+    say = await press.services.languages.of(offer.author.id)
     lines = [say(f"offer.{verdict}")]
     with suppress(AccessUnknown):
-        if await press.parts.reach.may_read(offer.author, channel.record, there=False):
+        if await press.services.reach.may_read(offer.author, channel.record, there=False):
             lines += [say("offer.place", channel=_name(channel)), detail(say)]
     await _whisper(press, offer.author.id, Card("\n".join(lines)))
 
 
 async def _whisper(press: Press, person: str, card: Card) -> bool:
     try:
-        await press.parts.platform.whisper(person, card)
+        await press.services.platform.whisper(person, card)
     except PlatformError as error:
         log.warning("Lore could not tell %s of an offer: %s", person, error)
         return False

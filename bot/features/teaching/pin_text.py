@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.notices import Notices, excerpt
-from memory.api.teaching import Pinned
+from memory.teaching import Pinned
 
 # A fact is never cut, so it has to fit in a layer of the prompt.
 MAX_PIN_CHARS = 1500

@@ -11,10 +11,8 @@ from bot.features.teaching import offers
 from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits, outcome
 from bot.notices import Notices
 from memory.api import ChannelMemory
-from memory.api.teaching import Draft, statements_in
 from memory.records import Author
-
-__all__ = ["MAX_PIN_CHARS", "fits", "pin", "remember", "remember_that"]
+from memory.teaching import Draft, statements_in
 
 _THIS = re.compile(
     r"(?:this|that|it|this (?:message|one)|[这這][个個条條]?(?:消息)?)[.!。！]?", re.IGNORECASE
@@ -29,7 +27,7 @@ async def remember(call: CommandCall) -> CommandResult:
         return (admin and await offers.oldest_waiting(call)) or CommandResult(usage)
     if call.picked or not admin:
         return await offers.make(call, await _draft(call))
-    draft, memory = await _draft(call), call.parts.memory
+    draft, memory = await _draft(call), call.services.memory
     if not all(map(fits, statements_in(draft.text))):
         raise CommandRefused("remember.usage", limit=MAX_PIN_CHARS)
     channel = await to_thread(lambda: memory.channel(memory.channels.register(call.channel)))
@@ -68,7 +66,7 @@ async def _message_named(call: CommandCall) -> str | None:
         await to_thread(channel.admit, [call.picked.message])  # the history may not be read that far yet
         return call.picked.message.id
     if links and _ONLY_A_LINK.fullmatch(text):
-        home = await to_thread(call.parts.memory.channels.get, links[0].channel)
+        home = await to_thread(call.services.memory.channels.get, links[0].channel)
         if (home.info.id if home else links[0].channel) != call.channel.id:
             raise CommandRefused("remember.elsewhere")
         return links[0].message
@@ -83,5 +81,5 @@ async def _parent(call: CommandCall) -> str:
     channel = await call.here()
     if message.thread and channel.record.listening and not await to_thread(channel.message, parent):
         with suppress(PlatformError):
-            await call.parts.history.read_thread(channel.record, message.thread)
+            await call.services.history.read_thread(channel.record, message.thread)
     return parent

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 from bot.answering.answer_text import why_not
-from bot.answering.asking import Occasion
+from bot.answering.asking import AnswerTarget
+from bot.answering.buttons import ThoroughButton
 from bot.call import Choice, CommandCall, CommandRefused, CommandResult, Press
 from bot.features.ask import question_in, shown, stored_question
 from bot.features.thorough.reading import Estimate, PassRefused, ThoroughPass, require_asked
@@ -17,48 +18,51 @@ DEARER = 1.25  # times the cost that was shown, past which it is shown again
 async def thorough(call: CommandCall) -> CommandResult:
     if not call.words.text:
         raise CommandRefused("thorough.usage")
-    occasion = replace(await call.private_occasion(), show_life=None)
-    return await _Request(call, question_in(call), occasion).offer()
+    target = replace(await call.private_target(), show_life=None)
+    return await _Request(call, question_in(call), target).quote()
 
 
 async def pressed(press: Press) -> CommandResult:
     """Offer to read what an answer saw only part of: its channel, or all that whoever pressed may read."""
     channel = await press.channel()
-    offered = press.parts.asking.thorough_offers.read(press.argument, press.caller.id)
+    offered = ThoroughButton.read(press.argument)
+    recent = press.services.asking.recent.get(offered.answer)
+    text = recent.question if recent and recent.asker == press.caller.id else ""
     if offered.message:
         question = await stored_question(press, channel, offered.message)
-    elif offered.text or offered.since:
-        question = Question(offered.text or press.say("lore.catchup"), press.caller)
+    elif text or offered.since:
+        question = Question(text or press.say("lore.catchup"), press.caller)
     else:
         raise CommandRefused("thorough.question_gone")
-    question = replace(question, since=offered.since, dm=channel.record.info.kind == "dm")
-    occasion = Occasion(channel.record if offered.asked_there else None, press.say, private=offered.wide)
-    return await _Request(press, question, occasion).offer()
+    since = offered.since and offered.since.astimezone(channel.clock().tzinfo)
+    question = replace(question, since=since, dm=channel.record.info.kind == "dm")
+    target = AnswerTarget(channel.record if offered.asked_there else None, press.say, private=offered.wide)
+    return await _Request(press, question, target).quote()
 
 
 @dataclass(frozen=True)
 class _Request:
     action: CommandCall | Press
     question: Question
-    occasion: Occasion
+    target: AnswerTarget
 
-    async def offer(self) -> CommandResult:
+    async def quote(self) -> CommandResult:
         try:
-            return self._offered(await self._pass.estimate(*await self._scope_and_question()))
+            return self._quoted(await self._pass.estimate(*await self._scope_and_question()))
         except PassRefused as refusal:
             return self._private(refusal.notice, **refusal.values)
 
     @property
     def _pass(self) -> ThoroughPass:
-        return ThoroughPass(self.action.parts.note_taker, self.action.parts.asking.answerer)
+        return ThoroughPass(self.action.services.note_taker, self.action.services.asking.answerer)
 
     async def _scope_and_question(self) -> tuple[Scope, Question]:
-        scope, question = await self.action.parts.asking.prepare(self.question, self.occasion)
+        scope, question = await self.action.services.asking.prepare(self.question, self.target)
         if scope.here:
             await self.action.require_reader_of(scope.here)
         return scope, question
 
-    def _offered(self, estimate: Estimate) -> CommandResult:
+    def _quoted(self, estimate: Estimate) -> CommandResult:
         async def cancel() -> CommandResult:
             return self._private("button.cancelled")
 
@@ -72,21 +76,21 @@ class _Request:
 
         say = self.action.say
         choices = Choice(say("button.confirm"), confirm, slow=True), Choice(say("button.cancel"), cancel)
-        return CommandResult(estimate.offer(say), choices=choices, private=True)
+        return CommandResult(estimate.quote(say), choices=choices, private=True)
 
     async def _confirmed(self, offered: Estimate) -> CommandResult:
         """Access, the text and the cap may all have changed since the offer."""
-        parts, say, asker = self.action.parts, self.action.say, self.question.asker
-        await require_asked(offered.survey)
+        services, say, asker = self.action.services, self.action.say, self.question.asker
+        await require_asked(offered.plan)
         scope, question = await self._scope_and_question()
         estimate = await self._pass.estimate(scope, question)
         if estimate.usd > offered.usd * DEARER + 0.01:
-            return self._offered(estimate)
-        if not parts.asking.within_limit(asker.id):
+            return self._quoted(estimate)
+        if not services.asking.within_limit(asker.id):
             raise Unavailable(Ending.RATE_LIMITED)
-        what, guard = estimate.extent(say), parts.reach.guard(asker, scope)
-        question = await self._pass.read(estimate.survey, guard)
-        answered = await parts.asking.answer_from_findings(scope, question, say, guard)
+        what, guard = estimate.extent(say), services.reach.guard(asker, scope)
+        question = await self._pass.read(estimate.plan, guard)
+        answered = await services.asking.answer_from_findings(scope, question, say, guard)
         return replace(shown(replace(answered, remark=say("thorough.covered", what=what))), slow=True)
 
     def _private(self, notice: str, **values: object) -> CommandResult:

@@ -12,12 +12,12 @@ from bot.answering.answerer import Answerer
 from bot.answering.delivery import Guard
 from bot.model.claude import REPLY_TOKENS, Claude
 from bot.model.endings import Ending, Unavailable
-from bot.model.estimates import survey_usd
+from bot.model.estimates import thorough_usd
 from bot.model.note_taker import request_for
 from bot.notices import Notices
 from memory.api import BadReply, Question, Usage
 from memory.api.scope import Scope
-from memory.api.thorough import MAX_PARTS, PART_LINES, Survey, SurveyPart
+from memory.thorough import MAX_PARTS, PART_LINES, PassPlan, PassPart
 
 READERS = 6  # at a time: quicker, against a small account's rate limit
 PATIENCE = 6  # failed parts, after which a pass that mostly fails is given up
@@ -35,18 +35,18 @@ class PassRefused(Exception):
 
 @dataclass(frozen=True)
 class Estimate:
-    survey: Survey
+    plan: PassPlan
     usd: float  # with the answer, rounded up to a cent
 
-    def offer(self, say: Notices) -> str:
+    def quote(self, say: Notices) -> str:
         return say("thorough.offer", what=self.extent(say), usd=self.usd)
 
     def extent(self, say: Notices) -> str:
-        survey, period = self.survey, self.survey.period
-        if survey.of_document or not period:
-            return say("thorough.document" if survey.of_document else "thorough.talk", size=survey.size)
+        plan, period = self.plan, self.plan.period
+        if plan.of_document or not period:
+            return say("thorough.document" if plan.of_document else "thorough.talk", size=plan.size)
         return say(
-            "thorough.period", size=survey.size, first=period.start, last=period.end - timedelta.resolution
+            "thorough.period", size=plan.size, first=period.start, last=period.end - timedelta.resolution
         )
 
 
@@ -59,34 +59,34 @@ class ThoroughPass:
         """What would be read, and its likely cost. No model is called. Raises `PassRefused`."""
         if not self._reader.has_key:
             raise PassRefused("thorough.no_key")
-        survey = await to_thread(scope.survey, question)
-        if not survey.parts:
+        plan = await to_thread(scope.plan_thorough_pass, question)
+        if not plan.parts:
             raise PassRefused("thorough.nothing")
-        if len(survey.parts) > MAX_PARTS:
+        if len(plan.parts) > MAX_PARTS:
             raise PassRefused("thorough.too_much", most=MAX_PARTS * PART_LINES)
-        reading, price = survey_usd(survey, self._reader.price), self._reader.price
+        reading, price = thorough_usd(plan, self._reader.price), self._reader.price
         usd = math.ceil(100 * (reading + self._answerer.likely_usd)) / 100
         # A call is booked at the most that it can cost, and the last ones must still find room.
-        booked = min(READERS, len(survey.parts)) * price.of(Usage(output=REPLY_TOKENS))
+        booked = min(READERS, len(plan.parts)) * price.of(Usage(output=REPLY_TOKENS))
         left = await self._reader.left_usd()
         if reading + max(booked, self._answerer.booked_usd) > left:
             raise PassRefused("thorough.capped", usd=usd, left=max(0, left))
-        return Estimate(survey, usd)
+        return Estimate(plan, usd)
 
     async def read(
-        self, survey: Survey, guard: Guard, advance: Callable[[], None] = lambda: None
+        self, plan: PassPlan, guard: Guard, advance: Callable[[], None] = lambda: None
     ) -> Question:
         """The question with its findings. `guard` runs before each request, and may raise.
 
         Raises `Unavailable` if no part could be read.
         """
-        waiting, failures, done = deque(survey.parts), list[Ending](), 0
+        waiting, failures, done = deque(plan.parts), list[Ending](), 0
 
         async def reader() -> None:
             nonlocal done
             try:
                 while waiting:
-                    if not (failure := await self._read(survey, waiting.popleft(), guard)):
+                    if not (failure := await self._read(plan, waiting.popleft(), guard)):
                         done += 1
                     else:
                         failures.append(failure)
@@ -101,17 +101,17 @@ class ThoroughPass:
                 raise ended
         if not done:
             raise Unavailable(failures[-1])
-        await require_asked(survey)
-        return replace(survey.question, findings=survey.findings(len(survey.parts) - done))
+        await require_asked(plan)
+        return replace(plan.question, findings=plan.findings(len(plan.parts) - done))
 
-    async def _read(self, survey: Survey, part: SurveyPart, guard: Guard) -> Ending | None:
+    async def _read(self, plan: PassPlan, part: PassPart, guard: Guard) -> Ending | None:
         """Why the part could not be read, if so."""
         await guard()
-        await require_asked(survey)
+        await require_asked(plan)
         try:
-            if request := await to_thread(survey.request, part):
+            if request := await to_thread(plan.request, part):
                 reply = await self._reader.call(request_for(request.note, request.booked_under))
-                survey.take(part, request, reply.text)
+                plan.take(part, request, reply.text)
         except BadReply:
             return Ending.EMPTY
         except Unavailable as error:
@@ -119,6 +119,6 @@ class ThoroughPass:
         return None
 
 
-async def require_asked(survey: Survey) -> None:
-    if not await to_thread(survey.is_still_asked):
+async def require_asked(plan: PassPlan) -> None:
+    if not await to_thread(plan.is_still_asked):
         raise PassRefused("thorough.question_gone")

@@ -1,4 +1,4 @@
-"""The tally of a channel's answers and their ratings, and the gaps that they show."""
+"""A row for each of a channel's answers: its ratings, the facts that it cited, and whether it is a gap."""
 
 import json
 from collections import defaultdict
@@ -10,6 +10,7 @@ from sqlite3 import Row
 from memory.language.terms import fold
 from memory.records import Message, Source
 from memory.store.database import Database, moment
+from memory.store.marks import ALWAYS, NEVER
 
 # Outside a thread, and in reply to nothing, "that" means an answer no older than this.
 STILL_MEANT = timedelta(hours=1)
@@ -36,12 +37,29 @@ class Gap:
     rated_down: bool
 
 
-def add(db: Database, time: datetime, question: str | None, *, unanswered: bool) -> int:
-    """Count an answer, and return its number. `question` is the id of a message, which may not be kept."""
-    insert = (
-        "INSERT INTO answers VALUES (NULL, ?, (SELECT seq FROM messages WHERE id = ?), ?) RETURNING number"
+def add(
+    db: Database,
+    time: datetime,
+    question: str | None,
+    cited: Sequence[Source] | None,
+    *,
+    unanswered: bool,
+    closed: bool,
+) -> int:
+    """Count an answer, and return its number. `question` is the id of a message, which may not be kept.
+
+    Only with what it `cited` can it be corrected. A `closed` one never shows as a gap.
+    """
+    facts_in = (  # a message stands for the facts that were found in it, and a pin is known by its time
+        "SELECT number FROM facts WHERE message = (SELECT seq FROM messages WHERE id = ?1) "
+        "UNION SELECT number FROM facts WHERE ?1 IS NULL AND pin IS NOT NULL AND time = ?2"
     )
-    return int(db.value(insert, time, question, unanswered))
+    facts = [number for source in cited or () for number in db.column(facts_in, source.id, source.time)]
+    insert = (
+        "INSERT INTO answers (time, question, unanswered, closed, facts) "
+        "VALUES (?, (SELECT seq FROM messages WHERE id = ?), ?, ?, ?) RETURNING number"
+    )
+    return int(db.value(insert, time, question, unanswered, closed, None if cited is None else facts))
 
 
 def rate(db: Database, answer: int, ballot: str, *, helpful: bool) -> bool:
@@ -50,7 +68,7 @@ def rate(db: Database, answer: int, ballot: str, *, helpful: bool) -> bool:
     return bool(db.value(insert, ballot, helpful, answer))
 
 
-def tally(db: Database, start: datetime, end: datetime) -> Tally:
+def tally(db: Database, start: datetime = NEVER, end: datetime = ALWAYS) -> Tally:
     """A rating counts for the time of its answer."""
     query = (
         "SELECT count(DISTINCT number), total(helpful), total(NOT helpful) "
@@ -65,7 +83,8 @@ def gaps(db: Database) -> list[Gap]:
         "SELECT a.number, m.text, a.time, m.url, "
         "(SELECT total(iif(helpful, 1, -1)) FROM ratings WHERE answer = a.number) AS votes "
         "FROM answers a JOIN messages m ON m.seq = a.question "
-        "WHERE NOT m.hidden AND (votes < 0 OR votes = 0 AND a.unanswered) ORDER BY a.number DESC"
+        "WHERE NOT (m.hidden OR a.closed) AND (votes < 0 OR votes = 0 AND a.unanswered) "
+        "ORDER BY a.number DESC"
     )
     alike: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
@@ -74,7 +93,7 @@ def gaps(db: Database) -> list[Gap]:
 
 
 def close(db: Database, gap: Gap) -> None:
-    db.run("UPDATE answers SET question = NULL WHERE number IN ?", list(gap.numbers))
+    db.run("UPDATE answers SET closed = 1 WHERE number IN ?", list(gap.numbers))
 
 
 def _gap(repeats: list[Row]) -> Gap:
@@ -83,24 +102,14 @@ def _gap(repeats: list[Row]) -> Gap:
     return Gap(numbers, newest["text"], moment(newest["time"]), newest["url"], rated_down)
 
 
-def note_citations(db: Database, question: str, sources: Sequence[Source]) -> None:
-    """A cited message stands for the facts that were found in it. A pin is known by its time."""
-    query = (
-        "SELECT number FROM facts WHERE message = (SELECT seq FROM messages WHERE id = ?1) "
-        "UNION SELECT number FROM facts WHERE ?1 IS NULL AND pin IS NOT NULL AND time = ?2"
-    )
-    cited = [number for source in sources for number in db.column(query, source.id, source.time)]
-    db.run("INSERT OR REPLACE INTO cited_facts SELECT seq, ? FROM messages WHERE id = ?", cited, question)
-
-
 def meant_by(db: Database, remark: Message) -> tuple[str, list[int]] | None:
     """The question, and the cited facts, of the answer that a remark replies to or else follows."""
     rows = db.rows(
         """
         SELECT id, facts, id IS (SELECT reply_to FROM messages WHERE id = ?1 AND role = 'lore') AS replied_to
-        FROM cited_facts JOIN messages ON seq = question
-        WHERE replied_to OR iif(?2 IS NULL, time > ?3, ?2 IN (id, thread))
-        ORDER BY replied_to DESC, time DESC, seq DESC LIMIT 1
+        FROM answers JOIN messages m ON seq = question
+        WHERE facts IS NOT NULL AND (replied_to OR iif(?2 IS NULL, m.time > ?3, ?2 IN (id, thread)))
+        ORDER BY replied_to DESC, m.time DESC, number DESC LIMIT 1
         """,
         *(remark.reply_to or remark.thread, remark.thread, remark.time - STILL_MEANT),
     )

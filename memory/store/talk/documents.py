@@ -77,5 +77,8 @@ def add_path(db: Database, path: str, message: str) -> bool:
     return bool(db.value(query, path, message))
 
 
-def delete_paths(db: Database, paths: list[str]) -> None:
-    db.run("DELETE FROM document_paths WHERE path IN ?", paths)
+def set_path(db: Database, path: str, message: str, *, former: list[str]) -> None:
+    """Record that a path holds this document now, and that the `former` paths no longer do."""
+    with db.transaction():
+        db.run("DELETE FROM document_paths WHERE path IN ?", [path, *former])
+        add_path(db, path, message)

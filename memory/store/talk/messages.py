@@ -146,7 +146,7 @@ def every(db: Database) -> Iterator[Message]:
     """All messages but Lore's replies, read a page at a time."""
     for after in range(0, db.value("SELECT max(seq) FROM messages") or 0, PAGE):
         yield from _select(
-            db, "m.seq > ?1 AND m.seq <= ?1 + ?2 AND a.role != 'lore' ORDER BY m.seq", after, PAGE
+            db, "m.seq > ?1 AND m.seq <= ?1 + ?2 AND m.role != 'lore' ORDER BY m.seq", after, PAGE
         )
 
 
@@ -170,7 +170,7 @@ def edit_times(db: Database, seqs: list[int]) -> dict[str, datetime]:
 
 def newest_among(db: Database, seqs: list[int], limit: int) -> list[Message]:
     """The newest of the messages, without Lore's replies."""
-    return _select(db, "m.seq IN ? AND a.role != 'lore' ORDER BY m.time DESC LIMIT ?", seqs, limit)
+    return _select(db, "m.seq IN ? AND m.role != 'lore' ORDER BY m.time DESC LIMIT ?", seqs, limit)
 
 
 def with_replies(db: Database, ids: list[str]) -> list[str]:
@@ -191,7 +191,7 @@ def count_among(db: Database, seqs: list[int]) -> int:
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Message]:
     rows = db.rows(
-        f"SELECT m.*, a.name, coalesce(m.role, a.role) AS shown_role, {files.LISTED} AS files "
+        f"SELECT m.*, a.name, {files.LISTED} AS files "
         f"FROM messages m JOIN people a ON a.id = m.author WHERE {clause}",
         *parameters,
     )
@@ -201,7 +201,7 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Message]:
 def _message(row: Row) -> Message:
     return Message(
         id=row["id"],
-        author=Author(row["author"], row["name"], Role(row["shown_role"])),
+        author=Author(row["author"], row["name"], Role(row["role"])),
         time=moment(row["time"]),
         text=row["text"],
         edited=None if row["edited"] is None else moment(row["edited"]),

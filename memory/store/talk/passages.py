@@ -17,7 +17,7 @@ from memory.store.talk import keywords
 
 # How many passages of each sort are read where no question narrows them. It bounds the work.
 _NEWEST = "ORDER BY m.time DESC LIMIT 600"
-_BETWEEN_MEMBERS = "a.role != 'lore' AND NOT m.asks"
+_BETWEEN_MEMBERS = "m.role != 'lore' AND NOT m.asks"
 _MATCHING = "p.id IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)"
 # A message's words, with those of its files that are short, as an image's description is.
 _SAID = f"(p.kind = 'message' OR length(CAST(f.text AS BLOB)) <= {PASSAGE_BYTES})"
@@ -211,7 +211,7 @@ def distinct(ranked: list[Passage]) -> list[Passage]:
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Passage]:
     rows = db.rows(
-        "SELECT p.id, p.kind, p.text, m.id, m.author, a.name, coalesce(m.role, a.role), m.time, m.seq, "
+        "SELECT p.id, p.kind, p.text, m.id, m.author, a.name, m.role, m.time, m.seq, "
         "coalesce(m.reply_to, m.thread), m.url, f.name, m.asks AND p.question, "
         "m.revision, m.title, m.reactions, p.place, m.thread, "
         "(SELECT seq FROM messages b WHERE b.thread IS m.thread AND b.time <= m.time AND NOT b.hidden "

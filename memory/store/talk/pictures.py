@@ -53,7 +53,7 @@ def add(db: Database, seq: int, file: str, part: int, picture: Picture) -> None:
 def of_messages(db: Database, messages: list[str]) -> list[tuple[Author, str, Picture]]:
     """The messages' pictures, in their order, with who posted each and its name: "scan.pdf, page 2"."""
     rows = db.rows(
-        "SELECT a.id, a.name, coalesce(m.role, a.role), "
+        "SELECT a.id, a.name, m.role, "
         "f.name || coalesce(', ' || nullif(json_extract(f.parts, '$[' || i.part || '][1]'), ''), ''), "
         "i.data, i.width, i.height FROM json_each(?) wanted "
         "JOIN messages m ON m.id = wanted.value JOIN pictures i ON i.message = m.seq "

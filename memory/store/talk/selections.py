@@ -44,20 +44,6 @@ def titled_after(db: Database, roots: list[int]) -> list[int]:
     return _where(db, "title IS NOT NULL AND thread IN (SELECT id FROM messages WHERE seq IN ?)", roots)
 
 
-def unrecorded_replies_after(db: Database, seqs: list[int], facts: list[int]) -> list[int]:
-    """Lore's replies from format 1 that came after any of the messages or facts, and so may have seen it.
-
-    They are ordered by key as well as by time, since clocks can differ.
-    """
-    if not db.value("SELECT 1 FROM messages WHERE role = 'lore' AND derivation IS NULL"):
-        return []
-    seq, said = db.rows("SELECT min(seq), min(time) FROM messages WHERE seq IN ?", seqs)[0]
-    found = db.value("SELECT min(time) FROM facts WHERE number IN ?", facts)
-    passage = db.value("SELECT min(id) FROM passages WHERE fact IN ?", facts)
-    later = "seq > ? OR time > ? OR time > ? OR (SELECT max(id) FROM passages WHERE message = seq) > ?"
-    return _where(db, f"role = 'lore' AND derivation IS NULL AND ({later})", seq, said, found, passage)
-
-
 def up_to(db: Database, time: datetime) -> list[int]:
     return _where(db, "time <= ?", time)
 

@@ -5,7 +5,7 @@ from datetime import datetime, time
 from sqlite3 import Row
 from typing import NamedTuple
 
-from memory.language.rhythms import Rhythm
+from memory.language.schedules import Schedule
 from memory.store.database import Database, moment
 
 MAX_FAILURES = 3  # in a row, after which no more is paid for digests that nobody gets
@@ -20,18 +20,21 @@ _ON = (
 
 
 @dataclass(frozen=True)
-class Schedule:
+class ScheduledDigest:
     recipient: Recipient
-    rhythm: Rhythm
+    schedule: Schedule
     tried: datetime
     covered: datetime
     failures: int
 
+    def is_due(self, now: datetime) -> bool:
+        return self.schedule.latest(now) > self.tried
 
-class SavedSchedule(NamedTuple):
+
+class SavedDigest(NamedTuple):
     """All that is stored for one recipient, as a backup or an export holds it."""
 
-    rhythm: Rhythm | None  # None once it is off
+    schedule: Schedule | None  # None once it is off
     changed: datetime
     tried: datetime
     covered: datetime
@@ -42,45 +45,41 @@ class DigestSchedules:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def of(self, recipient: Recipient) -> Schedule | None:
+    def of(self, recipient: Recipient) -> ScheduledDigest | None:
         rows = self._db.rows(f"SELECT * FROM digests WHERE {_FOR} AND {_ON}", *_key(recipient))
-        return _schedule(rows[0]) if rows else None
+        return _digest(rows[0]) if rows else None
 
-    def due(self, now: datetime) -> list[Schedule]:
-        schedules = map(_schedule, self._db.rows(f"SELECT * FROM digests WHERE {_ON}"))
-        return [one for one in schedules if one.rhythm.latest(now) > one.tried]
-
-    def set(self, recipient: Recipient, rhythm: Rhythm, now: datetime) -> None:
+    def set(self, recipient: Recipient, schedule: Schedule, now: datetime) -> None:
         """A first digest covers a whole day or week. After a change, the next goes on from the last."""
         with self._db.transaction():
             old = self.of(recipient)
-            covered = min(old.covered, now) if old else rhythm.latest(now)
-            self._write(recipient, SavedSchedule(rhythm, now, now, covered, 0))
+            covered = min(old.covered, now) if old else schedule.latest(now)
+            self._write(recipient, SavedDigest(schedule, now, now, covered, 0))
 
     def end(self, recipient: Recipient, now: datetime) -> None:
-        self._write(recipient, SavedSchedule(None, now, now, now, 0))
+        self._write(recipient, SavedDigest(None, now, now, now, 0))
 
-    def claim(self, due: Schedule, now: datetime) -> bool:
+    def claim(self, due: ScheduledDigest, now: datetime) -> bool:
         """Take a digest's turn, before it is sent. False if it was taken, changed or ended meanwhile."""
         with self._db.transaction():
             if free := self.of(due.recipient) == due:
                 self._db.run(f"UPDATE digests SET tried = ?3 WHERE {_FOR}", *_key(due.recipient), now)
             return free
 
-    def record_sent(self, due: Schedule, until: datetime) -> None:
+    def record_sent(self, due: ScheduledDigest, until: datetime) -> None:
         self._db.run(
             f"UPDATE digests SET covered = ?3, failures = 0 WHERE {_FOR}", *_key(due.recipient), until
         )
 
-    def record_failure(self, due: Schedule) -> None:
+    def record_failure(self, due: ScheduledDigest) -> None:
         """What the digest held is left for the next."""
         self._db.run(f"UPDATE digests SET failures = failures + 1 WHERE {_FOR}", *_key(due.recipient))
 
-    def saved(self) -> dict[Recipient, SavedSchedule]:
-        """Every schedule, ended ones too."""
+    def saved(self) -> dict[Recipient, SavedDigest]:
+        """Every digest, ended ones too."""
         return {
-            row["channel"] or row["person"]: SavedSchedule(
-                None if row["minute"] is None else _rhythm(row),
+            row["channel"] or row["person"]: SavedDigest(
+                None if row["minute"] is None else _schedule(row),
                 moment(row["changed"]),
                 moment(row["tried"]),
                 moment(row["covered"]),
@@ -89,8 +88,8 @@ class DigestSchedules:
             for row in self._db.rows("SELECT * FROM digests ORDER BY channel, person")
         }
 
-    def adopt(self, recipient: Recipient, saved: SavedSchedule) -> bool:
-        """Take a schedule from elsewhere. False if the one here was changed or tried as late or later."""
+    def adopt(self, recipient: Recipient, saved: SavedDigest) -> bool:
+        """Take a digest from elsewhere. False if the one here was changed or tried as late or later."""
         newer = f"SELECT 1 FROM digests WHERE {_FOR} AND (changed, tried) >= (?3, ?4)"
         with self._db.transaction():
             if news := not self._db.value(newer, *_key(recipient), saved.changed, saved.tried):
@@ -105,9 +104,9 @@ class DigestSchedules:
             if isinstance(recipient, str) or here:
                 self.adopt(here or recipient, saved)
 
-    def _write(self, recipient: Recipient, saved: SavedSchedule) -> None:
-        rhythm, *progress = saved
-        when = (rhythm.at.hour * 60 + rhythm.at.minute, rhythm.weekday) if rhythm else (None, None)
+    def _write(self, recipient: Recipient, saved: SavedDigest) -> None:
+        schedule, *progress = saved
+        when = (schedule.at.hour * 60 + schedule.at.minute, schedule.weekday) if schedule else (None, None)
         insert = "INSERT OR REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         self._db.run(insert, *_key(recipient), *when, *progress)
 
@@ -116,10 +115,10 @@ def _key(recipient: Recipient) -> tuple[int | None, str | None]:
     return (recipient, None) if isinstance(recipient, int) else (None, recipient)
 
 
-def _rhythm(row: Row) -> Rhythm:
-    return Rhythm(time(*divmod(row["minute"], 60)), row["weekday"])
-
-
 def _schedule(row: Row) -> Schedule:
+    return Schedule(time(*divmod(row["minute"], 60)), row["weekday"])
+
+
+def _digest(row: Row) -> ScheduledDigest:
     times = moment(row["tried"]), moment(row["covered"])
-    return Schedule(row["channel"] or row["person"], _rhythm(row), *times, row["failures"])
+    return ScheduledDigest(row["channel"] or row["person"], _schedule(row), *times, row["failures"])

@@ -8,10 +8,10 @@ from enum import Enum, auto
 from memory.language.tokens import Factors
 from memory.store.database import Database
 
-ANSWER, FOLLOW_UP = "answer", "follow-up"  # a question's first request, and any further one
+ANSWER, FURTHER_REQUEST = "answer", "follow-up"  # a question's first request, and any further one
 DIGEST, THOROUGH = "digest", "thorough"
 CHECK = "check"  # whether the server takes requests at all
-_NOT_NOTES = (ANSWER, FOLLOW_UP, DIGEST, THOROUGH, CHECK)
+_NOT_NOTES = (ANSWER, FURTHER_REQUEST, DIGEST, THOROUGH, CHECK)
 _SUMMARY = "summary"
 
 # Of the cap. What lies between the two is kept for current talk and summaries.

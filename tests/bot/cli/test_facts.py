@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from memory.api.teaching import Draft
+from memory.teaching import Draft
 from tests.support.channels import person
 from tests.support.cli import refusal
 

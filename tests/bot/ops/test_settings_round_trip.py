@@ -8,7 +8,7 @@ import pytest
 
 from memory.api import Memory, Presence
 from memory.ingest import gate
-from memory.language.rhythms import Rhythm
+from memory.language.schedules import Schedule
 from memory.records import Mark, PinSource
 from memory.store.derived import commitments, instructions
 from memory.store.talk import messages, selections
@@ -17,7 +17,7 @@ from tests.support.cli import exported as saved
 from tests.support.cli import line
 from tests.support.storage import edit, exported, mark
 
-FRIDAYS = Rhythm(time(17, 30), 4)
+FRIDAYS = Schedule(time(17, 30), 4)
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_every_setting_arrives(promise, fresh, cli):
     memory = Memory(there.workspace)
     assert memory.closed.numbers() == {there.record.number}
     assert there.memory.teaching.instructions() == "Answer like kiwi42."
-    assert {memory.digests.schedules.of(one).rhythm for one in (there.record.number, "local:tom")} == {
+    assert {memory.digests.schedules.of(one).schedule for one in (there.record.number, "local:tom")} == {
         FRIDAYS
     }
     assert [hit.message for hit in there.memory.search("okapi unlisted", 9) if "okapi" in hit.text] == []

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from memory.api import STRATEGIES, Budget, Question
-from memory.api.teaching import Draft
+from memory.teaching import Draft
 from memory.ingest import gate
 from memory.language.tokens import Factors
 from memory.records import Role

@@ -16,8 +16,8 @@ FRIDAY = fact("Launch is Friday", "Friday", when="future")
 MONDAY = fact("Launch moved to Monday", "Monday", when="future")
 
 
-def current(office):
-    return [(one.value, one.resolved, one.earlier) for one in office.facts]
+def current(served_channel):
+    return [(one.value, one.resolved, one.earlier) for one in served_channel.facts]
 
 
 @pytest.fixture
@@ -25,18 +25,18 @@ def launch(claude):
     claude.notes |= {"EpisodeNotes": finding(FRIDAY, MONDAY), "Verdicts": judging("replaces")}
 
 
-async def test_fact_keeps_its_wording_author_and_source(office, claude):
-    told = office.say("李娜", "张伟负责星河项目")
+async def test_fact_keeps_its_wording_author_and_source(served_channel, claude):
+    told = served_channel.say("李娜", "张伟负责星河项目")
     claude.notes["EpisodeNotes"] = finding(fact(told.text, " 张伟", subject="星河项目"))
-    await office.take_notes()
-    [kept] = office.facts
+    await served_channel.take_notes()
+    [kept] = served_channel.facts
     assert (kept.statement, kept.value, kept.author, kept.message) == (
         told.text,
         "张伟",
         told.author,
         told.id,
     )
-    assert "张伟负责星河项目" in office.prompt("Who owns 星河项目?").body
+    assert "张伟负责星河项目" in served_channel.prompt("Who owns 星河项目?").body
 
 
 @pytest.mark.parametrize(
@@ -55,33 +55,33 @@ async def test_fact_keeps_its_wording_author_and_source(office, claude):
         ("The board is at https://example/b?id=7", "https://example/b", True),
     ],
 )
-async def test_value_must_be_stated_in_its_source(office, claude, text, value, kept):
-    office.say("Ola", text)
+async def test_value_must_be_stated_in_its_source(served_channel, claude, text, value, kept):
+    served_channel.say("Ola", text)
     claude.notes["EpisodeNotes"] = finding(fact(text, value))
-    await office.take_notes()
-    assert [one.value for one in office.facts] == [value] * kept
+    await served_channel.take_notes()
+    assert [one.value for one in served_channel.facts] == [value] * kept
 
 
 @pytest.mark.parametrize("line", [0, 2, 99])
-async def test_fact_that_names_the_wrong_line_is_dropped(office, claude, line):
-    office.say("Ola", "Launch is Friday")
-    office.say("Tom", "Nice")
+async def test_fact_that_names_the_wrong_line_is_dropped(served_channel, claude, line):
+    served_channel.say("Ola", "Launch is Friday")
+    served_channel.say("Tom", "Nice")
     claude.notes["EpisodeNotes"] = in_turn({"points": [], "facts": [FRIDAY[1] | {"line": line}]})
-    await office.take_notes()
-    assert not office.facts and episodes.backlog(office.db).episodes == 0
+    await served_channel.take_notes()
+    assert not served_channel.facts and episodes.backlog(served_channel.db).episodes == 0
 
 
-async def test_only_a_members_own_words_make_facts(office, claude):
+async def test_only_a_members_own_words_make_facts(served_channel, claude):
     said = [
-        office.say(person("Pager", Role.BOT), "Gate code 1111"),
-        office.say(person("Guest", Role.OUTSIDER), "Gate code 2222"),
-        office.say("Tom", "Gate code 3333", forwards=("local:somebody",)),
-        office.say("Ola", "Gate code 4444"),
+        served_channel.say(person("Pager", Role.BOT), "Gate code 1111"),
+        served_channel.say(person("Guest", Role.OUTSIDER), "Gate code 2222"),
+        served_channel.say("Tom", "Gate code 3333", forwards=("local:somebody",)),
+        served_channel.say("Ola", "Gate code 4444"),
     ]
-    office.reply(said[-1], "Gate code 5555")
+    served_channel.reply(said[-1], "Gate code 5555")
     claude.notes["EpisodeNotes"] = finding(*(fact(f"code {n}", str(n)) for n in range(1111, 6000, 1111)))
-    await office.take_notes()
-    assert [one.value for one in office.facts] == ["4444"]
+    await served_channel.take_notes()
+    assert [one.value for one in served_channel.facts] == ["4444"]
     assert not any("5555" in request.text for request in claude.requests)
 
 
@@ -99,127 +99,127 @@ async def test_only_a_members_own_words_make_facts(office, claude):
     ],
 )
 async def test_dates_are_resolved_against_the_message_in_the_workspaces_zone(
-    office, claude, clock, value, when, resolved
+    served_channel, claude, clock, value, when, resolved
 ):
     clock.now = datetime(2026, 6, 1, tzinfo=ZoneInfo("Asia/Shanghai"))
-    office.say("Ola", f"Launch: {value}", time=datetime(2026, 3, 2, 16, 30, tzinfo=UTC))  # Tuesday, there
+    served_channel.say("Ola", f"Launch: {value}", time=datetime(2026, 3, 2, 16, 30, tzinfo=UTC))  # Tuesday, there
     claude.notes["EpisodeNotes"] = finding(fact("Launch", value, when=when))
-    await office.take_notes()
-    assert [one.resolved for one in office.facts] == [resolved]
+    await served_channel.take_notes()
+    assert [one.resolved for one in served_channel.facts] == [resolved]
 
 
 @pytest.mark.parametrize("order", ["as said", "newest first", "one episode"])
-async def test_later_value_wins_in_whatever_order_it_is_processed(office, launch, clock, order):
-    office.say("Ola", "Launch is Friday", time=clock() + timedelta(days=1))
+async def test_later_value_wins_in_whatever_order_it_is_processed(served_channel, launch, clock, order):
+    served_channel.say("Ola", "Launch is Friday", time=clock() + timedelta(days=1))
     clock.advance(days=1 if order == "one episode" else 2)
     if order == "as said":
-        await office.take_notes()
-    moved = office.say("Tom", "Launch moved to Monday")
-    await office.take_notes()
-    assert current(office) == [("Monday", "2026-03-09", "Friday")]
+        await served_channel.take_notes()
+    moved = served_channel.say("Tom", "Launch moved to Monday")
+    await served_channel.take_notes()
+    assert current(served_channel) == [("Monday", "2026-03-09", "Friday")]
     stated = f"{moved.time:%Y-%m-%d %a}) Launch moved to Monday (that is, 2026-03-09) (before that: Friday)"
-    assert stated in office.prompt("Is the launch on Friday?").body
+    assert stated in served_channel.prompt("Is the launch on Friday?").body
 
 
-async def test_verdicts_connect_facts_whichever_way_they_point(office, claude, launch):
-    office.say("Ola", "Launch is Friday")
-    await office.take_notes()
-    office.say("Ola", "Launch moved to Monday")
-    office.say("Ola", "Make that Sunday")
+async def test_verdicts_connect_facts_whichever_way_they_point(served_channel, claude, launch):
+    served_channel.say("Ola", "Launch is Friday")
+    await served_channel.take_notes()
+    served_channel.say("Ola", "Launch moved to Monday")
+    served_channel.say("Ola", "Make that Sunday")
     verdicts = [("N1", "N2"), ("N2", "K1"), ("N2", "N2"), ("N7", "K1"), ("N1", "K99")]
     claude.notes["EpisodeNotes"] = finding(MONDAY, fact("Make that Sunday", "Sunday"))
     claude.notes["Verdicts"] = in_turn(
         {"verdicts": [{"fact": one, "relation": "replaces", "other": other} for one, other in verdicts]}
     )
-    await office.take_notes()
-    assert current(office) == [("Sunday", None, "Monday")]
+    await served_channel.take_notes()
+    assert current(served_channel) == [("Sunday", None, "Monday")]
 
 
-async def test_value_that_comes_back_is_current_again(office, claude, launch):
+async def test_value_that_comes_back_is_current_again(served_channel, claude, launch):
     for text, relation in [
         ("Launch is Friday", "new"),
         (MONDAY[0], "replaces"),
         ("Launch is Friday", "same"),
     ]:
         claude.notes["Verdicts"] = judging(relation)
-        office.say("Ola", text)
-        await office.take_notes()
-    assert current(office) == [("Friday", "2026-03-06", "Monday")]
+        served_channel.say("Ola", text)
+        await served_channel.take_notes()
+    assert current(served_channel) == [("Friday", "2026-03-06", "Monday")]
 
 
 @pytest.mark.parametrize(("again", "relation"), [("We ship Friday", "same"), ("Launch is Friday", "new")])
-async def test_repetitions_make_no_new_facts(office, claude, again, relation):
+async def test_repetitions_make_no_new_facts(served_channel, claude, again, relation):
     claude.notes["EpisodeNotes"] = finding(FRIDAY, fact("We ship Friday", "Friday", when="future"))
     claude.notes["Verdicts"] = judging(relation)
-    first = office.say("Ola", "Launch is Friday")
+    first = served_channel.say("Ola", "Launch is Friday")
     for _ in range(3):
-        await office.take_notes()
-        office.say("Tom", again)
-    assert [one.message for one in office.facts] == [first.id]
+        await served_channel.take_notes()
+        served_channel.say("Tom", again)
+    assert [one.message for one in served_channel.facts] == [first.id]
 
 
-async def test_same_weekday_a_week_later_is_a_new_date(office, claude, clock):
+async def test_same_weekday_a_week_later_is_a_new_date(served_channel, claude, clock):
     claude.notes |= {"EpisodeNotes": finding(FRIDAY), "Verdicts": judging("same")}
     for _ in range(2):
-        office.say("Ola", "Launch is Friday")
-        await office.take_notes()
+        served_channel.say("Ola", "Launch is Friday")
+        await served_channel.take_notes()
         clock.advance(days=7)
-    assert [one.resolved for one in office.facts] == ["2026-03-13"]
+    assert [one.resolved for one in served_channel.facts] == ["2026-03-13"]
 
 
-async def test_erasing_the_replacement_makes_the_old_value_current(office, launch):
-    office.say("Ola", "Launch is Friday")
-    await office.take_notes()
-    moved = office.say("Tom", "Launch moved to Monday")
-    await office.take_notes()
-    office.erase(moved)
-    assert current(office) == [("Friday", "2026-03-06", None)]
+async def test_erasing_the_replacement_makes_the_old_value_current(served_channel, launch):
+    served_channel.say("Ola", "Launch is Friday")
+    await served_channel.take_notes()
+    moved = served_channel.say("Tom", "Launch moved to Monday")
+    await served_channel.take_notes()
+    served_channel.erase(moved)
+    assert current(served_channel) == [("Friday", "2026-03-06", None)]
 
 
-async def test_known_fact_erased_during_the_comparison_leaves_no_history(office, claude, launch):
-    first = office.say("Ola", "Launch is Friday")
-    await office.take_notes()
-    office.workspace.clock.advance(days=4)  # so that it is no context
-    office.say("Tom", "Launch moved to Monday")
-    claude.notes["Verdicts"] = lambda request: office.erase(first) or judging("replaces")(request)
-    await office.take_notes()
-    assert current(office) == [("Monday", "2026-03-09", None)]
+async def test_known_fact_erased_during_the_comparison_leaves_no_history(served_channel, claude, launch):
+    first = served_channel.say("Ola", "Launch is Friday")
+    await served_channel.take_notes()
+    served_channel.workspace.clock.advance(days=4)  # so that it is no context
+    served_channel.say("Tom", "Launch moved to Monday")
+    claude.notes["Verdicts"] = lambda request: served_channel.erase(first) or judging("replaces")(request)
+    await served_channel.take_notes()
+    assert current(served_channel) == [("Monday", "2026-03-09", None)]
 
 
-async def test_dismissed_fact_stays_dismissed_when_its_notes_are_redone(office, claude, launch):
-    office.say("Ola", "Launch is Friday")
-    aside = office.say("Tom", "Nice")
-    await office.take_notes()
-    office.workspace.erase(
-        forgetting.fact(office.channel, office.facts[0].number, with_sources=False).entries
+async def test_dismissed_fact_stays_dismissed_when_its_notes_are_redone(served_channel, claude, launch):
+    served_channel.say("Ola", "Launch is Friday")
+    aside = served_channel.say("Tom", "Nice")
+    await served_channel.take_notes()
+    served_channel.workspace.erase(
+        forgetting.fact(served_channel.channel, served_channel.facts[0].number, with_sources=False).entries
     )
-    office.erase(aside)
-    await office.take_notes()
-    assert len(asked_for(claude, "EpisodeNotes")) == 2 and not office.facts
+    served_channel.erase(aside)
+    await served_channel.take_notes()
+    assert len(asked_for(claude, "EpisodeNotes")) == 2 and not served_channel.facts
 
 
-async def test_key_facts_are_pins_constraints_what_recurs_and_what_lore_was_told(office, claude, clock):
-    office.pin("door = 4711")
+async def test_key_facts_are_pins_constraints_what_recurs_and_what_lore_was_told(served_channel, claude, clock):
+    served_channel.pin("door = 4711")
     standing = ["Mei said she is allergic to peanuts", "Tom thinks tabs are best", "Tom 觉得周五不该发布"]
     passing = ["The desk is by the window", "@Lore my order is A1", "We deploy at noon"]
     claude.notes["EpisodeNotes"] = finding(
         *(fact(text, text, subject=text, standing=text in standing) for text in standing + passing)
     )
     for texts in (standing + passing, passing[-1:], passing[-1:]):
-        assert passing[-1] not in office.prompt("Hello?").stable
+        assert passing[-1] not in served_channel.prompt("Hello?").stable
         for text in texts:
-            last = office.say("Ola", text)
-        await office.take_notes()
+            last = served_channel.say("Ola", text)
+        await served_channel.take_notes()
         clock.advance(days=4)
 
     def key():
-        return [one.statement for one in facts.key(office.db, 9)]
+        return [one.statement for one in facts.key(served_channel.db, 9)]
 
     assert key() == ["door = 4711", standing[0], passing[2], passing[1]]
-    office.erase(last)
+    served_channel.erase(last)
     assert key() == ["door = 4711", standing[0], passing[1]]
     clock.now += facts.PROMINENT_FOR
-    office.say("Ola", "Hello")
+    served_channel.say("Ola", "Hello")
     assert key() == ["door = 4711", standing[0]]
 
 
@@ -234,46 +234,46 @@ async def test_key_facts_are_pins_constraints_what_recurs_and_what_lore_was_told
     ],
 )
 async def test_fact_may_rest_on_a_proposal_and_another_members_yes(
-    office, claude, clock, who, reply, pause, kept
+    served_channel, claude, clock, who, reply, pause, kept
 ):
-    proposal = office.say("Ola", "Shall we launch on Friday?")
+    proposal = served_channel.say("Ola", "Shall we launch on Friday?")
     clock.advance(hours=pause)
-    accepted = office.say(who, reply)
+    accepted = served_channel.say(who, reply)
     claude.notes["EpisodeNotes"] = in_turn({"points": [], "facts": [FRIDAY[1] | {"line": 1, "agreed": 2}]})
-    await office.take_notes()
-    assert [(one.message, one.resolved) for one in office.facts] == [(proposal.id, "2026-03-06")] * kept
-    office.erase(accepted)
-    await office.take_notes()
-    assert not office.facts
+    await served_channel.take_notes()
+    assert [(one.message, one.resolved) for one in served_channel.facts] == [(proposal.id, "2026-03-06")] * kept
+    served_channel.erase(accepted)
+    await served_channel.take_notes()
+    assert not served_channel.facts
 
 
-async def test_fact_is_compared_with_an_old_one_that_shares_a_word(office, claude, launch, monkeypatch):
+async def test_fact_is_compared_with_an_old_one_that_shares_a_word(served_channel, claude, launch, monkeypatch):
     monkeypatch.setattr(linking, "LAST_STORED", 1)
     claude.notes["EpisodeNotes"] = finding(FRIDAY, fact(MONDAY[0], "Monday", subject="release day"))
     for text in (FRIDAY[0], MONDAY[0]):
-        office.say("Ola", text)
-        await office.take_notes()
-    assert current(office) == [("Monday", None, "Friday")]
+        served_channel.say("Ola", text)
+        await served_channel.take_notes()
+    assert current(served_channel) == [("Monday", None, "Friday")]
 
 
-async def test_failed_comparison_is_tried_again_without_reading_the_talk_again(office, claude, launch):
+async def test_failed_comparison_is_tried_again_without_reading_the_talk_again(served_channel, claude, launch):
     claude.notes["Verdicts"] = in_turn("Well...", judging("replaces"))
-    office.say("Ola", FRIDAY[0])
-    office.say("Tom", MONDAY[0])
+    served_channel.say("Ola", FRIDAY[0])
+    served_channel.say("Tom", MONDAY[0])
     for _ in range(2):
-        await office.take_notes()
-    assert len(office.facts) == len(asked_for(claude, "EpisodeNotes")) == 1
+        await served_channel.take_notes()
+    assert len(served_channel.facts) == len(asked_for(claude, "EpisodeNotes")) == 1
 
 
-async def test_no_model_sees_or_changes_a_pin(office, claude, launch):
-    office.pin("launch = the 20th")
-    [pin] = office.facts
-    office.say("Ola", "Launch is Friday")
-    office.say("Tom", "Launch moved to Monday")
+async def test_no_model_sees_or_changes_a_pin(served_channel, claude, launch):
+    served_channel.pin("launch = the 20th")
+    [pin] = served_channel.facts
+    served_channel.say("Ola", "Launch is Friday")
+    served_channel.say("Tom", "Launch moved to Monday")
     verdict = {"fact": "N1", "relation": "replaces", "other": f"K{pin.number}"}
     claude.notes["Verdicts"] = in_turn({"verdicts": [verdict]})
-    await office.take_notes()
-    assert facts.get(office.db, pin.number) == pin
+    await served_channel.take_notes()
+    assert facts.get(served_channel.db, pin.number) == pin
     assert asked_for(claude, "Verdicts") and not any("20th" in request.text for request in claude.requests)
 
 
@@ -295,8 +295,8 @@ def test_pin_replaces_the_earlier_value_of_its_name(room):
         ("The budget is $40k - any objections?", "$40k"),
     ],
 )
-async def test_statement_that_runs_on_into_a_question_is_a_fact(office, claude, text, value):
+async def test_statement_that_runs_on_into_a_question_is_a_fact(served_channel, claude, text, value):
     claude.notes["EpisodeNotes"] = finding(fact(text, value, f"It is {value}"))
-    office.say("Mei", text)
-    await office.take_notes()
-    assert [found.value for found in office.facts] == [value]
+    served_channel.say("Mei", text)
+    await served_channel.take_notes()
+    assert [found.value for found in served_channel.facts] == [value]

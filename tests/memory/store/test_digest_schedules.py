@@ -2,11 +2,11 @@
 
 from datetime import time
 
-from memory.language.rhythms import Rhythm
+from memory.language.schedules import Schedule
 from memory.records import ChannelInfo, LedgerEntry, Mark
 from memory.store.workspace.digests import MAX_FAILURES
 
-NOON, FRIDAYS = Rhythm(time(12)), Rhythm(time(8), 4)
+NOON, FRIDAYS = Schedule(time(12)), Schedule(time(8), 4)
 
 
 def test_a_turn_is_taken_once_however_many_were_missed(open_app, clock):
@@ -27,7 +27,7 @@ def test_an_opt_out_ends_a_schedule_for_good(open_app, clock):
         memory.record([LedgerEntry(mark, None, "slack:U1", clock())])
         assert memory.digests.schedules.of("slack:U1") is None
     memory.digests.schedules.set("slack:U1", NOON, clock())
-    assert memory.digests.schedules.of("slack:U1").rhythm == NOON
+    assert memory.digests.schedules.of("slack:U1").schedule == NOON
 
 
 def test_a_digest_that_keeps_failing_ends(open_app, clock):
@@ -55,5 +55,5 @@ def test_a_restore_brings_schedules_back_and_undoes_no_later_change(open_app, cl
     fresh = open_app().memory
     fresh.channels.register(ChannelInfo("slack:C2", "takes the first number"))
     fresh.restore(tmp_path / "backup")
-    due = {one.recipient: one.rhythm for one in fresh.digests.schedules.due(clock())}
+    due = {one.recipient: one.schedule for one in fresh.digests.schedules.due(clock())}
     assert due == {fresh.channels.find("general").number: FRIDAYS, "slack:U1": FRIDAYS}

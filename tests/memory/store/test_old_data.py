@@ -138,7 +138,7 @@ def test_the_second_format_opens_whole(unpack):
     ]
     assert channel.teaching.instructions() == "Answer in one line."
     assert [gap.rated_down for gap in channel.feedback.gaps()] == [True]
-    assert memory.digests.schedules.of(room.record.number).rhythm.weekday == 0
+    assert memory.digests.schedules.of(room.record.number).schedule.weekday == 0
     assert memory.closed.numbers() == {room.record.number}
 
 

@@ -11,7 +11,7 @@ _ZH_WEEKDAYS = {day: number for number, day in enumerate("一二三四五六日"
 _ZH_DIGITS = {digit: number for number, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 _SIMPLIFIED = str.maketrans("週點禮兩個鐘", "周点礼两个钟")
 _ZH_NUMBER = "(?:[一二三四五]?十[一二三四五六七八九]?|[零〇]?[零一二两三四五六七八九])"
-_RHYTHM = re.compile(
+_SCHEDULE = re.compile(
     rf"""
     (?: daily|(?:every|each)\ ?day|每[天日]
       | (?:weekly|(?:every|each)\ week|每个?(?:周|星期|礼拜)(?![一二三四五六日天]))?
@@ -33,7 +33,7 @@ USUAL_TIME = time(9)
 
 
 @dataclass(frozen=True)
-class Rhythm:
+class Schedule:
     at: time  # on the wall clock
     weekday: int | None = None  # 0 for Monday; None for every day
 
@@ -42,23 +42,28 @@ class Rhythm:
 
         An hour that is skipped falls an hour later, and one that is repeated counts the first time.
         """
-        days = (now.date() - timedelta(days=back) for back in range(9))
-        times = (
+        return max(one for one in self._around(now) if one.timestamp() <= now.timestamp())
+
+    def next(self, now: datetime) -> datetime:
+        return min(one for one in self._around(now) if one.timestamp() > now.timestamp())
+
+    def _around(self, now: datetime) -> list[datetime]:
+        days = (now.date() + timedelta(days=offset) for offset in range(-8, 9))
+        return [
             datetime.combine(day, self.at, now.tzinfo).astimezone(UTC)
             for day in days
             if self.weekday in (None, day.weekday())
-        )
-        return next(one for one in times if one.timestamp() <= now.timestamp())
+        ]
 
 
-def rhythm_in(text: str) -> Rhythm | None:
-    """The rhythm that the whole text names. It is daily, at nine, or on Mondays, where that is not said."""
+def schedule_in(text: str) -> Schedule | None:
+    """The schedule that the whole text names. It is daily, at nine, or on Mondays, where that is not said."""
     plain = " ".join(fold(text).translate(_SIMPLIFIED).split()).strip(" ,。")
-    if not plain or not (said := _RHYTHM.fullmatch(plain)) or (at := _time(said)) is None:
+    if not plain or not (said := _SCHEDULE.fullmatch(plain)) or (at := _time(said)) is None:
         return None
     if said["day"] or said["zh_day"]:
-        return Rhythm(at, _WEEKDAYS.index(said["day"][:3]) if said["day"] else _ZH_WEEKDAYS[said["zh_day"]])
-    return Rhythm(at, 0 if re.search("week|周|星期|礼拜", plain) else None)
+        return Schedule(at, _WEEKDAYS.index(said["day"][:3]) if said["day"] else _ZH_WEEKDAYS[said["zh_day"]])
+    return Schedule(at, 0 if re.search("week|周|星期|礼拜", plain) else None)
 
 
 def _time(said: re.Match[str]) -> time | None:

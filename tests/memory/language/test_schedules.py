@@ -5,27 +5,27 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory.language.rhythms import Rhythm, rhythm_in
+from memory.language.schedules import Schedule, schedule_in
 
 WRITTEN = {
-    Rhythm(
+    Schedule(
         time(9)
     ): "daily 09:00|Daily at 9|daily|9am|every day at 9 a.m.|daily 0900|每天九点|每日早上９：００",
-    Rhythm(time(17, 30)): "daily 5:30pm|daily 17.30|daily 17h30|每天下午五点半|每天 17点30分|每天十七點三十",
-    Rhythm(time(0)): "daily 12am|daily midnight|daily 0:00|每天晚上12点|每天零点",
-    Rhythm(time(12)): "daily 12pm|daily at noon|每天中午十二点",
-    Rhythm(time(9), 0): "weekly mon 09:00|weekly|weekly 9:00|Mondays|every Monday at 9|每周一九点|每周 9点",
-    Rhythm(
+    Schedule(time(17, 30)): "daily 5:30pm|daily 17.30|daily 17h30|每天下午五点半|每天 17点30分|每天十七點三十",
+    Schedule(time(0)): "daily 12am|daily midnight|daily 0:00|每天晚上12点|每天零点",
+    Schedule(time(12)): "daily 12pm|daily at noon|每天中午十二点",
+    Schedule(time(9), 0): "weekly mon 09:00|weekly|weekly 9:00|Mondays|every Monday at 9|每周一九点|每周 9点",
+    Schedule(
         time(20, 5), 3
     ): "weekly on Thurs, 8:05 PM|weekly thursday 20:05|weekly 周四 20:05|每週四晚上八點零五分",
-    Rhythm(time(10), 6): "weekly sun 10|每周日十点|每个星期天上午10点|每周 周日 10:00",
-    Rhythm(time(11), 2): "weekly wednesday 11|weds 11am|每周三十一点",
+    Schedule(time(10), 6): "weekly sun 10|每周日十点|每个星期天上午10点|每周 周日 10:00",
+    Schedule(time(11), 2): "weekly wednesday 11|weds 11am|每周三十一点",
 }
 
 
-@pytest.mark.parametrize(("rhythm", "texts"), WRITTEN.items())
-def test_a_rhythm_is_read_however_it_is_written(rhythm, texts):
-    assert {text: rhythm_in(text) for text in texts.split("|")} == dict.fromkeys(texts.split("|"), rhythm)
+@pytest.mark.parametrize(("schedule", "texts"), WRITTEN.items())
+def test_a_rhythm_is_read_however_it_is_written(schedule, texts):
+    assert {text: schedule_in(text) for text in texts.split("|")} == dict.fromkeys(texts.split("|"), schedule)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_rhythm_is_read_however_it_is_written(rhythm, texts):
     ],
 )
 def test_what_is_not_wholly_understood_is_no_rhythm(text):
-    assert rhythm_in(text) is None
+    assert schedule_in(text) is None
 
 
 @pytest.mark.parametrize(
@@ -61,5 +61,5 @@ def test_what_is_not_wholly_understood_is_no_rhythm(text):
 def test_each_day_has_one_time_across_a_change_of_the_clocks(day, at, in_utc):
     start, berlin = datetime.fromisoformat(day).replace(tzinfo=UTC), ZoneInfo("Europe/Berlin")
     nows = [(start + timedelta(minutes=10 * step)).astimezone(berlin) for step in range(6 * 70)]
-    times = sorted({Rhythm(at).latest(now) for now in nows})
+    times = sorted({Schedule(at).latest(now) for now in nows})
     assert [f"{one:%H:%M}" for one in times if one >= start] == in_utc
