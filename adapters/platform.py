@@ -210,6 +210,7 @@ class Connected:
     """The connection is new, so events may have been missed."""
 
     lore: str  # its own id on the platform
+    channels: tuple[ChannelInfo, ...] = ()  # as they now stand, where the platform tells that unasked
 
 
 @dataclass(frozen=True)

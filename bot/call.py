@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adapters.platform import Button, Card, Platform, Posted, Respond, Rights, Words
 from bot.alerts import Alerts, qualified
-from bot.answering.asking import Asking, AnswerTarget
+from bot.answering.asking import AnswerTarget, Asking
 from bot.answering.reach import Reach
 from bot.languages import Languages
 from bot.model.claude import Claude

@@ -154,8 +154,8 @@ class Listener:
                 await self._enrolment.changed(info, former_id)
             case events.Renamed(author):
                 await self._rename(author)
-            case events.Connected(lore):
-                await self._reconnected(lore)
+            case events.Connected():
+                await self._reconnected(event)
             case events.Command(info, caller, name, words, respond):
                 with self._commands.running(info.id):
                     await self._router.run(info, caller, name, words, respond)
@@ -257,13 +257,15 @@ class Listener:
         if event.deleted:
             await self._alert("deleted", channel=event.channel)
 
-    async def _reconnected(self, lore: str) -> None:
+    async def _reconnected(self, event: events.Connected) -> None:
         self.connected = True
         log.info("Connected to %s.", self.platform.name)
         self.history.hold()  # a channel may have been shared with outsiders meanwhile
         try:
+            for info in event.channels:
+                await self._enrolment.changed(info, None)
             await self._enrolment.reconnected()
         finally:
             self.history.reconnected()
-        await to_thread(self._memory.record, [LedgerEntry(Mark.OWN, None, lore, self._memory.clock())])
+        await to_thread(self._memory.record, [LedgerEntry(Mark.OWN, None, event.lore, self._memory.clock())])
         await self.history.find_first_dms()

@@ -84,7 +84,7 @@ class Document:
     """What was read from a file."""
 
     sections: tuple[Section, ...]
-    unread: int = 0  # scanned pages, or a screenshot's strips, that were over the limit
+    unread: int = 0  # parts left out: hidden ones, pictures, attachments, and scanned pages over the limit
 
 
 @dataclass(frozen=True)

@@ -62,9 +62,12 @@ class Channels:
         lost = [number for number in before if number not in now]
         lost += [thread.id for thread in guild.threads if thread.is_private() and thread.parent_id in lost]
         return [
-            *(ChannelChanged(info) for number, info in now.items() if before.get(number) != info),
+            *(ChannelChanged(info) for number, info in now.items() if before.get(number, info) != info),
             *(Removed(qualified(n), deleted=guild.get_channel_or_thread(n) is None) for n in lost),
         ]
+
+    def visible(self, guild: discord.Guild) -> tuple[ChannelInfo, ...]:
+        return tuple(self._visible.get(guild.id, {}).values())
 
     def _known(self, number: int) -> Channel | None:
         cached = self._client.get_channel(number)

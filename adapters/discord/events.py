@@ -90,7 +90,7 @@ class EventClient(GatewayClient):
             await self._commands.register(guild.id, again=joined)
         except PlatformError as error:
             log.warning("%s", error)
-        await self._deliver(Connected(qualified(guild.me.id)))
+        await self._deliver(Connected(qualified(guild.me.id), self.channels.visible(guild)))
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
         await self.on_guild_available(guild, joined=True)

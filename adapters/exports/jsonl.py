@@ -95,7 +95,7 @@ class _File(BaseModel):
     skipped: Annotated[SkipReason | None, _or_default] = None
 
     def record(self) -> File:
-        parts = sorted((Part(**part.model_dump()) for part in self.services), key=lambda part: part.start)
+        parts = sorted((Part(**part.model_dump()) for part in self.parts), key=lambda part: part.start)
         skipped = None if self.text else self.skipped
         return File(self.id, self.name, self.text, tuple(parts), self.unread, skipped)
 

@@ -8,8 +8,7 @@ from bot.answering.citations import Citations, Rewriter
 from bot.model.endings import Ending
 from bot.model.replies import Write
 from bot.notices import Notices, excerpt
-from memory.api import Fact, Prompt, PromptRenderer
-from memory.api import Coverage
+from memory.api import Coverage, Fact, Prompt, PromptRenderer
 
 _NOTICES = {
     Ending.CUT_OFF: "ending.cut_off",

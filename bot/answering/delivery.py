@@ -104,10 +104,6 @@ class Deliveries:
     def __init__(self) -> None:
         self._by_task: dict[asyncio.Task[object], Delivery] = {}
 
-    @property
-    def idle(self) -> bool:
-        return not self._by_task
-
     def add(self, delivery: Delivery) -> None:
         if task := asyncio.current_task():
             if task not in self._by_task:

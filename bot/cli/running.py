@@ -1,25 +1,21 @@
 """The subcommands demo, run, doctor, manifest and status."""
 
 import asyncio
-import ctypes
 import json
 import logging
 import signal
-import sys
 from typing import TYPE_CHECKING
 
 import typer
 
 from bot import logs
 from bot.cli.console import JsonOption, complain, opened, show, show_json
+from bot.heap import share_heaps
 
 if TYPE_CHECKING:
     from bot.context import AppContext
 
 commands = typer.Typer()
-
-M_ARENA_MAX = -8  # the name of mallopt's option, from malloc.h
-HEAPS = 2  # more would let more threads allocate at once, which Python's own lock mostly prevents
 
 
 @commands.command()
@@ -49,16 +45,6 @@ def run() -> None:
     logs.set_up(logging.INFO)
     with opened() as app:
         asyncio.run(serve(app))
-
-
-def share_heaps() -> None:
-    """Make all threads allocate from a few heaps.
-
-    glibc gives threads up to eight heaps for each core. Each keeps the most that it ever held, so the process
-    would grow as questions pass from thread to thread.
-    """
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(M_ARENA_MAX, HEAPS)
 
 
 @commands.command()

@@ -4,8 +4,8 @@ import math
 
 from bot.prices import Price
 from memory.api import Usage
-from memory.thorough import PassPlan
 from memory.api.upkeep import MissingNotes
+from memory.thorough import PassPlan
 
 # An episode's calls take this much beside its own text.
 EPISODE = Usage(input=3500, output=900)

@@ -126,7 +126,8 @@ class DocumentImporter:
             )
         if document.unread:
             self._report.remark(
-                f"Past the limit in {name}: {document.unread} more. Split the file to have them read."
+                f"Parts of {name} that were not read: {document.unread}. "
+                "They are hidden, pictures, unreadable attachments, or scanned pages past the limit."
             )
 
     def _erase_as_versions(self, ids: Iterable[str]) -> None:

@@ -4,8 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.features.report.weeks import weeks_of
-from memory.api import ChannelMemory, ChannelRecord, Memory, Presence
-from memory.api import Gap, Tally
+from memory.api import ChannelMemory, ChannelRecord, Gap, Memory, Presence, Tally
 
 
 def report_of(memory: Memory, only: ChannelRecord | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from adapters.platform import Mention, PlatformError, Posted, Reply, Words
-from bot.answering.asking import Asking, AnswerTarget, question_from
+from bot.answering.asking import AnswerTarget, Asking, question_from
 from bot.answering.citations import without_citations
 from bot.answering.reach import AccessEnded
 from bot.languages import Languages

@@ -10,6 +10,8 @@ from datetime import datetime, timedelta
 from functools import partial
 from time import monotonic
 
+from cachetools import FIFOCache
+
 from adapters.platform import Archived, Platform, PlatformError, Posted, PutOut, Unreadable, owns
 from bot.alerts import Alerts
 from bot.sync.history_reader import ACTIVE_THREAD, HistoryReader, Walk
@@ -21,6 +23,7 @@ log = logging.getLogger(__name__)
 
 PAUSE = 20  # seconds between the sweep's pages, and before a failed read is tried again
 UNREADABLE_PAUSE = 3600  # seconds; refused requests count against a platform's limits
+REMEMBERED_THREADS = 1000  # in which somebody has asked, and which need not be read again
 SWEEP_EVERY = timedelta(days=3)
 # After a restart or a longer break than this, the reading goes on past the gap, for edits, deletes and late
 # replies. Slack shows those only on the page of their thread's root, and resends what a short break lost.
@@ -63,7 +66,7 @@ class HistorySync:
         self._backfills: set[int] = set()
         self._scans: dict[int, Walk] = {}  # those that began in this process
         self._resting: dict[int, float] = {}
-        self._asked_in: set[tuple[int, str]] = set()
+        self._asked_in = FIFOCache[tuple[int, str], None](REMEMBERED_THREADS)
         self._held = True
         self._unlisted = False  # the channels are yet to be given their gaps
         self._long_break = True
@@ -120,7 +123,7 @@ class HistorySync:
             return []
         after = await to_thread(self._stored_up_to, self._memory.channel(record), thread)
         posts = await self._reader.thread(record, thread, after=after, urgent=True)
-        self._asked_in.add((record.number, thread))
+        self._asked_in[record.number, thread] = None
         return posts
 
     async def find_first_dms(self) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from bot.alerts import Alerts
+from bot.heap import trim_heaps
 from bot.model.claude import Claude
 from bot.settings import Settings
 from bot.upkeep import worker
@@ -122,3 +123,4 @@ class Upkeep:
         while True:
             await asyncio.sleep(worker.ROUND)
             await to_thread(self._memory.release_idle)
+            await to_thread(trim_heaps)

@@ -79,7 +79,7 @@ class Gone(ChannelSetting, frozen=True):
         return news
 
 
-class Instructions(ChannelSetting, frozen=True):
+class InstructionsSetting(ChannelSetting, frozen=True):
     """An empty text says that the channel's instructions ended."""
 
     name = "instructions"
@@ -172,7 +172,7 @@ class DocumentPath(MessageSetting, frozen=True):
 
 
 # An import that is interrupted must not leave a closed channel's messages in an open one.
-BEFORE_MESSAGES: tuple[type[ChannelSetting], ...] = (Closed, Gone, Instructions, Digest)
+BEFORE_MESSAGES: tuple[type[ChannelSetting], ...] = (Closed, Gone, InstructionsSetting, Digest)
 AFTER_MESSAGES: tuple[type[MessageSetting], ...] = (Done, DocumentPath)
 KINDS = {kind.name: kind for kind in (*BEFORE_MESSAGES, *AFTER_MESSAGES)}
 

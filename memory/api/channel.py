@@ -8,7 +8,10 @@ from memory.api.upkeep import ChannelUpkeep
 from memory.channel_view import ChannelView, on_channel, on_file
 from memory.forgetting import Forgetting
 from memory.ingest import absence, details, gate
+from memory.prompting.prompt import Budget
 from memory.records import Author, Mark, Message
+from memory.search import hybrid
+from memory.search.question import Question
 from memory.store.derived import answers, episodes, facts, summary
 from memory.store.talk import conversations, documents, files, messages, passages, people, sync
 from memory.store.talk.passages import Passage
@@ -59,6 +62,7 @@ class ChannelMemory(ChannelView):
     messages = on_file(messages.every)
     facts = on_file(facts.current)
     counts = on_channel(counts.count)
+    search = on_channel(hybrid.messages_for)
 
     # Keeping in step with the platform
     unread_files = on_file(files.unread)
@@ -74,6 +78,9 @@ class ChannelMemory(ChannelView):
             return
         if not live.question.message or self.message(live.question.message):
             gate.admit_reply(self._channel, reply, live.seen[self.record.number])
+
+    def prompt(self, question: Question, budget: Budget) -> LivePrompt:
+        return self.scope.prompt(question, budget)
 
     def rename(self, author: Author) -> None:
         people.rename(self._channel.db, author, self.clock())

@@ -35,6 +35,7 @@ from memory.store.talk import files, messages, people, pictures, selections
 _COMMAND = re.compile(r"\s*(?:@\S+[\s:,，：]+|(?i:@lore))?/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 _ASKS = re.compile(r"@lore\b", re.IGNORECASE | re.ASCII)
 MAX_PREVIEW_CHARS = 1000
+MAX_PLACE_CHARS = 100  # each passage of a file repeats its place, which an export may make endless
 MAX_FACT_NUMBER = 999_999_999  # as many digits as /forget takes
 
 
@@ -244,7 +245,7 @@ def _safe_file(file: File) -> File:
 
 
 def _safe_section(section: Section) -> Section:
-    return Section(safe(section.text), safe(section.place), safe(section.header))
+    return Section(safe(section.text), safe(section.place)[:MAX_PLACE_CHARS], safe(section.header))
 
 
 def _seen_again(channel: Channel, stored: Message, message: Message) -> Outcome:

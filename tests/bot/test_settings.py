@@ -19,11 +19,11 @@ def test_example_copied_unchanged_only_turns_on_what_an_upgrade_must_not():
     defaults = load_settings()
     assert (defaults.lore_reach, defaults.lore_follow_ups, defaults.lore_discord_dms) == (
         "channel",
-        False,
-        False,
+        True,
+        True,
     )
     write_env(EXAMPLE)
-    widened = {"lore_reach": "workspace", "lore_follow_ups": True, "lore_discord_dms": True}
+    widened = {"lore_reach": "workspace"}
     assert load_settings() == defaults.model_copy(update=widened)
     assert misspelt() == {}
 

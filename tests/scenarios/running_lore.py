@@ -121,8 +121,12 @@ class Lore:
     async def caught_up(self, since):
         """Wait until all that was missed before a time has been fetched, and dealt with."""
         memory = self.app.memory
-        heard = [memory.channel(record) for record in memory.channels.all() if record.listening]
-        await until(lambda: all((one.sync_state().synced_until or NEVER) >= since for one in heard))
+
+        def synced_until():
+            heard = (memory.channel(record) for record in memory.channels.all() if record.listening)
+            return min((one.sync_state().synced_until or NEVER for one in heard), default=since)
+
+        await until(lambda: synced_until() >= since)
         await until(lambda: self.service.idle)
 
     async def settle(self):

@@ -1,19 +1,10 @@
 """`/lore digest`, and the digests that come of it."""
 
-import asyncio
-
-import pytest
-
-from bot.features.digests import sending
+from memory.api import Job
 from tests.scenarios.running_lore import ago, citing, only_on, thinking
 from tests.support.channels import on_disk
 from tests.wire.claude import Fails
 from tests.wire.stage import until
-
-
-@pytest.fixture(autouse=True)
-def short_rounds(monkeypatch):
-    monkeypatch.setattr(sending, "ROUND", 0.1)
 
 
 def later():
@@ -31,7 +22,7 @@ async def next_day(lore, clock, days=1):
 
 
 async def dealt_with(lore):
-    await until(lambda: not lore.app.memory.digests.schedules.due(lore.app.clock()))
+    await until(lambda: not lore.app.memory.agenda.due(Job.DIGEST))
     await lore.settle()
 
 
@@ -152,15 +143,14 @@ async def test_a_refused_digest_is_not_retried_and_the_next_one_covers_it(lore, 
     assert "on Friday" in claude.questions[1].text
 
 
-async def test_a_personal_digest_outlasts_a_failed_look_up(lore, stage, clock, configure, monkeypatch):
+async def test_a_personal_digest_outlasts_a_failed_look_up(lore, stage, clock, configure, caplog):
     configure(LORE_REACH="workspace")
-    monkeypatch.setattr(sending, "EMPTY_ROUNDS", 10_000)
     await lore.start("general")
     await lore.hear("general", "mei", "We decided to launch on Friday")
     await lore.command("dm-mei", "mei", f"/lore digest {later()}")
     with stage.failing_lookups():
         clock.advance(days=1)
-        await asyncio.sleep(5 * sending.ROUND)
+        await until(lambda: caplog.text.count("could not learn who may read") > 1)
     assert len(await until(lambda: sent(lore, "dm-mei"))) == 1
 
 
@@ -169,7 +159,8 @@ async def test_a_digest_waits_out_an_outage_and_then_leaves_its_period_uncovered
     await scheduled(lore)
     answer, claude.answer = claude.answer, lambda _: Fails(500)
     clock.advance(days=1)
-    await until(lambda: claude.questions and lore.service.answerer.deliveries.idle)
+    await until(lambda: claude.questions)
+    await dealt_with(lore)
     assert sent(lore, "general") == []
     clock.advance(minutes=61)
     await dealt_with(lore)

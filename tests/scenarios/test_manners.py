@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.scenarios.running_lore import ago, citing, fill, only_on
+from tests.scenarios.running_lore import ago, citing, only_on
 from tests.support.channels import on_disk
 from tests.wire.stage import until
 
@@ -46,7 +46,8 @@ async def test_the_askers_next_question_needs_no_mention_until_people_talk(lore,
     assert not (await lore.hear("general", "mei", "is it a secret?", thread=root)).requests
 
 
-async def test_follow_ups_are_off_by_default(lore):
+async def test_follow_ups_can_be_turned_off(lore, configure):
+    configure(LORE_FOLLOW_UPS="false")
     await lore.start("general")
     root = (await lore.hear("general", "tom", "the launch is on Friday")).message
     await lore.ask("general", "mei", "when is the launch?", thread=root)
@@ -85,20 +86,6 @@ async def test_each_days_storage_fault_is_reported(lore, clock):
     await lore.service.alerts("storage", "1.db is full")
     await lore.settle()
     assert len(lore.told("root")) == 3
-
-
-@only_on("slack")
-async def test_forgetting_words_during_a_backfill_says_that_more_may_come(lore, stage, short_pages):
-    await fill(stage, 18, days=100)
-    await lore.start()
-    with stage.stalled_history() as stalled:
-        await lore.enrol("general")
-        await until(lambda: stalled)
-        card = (await lore.command("general", "root", "/forget note")).card
-        assert "older copies" in card.text
-        assert "older copies" in (await lore.press(card, "Confirm", "root")).text
-    await lore.backfilled("general")
-    assert "older copies" not in (await lore.command("general", "root", "/forget note")).text
 
 
 @only_on("slack")

@@ -7,7 +7,6 @@ from datetime import time
 import pytest
 
 from adapters.slack import api
-from bot.features.digests import sending
 from memory.language.schedules import Schedule
 from tests.scenarios.running_lore import ago, only_on, thinking
 from tests.wire.stage import until
@@ -16,9 +15,8 @@ pytestmark = only_on("slack")
 
 
 @pytest.fixture(autouse=True)
-def wide(configure, monkeypatch):
+def wide(configure):
     configure(LORE_REACH="workspace")
-    monkeypatch.setattr(sending, "ROUND", 0.1)
 
 
 @pytest.mark.parametrize("live", [True, False])

@@ -24,6 +24,7 @@ async def test_fact_said_in_passing_is_cited_after_300_messages_and_a_restart(lo
 
 async def test_nothing_crosses_from_one_channel_or_dm_to_another(lore, stage):
     stage.make_private("payroll")
+    await stage.let_in("payroll", "mei")
     await lore.start("general", "payroll")
     await lore.hear("payroll", "mei", "the door code is kiwi42")
     await lore.command("payroll", "root", "/remember the safe code is plum77")
@@ -112,6 +113,7 @@ async def test_namesakes_are_told_apart_and_one_is_found_under_a_new_name(lore, 
 async def test_private_thread_is_a_channel_of_its_own_and_a_forum_post_is_not(lore, stage):
     await lore.start("general")
     stage.open_private_thread("general", "huddle")
+    await stage.let_in("huddle", "mei")
     assert "not remembering" in (await lore.ask("huddle", "mei", "hello?")).text
     await lore.enrol("huddle")
     await stage.say("general", "tom", "the office code is plum77")

@@ -37,7 +37,8 @@ async def test_a_samples_button_outlasts_a_restart_and_leads_to_a_private_unstor
     assert "all 13 messages will likely cost $" in offer.text and not readers(claude)
     claude.answer = lambda request: f"Quince31 [{request.line_of('HallA')}]."
     done = await busy.press(offer.card, "Confirm", "mei")
-    assert "Quince31" in done.text and {shown.only_for for shown in done.shown} == {"mei"}
+    assert all(shown.only_for == "mei" or shown.channel == "dm-mei" for shown in done.shown)
+    assert "Quince31" in ("".join(busy.told("mei")) if busy.stage.name == "slack" else done.text)
     assert not on_disk(busy.app.memory.folder, "Quince31")
     assert "found by reading everything" in (await busy.command("general", "mei", "/lore why")).text
 

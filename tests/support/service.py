@@ -55,20 +55,20 @@ class ServedChannel(SampleChannel):
 
 
 @pytest.fixture
-async def open_served_channel(request, open_app, configure, monkeypatch, tmp_path):
+async def open_served(request, open_app, configure, monkeypatch, tmp_path):
     """Starts Lore with these settings. A second call is a restart."""
     if not request.node.get_closest_marker("live"):  # loopback needs no certificates, which are slow to load
         monkeypatch.delenv("SSL_CERT_FILE", raising=False)
         configure(SSL_CERT_DIR=tmp_path)
     async with AsyncExitStack() as stack:
 
-        async def open_served_channel(**settings):
+        async def open_served(**settings):
             configure(**settings)
             return ServedChannel(await stack.enter_async_context(Service(open_app())))
 
-        yield open_served_channel
+        yield open_served
 
 
 @pytest.fixture
-async def served_channel(claude, open_served_channel):
-    return await open_served_channel()
+async def served(claude, open_served):
+    return await open_served()

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from memory.api import ChannelRecord, Memory
-from memory.api import Tally
+from memory.api import ChannelRecord, Memory, Tally
 
 WEEKS = 8
 WEEK = timedelta(weeks=1)

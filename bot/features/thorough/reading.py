@@ -17,7 +17,7 @@ from bot.model.note_taker import request_for
 from bot.notices import Notices
 from memory.api import BadReply, Question, Usage
 from memory.api.scope import Scope
-from memory.thorough import MAX_PARTS, PART_LINES, PassPlan, PassPart
+from memory.thorough import MAX_PARTS, PART_LINES, PassPart, PassPlan
 
 READERS = 6  # at a time: quicker, against a small account's rate limit
 PATIENCE = 6  # failed parts, after which a pass that mostly fails is given up

@@ -19,7 +19,7 @@ WHY_SKIPPED: dict[SkipReason, str] = {
     "unsupported": "unsupported format",
     "damaged": "damaged",
     "password": "needs a password",
-    "empty": "holds no text",
+    "empty": "shows no text; it may hold pictures or hidden parts",
     "media": "video or audio",
     "unfetched": "download failed",
 }
@@ -70,7 +70,7 @@ def aside(file: File) -> str:
     """How its message's line names a file, so that no model takes a skipped one for read."""
     if file.skipped:
         return f"(file: {file.name}, not read: {WHY_SKIPPED[file.skipped]})"
-    cut = f", {file.unread} of its pages or parts not read" if file.unread else ""
+    cut = f", {file.unread} of its pictures, pages or hidden parts not read" if file.unread else ""
     return f"(file: {file.name}{cut})"
 
 

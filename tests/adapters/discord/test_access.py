@@ -3,7 +3,7 @@
 import pytest
 
 from adapters.discord import access
-from adapters.platform import Access, Connected
+from adapters.platform import Access, Connected, PlatformError
 from tests.wire import discord_recorder
 from tests.wire.discord_recorder import platform_for, running
 from tests.wire.discord_server import ADMIN_ROLE, CONNECT, GUILD, HISTORY, MANAGE_THREADS, VIEW, VOICE
@@ -76,7 +76,8 @@ async def test_guest_reads_only_where_let_in_and_an_outsider_nowhere(stage, read
 async def test_no_dm_and_no_hidden_deleted_or_foreign_channel_is_readable(stage):
     channels = [stage.channel_id(name) for name in ("general", "dm-root", "hidden", "gone")]
     async with running(platform_for(dms=True)) as recorder:
-        assert await recorder.platform.access(stage.person_id("root"), channels) == {}
+        with pytest.raises(PlatformError, match="not connected"):
+            await recorder.platform.access(stage.person_id("root"), channels)
         await recorder.take(Connected)
         await stage.put_out("hidden")
         await stage.delete_channel("gone")
@@ -85,13 +86,14 @@ async def test_no_dm_and_no_hidden_deleted_or_foreign_channel_is_readable(stage)
         assert await recorder.platform.access("slack:U1", asked) == {}
 
 
-async def test_failed_or_slow_look_up_means_no(stage, readable, monkeypatch):
+async def test_failed_or_slow_look_up_is_an_error_and_no_verdict(stage, readable, monkeypatch):
     assert await readable("mei", "general") == ["general"]
-    with stage.failing_lookups():
-        assert await readable("mei", "general") == []
+    with stage.failing_lookups(), pytest.raises(PlatformError):
+        await readable("mei", "general")
     monkeypatch.setattr(access, "LOOK_UP_SECONDS", 0.05)
     stage.rest.failures.append(502)  # the library tries again after a second
-    assert await readable("mei", "general") == []
+    with pytest.raises(PlatformError):
+        await readable("mei", "general")
 
 
 async def test_three_hundred_channels_cost_three_requests(stage):

@@ -1,5 +1,6 @@
 """What the Discord adapter hears."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -95,7 +96,7 @@ async def test_link_preview_changes_nothing(stage, recorder):
     before = await recorder.take(Posted)
     preview = {"type": "rich", "description": "kiwi42"}
     stage.server.publish("MESSAGE_UPDATE", {**stage.server.messages[said], "embeds": [preview]})
-    assert await recorder.take(Posted) == before
+    assert await recorder.take(Posted) == replace(before, current=True)
 
 
 async def test_alert_is_read_from_embeds_and_components_but_not_from_quoted_links(stage, recorder):

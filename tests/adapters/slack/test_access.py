@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.platform import Access
+from adapters.platform import Access, PlatformError
 from tests.wire.slack import SlackStage
 from tests.wire.slack_listener import platform_for
 from tests.wire.slack_workspace import TEAM
@@ -75,12 +75,14 @@ async def test_changes_count_at_once_though_no_event_told_of_them(stage, readabl
     assert await readable() == {"ops": Access.JOINED}
 
 
-async def test_a_failed_look_up_means_no(stage, readable):
-    with stage.failing_lookups():
-        assert await readable() == {}
+async def test_a_failed_look_up_is_an_error_and_no_verdict(stage, readable):
+    with stage.failing_lookups(), pytest.raises(PlatformError):
+        await readable()
     for errors in (["outage"], [None, "outage"]):
         stage.api.errors["users.conversations"] = errors
-        assert await readable() == {}
+        with pytest.raises(PlatformError):
+            await readable()
+    stage.api.errors["users.conversations"] = ["ratelimited"]  # which is waited out
     assert len(await readable()) == 3
 
 

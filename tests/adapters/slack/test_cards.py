@@ -6,6 +6,7 @@ from adapters.platform import Button, Card, Command, Picked, PlatformError, Pres
 from adapters.slack.layout import classic, lay_out
 from memory.records import Source
 from tests.wire.slack_listener import listening
+from tests.wire.stage import until
 
 DAY = datetime(2026, 3, 14, tzinfo=UTC)
 URL = "https://acme.slack.com/archives/C1/p12"
@@ -24,8 +25,9 @@ def screen(listener):
 
 
 async def command(listener, channel="general"):
+    before = len(listener.all(Command))
     await listener.stage.command(channel, "mei", "/lore ask when?")
-    return await listener.heard(Command)
+    return await listener.heard(Command, before + 1)
 
 
 async def press(listener, label):
@@ -74,15 +76,15 @@ async def test_where_lore_may_not_post_it_reaches_the_asker_by_dm(listener):
     ]
 
 
-async def test_signs_of_life_give_way_to_the_response_however_many_there_were(listener):
-    respond = (await command(listener, "elsewhere")).respond
+async def test_a_commands_sign_of_life_shows_once_and_only_if_the_response_is_slow(listener):
+    quick, slow = [(await command(listener, channel)).respond for channel in ("general", "elsewhere")]
     for number in range(8):
-        await respond(Card(f"Loading {number}", interim=True))
-        assert len(listener.stage.shown) == 1
-    await respond(Card("Monday"))
-    await respond(Card("Loading", interim=True))
-    await respond(Card("And Tuesday"))
-    assert screen(listener) == [("Monday", "mei"), ("And Tuesday", "mei")]
+        await quick(Card("Loading", interim=True))
+        await slow(Card(f"Loading {number}", interim=True))
+    await quick(Card("Monday"))
+    await until(lambda: len(listener.stage.shown) == 2)
+    await slow(Card("Tuesday"))
+    assert screen(listener) == [("Monday", "mei"), ("Loading 0", "mei"), ("Tuesday", "mei")]
 
 
 @pytest.mark.parametrize("channel", ["general", "dm-mei"])
@@ -93,7 +95,7 @@ async def test_a_press_under_an_answer_is_met_privately_and_leaves_the_answer(li
     await pressed.respond(Card("Looking", interim=True))
     await pressed.respond(Card("Found"))
     assert (pressed.token, shown.buttons) == (button.token, ["Ask everywhere", "👍", "👎"])
-    assert screen(listener) == [("Monday", None), ("Looking", "mei"), ("Found", "mei")]
+    assert screen(listener) == [("Monday", None), ("Found", "mei")]
     assert {each.answers for each in listener.stage.shown} == {shown.answers}
 
 

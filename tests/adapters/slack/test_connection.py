@@ -9,7 +9,7 @@ import pytest
 from adapters.platform import Card, Command, Connected, PlatformError, Posted
 from adapters.slack import connection, sessions
 from adapters.slack.api import proxy_for
-from adapters.slack.manifest import OPTIONAL_SCOPES, SCOPES, creation_link, manifest
+from adapters.slack.manifest import SCOPES, creation_link, manifest
 from memory.errors import LoreError
 from tests.wire.slack import SlackStage
 from tests.wire.slack_api import APP_TOKEN, BOT_TOKEN
@@ -182,12 +182,11 @@ async def test_the_check_passes_without_opening_a_socket():
     assert stage.connections == 0
 
 
-async def test_an_app_from_the_old_manifest_passes_with_advice():
+async def test_an_app_from_the_old_manifest_is_told_to_paste_the_new_one():
     async with SlackStage() as stage:
         stage.api.scopes.remove("reactions:read")
         _, scopes, _ = await platform_for(stage).check()
-    assert scopes.problem is None
-    assert "count reactions" in scopes.advice
+    assert "paste the output of `lore manifest`" in scopes.problem
 
 
 async def test_the_check_names_each_fault():
@@ -214,4 +213,4 @@ def test_the_creation_link_carries_the_manifest_with_the_commands_as_typed():
 
 def test_the_manual_explains_every_scope():
     manual = (Path(__file__).parents[3] / "docs" / "slack.md").read_text(encoding="utf-8")
-    assert [scope for scope in (*SCOPES, *OPTIONAL_SCOPES) if f"`{scope}`" not in manual] == []
+    assert [scope for scope in SCOPES if f"`{scope}`" not in manual] == []

@@ -62,18 +62,18 @@ def test_stored_reply_has_no_numbers_that_a_later_prompt_would_misread():
     assert without_citations("Monday[1], at noon [2][3].") == "Monday, at noon."
 
 
-async def test_sources_are_numbered_in_the_order_they_are_cited(served_channel, claude):
-    first, second = served_channel.say("Ola", "Tea is at four"), served_channel.say("Tom", "Cake is at five")
+async def test_sources_are_numbered_in_the_order_they_are_cited(served, claude):
+    first, second = served.say("Ola", "Tea is at four"), served.say("Tom", "Cake is at five")
     claude.answer = lambda r: "Cake [{0}], tea [{1}], cake [{0}] [77]".format(
         *map(r.line_of, ["Cake", "Tea"])
     )
-    answer = await served_channel.ask("When do we eat?")
+    answer = await served.ask("When do we eat?")
     assert answer.text == "Cake [1], tea [2], cake [1]"
     assert [source.id for source in answer.sources] == [second.id, first.id]
 
 
-async def test_every_citation_of_a_long_list_is_kept(served_channel, claude):
-    venues = [served_channel.say("Ola", f"We tried venue {letter}").text for letter in "ABCDEFGHIJKLMNOPQRST"]
+async def test_every_citation_of_a_long_list_is_kept(served, claude):
+    venues = [served.say("Ola", f"We tried venue {letter}").text for letter in "ABCDEFGHIJKLMNOPQRST"]
     claude.answer = lambda r: "All of them " + "".join(f"[{r.line_of(venue)}]" for venue in venues)
-    answer = await served_channel.ask("Which venue have we tried?")
+    answer = await served.ask("Which venue have we tried?")
     assert len(answer.sources) == answer.text.count("[") == 20

@@ -29,7 +29,7 @@ class Keys:
         return next(self._lines, "")
 
 
-async def test_turn_500_costs_what_turn_100_did_and_knows_what_turn_1_said(served_channel, claude, clock):
+async def test_turn_500_costs_what_turn_100_did_and_knows_what_turn_1_said(served, claude, clock):
     claude.factor = 2  # a dear language, so that the budget is full well before turn 100
     claude.answer = lambda request: f"Noted as item {len(claude.requests)} [1]."
     claude.notes["EpisodeNotes"] = finding(
@@ -37,13 +37,13 @@ async def test_turn_500_costs_what_turn_100_did_and_knows_what_turn_1_said(serve
         fact(ORDER, "A20240517", "Mei's order number is A20240517", subject="order"),
     )
     lines = [ALLERGY, ORDER, *(", and ".join(chatter(2, turn)) for turn in range(TURNS - 2))]
-    record = served_channel.workspace.channels.update(served_channel.record, enrolment=EnrolmentState.STARTED)
+    record = served.workspace.channels.update(served.record, enrolment=EnrolmentState.STARTED)
     terminal = Terminal(record.info, person("Mei"), [], clock, Keys(lines, clock), io.StringIO())
-    async with Service(served_channel.service.app, [terminal]) as service:
+    async with Service(served.service.app, [terminal]) as service:
         await service.run(asyncio.Event())
 
-    sizes = served_channel.workspace.spending.question_sizes(TURNS + 1)
-    costs = served_channel.workspace.db.column("SELECT usd FROM calls WHERE purpose = 'answer' ORDER BY number")
+    sizes = served.workspace.spending.question_sizes(TURNS + 1)
+    costs = served.workspace.db.column("SELECT usd FROM calls WHERE purpose = 'answer' ORDER BY number")
     assert len(sizes) == TURNS
     assert max(map(claude.billed, claude.requests)) <= BUDGET
     assert costs[499] <= 1.1 * costs[99]

@@ -20,9 +20,9 @@ PICTURE = Picture(b"pixels of a chart", 1000, 1000)
 DESCRIBED = {"description": "A chart of zeppelin sales, peaking at 4,180"}
 
 
-def post(served_channel, text="Look", name="chart.png"):
-    message = served_channel.say("Ola", text, files=(File(f"F-{name}", name),))
-    gate.admit_file(served_channel.channel, message.id, f"F-{name}", Document((Section(picture=PICTURE),)))
+def post(served, text="Look", name="chart.png"):
+    message = served.say("Ola", text, files=(File(f"F-{name}", name),))
+    gate.admit_file(served.channel, message.id, f"F-{name}", Document((Section(picture=PICTURE),)))
     return message
 
 
@@ -31,89 +31,89 @@ def images_in(request):
     return [base64.b64decode(block["source"]["data"]) for block in blocks if block["type"] == "image"]
 
 
-async def test_image_in_the_question_is_sent_and_counted_by_its_size(open_served_channel, claude):
-    served_channel = await open_served_channel(LORE_TOKEN_FACTOR=1)
-    answer = await served_channel.ask("", message=post(served_channel, "").id)
+async def test_image_in_the_question_is_sent_and_counted_by_its_size(open_served, claude):
+    served = await open_served(LORE_TOKEN_FACTOR=1)
+    answer = await served.ask("", message=post(served, "").id)
     [request] = claude.requests
     assert images_in(request) == [PICTURE.data]
     assert answer.prompt.tokens - claude.billed(request) == pytest.approx(1296, abs=20)
 
 
-async def test_images_bill_is_not_taken_for_dearer_text(served_channel, claude):
-    asked = post(served_channel)
+async def test_images_bill_is_not_taken_for_dearer_text(served, claude):
+    asked = post(served)
     claude.answer = lambda request: Says("Hm.", usage={"input_tokens": claude.billed(request) + 1296})
-    first, second = [(await served_channel.ask("What is it?", message=asked.id)).prompt.tokens for _ in range(2)]
+    first, second = [(await served.ask("What is it?", message=asked.id)).prompt.tokens for _ in range(2)]
     assert second == pytest.approx(first, abs=5)
 
 
-async def test_description_stands_in_after_three_turns_and_is_searchable(served_channel, claude):
+async def test_description_stands_in_after_three_turns_and_is_searchable(served, claude):
     claude.notes["Description"] = in_turn(DESCRIBED)
-    shown = post(served_channel)
-    await served_channel.take_notes()
+    shown = post(served)
+    await served.take_notes()
     for name in ("Tom", "Ines", "Mei"):
-        await served_channel.ask("How many airships were sold?")
-        served_channel.say(name, "Nice")
-    await served_channel.take_notes()
-    await served_channel.ask("How many airships were sold?")
+        await served.ask("How many airships were sold?")
+        served.say(name, "Nice")
+    await served.take_notes()
+    await served.ask("How many airships were sold?")
     assert [len(images_in(request)) for request in claude.questions] == [1, 1, 1, 0]
     assert "4,180" in claude.questions[-1].text
-    assert served_channel.find("zeppelin")[0] == shown.id
+    assert served.find("zeppelin")[0] == shown.id
     assert [images_in(request) for request in asked_for(claude, "Description")] == [[PICTURE.data]]
 
 
-async def test_images_that_do_not_fit_the_budget_are_left_out(served_channel, claude):
+async def test_images_that_do_not_fit_the_budget_are_left_out(served, claude):
     for place in range(5):
-        post(served_channel, name=f"{place}.png")
-    answer = await served_channel.ask("What are these?")
+        post(served, name=f"{place}.png")
+    answer = await served.ask("What are these?")
     assert len(images_in(claude.requests[0])) == 2 and answer.prompt.tokens <= 8000
 
 
-async def test_image_erased_while_it_is_described_leaves_nothing(served_channel, claude):
-    shown = post(served_channel)
-    claude.notes["Description"] = lambda _: served_channel.erase(shown) or DESCRIBED
-    await served_channel.take_notes()
-    purge(served_channel.channel)
+async def test_image_erased_while_it_is_described_leaves_nothing(served, claude):
+    shown = post(served)
+    claude.notes["Description"] = lambda _: served.erase(shown) or DESCRIBED
+    await served.take_notes()
+    purge(served.channel)
     assert asked_for(claude, "Description")
-    assert not on_disk(served_channel.workspace.folder, "zeppelin") and not on_disk(
-        served_channel.workspace.folder, "pixels of"
+    assert not on_disk(served.workspace.folder, "zeppelin") and not on_disk(
+        served.workspace.folder, "pixels of"
     )
 
 
 @pytest.mark.parametrize(("reply", "attempts"), [({"description": " "}, 3), (Says(stop="refusal"), 2)])
-async def test_image_that_cannot_be_described_waits_for_the_operator(served_channel, claude, reply, attempts):
+async def test_image_that_cannot_be_described_waits_for_the_operator(served, claude, reply, attempts):
     claude.notes["Description"] = in_turn(*[reply] * attempts, DESCRIBED)
-    post(served_channel)
-    await served_channel.take_notes()
+    post(served)
+    await served.take_notes()
     assert len(asked_for(claude, "Description")) == attempts and asked_for(claude, "EpisodeNotes")
-    taking.retry_now(served_channel.channel)
-    await served_channel.take_notes()
-    assert "zeppelin" in served_channel.prompt("What sold?").text
+    taking.retry_now(served.channel)
+    await served.take_notes()
+    assert "zeppelin" in served.prompt("What sold?").text
 
 
-async def test_pixels_go_after_a_week_unless_they_still_await_a_description(served_channel, clock):
-    described = post(served_channel)
-    await served_channel.take_notes()
-    waiting = post(served_channel, name="other.png")
+async def test_pixels_go_after_a_week_unless_they_still_await_a_description(served, clock):
+    described = post(served)
+    await served.take_notes()
+    waiting = post(served, name="other.png")
     clock.advance(days=8)
-    pictures.drop_old_pixels(served_channel.db, clock())
-    assert [name for _, name, _ in pictures.of_messages(served_channel.db, [described.id, waiting.id])] == [
+    pictures.drop_old_pixels(served.db, clock())
+    assert [name for _, name, _ in pictures.of_messages(served.db, [described.id, waiting.id])] == [
         "other.png"
     ]
 
 
-def post_scan(served_channel):
+def post_scan(served):
     """Pages 1 and 3 are pictures, and page 3 has a form's value too."""
-    message = served_channel.say("Ola", "", files=(File("F", "scan.pdf"),))
+    message = served.say("Ola", "", files=(File("F", "scan.pdf"),))
     pages = (
         Section("", "page 1", picture=Picture(b"first", 8, 8)),
         Section("typed words", "page 2"),
         Section("Sum: 12", "page 3", picture=Picture(b"third", 8, 8)),
     )
-    gate.admit_file(served_channel.channel, message.id, "F", Document(pages, unread=4))
+    gate.admit_file(served.channel, message.id, "F", Document(pages, unread=4))
     return message
 
 
-async def test_scanned_pages_are_read_at_once_and_take_their_places(served_channel, claude):
+async def test_scanned_pages_are_read_at_once_and_take_their_places(served, claude):
     both_asked = threading.Barrier(2, timeout=30)
 
     def transcribe(request):
@@ -121,14 +121,14 @@ async def test_scanned_pages_are_read_at_once_and_take_their_places(served_chann
         return {"description": f"the {images_in(request)[0].decode()} page"}
 
     claude.notes["Description"] = transcribe
-    scan = post_scan(served_channel)
-    assert [name for _, name, _ in pictures.of_messages(served_channel.db, [scan.id])] == [
+    scan = post_scan(served)
+    assert [name for _, name, _ in pictures.of_messages(served.db, [scan.id])] == [
         "scan.pdf, page 1",
         "scan.pdf, page 3",
     ]
-    assert documents.of_message(served_channel.db, scan.id)[0].unread == 6
-    await asyncio.gather(served_channel.step(), served_channel.step())
-    [stored] = documents.of_message(served_channel.db, scan.id)
+    assert documents.of_message(served.db, scan.id)[0].unread == 6
+    await asyncio.gather(served.step(), served.step())
+    [stored] = documents.of_message(served.db, scan.id)
     assert [(passage.place, passage.text) for passage in stored.passages] == [
         ("page 1", "the first page"),
         ("page 2", "typed words"),
@@ -137,35 +137,38 @@ async def test_scanned_pages_are_read_at_once_and_take_their_places(served_chann
     assert (stored.unread, len(asked_for(claude, "Description"))) == (4, 2)
 
 
-async def test_long_page_is_kept_whole(served_channel, claude):
+async def test_long_page_is_kept_whole(served, claude):
     claude.notes["Description"] = in_turn(
         {"description": "The lessee shall pay. " * 300 + "Signed by Okapi."}
     )
-    scan = post(served_channel)
-    await served_channel.take_notes()
-    assert documents.of_message(served_channel.db, scan.id)[0].passages[-1].text.endswith("Signed by Okapi.")
+    scan = post(served)
+    await served.take_notes()
+    assert documents.of_message(served.db, scan.id)[0].passages[-1].text.endswith("Signed by Okapi.")
 
 
-async def test_image_that_breaks_the_server_is_given_up_and_holds_up_no_other_notes(served_channel, claude, clock):
+async def test_image_that_breaks_the_server_is_given_up_and_holds_up_no_other_notes(served, claude, clock):
     claude.notes["Description"] = lambda _: Fails(500)
-    post(served_channel)
-    await served_channel.take_notes()
-    assert asked_for(claude, "EpisodeNotes") and taking.next_due(served_channel.channel, backlog=False) > clock()
+    post(served)
+    await served.take_notes()
+    assert asked_for(claude, "EpisodeNotes") and taking.next_due(served.channel, backlog=False) > clock()
     for _ in range(pictures.MAX_ATTEMPTS - 1):
-        clock.now = taking.next_due(served_channel.channel, backlog=False)
-        assert await served_channel.step()
+        clock.now = taking.next_due(served.channel, backlog=False)
+        assert await served.step()
     clock.advance(days=1)
-    assert (await served_channel.step(), taking.next_due(served_channel.channel, backlog=False)) == (False, None)
+    assert (await served.step(), taking.next_due(served.channel, backlog=False)) == (
+        False,
+        None,
+    )
 
 
 @pytest.mark.parametrize("status", [401, 429, 529])
-async def test_being_turned_away_does_not_count_against_an_image(served_channel, claude, clock, status):
+async def test_being_turned_away_does_not_count_against_an_image(served, claude, clock, status):
     claude.notes["Description"] = lambda _: Fails(status)
-    post(served_channel)
+    post(served)
     for _ in range(pictures.MAX_ATTEMPTS):
         with pytest.raises(Unavailable):
-            await served_channel.step()
+            await served.step()
     claude.notes["Description"] = in_turn(DESCRIBED)
     clock.advance(days=1)
-    await served_channel.take_notes()
-    assert "zeppelin" in served_channel.prompt("What sold?").text
+    await served.take_notes()
+    assert "zeppelin" in served.prompt("What sold?").text

@@ -86,7 +86,7 @@ def test_ask_answers_each_line_of_stdin_on_its_own_and_adds_nothing(cli, claude,
     before = cli("export").out
     ran = cli("ask", *HERE, "--explain", "-", typed="Which wifi, I wonder?\r\n\r\nwifi?\n")
     first, _ = map(json.loads, ran.out.splitlines())
-    assert list(first) == ["answer", "sources", "citations", "context", "tokens"]
+    assert list(first) == ["answer", "sources", "citations", "context", "tokens", "failure"]
     assert first["citations"] == [{"id": wifi.id, "channel": "general", "url": None}]
     assert (first["answer"], first["sources"]) == ("Heron [1].", [wifi.id])
     assert wifi.id in first["context"]

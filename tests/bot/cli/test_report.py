@@ -86,7 +86,9 @@ def test_weeks_begin_at_local_midnight_on_monday_across_a_change_of_the_clocks(o
     record = memory.channels.register(ChannelInfo("local:general", "general"))
     sunday_night = datetime(2025, 3, 30, 23, 30, tzinfo=ZoneInfo("Europe/Berlin"))
     for clock.now in (sunday_night, sunday_night + timedelta(hours=1), sunday_night + timedelta(days=9)):
-        memory.channel(record).feedback.count_answer(None, unanswered=False)
+        memory.channel(record).feedback.count_answer(
+            memory.clock(), None, None, unanswered=False, closed=False
+        )
         memory.spending.reserve(ModelCall(clock(), ANSWER, record.info.id, "model"), 0.25, 10)
     weeks = [(str(week.monday), week.tally.questions, week.usd) for week in weeks_of(memory, [record])]
     assert weeks == [(day, 1, pytest.approx(0.25)) for day in ("2025-03-24", "2025-03-31", "2025-04-07")]

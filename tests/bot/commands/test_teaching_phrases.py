@@ -17,7 +17,7 @@ from bot.features.teaching.phrases import correction_in, to_remember
         ),
         ("记住周五发布", "周五发布"),
         ("请帮我记住：门禁 = 1234", "门禁 = 1234"),
-        ("remember when we moved offices", None),
+        ("remember when we moved restarts", None),
         ("remember that outage? What caused it", None),
         ("do you remember the wifi", None),
         ("remembering is hard", None),

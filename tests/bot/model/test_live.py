@@ -13,47 +13,47 @@ NO_ANSWER = re.compile(r"\b(?:no|not|nothing|cannot)\b|n['’]t\b", re.IGNORECAS
 
 
 @pytest.fixture
-async def served_channel(open_served_channel, monkeypatch, tmp_path):
+async def served(open_served, monkeypatch, tmp_path):
     """With the key and models of the environment or the repository's .env, but never its data."""
     monkeypatch.chdir(Path(__file__).parents[3])
     if not load_settings().anthropic_api_key:
         pytest.skip("These call the real Claude: set ANTHROPIC_API_KEY in the environment or in .env.")
-    served_channel = await open_served_channel(LORE_DATA_DIR=tmp_path / "data", LORE_STRATEGY="full", LORE_LANGUAGE="en")
-    served_channel.chat(8)
-    return served_channel
+    served = await open_served(LORE_DATA_DIR=tmp_path / "data", LORE_STRATEGY="full", LORE_LANGUAGE="en")
+    served.chat(8)
+    return served
 
 
-async def test_claude_finds_the_facts_and_leaves_the_chatter(served_channel):
-    served_channel.say("Mei", "Before we book lunch: I am allergic to peanuts")
-    served_channel.say("李娜", "张伟负责星河项目")
-    served_channel.say("Tom", "lol I am basically the king of Mars")
-    await served_channel.take_notes()
-    statements = " ".join(fact.statement for fact in served_channel.facts)
-    assert any(fact.standing and "peanut" in fact.statement for fact in served_channel.facts)
+async def test_claude_finds_the_facts_and_leaves_the_chatter(served):
+    served.say("Mei", "Before we book lunch: I am allergic to peanuts")
+    served.say("李娜", "张伟负责星河项目")
+    served.say("Tom", "lol I am basically the king of Mars")
+    await served.take_notes()
+    statements = " ".join(fact.statement for fact in served.facts)
+    assert any(fact.standing and "peanut" in fact.statement for fact in served.facts)
     assert "张伟" in statements and "星河" in statements and "Mars" not in statements
-    assert served_channel.summary
+    assert served.summary
 
 
-async def test_claude_replaces_a_date_that_moved(served_channel, clock):
-    served_channel.say("Ola", "Decided: the launch is on Friday")
-    await served_channel.take_notes()
+async def test_claude_replaces_a_date_that_moved(served, clock):
+    served.say("Ola", "Decided: the launch is on Friday")
+    await served.take_notes()
     clock.advance(days=1)
-    served_channel.say("Ola", "The launch has moved to Monday")
-    await served_channel.take_notes()
-    [launch] = [fact for fact in served_channel.facts if "launch" in fact.statement.casefold()]
+    served.say("Ola", "The launch has moved to Monday")
+    await served.take_notes()
+    [launch] = [fact for fact in served.facts if "launch" in fact.statement.casefold()]
     assert launch.resolved == "2026-03-09" and "Friday" in launch.earlier
 
 
-async def test_claude_cites_the_message_behind_its_answer(served_channel):
-    told = served_channel.say("Ola", "The replacement compressor is order A20240517")
-    served_channel.chat(30, seed=1)
-    served_channel.embed()
-    answer = await served_channel.ask("What was the compressor's order number?")
+async def test_claude_cites_the_message_behind_its_answer(served):
+    told = served.say("Ola", "The replacement compressor is order A20240517")
+    served.chat(30, seed=1)
+    served.embed()
+    answer = await served.ask("What was the compressor's order number?")
     assert "A20240517" in answer.text and "only quote" not in answer.text
     assert told.id in [source.id for source in answer.sources]
 
 
-async def test_claude_says_when_memory_holds_no_answer(served_channel):
-    answer = await served_channel.ask("What is the serial number of our espresso machine?")
+async def test_claude_says_when_memory_holds_no_answer(served):
+    answer = await served.ask("What is the serial number of our espresso machine?")
     assert NO_ANSWER.search(answer.text) and not re.search(r"\d{3}", answer.text)
     assert "only quote" not in answer.text and "nothing that matches" not in answer.text

@@ -30,8 +30,8 @@ BILL = {
 }
 
 
-def spent(served_channel):
-    return served_channel.workspace.spending.spent(served_channel.workspace.clock())
+def spent(served):
+    return served.workspace.spending.spent(served.workspace.clock())
 
 
 @pytest.mark.parametrize(
@@ -45,24 +45,24 @@ def spent(served_channel):
     ],
 )
 async def test_call_is_recorded_with_its_tokens_cache_use_and_price(
-    open_served_channel, claude, caplog, settings, usd
+    open_served, claude, caplog, settings, usd
 ):
-    served_channel = await open_served_channel(**settings)
+    served = await open_served(**settings)
     claude.answer = in_turn(Says("Noted.", usage=BILL))
-    await served_channel.ask("Hello?")
-    assert served_channel.workspace.spending.totals(served_channel.workspace.clock()) == [
+    await served.ask("Hello?")
+    assert served.workspace.spending.totals(served.workspace.clock()) == [
         Total("local:general", "answer", 1, Usage(1000, 200, 5000, 400), pytest.approx(usd))
     ]
     assert "unknown" not in caplog.text
 
 
-async def test_inference_in_the_us_alone_costs_a_tenth_more_and_is_estimated_so(served_channel, claude):
-    listed = served_channel.service.answerer.booked_usd
+async def test_inference_in_the_us_alone_costs_a_tenth_more_and_is_estimated_so(served, claude):
+    listed = served.service.answerer.booked_usd
     claude.answer = in_turn(Says("Noted.", usage=BILL | {"inference_geo": "us"}))
-    await served_channel.ask("Hello?")
-    await served_channel.ask("Hello?")
-    assert spent(served_channel) == pytest.approx(2 * 0.0055 * 1.1)
-    assert served_channel.service.answerer.booked_usd == pytest.approx(listed * 1.1)
+    await served.ask("Hello?")
+    await served.ask("Hello?")
+    assert spent(served) == pytest.approx(2 * 0.0055 * 1.1)
+    assert served.service.answerer.booked_usd == pytest.approx(listed * 1.1)
 
 
 def test_unknown_model_is_priced_high_with_a_warning(caplog):
@@ -83,38 +83,38 @@ def test_long_prompt_costs_five_times_as_much_where_the_model_says_so():
     assert price.of(Usage(input=200_000)) == pytest.approx(0.1)
 
 
-async def test_each_purpose_has_its_own_total(served_channel, claude):
+async def test_each_purpose_has_its_own_total(served, claude):
     claude.answer = in_turn(Says(tools=[("search", {"query": "tea"})]), "Done.")
-    served_channel.say("Ola", "Hello")
-    await served_channel.ask("Hello?")
-    await served_channel.take_notes()
-    totals = served_channel.workspace.spending.totals(served_channel.workspace.clock())
+    served.say("Ola", "Hello")
+    await served.ask("Hello?")
+    await served.take_notes()
+    totals = served.workspace.spending.totals(served.workspace.clock())
     assert {total.purpose: total.calls for total in totals} == {"answer": 1, "follow-up": 1, "episode": 1}
-    assert served_channel.workspace.spending.question_sizes(9) == [claude.billed(claude.requests[0])]
+    assert served.workspace.spending.question_sizes(9) == [claude.billed(claude.requests[0])]
 
 
 @pytest.mark.parametrize("failure", [Fails(529), Fails(400), Fails(200)])
-async def test_request_that_fails_before_any_writing_costs_nothing(served_channel, claude, failure):
+async def test_request_that_fails_before_any_writing_costs_nothing(served, claude, failure):
     claude.answer = in_turn(failure)
-    await served_channel.ask("Hello?")
-    assert spent(served_channel) == 0
+    await served.ask("Hello?")
+    assert spent(served) == 0
 
 
 @pytest.mark.parametrize("reply", [Says("It is", stop=None), Fails(200, text="It is")])
-async def test_broken_stream_is_counted_at_what_it_likely_cost(served_channel, claude, reply):
+async def test_broken_stream_is_counted_at_what_it_likely_cost(served, claude, reply):
     claude.answer = in_turn(reply)
-    await served_channel.ask("Hello?")
-    prompts = served_channel.service.claude.price.of(Usage(input=sum(map(claude.billed, claude.requests))))
-    assert prompts < spent(served_channel) < prompts + 0.02
+    await served.ask("Hello?")
+    prompts = served.service.claude.price.of(Usage(input=sum(map(claude.billed, claude.requests))))
+    assert prompts < spent(served) < prompts + 0.02
 
 
-async def test_cap_holds_across_a_restart_until_the_workspaces_next_month(open_served_channel, claude, clock, caplog):
+async def test_cap_holds_across_a_restart_until_the_workspaces_next_month(open_served, claude, clock, caplog):
     clock.now = datetime(2026, 3, 31, 23, tzinfo=ZoneInfo("Asia/Shanghai"))
     claude.answer = in_turn(DEAR)
-    served_channel = await open_served_channel(LORE_MONTHLY_CAP_USD=0.1)
-    assert [CAPPED in (await served_channel.ask("Hello?")).text for _ in range(3)] == [False, False, True]
+    served = await open_served(LORE_MONTHLY_CAP_USD=0.1)
+    assert [CAPPED in (await served.ask("Hello?")).text for _ in range(3)] == [False, False, True]
     assert "near this month's spending cap" in caplog.text
-    restarted = await open_served_channel()
+    restarted = await open_served()
     restarted.say("Ola", "Tea is at four")
     quoted = (await restarted.ask("When is tea?")).text
     assert CAPPED in quoted and "Tea is at four [1]" in quoted and len(claude.requests) == 2
@@ -122,46 +122,46 @@ async def test_cap_holds_across_a_restart_until_the_workspaces_next_month(open_s
     assert (await restarted.ask("Hello?")).text == "Noted."
 
 
-async def test_calls_in_flight_in_two_services_share_one_cap(open_served_channel, claude):
-    offices = [await open_served_channel(LORE_MONTHLY_CAP_USD=0.1) for _ in range(2)]
+async def test_calls_in_flight_in_two_services_share_one_cap(open_served, claude):
+    restarts = [await open_served(LORE_MONTHLY_CAP_USD=0.1) for _ in range(2)]
     released = threading.Event()
     claude.answer = lambda _: released.wait(30) and DEAR
-    answers = asyncio.as_completed([served_channel.ask("Hello?") for office in offices * 4])
+    answers = asyncio.as_completed([served.ask("Hello?") for served in restarts * 4])
     turned_away = [await next(answers) for _ in range(6)]
     released.set()
     assert all(CAPPED in answer.text for answer in turned_away)
     assert [(await answer).text for answer in answers] == ["Noted."] * 2
-    assert spent(offices[0]) == pytest.approx(0.08)
+    assert spent(restarts[0]) == pytest.approx(0.08)
 
 
-async def test_notes_stop_at_a_quarter_of_the_cap_and_answers_go_on(open_served_channel, claude, clock, caplog):
-    served_channel = await open_served_channel(LORE_MONTHLY_CAP_USD=0.4, LORE_NOTES_MODEL="claude-sonnet-5-6")
+async def test_notes_stop_at_a_quarter_of_the_cap_and_answers_go_on(open_served, claude, clock, caplog):
+    served = await open_served(LORE_MONTHLY_CAP_USD=0.4, LORE_NOTES_MODEL="claude-sonnet-5-6")
     claude.notes["EpisodeNotes"] = in_turn(Says('{"points": [], "facts": []}', usage=DEAR.usage))
     for _ in range(5):
-        served_channel.say("Ola", "Hello")
+        served.say("Ola", "Hello")
         clock.advance(hours=1)
     with pytest.raises(Unavailable, match="capped"):
-        await served_channel.take_notes()
-    assert spent(served_channel) == pytest.approx(0.08)
-    assert episodes.backlog(served_channel.db) == episodes.Backlog(episodes=3, failed=0)
-    assert (await served_channel.ask("Hello?")).text == "Noted."
+        await served.take_notes()
+    assert spent(served) == pytest.approx(0.08)
+    assert episodes.backlog(served.db) == episodes.Backlog(episodes=3, failed=0)
+    assert (await served.ask("Hello?")).text == "Noted."
     assert "Notes have used their quarter" in caplog.text
 
 
-async def test_backlog_leaves_a_reserve_for_current_talk(open_served_channel, claude, clock, caplog):
-    served_channel = await open_served_channel(LORE_MONTHLY_CAP_USD=0.8, LORE_NOTES_MODEL="claude-sonnet-5-6")
+async def test_backlog_leaves_a_reserve_for_current_talk(open_served, claude, clock, caplog):
+    served = await open_served(LORE_MONTHLY_CAP_USD=0.8, LORE_NOTES_MODEL="claude-sonnet-5-6")
     claude.notes["EpisodeNotes"] = in_turn(Says('{"points": [], "facts": []}', usage=DEAR.usage))
     for _ in range(5):
-        served_channel.say("Ola", "Hello")
+        served.say("Ola", "Hello")
         clock.advance(hours=1)
-    episodes.close_finished(served_channel.db, clock())
-    backlog = ClaudeNoteModel(served_channel.service.note_taker, served_channel.channel.id, backlog=True)
+    episodes.close_finished(served.db, clock())
+    backlog = ClaudeNoteModel(served.service.note_taker, served.channel.id, backlog=True)
     with pytest.raises(Unavailable, match="backlog capped"):
-        while await asyncio.to_thread(taking.step, served_channel.channel, backlog):
+        while await asyncio.to_thread(taking.step, served.channel, backlog):
             pass
-    assert "older history" in caplog.text and spent(served_channel) == pytest.approx(0.12)
-    assert await served_channel.step()
-    assert spent(served_channel) == pytest.approx(0.16)
+    assert "older history" in caplog.text and spent(served) == pytest.approx(0.12)
+    assert await served.step()
+    assert spent(served) == pytest.approx(0.16)
 
 
 def test_summary_may_use_the_reserve_even_amid_a_backlog(room, clock):

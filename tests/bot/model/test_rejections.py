@@ -16,15 +16,15 @@ NO_CREDIT = Fails(400, "Your credit balance is too low, kiwi42")
 NO_NOTES = {"points": [], "facts": []}
 
 
-def queue(served_channel, *texts):
+def queue(served, *texts):
     for text in texts:
-        served_channel.say("Ola", text)
-        served_channel.workspace.clock.advance(hours=1)
-    episodes.close_finished(served_channel.db, served_channel.workspace.clock())
+        served.say("Ola", text)
+        served.workspace.clock.advance(hours=1)
+    episodes.close_finished(served.db, served.workspace.clock())
 
 
-def attempts(served_channel):
-    return served_channel.db.value("SELECT total(attempts) FROM episodes")
+def attempts(served):
+    return served.db.value("SELECT total(attempts) FROM episodes")
 
 
 @pytest.mark.parametrize(
@@ -40,65 +40,65 @@ def attempts(served_channel):
     ],
 )
 async def test_notes_pause_with_an_alert_lose_nothing_and_resume(
-    served_channel, claude, clock, caplog, rejection, alert
+    served, claude, clock, caplog, rejection, alert
 ):
-    queue(served_channel, "One", "Two", "Three")
+    queue(served, "One", "Two", "Three")
     claude.rejection = rejection
     for _ in range(5):
         claude.requests.clear()
         with pytest.raises(Unavailable):
-            await served_channel.step()
-    assert (claude.requests, attempts(served_channel)) == ([], 0)
+            await served.step()
+    assert (claude.requests, attempts(served)) == ([], 0)
     assert caplog.text.count(alert) == 1 and "kiwi42" not in caplog.text
     claude.rejection = None
     clock.now += PAUSE
-    await served_channel.take_notes()
-    assert episodes.backlog(served_channel.db) == episodes.Backlog(episodes=0, failed=0)
+    await served.take_notes()
+    assert episodes.backlog(served.db) == episodes.Backlog(episodes=0, failed=0)
 
 
-async def test_eight_calls_that_are_rejected_together_lose_nothing(served_channel, claude):
-    queue(served_channel, *(f"Topic {number}" for number in range(8)))
+async def test_eight_calls_that_are_rejected_together_lose_nothing(served, claude):
+    queue(served, *(f"Topic {number}" for number in range(8)))
     together = threading.Barrier(8, timeout=30)
     claude.notes["EpisodeNotes"] = lambda _: (together.wait(), NO_CREDIT)[1]
-    ended = await asyncio.gather(*(served_channel.step() for _ in range(8)), return_exceptions=True)
-    assert ([str(one) for one in ended], attempts(served_channel)) == (["rejected all"] * 8, 0)
+    ended = await asyncio.gather(*(served.step() for _ in range(8)), return_exceptions=True)
+    assert ([str(one) for one in ended], attempts(served)) == (["rejected all"] * 8, 0)
 
 
-async def test_server_that_rejects_only_the_form_of_notes_gives_up_no_episode(served_channel, claude):
-    queue(served_channel, "One")
+async def test_server_that_rejects_only_the_form_of_notes_gives_up_no_episode(served, claude):
+    queue(served, "One")
     claude.notes["EpisodeNotes"] = in_turn(Fails(400, "output_config is not supported"))
     with pytest.raises(Unavailable, match="rejected all"):
-        await served_channel.step()
-    assert attempts(served_channel) == 0
+        await served.step()
+    assert attempts(served) == 0
 
 
-async def test_credit_that_returns_just_after_a_rejection_costs_no_episode(served_channel, claude):
-    queue(served_channel, "One")
+async def test_credit_that_returns_just_after_a_rejection_costs_no_episode(served, claude):
+    queue(served, "One")
     claude.notes["EpisodeNotes"] = in_turn(NO_CREDIT, NO_NOTES)
-    await served_channel.step()
-    assert episodes.backlog(served_channel.db) == episodes.Backlog(episodes=0, failed=0)
+    await served.step()
+    assert episodes.backlog(served.db) == episodes.Backlog(episodes=0, failed=0)
 
 
-async def test_bad_requests_in_a_row_are_given_up_and_pause_nothing(served_channel, claude, caplog):
-    queue(served_channel, "Fine", *["Poison"] * 5, "Fine")
+async def test_bad_requests_in_a_row_are_given_up_and_pause_nothing(served, claude, caplog):
+    queue(served, "Fine", *["Poison"] * 5, "Fine")
     claude.notes["EpisodeNotes"] = lambda r: Fails(400) if "Poison" in r.content else NO_NOTES
-    await served_channel.take_notes()
-    assert episodes.backlog(served_channel.db) == episodes.Backlog(episodes=0, failed=5)
+    await served.take_notes()
+    assert episodes.backlog(served.db) == episodes.Backlog(episodes=0, failed=5)
     assert "rejecting all" not in caplog.text
 
 
-async def test_member_is_told_the_truth_and_is_answered_as_soon_as_credit_returns(served_channel, claude):
+async def test_member_is_told_the_truth_and_is_answered_as_soon_as_credit_returns(served, claude):
     claude.rejection = NO_CREDIT
-    told = (await served_channel.ask("Hello?")).text
+    told = (await served.ask("Hello?")).text
     assert "rejecting all my requests" in told and "model" not in told and "kiwi42" not in told
     claude.rejection = None
-    assert (await served_channel.ask("Hello?")).text == "Noted."
+    assert (await served.ask("Hello?")).text == "Noted."
 
 
-async def test_one_bad_question_is_not_blamed_on_the_account(served_channel, claude):
+async def test_one_bad_question_is_not_blamed_on_the_account(served, claude):
     claude.answer = lambda r: Fails(400) if "Poison" in r.content else "Noted."
-    assert "rejected this request" in (await served_channel.ask("Poison?")).text
-    assert served_channel.workspace.spending.question_sizes(9) == []
+    assert "rejected this request" in (await served.ask("Poison?")).text
+    assert served.workspace.spending.question_sizes(9) == []
 
 
 def test_lore_notes_points_to_the_doctor(cli, claude):
@@ -109,6 +109,6 @@ def test_lore_notes_points_to_the_doctor(cli, claude):
 
 
 @pytest.mark.parametrize("workspace", ["wrkspc_1", ""])
-async def test_workspace_id_is_sent_if_it_is_set(open_served_channel, claude, workspace):
-    await (await open_served_channel(ANTHROPIC_WORKSPACE_ID=workspace)).ask("Hello?")
+async def test_workspace_id_is_sent_if_it_is_set(open_served, claude, workspace):
+    await (await open_served(ANTHROPIC_WORKSPACE_ID=workspace)).ask("Hello?")
     assert claude.requests[0].workspace == (workspace or None)

@@ -43,7 +43,7 @@ async def test_results_are_narrowed_bounded_and_can_be_continued(room):
     said = [room.say("Mei" if step % 2 else "Tom", f"boiler step {step}") for step in range(80)]
     for number in range(60):
         room.pin(f"locker {number} = free")
-    async with Client(server_for(Memory(room.workspace), [room.record])) as client:
+    async with Client(server_for(Memory(room.workspace), lambda: [room.record])) as client:
         hits = (await called(client, "search", query="boiler", person="Mei", when="2026-03"))["hits"]
         assert (len(hits), {hit["author"] for hit in hits}) == (10, {"Mei"})
         assert "Give the time like" in await called(client, "search", query="boiler", when="whenever")

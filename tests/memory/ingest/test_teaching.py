@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 
 from memory.api import STRATEGIES, Budget, Question
-from memory.teaching import Draft
 from memory.ingest import gate
 from memory.language.tokens import Factors
 from memory.records import Role
+from memory.teaching import Draft
 from tests.support.channels import on_disk, person
 
 ROOT = person("Root")

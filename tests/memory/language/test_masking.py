@@ -190,7 +190,10 @@ def test_masking_again_changes_nothing() -> None:
         ("https://hooks.slack.com/services/{} posts", "T0000/B0000/" + noise(24)),
         ("https://discord.com/api/webhooks/{} posts", "1234567890/" + noise(68)),
         ("https://open.feishu.cn/open-apis/bot/v2/hook/{}。", "-".join(map(hexes, (8, 4, 4, 4, 12)))),
-        ("https://acme.webhook.served_channel.com/webhookb2/{} posts", f"{hexes(36)}@{hexes(36)}/Hook/{hexes(32)}"),
+        (
+            "https://acme.webhook.office.com/webhookb2/{} posts",
+            f"{hexes(36)}@{hexes(36)}/Hook/{hexes(32)}",
+        ),
         ("AWS_SECRET_ACCESS_KEY = {}", noise(20) + "/+" + noise(18)),
         ('{{"SecretAccessKey": "{}"}}', noise(40)),
     ],

@@ -11,7 +11,8 @@ WRITTEN = {
     Schedule(
         time(9)
     ): "daily 09:00|Daily at 9|daily|9am|every day at 9 a.m.|daily 0900|每天九点|每日早上９：００",
-    Schedule(time(17, 30)): "daily 5:30pm|daily 17.30|daily 17h30|每天下午五点半|每天 17点30分|每天十七點三十",
+    Schedule(time(17, 30)): "daily 5:30pm|daily 17.30|daily 17h30|"
+    "每天下午五点半|每天 17点30分|每天十七點三十",
     Schedule(time(0)): "daily 12am|daily midnight|daily 0:00|每天晚上12点|每天零点",
     Schedule(time(12)): "daily 12pm|daily at noon|每天中午十二点",
     Schedule(time(9), 0): "weekly mon 09:00|weekly|weekly 9:00|Mondays|every Monday at 9|每周一九点|每周 9点",

@@ -36,20 +36,20 @@ def note_taker(claude):
 
 
 @pytest.fixture
-def listed(served_channel):
-    return served_channel.memory.commitments
+def listed(served):
+    return served.memory.commitments
 
 
-async def test_commitment_has_its_owner_its_source_and_the_day_that_was_asked_for(served_channel, listed, clock):
-    served_channel.say("Ola", "Tom, can you see to the lease by Friday?")
+async def test_commitment_has_its_owner_its_source_and_the_day_that_was_asked_for(served, listed, clock):
+    served.say("Ola", "Tom, can you see to the lease by Friday?")
     clock.advance(hours=2)
-    promise = served_channel.say("Tom", PROMISE, url="https://example/1")
-    await served_channel.take_notes()
+    promise = served.say("Tom", PROMISE, url="https://example/1")
+    await served.take_notes()
     [one] = listed.open(9)
     assert (one.owner, one.text, one.due) == (promise.author, TASK, date(2026, 3, 6))
     assert (one.source.id, one.source.url) == (promise.id, promise.url)
-    assert [note.seen for note in commitments.open_passages(served_channel.db, 9)] == [one.seen]
-    assert served_channel.find("Who posts the Quillon lease?", 1) == [promise.id]
+    assert [note.seen for note in commitments.open_passages(served.db, 9)] == [one.seen]
+    assert served.find("Who posts the Quillon lease?", 1) == [promise.id]
 
 
 @pytest.mark.parametrize(
@@ -61,56 +61,56 @@ async def test_commitment_has_its_owner_its_source_and_the_day_that_was_asked_fo
         ("Tom", f"You think {PROMISE}?", ()),
     ],
 )
-async def test_only_a_members_own_statement_commits(served_channel, listed, who, text, forwards):
-    served_channel.say(who, text, forwards=forwards)
-    await served_channel.take_notes()
+async def test_only_a_members_own_statement_commits(served, listed, who, text, forwards):
+    served.say(who, text, forwards=forwards)
+    await served.take_notes()
     assert not listed.open(9)
 
 
-async def test_number_and_done_state_outlast_redone_notes(served_channel, listed):
-    asides = [served_channel.say("Ola", "Hello"), served_channel.say("Ola", "Hello again")]
-    promise = served_channel.say("Tom", PROMISE)
-    await served_channel.take_notes()
+async def test_number_and_done_state_outlast_redone_notes(served, listed):
+    asides = [served.say("Ola", "Hello"), served.say("Ola", "Hello again")]
+    promise = served.say("Tom", PROMISE)
+    await served.take_notes()
     [before] = listed.open(9)
-    served_channel.erase(asides[0])
-    edit(served_channel, promise, f"All right then, all right, {PROMISE}")
-    await served_channel.take_notes()
+    served.erase(asides[0])
+    edit(served, promise, f"All right then, all right, {PROMISE}")
+    await served.take_notes()
     assert [one.number for one in listed.open(9)] == [before.number]
     assert [listed.mark_done(number) for number in (99, before.number, before.number)] == [False, True, False]
-    served_channel.erase(asides[1])
-    await served_channel.take_notes()
+    served.erase(asides[1])
+    await served.take_notes()
     assert not listed.open(9)
-    assert f"(note, closed commitment) {TASK}" in served_channel.prompt("Who posts the Quillon lease?").text
+    assert f"(note, closed commitment) {TASK}" in served.prompt("Who posts the Quillon lease?").text
 
 
 @pytest.mark.parametrize("order", ["as said", "newest first"])
-async def test_report_closes_a_commitment_until_it_is_erased(served_channel, listed, clock, order):
-    served_channel.say("Tom", PROMISE)
+async def test_report_closes_a_commitment_until_it_is_erased(served, listed, clock, order):
+    served.say("Tom", PROMISE)
     clock.advance(days=9)
     if order == "as said":
-        await served_channel.take_notes()
-    report = served_channel.say("Tom", REPORT)
-    await served_channel.take_notes()
+        await served.take_notes()
+    report = served.say("Tom", REPORT)
+    await served.take_notes()
     assert not listed.open(9)
-    served_channel.erase(report)
+    served.erase(report)
     assert [one.text for one in listed.open(9)] == [TASK]
 
 
-async def test_earlier_report_closes_nothing(served_channel, listed):
-    served_channel.say("Tom", REPORT)
-    served_channel.say("Tom", PROMISE)
-    await served_channel.take_notes()
+async def test_earlier_report_closes_nothing(served, listed):
+    served.say("Tom", REPORT)
+    served.say("Tom", PROMISE)
+    await served.take_notes()
     assert len(listed.open(9)) == 1
 
 
 @pytest.mark.parametrize("done", [False, True])
-async def test_forgetting_its_words_erases_it_and_spares_the_report(served_channel, listed, claude, clock, done):
-    served_channel.say("Tom", PROMISE)
+async def test_forgetting_its_words_erases_it_and_spares_the_report(served, listed, claude, clock, done):
+    served.say("Tom", PROMISE)
     clock.advance(days=9)
-    served_channel.say("Tom", REPORT if done else "Hello")
-    await served_channel.take_notes()
-    forget(served_channel, forgetting.words(served_channel.channel, "quillon"))
-    await served_channel.take_notes()
-    purge(served_channel.channel)
-    assert not listed.open(9) and not on_disk(served_channel.workspace.folder, "Quillon")
+    served.say("Tom", REPORT if done else "Hello")
+    await served.take_notes()
+    forget(served, forgetting.words(served.channel, "quillon"))
+    await served.take_notes()
+    purge(served.channel)
+    assert not listed.open(9) and not on_disk(served.workspace.folder, "Quillon")
     assert len(asked_for(claude, "EpisodeNotes")) == 2

@@ -16,8 +16,8 @@ FRIDAY = fact("Launch is Friday", "Friday", when="future")
 MONDAY = fact("Launch moved to Monday", "Monday", when="future")
 
 
-def current(served_channel):
-    return [(one.value, one.resolved, one.earlier) for one in served_channel.facts]
+def current(served):
+    return [(one.value, one.resolved, one.earlier) for one in served.facts]
 
 
 @pytest.fixture
@@ -25,18 +25,18 @@ def launch(claude):
     claude.notes |= {"EpisodeNotes": finding(FRIDAY, MONDAY), "Verdicts": judging("replaces")}
 
 
-async def test_fact_keeps_its_wording_author_and_source(served_channel, claude):
-    told = served_channel.say("李娜", "张伟负责星河项目")
+async def test_fact_keeps_its_wording_author_and_source(served, claude):
+    told = served.say("李娜", "张伟负责星河项目")
     claude.notes["EpisodeNotes"] = finding(fact(told.text, " 张伟", subject="星河项目"))
-    await served_channel.take_notes()
-    [kept] = served_channel.facts
+    await served.take_notes()
+    [kept] = served.facts
     assert (kept.statement, kept.value, kept.author, kept.message) == (
         told.text,
         "张伟",
         told.author,
         told.id,
     )
-    assert "张伟负责星河项目" in served_channel.prompt("Who owns 星河项目?").body
+    assert "张伟负责星河项目" in served.prompt("Who owns 星河项目?").body
 
 
 @pytest.mark.parametrize(
@@ -55,33 +55,33 @@ async def test_fact_keeps_its_wording_author_and_source(served_channel, claude):
         ("The board is at https://example/b?id=7", "https://example/b", True),
     ],
 )
-async def test_value_must_be_stated_in_its_source(served_channel, claude, text, value, kept):
-    served_channel.say("Ola", text)
+async def test_value_must_be_stated_in_its_source(served, claude, text, value, kept):
+    served.say("Ola", text)
     claude.notes["EpisodeNotes"] = finding(fact(text, value))
-    await served_channel.take_notes()
-    assert [one.value for one in served_channel.facts] == [value] * kept
+    await served.take_notes()
+    assert [one.value for one in served.facts] == [value] * kept
 
 
 @pytest.mark.parametrize("line", [0, 2, 99])
-async def test_fact_that_names_the_wrong_line_is_dropped(served_channel, claude, line):
-    served_channel.say("Ola", "Launch is Friday")
-    served_channel.say("Tom", "Nice")
+async def test_fact_that_names_the_wrong_line_is_dropped(served, claude, line):
+    served.say("Ola", "Launch is Friday")
+    served.say("Tom", "Nice")
     claude.notes["EpisodeNotes"] = in_turn({"points": [], "facts": [FRIDAY[1] | {"line": line}]})
-    await served_channel.take_notes()
-    assert not served_channel.facts and episodes.backlog(served_channel.db).episodes == 0
+    await served.take_notes()
+    assert not served.facts and episodes.backlog(served.db).episodes == 0
 
 
-async def test_only_a_members_own_words_make_facts(served_channel, claude):
+async def test_only_a_members_own_words_make_facts(served, claude):
     said = [
-        served_channel.say(person("Pager", Role.BOT), "Gate code 1111"),
-        served_channel.say(person("Guest", Role.OUTSIDER), "Gate code 2222"),
-        served_channel.say("Tom", "Gate code 3333", forwards=("local:somebody",)),
-        served_channel.say("Ola", "Gate code 4444"),
+        served.say(person("Pager", Role.BOT), "Gate code 1111"),
+        served.say(person("Guest", Role.OUTSIDER), "Gate code 2222"),
+        served.say("Tom", "Gate code 3333", forwards=("local:somebody",)),
+        served.say("Ola", "Gate code 4444"),
     ]
-    served_channel.reply(said[-1], "Gate code 5555")
+    served.reply(said[-1], "Gate code 5555")
     claude.notes["EpisodeNotes"] = finding(*(fact(f"code {n}", str(n)) for n in range(1111, 6000, 1111)))
-    await served_channel.take_notes()
-    assert [one.value for one in served_channel.facts] == ["4444"]
+    await served.take_notes()
+    assert [one.value for one in served.facts] == ["4444"]
     assert not any("5555" in request.text for request in claude.requests)
 
 
@@ -99,127 +99,127 @@ async def test_only_a_members_own_words_make_facts(served_channel, claude):
     ],
 )
 async def test_dates_are_resolved_against_the_message_in_the_workspaces_zone(
-    served_channel, claude, clock, value, when, resolved
+    served, claude, clock, value, when, resolved
 ):
     clock.now = datetime(2026, 6, 1, tzinfo=ZoneInfo("Asia/Shanghai"))
-    served_channel.say("Ola", f"Launch: {value}", time=datetime(2026, 3, 2, 16, 30, tzinfo=UTC))  # Tuesday, there
+    served.say("Ola", f"Launch: {value}", time=datetime(2026, 3, 2, 16, 30, tzinfo=UTC))  # Tuesday, there
     claude.notes["EpisodeNotes"] = finding(fact("Launch", value, when=when))
-    await served_channel.take_notes()
-    assert [one.resolved for one in served_channel.facts] == [resolved]
+    await served.take_notes()
+    assert [one.resolved for one in served.facts] == [resolved]
 
 
 @pytest.mark.parametrize("order", ["as said", "newest first", "one episode"])
-async def test_later_value_wins_in_whatever_order_it_is_processed(served_channel, launch, clock, order):
-    served_channel.say("Ola", "Launch is Friday", time=clock() + timedelta(days=1))
+async def test_later_value_wins_in_whatever_order_it_is_processed(served, launch, clock, order):
+    served.say("Ola", "Launch is Friday", time=clock() + timedelta(days=1))
     clock.advance(days=1 if order == "one episode" else 2)
     if order == "as said":
-        await served_channel.take_notes()
-    moved = served_channel.say("Tom", "Launch moved to Monday")
-    await served_channel.take_notes()
-    assert current(served_channel) == [("Monday", "2026-03-09", "Friday")]
+        await served.take_notes()
+    moved = served.say("Tom", "Launch moved to Monday")
+    await served.take_notes()
+    assert current(served) == [("Monday", "2026-03-09", "Friday")]
     stated = f"{moved.time:%Y-%m-%d %a}) Launch moved to Monday (that is, 2026-03-09) (before that: Friday)"
-    assert stated in served_channel.prompt("Is the launch on Friday?").body
+    assert stated in served.prompt("Is the launch on Friday?").body
 
 
-async def test_verdicts_connect_facts_whichever_way_they_point(served_channel, claude, launch):
-    served_channel.say("Ola", "Launch is Friday")
-    await served_channel.take_notes()
-    served_channel.say("Ola", "Launch moved to Monday")
-    served_channel.say("Ola", "Make that Sunday")
+async def test_verdicts_connect_facts_whichever_way_they_point(served, claude, launch):
+    served.say("Ola", "Launch is Friday")
+    await served.take_notes()
+    served.say("Ola", "Launch moved to Monday")
+    served.say("Ola", "Make that Sunday")
     verdicts = [("N1", "N2"), ("N2", "K1"), ("N2", "N2"), ("N7", "K1"), ("N1", "K99")]
     claude.notes["EpisodeNotes"] = finding(MONDAY, fact("Make that Sunday", "Sunday"))
     claude.notes["Verdicts"] = in_turn(
         {"verdicts": [{"fact": one, "relation": "replaces", "other": other} for one, other in verdicts]}
     )
-    await served_channel.take_notes()
-    assert current(served_channel) == [("Sunday", None, "Monday")]
+    await served.take_notes()
+    assert current(served) == [("Sunday", None, "Monday")]
 
 
-async def test_value_that_comes_back_is_current_again(served_channel, claude, launch):
+async def test_value_that_comes_back_is_current_again(served, claude, launch):
     for text, relation in [
         ("Launch is Friday", "new"),
         (MONDAY[0], "replaces"),
         ("Launch is Friday", "same"),
     ]:
         claude.notes["Verdicts"] = judging(relation)
-        served_channel.say("Ola", text)
-        await served_channel.take_notes()
-    assert current(served_channel) == [("Friday", "2026-03-06", "Monday")]
+        served.say("Ola", text)
+        await served.take_notes()
+    assert current(served) == [("Friday", "2026-03-06", "Monday")]
 
 
 @pytest.mark.parametrize(("again", "relation"), [("We ship Friday", "same"), ("Launch is Friday", "new")])
-async def test_repetitions_make_no_new_facts(served_channel, claude, again, relation):
+async def test_repetitions_make_no_new_facts(served, claude, again, relation):
     claude.notes["EpisodeNotes"] = finding(FRIDAY, fact("We ship Friday", "Friday", when="future"))
     claude.notes["Verdicts"] = judging(relation)
-    first = served_channel.say("Ola", "Launch is Friday")
+    first = served.say("Ola", "Launch is Friday")
     for _ in range(3):
-        await served_channel.take_notes()
-        served_channel.say("Tom", again)
-    assert [one.message for one in served_channel.facts] == [first.id]
+        await served.take_notes()
+        served.say("Tom", again)
+    assert [one.message for one in served.facts] == [first.id]
 
 
-async def test_same_weekday_a_week_later_is_a_new_date(served_channel, claude, clock):
+async def test_same_weekday_a_week_later_is_a_new_date(served, claude, clock):
     claude.notes |= {"EpisodeNotes": finding(FRIDAY), "Verdicts": judging("same")}
     for _ in range(2):
-        served_channel.say("Ola", "Launch is Friday")
-        await served_channel.take_notes()
+        served.say("Ola", "Launch is Friday")
+        await served.take_notes()
         clock.advance(days=7)
-    assert [one.resolved for one in served_channel.facts] == ["2026-03-13"]
+    assert [one.resolved for one in served.facts] == ["2026-03-13"]
 
 
-async def test_erasing_the_replacement_makes_the_old_value_current(served_channel, launch):
-    served_channel.say("Ola", "Launch is Friday")
-    await served_channel.take_notes()
-    moved = served_channel.say("Tom", "Launch moved to Monday")
-    await served_channel.take_notes()
-    served_channel.erase(moved)
-    assert current(served_channel) == [("Friday", "2026-03-06", None)]
+async def test_erasing_the_replacement_makes_the_old_value_current(served, launch):
+    served.say("Ola", "Launch is Friday")
+    await served.take_notes()
+    moved = served.say("Tom", "Launch moved to Monday")
+    await served.take_notes()
+    served.erase(moved)
+    assert current(served) == [("Friday", "2026-03-06", None)]
 
 
-async def test_known_fact_erased_during_the_comparison_leaves_no_history(served_channel, claude, launch):
-    first = served_channel.say("Ola", "Launch is Friday")
-    await served_channel.take_notes()
-    served_channel.workspace.clock.advance(days=4)  # so that it is no context
-    served_channel.say("Tom", "Launch moved to Monday")
-    claude.notes["Verdicts"] = lambda request: served_channel.erase(first) or judging("replaces")(request)
-    await served_channel.take_notes()
-    assert current(served_channel) == [("Monday", "2026-03-09", None)]
+async def test_known_fact_erased_during_the_comparison_leaves_no_history(served, claude, launch):
+    first = served.say("Ola", "Launch is Friday")
+    await served.take_notes()
+    served.workspace.clock.advance(days=4)  # so that it is no context
+    served.say("Tom", "Launch moved to Monday")
+    claude.notes["Verdicts"] = lambda request: served.erase(first) or judging("replaces")(request)
+    await served.take_notes()
+    assert current(served) == [("Monday", "2026-03-09", None)]
 
 
-async def test_dismissed_fact_stays_dismissed_when_its_notes_are_redone(served_channel, claude, launch):
-    served_channel.say("Ola", "Launch is Friday")
-    aside = served_channel.say("Tom", "Nice")
-    await served_channel.take_notes()
-    served_channel.workspace.erase(
-        forgetting.fact(served_channel.channel, served_channel.facts[0].number, with_sources=False).entries
+async def test_dismissed_fact_stays_dismissed_when_its_notes_are_redone(served, claude, launch):
+    served.say("Ola", "Launch is Friday")
+    aside = served.say("Tom", "Nice")
+    await served.take_notes()
+    served.workspace.erase(
+        forgetting.fact(served.channel, served.facts[0].number, with_sources=False).entries
     )
-    served_channel.erase(aside)
-    await served_channel.take_notes()
-    assert len(asked_for(claude, "EpisodeNotes")) == 2 and not served_channel.facts
+    served.erase(aside)
+    await served.take_notes()
+    assert len(asked_for(claude, "EpisodeNotes")) == 2 and not served.facts
 
 
-async def test_key_facts_are_pins_constraints_what_recurs_and_what_lore_was_told(served_channel, claude, clock):
-    served_channel.pin("door = 4711")
+async def test_key_facts_are_pins_constraints_what_recurs_and_what_lore_was_told(served, claude, clock):
+    served.pin("door = 4711")
     standing = ["Mei said she is allergic to peanuts", "Tom thinks tabs are best", "Tom 觉得周五不该发布"]
     passing = ["The desk is by the window", "@Lore my order is A1", "We deploy at noon"]
     claude.notes["EpisodeNotes"] = finding(
         *(fact(text, text, subject=text, standing=text in standing) for text in standing + passing)
     )
     for texts in (standing + passing, passing[-1:], passing[-1:]):
-        assert passing[-1] not in served_channel.prompt("Hello?").stable
+        assert passing[-1] not in served.prompt("Hello?").stable
         for text in texts:
-            last = served_channel.say("Ola", text)
-        await served_channel.take_notes()
+            last = served.say("Ola", text)
+        await served.take_notes()
         clock.advance(days=4)
 
     def key():
-        return [one.statement for one in facts.key(served_channel.db, 9)]
+        return [one.statement for one in facts.key(served.db, 9)]
 
     assert key() == ["door = 4711", standing[0], passing[2], passing[1]]
-    served_channel.erase(last)
+    served.erase(last)
     assert key() == ["door = 4711", standing[0], passing[1]]
     clock.now += facts.PROMINENT_FOR
-    served_channel.say("Ola", "Hello")
+    served.say("Ola", "Hello")
     assert key() == ["door = 4711", standing[0]]
 
 
@@ -234,46 +234,46 @@ async def test_key_facts_are_pins_constraints_what_recurs_and_what_lore_was_told
     ],
 )
 async def test_fact_may_rest_on_a_proposal_and_another_members_yes(
-    served_channel, claude, clock, who, reply, pause, kept
+    served, claude, clock, who, reply, pause, kept
 ):
-    proposal = served_channel.say("Ola", "Shall we launch on Friday?")
+    proposal = served.say("Ola", "Shall we launch on Friday?")
     clock.advance(hours=pause)
-    accepted = served_channel.say(who, reply)
+    accepted = served.say(who, reply)
     claude.notes["EpisodeNotes"] = in_turn({"points": [], "facts": [FRIDAY[1] | {"line": 1, "agreed": 2}]})
-    await served_channel.take_notes()
-    assert [(one.message, one.resolved) for one in served_channel.facts] == [(proposal.id, "2026-03-06")] * kept
-    served_channel.erase(accepted)
-    await served_channel.take_notes()
-    assert not served_channel.facts
+    await served.take_notes()
+    assert [(one.message, one.resolved) for one in served.facts] == [(proposal.id, "2026-03-06")] * kept
+    served.erase(accepted)
+    await served.take_notes()
+    assert not served.facts
 
 
-async def test_fact_is_compared_with_an_old_one_that_shares_a_word(served_channel, claude, launch, monkeypatch):
+async def test_fact_is_compared_with_an_old_one_that_shares_a_word(served, claude, launch, monkeypatch):
     monkeypatch.setattr(linking, "LAST_STORED", 1)
     claude.notes["EpisodeNotes"] = finding(FRIDAY, fact(MONDAY[0], "Monday", subject="release day"))
     for text in (FRIDAY[0], MONDAY[0]):
-        served_channel.say("Ola", text)
-        await served_channel.take_notes()
-    assert current(served_channel) == [("Monday", None, "Friday")]
+        served.say("Ola", text)
+        await served.take_notes()
+    assert current(served) == [("Monday", None, "Friday")]
 
 
-async def test_failed_comparison_is_tried_again_without_reading_the_talk_again(served_channel, claude, launch):
+async def test_failed_comparison_is_tried_again_without_reading_the_talk_again(served, claude, launch):
     claude.notes["Verdicts"] = in_turn("Well...", judging("replaces"))
-    served_channel.say("Ola", FRIDAY[0])
-    served_channel.say("Tom", MONDAY[0])
+    served.say("Ola", FRIDAY[0])
+    served.say("Tom", MONDAY[0])
     for _ in range(2):
-        await served_channel.take_notes()
-    assert len(served_channel.facts) == len(asked_for(claude, "EpisodeNotes")) == 1
+        await served.take_notes()
+    assert len(served.facts) == len(asked_for(claude, "EpisodeNotes")) == 1
 
 
-async def test_no_model_sees_or_changes_a_pin(served_channel, claude, launch):
-    served_channel.pin("launch = the 20th")
-    [pin] = served_channel.facts
-    served_channel.say("Ola", "Launch is Friday")
-    served_channel.say("Tom", "Launch moved to Monday")
+async def test_no_model_sees_or_changes_a_pin(served, claude, launch):
+    served.pin("launch = the 20th")
+    [pin] = served.facts
+    served.say("Ola", "Launch is Friday")
+    served.say("Tom", "Launch moved to Monday")
     verdict = {"fact": "N1", "relation": "replaces", "other": f"K{pin.number}"}
     claude.notes["Verdicts"] = in_turn({"verdicts": [verdict]})
-    await served_channel.take_notes()
-    assert facts.get(served_channel.db, pin.number) == pin
+    await served.take_notes()
+    assert facts.get(served.db, pin.number) == pin
     assert asked_for(claude, "Verdicts") and not any("20th" in request.text for request in claude.requests)
 
 
@@ -295,8 +295,8 @@ def test_pin_replaces_the_earlier_value_of_its_name(room):
         ("The budget is $40k - any objections?", "$40k"),
     ],
 )
-async def test_statement_that_runs_on_into_a_question_is_a_fact(served_channel, claude, text, value):
+async def test_statement_that_runs_on_into_a_question_is_a_fact(served, claude, text, value):
     claude.notes["EpisodeNotes"] = finding(fact(text, value, f"It is {value}"))
-    served_channel.say("Mei", text)
-    await served_channel.take_notes()
-    assert [found.value for found in served_channel.facts] == [value]
+    served.say("Mei", text)
+    await served.take_notes()
+    assert [found.value for found in served.facts] == [value]

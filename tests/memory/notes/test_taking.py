@@ -33,87 +33,87 @@ def note_taker(claude):
     claude.notes["Summary"] = lambda request: {"summary": f"IN SHORT {request.content}"}
 
 
-def notes_in(served_channel):
-    return passages.newest_notes(served_channel.db, 1000)
+def notes_in(served):
+    return passages.newest_notes(served.db, 1000)
 
 
 def seen(claude):
     return ["\n".join(talk_of(request).values()) for request in asked_for(claude, "EpisodeNotes")]
 
 
-async def test_listening_calls_no_model_until_the_talk_has_gone_quiet(served_channel, claude, clock):
-    record = served_channel.workspace.channels.update(served_channel.record, enrolment=EnrolmentState.STARTED)
-    served_channel.say("Ola", VENUE[0])
+async def test_listening_calls_no_model_until_the_talk_has_gone_quiet(served, claude, clock):
+    record = served.workspace.channels.update(served.record, enrolment=EnrolmentState.STARTED)
+    served.say("Ola", VENUE[0])
     clock.advance(minutes=29)
-    listening = served_channel.service.app.memory.channel(record)
-    assert await served_channel.service.upkeep.take_notes(listening) == clock() + timedelta(minutes=1)
+    listening = served.service.app.memory.channel(record)
+    assert await served.service.upkeep.take_notes(listening) == clock() + timedelta(minutes=1)
     clock.advance(minutes=1)
-    assert not await served_channel.service.upkeep.take_notes(served_channel.memory)  # as it was: only imported
+    assert not await served.service.upkeep.take_notes(served.memory)  # as it was: only imported
     assert not claude.requests
-    assert await served_channel.service.upkeep.take_notes(listening)
-    await until(lambda: [one.value for one in served_channel.facts] == ["Quillon Hall"])
+    assert await served.service.upkeep.take_notes(listening)
+    await until(lambda: [one.value for one in served.facts] == ["Quillon Hall"])
 
 
-async def test_long_talk_is_noted_sixty_messages_at_a_time(served_channel, claude, clock):
-    served_channel.chat(MAX_MESSAGES + 5)
-    episodes.close_finished(served_channel.db, clock())
-    assert episodes.backlog(served_channel.db).episodes == 1
-    await served_channel.take_notes()
+async def test_long_talk_is_noted_sixty_messages_at_a_time(served, claude, clock):
+    served.chat(MAX_MESSAGES + 5)
+    episodes.close_finished(served.db, clock())
+    assert episodes.backlog(served.db).episodes == 1
+    await served.take_notes()
     assert [len(text.splitlines()) for text in seen(claude)] == [5, MAX_MESSAGES]
 
 
-async def test_late_replies_are_read_with_their_root_and_go_with_it(served_channel, claude, clock):
-    root = served_channel.say("Ola", VENUE[0])
-    await served_channel.take_notes()
+async def test_late_replies_are_read_with_their_root_and_go_with_it(served, claude, clock):
+    root = served.say("Ola", VENUE[0])
+    await served.take_notes()
     clock.advance(days=30)
-    served_channel.say("Tom", CATERER[0], thread=root.id)
-    served_channel.say("Ines", "Unrelated")
-    await served_channel.take_notes()
+    served.say("Tom", CATERER[0], thread=root.id)
+    served.say("Ines", "Unrelated")
+    await served.take_notes()
     [late] = [one.content for one in asked_for(claude, "EpisodeNotes") if "Brisket" in one.content]
     assert "Quillon" in late and "Unrelated" not in late
-    assert served_channel.db.value("SELECT count(*) FROM facts") == 2  # the root's is not found again
-    served_channel.erase(root)
-    assert not served_channel.facts and not notes_in(served_channel)
-    await served_channel.take_notes()
-    assert [one.value for one in served_channel.facts] == ["Brisket Bros"]
+    assert served.db.value("SELECT count(*) FROM facts") == 2  # the root's is not found again
+    served.erase(root)
+    assert not served.facts and not notes_in(served)
+    await served.take_notes()
+    assert [one.value for one in served.facts] == ["Brisket Bros"]
 
 
-async def test_talk_before_is_context_and_a_delete_reaches_no_further_than_that(served_channel, claude, clock):
-    told = served_channel.say("Ola", VENUE[0])
-    await served_channel.take_notes()
+async def test_talk_before_is_context_and_a_delete_reaches_no_further_than_that(served, claude, clock):
+    told = served.say("Ola", VENUE[0])
+    await served.take_notes()
     for seed in range(3):
-        served_channel.chat(episodes.CONTEXT_MESSAGES, seed)
-        await served_channel.take_notes()
+        served.chat(episodes.CONTEXT_MESSAGES, seed)
+        await served.take_notes()
     context, _, talk = asked_for(claude, "EpisodeNotes")[1].content.partition("# Talk\n")
     assert context.startswith("# Context\n") and "Quillon" in context and "Quillon" not in talk
-    served_channel.erase(told)
-    await served_channel.take_notes()
+    served.erase(told)
+    await served.take_notes()
     assert len(seen(claude)) == 4 + 1
 
 
-async def test_few_replies_are_read_with_the_talk_that_they_follow(served_channel, claude, clock):
-    roots = [served_channel.say("Ola", "Which hall?"), served_channel.say("Ola", "Which caterer?")]
+async def test_few_replies_are_read_with_the_talk_that_they_follow(served, claude, clock):
+    roots = [served.say("Ola", "Which hall?"), served.say("Ola", "Which caterer?")]
     for root in (*roots, roots[0]):
         clock.advance(hours=1)
-        served_channel.say("Tom", "The usual", thread=root.id)
-    await served_channel.take_notes()
+        served.say("Tom", "The usual", thread=root.id)
+    await served.take_notes()
     [talk] = seen(claude)
     assert [talk.count(f"(re {line})") for line in (1, 2)] == [2, 1]
 
 
-async def test_notes_lead_a_search_to_their_message(served_channel, claude):
-    told = served_channel.say("Ola", "Let us take the big one")
-    served_channel.say("Tom", "Fine")
+async def test_notes_lead_a_search_to_their_message(served, claude):
+    told = served.say("Ola", "Let us take the big one")
+    served.say("Tom", "Fine")
     point = {"kind": "decision", "text": "The larger marquee was chosen", "line": 1}
     claude.notes["EpisodeNotes"] = in_turn({"points": [point], "facts": []})
-    await served_channel.take_notes()
-    served_channel.chat(40)
-    assert served_channel.find("Which marquee?", 1) == [told.id]
+    await served.take_notes()
+    served.chat(40)
+    assert served.find("Which marquee?", 1) == [told.id]
 
 
-async def test_note_taker_is_given_a_closed_schema_and_no_tools(served_channel, claude):
-    served_channel.say("Ola", VENUE[0])
-    await served_channel.take_notes()
+async def test_note_taker_is_given_a_closed_schema_and_no_tools(served, claude):
+    served.say("Ola", VENUE[0])
+    await served.take_notes()
     body = claude.requests[0].body
     assert body["model"] == "claude-haiku-5-5" and "tools" not in body
     schema = body["output_config"]["format"]["schema"]
@@ -121,51 +121,51 @@ async def test_note_taker_is_given_a_closed_schema_and_no_tools(served_channel, 
     assert all(set(part["required"]) == set(part["properties"]) for part in schema["$defs"].values())
 
 
-async def test_summary_is_rebuilt_from_notes_and_never_from_itself(served_channel, claude):
+async def test_summary_is_rebuilt_from_notes_and_never_from_itself(served, claude):
     for words, _ in (VENUE, CATERER):
-        served_channel.say("Ola", words)
-        await served_channel.take_notes()
-    summary = served_channel.summary
+        served.say("Ola", words)
+        await served.take_notes()
+    summary = served.summary
     assert "Quillon" in summary and "Brisket" in summary
     assert not any("IN SHORT" in request.text for request in claude.requests)
-    assert "IN SHORT" in served_channel.prompt("How are things?").stable
+    assert "IN SHORT" in served.prompt("How are things?").stable
 
 
 @pytest.mark.parametrize("how", ["deleted", "edited"])
-async def test_erased_source_leaves_notes_facts_summary_and_disk(served_channel, clock, how):
-    told = served_channel.say("Ola", VENUE[0])
-    served_channel.say("Tom", CATERER[0])
-    await served_channel.take_notes()
+async def test_erased_source_leaves_notes_facts_summary_and_disk(served, clock, how):
+    told = served.say("Ola", VENUE[0])
+    served.say("Tom", CATERER[0])
+    await served.take_notes()
     if how == "deleted":
-        served_channel.erase(told)
+        served.erase(told)
     else:
-        gate.admit(served_channel.channel, [replace(told, text="The venue is open", edited=clock())])
-    assert not served_channel.summary
-    await served_channel.take_notes()
-    purge(served_channel.channel)
-    assert "Brisket" in served_channel.summary and len(served_channel.facts) == 1
-    assert not on_disk(served_channel.workspace.folder, "Quillon")
+        gate.admit(served.channel, [replace(told, text="The venue is open", edited=clock())])
+    assert not served.summary
+    await served.take_notes()
+    purge(served.channel)
+    assert "Brisket" in served.summary and len(served.facts) == 1
+    assert not on_disk(served.workspace.folder, "Quillon")
 
 
 @pytest.mark.parametrize("shape", ["EpisodeNotes", "Verdicts", "Summary"])
-async def test_result_is_thrown_away_if_its_source_is_erased_during_the_call(served_channel, claude, shape):
-    told = served_channel.say("Ola", VENUE[0])
-    served_channel.say("Tom", CATERER[0])
+async def test_result_is_thrown_away_if_its_source_is_erased_during_the_call(served, claude, shape):
+    told = served.say("Ola", VENUE[0])
+    served.say("Tom", CATERER[0])
     usual, before = claude.notes[shape], []
 
     def erasing(request):
         before.extend(claude.requests)
-        served_channel.erase(told)
+        served.erase(told)
         return usual(request)
 
     claude.notes[shape] = in_turn(erasing, usual)
-    await served_channel.take_notes()
-    assert "Quillon" not in served_channel.prompt("Which venue?").text
-    await served_channel.take_notes()
-    purge(served_channel.channel)
+    await served.take_notes()
+    assert "Quillon" not in served.prompt("Which venue?").text
+    await served.take_notes()
+    purge(served.channel)
     assert not any("Quillon" in request.text for request in claude.requests[len(before) :])
-    assert "Brisket" in served_channel.summary
-    assert not on_disk(served_channel.workspace.folder, "Quillon")
+    assert "Brisket" in served.summary
+    assert not on_disk(served.workspace.folder, "Quillon")
 
 
 @pytest.mark.parametrize(
@@ -181,53 +181,53 @@ async def test_result_is_thrown_away_if_its_source_is_erased_during_the_call(ser
     ],
 )
 async def test_bad_reply_costs_one_episodes_notes_and_shows_in_status(
-    served_channel, claude, caplog, reply, attempts
+    served, claude, caplog, reply, attempts
 ):
     claude.notes["EpisodeNotes"] = lambda r: reply if "Quillon" in r.content else finding(CATERER)(r)
-    told = served_channel.say("Ola", VENUE[0])
-    await served_channel.take_notes()
-    served_channel.say("Tom", CATERER[0])
+    told = served.say("Ola", VENUE[0])
+    await served.take_notes()
+    served.say("Tom", CATERER[0])
     for _ in range(MAX_ATTEMPTS + 1):
-        await served_channel.take_notes()
+        await served.take_notes()
     assert sum("Quillon" in text for text in seen(claude)) == attempts
-    assert [one.value for one in served_channel.facts] == ["Brisket Bros"]
-    assert served_channel.find("Quillon")[0] == told.id
-    queues = status_of(Memory(served_channel.workspace), 50)["queues"]
+    assert [one.value for one in served.facts] == ["Brisket Bros"]
+    assert served.find("Quillon")[0] == told.id
+    queues = status_of(Memory(served.workspace), 50)["queues"]
     assert (queues["episodes_waiting"], queues["episodes_failed"]) == (0, 1)
     assert "Quillon" not in caplog.text
 
 
 @pytest.mark.parametrize(("reply", "attempts"), [("Well...", 3), (Says(stop="refusal"), 2)])
-async def test_bad_summary_is_tried_a_bounded_number_of_times(served_channel, claude, reply, attempts):
+async def test_bad_summary_is_tried_a_bounded_number_of_times(served, claude, reply, attempts):
     claude.notes["Summary"] = in_turn(reply)
-    served_channel.say("Ola", VENUE[0])
-    await served_channel.take_notes()
-    await served_channel.take_notes()
-    assert len(asked_for(claude, "Summary")) == attempts and len(served_channel.facts) == 1
+    served.say("Ola", VENUE[0])
+    await served.take_notes()
+    await served.take_notes()
+    assert len(asked_for(claude, "Summary")) == attempts and len(served.facts) == 1
 
 
 @pytest.mark.parametrize("outage", [Fails(200), Fails(404), Fails(403)])
-async def test_queue_outlasts_an_outage_and_a_restart(served_channel, open_served_channel, claude, outage):
-    served_channel.say("Ola", VENUE[0])
+async def test_queue_outlasts_an_outage_and_a_restart(served, open_served, claude, outage):
+    served.say("Ola", VENUE[0])
     claude.notes["EpisodeNotes"] = in_turn(outage)
     for _ in range(MAX_ATTEMPTS + 1):
         with pytest.raises(Unavailable):
-            await served_channel.take_notes()
+            await served.take_notes()
     claude.notes["EpisodeNotes"] = finding(VENUE)
-    restarted = await open_served_channel()
+    restarted = await open_served()
     assert episodes.backlog(restarted.db) == Backlog(episodes=1, failed=0)
     await restarted.step()
     assert len(restarted.facts) == 1
 
 
 @pytest.mark.parametrize("status", [200, 500])
-async def test_episode_that_the_server_chokes_on_does_not_block_the_others(served_channel, claude, clock, status):
-    served_channel.say("Tom", CATERER[0])
+async def test_episode_that_the_server_chokes_on_does_not_block_the_others(served, claude, clock, status):
+    served.say("Tom", CATERER[0])
     clock.advance(hours=1)
-    served_channel.say("Ola", VENUE[0])
+    served.say("Ola", VENUE[0])
     claude.notes["EpisodeNotes"] = lambda r: Fails(status) if "Quillon" in r.content else finding(CATERER)(r)
-    await served_channel.take_notes()
-    assert len(served_channel.facts) == 1
+    await served.take_notes()
+    assert len(served.facts) == 1
 
 
 def test_shutdown_neither_waits_for_the_note_taker_nor_costs_an_attempt(open_app, room, claude, clock):
@@ -248,11 +248,11 @@ def test_shutdown_neither_waits_for_the_note_taker_nor_costs_an_attempt(open_app
     assert room.db.column("SELECT attempts FROM episodes") == [0]
 
 
-async def test_episode_claimed_before_a_crash_is_taken_up_again(served_channel, open_served_channel, clock):
-    served_channel.say("Ola", VENUE[0])
-    episodes.close_finished(served_channel.db, clock(), everything=True)
-    episodes.claim(served_channel.db, clock(), backlog=False)
-    restarted = await open_served_channel()
+async def test_episode_claimed_before_a_crash_is_taken_up_again(served, open_served, clock):
+    served.say("Ola", VENUE[0])
+    episodes.close_finished(served.db, clock(), everything=True)
+    episodes.claim(served.db, clock(), backlog=False)
+    restarted = await open_served()
     assert not await restarted.step()  # another process may still be at it
     await restarted.take_notes()
     assert len(restarted.facts) == 1

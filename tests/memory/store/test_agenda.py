@@ -1,14 +1,14 @@
 from datetime import timedelta
 
-from memory.api import Job
+from memory.api import Job, Memory
 from memory.records import LedgerEntry, Mark
 from tests.support.channels import SampleChannel
 
 
 def do(room, job, meanwhile=lambda: None, again=None):
-    room.memory.upkeep.begin(job)
+    Memory(room.workspace).begin(room.record.number, job)
     meanwhile()
-    room.memory.upkeep.finish(job, again)
+    room.workspace.agenda.finish(room.record.number, job, again)
 
 
 def test_only_a_channel_that_changed_has_work_due(room):

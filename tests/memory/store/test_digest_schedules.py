@@ -12,11 +12,11 @@ NOON, FRIDAYS = Schedule(time(12)), Schedule(time(8), 4)
 def test_a_turn_is_taken_once_however_many_were_missed(open_app, clock):
     schedules = open_app().memory.digests.schedules
     schedules.set("slack:U1", NOON, clock())
-    assert schedules.due(clock()) == []
+    assert due_in(schedules, clock()) == []
     clock.advance(days=5)
-    (due,) = schedules.due(clock())
+    (due,) = due_in(schedules, clock())
     assert [schedules.claim(due, clock()), schedules.claim(due, clock())] == [True, False]
-    assert schedules.due(clock()) == []
+    assert due_in(schedules, clock()) == []
 
 
 def test_an_opt_out_ends_a_schedule_for_good(open_app, clock):
@@ -35,7 +35,7 @@ def test_a_digest_that_keeps_failing_ends(open_app, clock):
     schedules.set("slack:U1", NOON, clock())
     clock.advance(days=1)
     for _ in range(MAX_FAILURES):
-        schedules.record_failure(*schedules.due(clock()))
+        schedules.record_failure(*due_in(schedules, clock()))
     assert schedules.of("slack:U1") is None
 
 
@@ -47,13 +47,17 @@ def test_a_restore_brings_schedules_back_and_undoes_no_later_change(open_app, cl
     memory.back_up(tmp_path / "backup")
     clock.advance(days=5)
     memory.digests.schedules.end("slack:U1", clock())
-    memory.digests.schedules.claim(*memory.digests.schedules.due(clock()), clock())
+    memory.digests.schedules.claim(*due_in(memory.digests.schedules, clock()), clock())
     memory.restore(tmp_path / "backup")
-    assert memory.digests.schedules.due(clock()) == []
+    assert due_in(memory.digests.schedules, clock()) == []
 
     configure(LORE_DATA_DIR=tmp_path / "new")
     fresh = open_app().memory
     fresh.channels.register(ChannelInfo("slack:C2", "takes the first number"))
     fresh.restore(tmp_path / "backup")
-    due = {one.recipient: one.schedule for one in fresh.digests.schedules.due(clock())}
+    due = {one.recipient: one.schedule for one in due_in(fresh.digests.schedules, clock())}
     assert due == {fresh.channels.find("general").number: FRIDAYS, "slack:U1": FRIDAYS}
+
+
+def due_in(schedules, now):
+    return [digest for one in schedules.saved() if (digest := schedules.of(one)) and digest.is_due(now)]

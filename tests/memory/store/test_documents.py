@@ -61,7 +61,7 @@ def test_what_was_read_or_skipped_survives_edits_and_an_export(room, cli, config
     assert [read(fresh, message) for message in shared] == before
     prompt = fresh.prompt("what does this say?").text
     assert "(file: old.doc, not read: unsupported format)" in prompt
-    assert "(file: report.pdf, 2 of its pages or parts not read)" in prompt
+    assert "(file: report.pdf, 2 of its pictures, pages or hidden parts not read)" in prompt
 
 
 def test_failed_download_is_named_and_tried_again(room):
