@@ -15,7 +15,7 @@ from benchmarks import crowd
 from benchmarks.sets import settings_for, workspace_of
 from benchmarks.speed import Row
 from bot.context import AppContext
-from bot.upkeep.worker import ROUND
+from bot.timings import Timings
 from tests.wire.claude import FakeClaude, Request, Says
 from tests.wire.slack import SlackStage
 from tests.wire.stage import until
@@ -27,7 +27,13 @@ EDIT_EVERY = 3  # seconds
 DELETES = 40
 ANSWER = "Here is the answer."
 # The loopback Slack's minute lasts a second. With a real one, 300 channels take eight to be read.
-RUN = "from adapters.slack import api; api.MINUTE_SECONDS = 1; from bot.cli import main; main()"
+RUN = """
+from adapters.timings import PlatformTimings
+from bot.cli.running import run_with
+from bot.timings import Timings
+run_with(Timings(PlatformTimings(slack_minute=1)))
+"""
+ROUND = Timings().upkeep_round
 
 
 @dataclass
@@ -175,7 +181,7 @@ async def _running(stage: SlackStage, data: Path) -> AsyncIterator[Running]:
         claude.answer = lambda request: ANSWER
         env = own | claude.env | stage.env | {"LORE_DATA_DIR": str(data)}
         lore = await asyncio.create_subprocess_exec(
-            sys.executable, "-c", RUN, "run", env=env, cwd=data, stderr=subprocess.DEVNULL
+            sys.executable, "-c", RUN, env=env, cwd=data, stderr=subprocess.DEVNULL
         )
         try:
             yield Running(stage, claude, Path("/proc", str(lore.pid)))

@@ -9,23 +9,29 @@ from contextlib import suppress
 
 from adapters.platform import Card, Platform, PlatformError, owns
 from bot.notices import Notices
+from bot.timings import Timings
 from memory.api import Memory
 from memory.errors import StorageError
 
 log = logging.getLogger(__name__)
 
-RETRY = 5  # seconds between looks at a platform that is not connected
 
 _SIZES = re.compile(r"[\d,]+ MB")
 
 
 class Alerts:
     def __init__(
-        self, memory: Memory, notices: Notices, listed: Collection[str], platforms: Sequence[Platform]
+        self,
+        memory: Memory,
+        notices: Notices,
+        listed: Collection[str],
+        platforms: Sequence[Platform],
+        timings: Timings,
     ) -> None:
         self._platforms = platforms
         self._memory = memory
         self._say = notices
+        self._timings = timings
         self._listed = [qualified(admin) for admin in listed]
         self._raised: set[str] = set()
         self._sending: set[asyncio.Task[None]] = set()
@@ -65,7 +71,7 @@ class Alerts:
 
     async def _send(self, platform: Platform, deed: str, text: str) -> None:
         while not platform.alive:  # noqa: ASYNC110
-            await asyncio.sleep(RETRY)
+            await asyncio.sleep(self._timings.alert_retry)
         admins = [admin for admin in self._listed if owns(platform, admin)]
         with suppress(PlatformError):
             admins += await platform.admins()

@@ -1,7 +1,7 @@
 """What every command starts from: the settings, the data folder and Lore's own words. Loads no SDK."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from adapters.platform import CommandSpec
 from bot.notices import Notices
 from bot.routing import specs
 from bot.settings import Settings
+from bot.timings import Timings
 from memory.api import ChannelMemory, Clock, Embedder, Memory, Presence
 from memory.api.running import exclusive
 from memory.embedding import LocalEmbedder
@@ -20,6 +21,7 @@ class AppContext:
     settings: Settings
     clock: Clock
     embedder: Embedder
+    timings: Timings = field(default_factory=Timings)
 
     @classmethod
     def of(cls, settings: Settings) -> "AppContext":

@@ -20,16 +20,14 @@ from bot.sync.enrolment import Enrolment, untold
 from bot.sync.history import HistorySync
 from bot.sync.intake import Intake
 from bot.sync.once import OnceOnly
+from bot.timings import Timings
 from memory.api import ChannelMemory, ChannelRecord, Memory, Presence
 from memory.errors import StorageError
 from memory.records import Author, LedgerEntry, Mark, Role
 
 log = logging.getLogger(__name__)
 
-RETRY = 10  # seconds between attempts to store what a full disk refused
 MAX_HELD = 20_000  # events; the history has whatever is beyond that
-GRACE = 60  # seconds for answers in flight, at a shutdown
-RETRY_GREETING = 60  # seconds between attempts to greet a channel in which Lore may not post
 
 
 class Listener:
@@ -44,6 +42,7 @@ class Listener:
         router: CommandRouter,
         alert: Alerts,
         missed: asyncio.Queue[Posted],
+        timings: Timings,
     ) -> None:
         self.platform = platform
         self.history = history
@@ -54,9 +53,10 @@ class Listener:
         self._addressed = addressed
         self._router = router
         self._alert = alert
+        self._timings = timings
         self._tasks: set[asyncio.Task[None]] = set()
         self._held: deque[Event] = deque(maxlen=MAX_HELD)
-        self._commands = CommandsInFlight()
+        self._commands = CommandsInFlight(timings)
         self._once = OnceOnly(memory)
         self._closing = False
         self._missed = missed
@@ -78,7 +78,7 @@ class Listener:
         """Finish what is in flight. Mentions from now on are found and answered after the restart."""
         self._closing = True
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=GRACE)
+            await asyncio.wait(self._tasks, timeout=self._timings.shutdown_grace)
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -96,14 +96,14 @@ class Listener:
 
     async def _retry_greetings(self) -> None:
         while True:
-            await asyncio.sleep(RETRY_GREETING)
+            await asyncio.sleep(self._timings.greeting_retry)
             with suppress(StorageError):
                 for record in await self._enrolment.tell_untold() if self.platform.alive else ():
                     await self._report_untold(record)
 
     async def _retry_events(self) -> None:
         while True:
-            await asyncio.sleep(RETRY)
+            await asyncio.sleep(self._timings.disk_retry)
             if self._held:
                 count = len(self._held)
                 for _ in range(count):

@@ -14,13 +14,13 @@ class ChatService(Platform, Protocol):
 
 
 def configured(app: AppContext) -> list[ChatService]:
-    settings = app.settings
+    settings, timings = app.settings, app.timings.platforms
     bot, socket, discord = settings.slack_bot_token, settings.slack_app_token, settings.discord_token
     platforms: list[ChatService] = []
     if bot and socket:
         api_url = settings.lore_slack_api_url.rstrip("/") + "/"
         platforms.append(
-            SlackPlatform(bot.get_secret_value(), socket.get_secret_value(), app.commands, api_url)
+            SlackPlatform(bot.get_secret_value(), socket.get_secret_value(), app.commands, api_url, timings)
         )
     elif bot or socket:
         missing = "SLACK_APP_TOKEN" if bot else "SLACK_BOT_TOKEN"
@@ -29,7 +29,7 @@ def configured(app: AppContext) -> list[ChatService]:
         raise LoreError("Discord needs the ids of the servers to serve; set LORE_DISCORD_GUILDS in .env.")
     if discord:
         guilds, dms = settings.lore_discord_guilds, settings.lore_discord_dms
-        platforms.append(DiscordPlatform(discord.get_secret_value(), guilds, app.commands, dms))
+        platforms.append(DiscordPlatform(discord.get_secret_value(), guilds, app.commands, dms, timings))
     if not platforms:
         raise LoreError(
             "No platform has a token; set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN, in .env "

@@ -51,13 +51,14 @@ class Service:
             app.notices,
             settings.lore_admins,
             [one for one in platforms if not isinstance(one, Terminal)],
+            app.timings,
         )
-        self.claude, self.note_taker = configured_models(settings, memory, self.alerts)
+        self.claude, self.note_taker = configured_models(settings, memory, self.alerts, app.timings)
         calibrator = TokenCalibrator(self.claude, memory.spending, settings.lore_token_factor)
         strategy = STRATEGIES[settings.lore_strategy]
         self.budget = Budget(settings.lore_budget, strategy, calibrator.factors, settings.instructions())
         self.answerer = Answerer(self.claude, calibrator, self.budget, app.notices)
-        self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings)
+        self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings, app.timings)
         self._served: list[Services] = []
         self.listeners = [self._listener(platform) for platform in platforms]
         for job, handler in JOBS.items() if self._served else ():
@@ -84,7 +85,7 @@ class Service:
         settings, memory, say = app.settings, app.memory, app.notices
         languages = Languages(platform, say, app.clock, personal=settings.lore_language == "auto")
         intake = Intake(memory, languages, self.upkeep.nudge)
-        history = HistorySync(memory, platform, intake, alerts, missed)
+        history = HistorySync(memory, platform, intake, alerts, missed, app.timings)
         enrolment = (TerminalEnrolment if operator else Enrolment)(
             memory, platform, say, settings.reach, alerts, history.begin
         )
@@ -97,7 +98,9 @@ class Service:
             self._served.append(services)
         router = CommandRouter(services, app.typed)
         addressed = Addressed(services, router, Mentions(memory, asking, intake, history, languages))
-        return Listener(memory, platform, enrolment, intake, history, addressed, router, alerts, missed)
+        return Listener(
+            memory, platform, enrolment, intake, history, addressed, router, alerts, missed, app.timings
+        )
 
     async def _on_its_platform(self, handler: JobHandler, key: JobKey) -> datetime | None:
         """Do a feature's job on its channel's or person's platform, once that is connected."""

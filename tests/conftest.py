@@ -13,6 +13,7 @@ import pytest
 from bot.cli import main
 from bot.context import AppContext
 from bot.settings import load_settings
+from bot.timings import Timings
 from memory.embedding import DEFAULT_MODEL, LocalEmbedder
 from tests.support.channels import Clock, SampleChannel, workspace_of
 from tests.wire.claude import FakeClaude
@@ -60,12 +61,18 @@ def clock():
 
 
 @pytest.fixture
-def open_app(embedder, clock):
+def timings():
+    """How long Lore waits. A test may change a field at any time; a wait that has begun runs its course."""
+    return Timings()
+
+
+@pytest.fixture
+def open_app(embedder, clock, timings):
     """Opens the data folder with the settings as they now stand. A second call is a restart."""
     apps = []
 
     def open_app():
-        apps.append(AppContext(load_settings(), clock, embedder))
+        apps.append(AppContext(load_settings(), clock, embedder, timings))
         return apps[-1]
 
     yield open_app

@@ -12,9 +12,7 @@ from adapters.discord.channels import Channels, ServerChannel, Voice
 from adapters.discord.errors import trying
 from adapters.discord.people import member
 from adapters.platform import Access, Unreadable
-
-# A member waits for these look-ups, which the library would try again for half a minute.
-LOOK_UP_SECONDS = 10.0
+from adapters.timings import PlatformTimings
 
 Place = ServerChannel | discord.Thread
 
@@ -22,14 +20,15 @@ Place = ServerChannel | discord.Thread
 class Readership:
     """Costs three requests for each server, and one for each private thread."""
 
-    def __init__(self, client: discord.Client, channels: Channels) -> None:
+    def __init__(self, client: discord.Client, channels: Channels, timings: PlatformTimings) -> None:
         self._client = client
         self._channels = channels
+        self._timings = timings
 
     async def readable(self, person: int, numbers: Iterable[int]) -> dict[int, Access]:
         servers: defaultdict[int, list[Place]] = defaultdict(list)
         with trying("see who may read a channel"):
-            async with asyncio.timeout(LOOK_UP_SECONDS):
+            async with asyncio.timeout(self._timings.discord_look_up):
                 for place in filter(None, await asyncio.gather(*map(self._place, numbers))):
                     servers[place.guild.id].append(place)
                 found = await asyncio.gather(*(self._in_server(person, *one) for one in servers.items()))

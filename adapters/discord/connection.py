@@ -12,15 +12,11 @@ import discord
 
 from adapters.discord.errors import BAD_TOKEN, NO_INTENT
 from adapters.discord.proxy import ProxyConnector
+from adapters.timings import PlatformTimings
 from memory.errors import LoreError
 
 log = logging.getLogger(__name__)
 
-# Heartbeats are answered about every 41 seconds, so a longer silence is a dead socket.
-SILENCE_SECONDS = 60.0
-# How long the library may try to resume. Its address belongs to one session, and can die with it.
-RESUME_SECONDS = 180.0
-FIRST_RETRY_SECONDS = 1.0
 LAST_RETRY_SECONDS = 120.0
 # Discord resets a bot's token at 1,000 sessions in a day.
 SESSIONS_PER_HOUR = 30
@@ -36,7 +32,7 @@ def quiet_library() -> None:
 
 
 class GatewayClient(discord.Client):
-    def __init__(self, *, dms: bool) -> None:
+    def __init__(self, timings: PlatformTimings, *, dms: bool) -> None:
         quiet_library()
         intents = discord.Intents(
             guilds=True, guild_messages=True, guild_reactions=True, message_content=True
@@ -46,15 +42,16 @@ class GatewayClient(discord.Client):
             intents=intents,
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
-            heartbeat_timeout=SILENCE_SECONDS,
+            heartbeat_timeout=timings.discord_silence,
         )
         self.alive = False
+        self._timings = timings
         self._sessions: deque[float] = deque(maxlen=SESSIONS_PER_HOUR)
         self._deadline: asyncio.Timeout | None = None
 
     async def serve(self, token: str) -> None:
         """The library mends a connection that it once had. This also waits for the first one."""
-        delay = FIRST_RETRY_SECONDS
+        delay = self._timings.discord_reconnect
         try:
             async with self:
                 while not self.is_closed():
@@ -116,7 +113,7 @@ class GatewayClient(discord.Client):
     async def on_disconnect(self) -> None:
         self.alive = False
         if self._deadline and self._deadline.when() is None:
-            self._deadline.reschedule(asyncio.get_running_loop().time() + RESUME_SECONDS)
+            self._deadline.reschedule(asyncio.get_running_loop().time() + self._timings.discord_resume)
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
         """An unexpected error's own words may quote a message, so only its place is logged."""

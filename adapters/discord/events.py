@@ -34,6 +34,7 @@ from adapters.platform import (
     ThreadDeleted,
     ThreadNamed,
 )
+from adapters.timings import PlatformTimings
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +49,13 @@ ReactionEvent = (
 class EventClient(GatewayClient):
     handle: Handler
 
-    def __init__(self, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool) -> None:
-        super().__init__(dms=dms)
+    def __init__(
+        self, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool, timings: PlatformTimings
+    ) -> None:
+        super().__init__(timings, dms=dms)
         self.channels = Channels(self, guilds, dms)
         self.people = People(self)
-        self.reader = Reader(self, self.channels, self.people)
+        self.reader = Reader(self, self.channels, self.people, timings)
         self._commands = Commands(self, commands, self.channels, self.people, self.reader)
         self._reading: set[asyncio.Task[None]] = set()
         self._handling: set[asyncio.Future[None]] = set()

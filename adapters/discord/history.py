@@ -11,6 +11,7 @@ from adapters.discord.channels import Channel, Channels, Voice, allowed, home
 from adapters.discord.errors import Gone, trying
 from adapters.discord.messages import Reader, is_spoken
 from adapters.platform import Page, Posted, PutOut, ThreadHead, Unreadable
+from adapters.timings import PlatformTimings
 
 PAGE_SIZE = 100  # Discord's limit
 # A cursor is "<message id>/<time of archiving>": two lists that are paged side by side.
@@ -18,14 +19,16 @@ PAGE_SIZE = 100  # Discord's limit
 NEWEST = "newest"
 # Each thread has its own rate limit, so reads compete only for the bot's 50 requests a second.
 BACKGROUND_READS = 3
-URGENT_SECONDS = 5.0
 
 
 class HistoryReader:
-    def __init__(self, client: discord.Client, channels: Channels, reader: Reader) -> None:
+    def __init__(
+        self, client: discord.Client, channels: Channels, reader: Reader, timings: PlatformTimings
+    ) -> None:
         self._client = client
         self._channels = channels
         self._reader = reader
+        self._timings = timings
         self._background = asyncio.Semaphore(BACKGROUND_READS)
 
     async def page(self, number: int, cursor: str | None) -> Page:
@@ -47,7 +50,7 @@ class HistoryReader:
 
     async def thread(self, parent: int, number: int, after: int | None, *, urgent: bool) -> list[Posted]:
         with trying(f"read the thread {number}", reading=True):
-            async with asyncio.timeout(URGENT_SECONDS) if urgent else self._background:
+            async with asyncio.timeout(self._timings.urgent_read) if urgent else self._background:
                 channel = await self._channels.find(parent)
                 _require_access(channel, allowed(channel))
                 inside = await self._inside(channel, number, after)

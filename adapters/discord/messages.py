@@ -17,6 +17,7 @@ from adapters.discord.replies import MessageResponse
 from adapters.discord.text import PERSON, Glossary, contents, preview
 from adapters.discord.wording import readable, tally
 from adapters.platform import Mention, PlatformError, Posted, Upload
+from adapters.timings import PlatformTimings
 from memory.records import Author, File, Message
 
 REPLIES = (discord.MessageType.reply, discord.MessageType.poll_result)
@@ -39,10 +40,13 @@ def unaddressed(post: Posted) -> Posted:
 
 
 class Reader:
-    def __init__(self, client: discord.Client, channels: Channels, people: People) -> None:
+    def __init__(
+        self, client: discord.Client, channels: Channels, people: People, timings: PlatformTimings
+    ) -> None:
         self._client = client
         self._channels = channels
         self._people = people
+        self._timings = timings
         self._edit_turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def read(self, message: discord.Message, channel: Channel) -> Posted:
@@ -100,7 +104,7 @@ class Reader:
         async def record(sent: discord.Message) -> Message:
             return (await self.read(sent, channel)).message
 
-        return MessageResponse(message, channel, self._edit_turns[channel.id], record)
+        return MessageResponse(message, channel, self._edit_turns[channel.id], record, self._timings)
 
     def _is_for_lore(self, message: discord.Message, guild: discord.Guild | None) -> bool:
         # The mention picker offers Lore's role beside its user, under the same name.

@@ -12,6 +12,7 @@ from adapters.discord.history import HistoryReader
 from adapters.discord.ids import PLATFORM, bare, is_discords, qualified
 from adapters.discord.outgoing import post, post_in_forum
 from adapters.platform import Access, Card, CommandSpec, Finding, Handler, Page, PlatformError, Posted, Rights
+from adapters.timings import PlatformTimings
 from memory.records import ChannelInfo
 
 
@@ -21,13 +22,18 @@ class DiscordPlatform:
     speakers_may_read = False
 
     def __init__(
-        self, token: str, guilds: Collection[int], commands: Sequence[CommandSpec], dms: bool = False
+        self,
+        token: str,
+        guilds: Collection[int],
+        commands: Sequence[CommandSpec],
+        dms: bool,
+        timings: PlatformTimings,
     ) -> None:
-        self.client = EventClient(guilds, commands, dms)
+        self.client = EventClient(guilds, commands, dms, timings)
         self._token = token
         self._channels = self.client.channels
-        self._history = HistoryReader(self.client, self._channels, self.client.reader)
-        self._readership = Readership(self.client, self._channels)
+        self._history = HistoryReader(self.client, self._channels, self.client.reader, timings)
+        self._readership = Readership(self.client, self._channels, timings)
 
     @property
     def idle(self) -> bool:

@@ -11,10 +11,8 @@ from adapters.discord.channels import Channel, allowed
 from adapters.discord.errors import trying
 from adapters.discord.outgoing import button_rows, edit, pieces, post, send
 from adapters.platform import Button, Card, PlatformError
+from adapters.timings import PlatformTimings
 from memory.records import Message, Source
-
-# Discord is reported to allow five edits in five seconds in a channel.
-DRAFT_SECONDS = 1.0
 
 Record = Callable[[discord.Message], Awaitable[Message]]
 
@@ -23,12 +21,18 @@ class MessageResponse:
     """All that Lore says to one message, so that a sign of life gives way to whatever follows it."""
 
     def __init__(
-        self, message: discord.Message, channel: Channel, turn: asyncio.Lock, record: Record
+        self,
+        message: discord.Message,
+        channel: Channel,
+        turn: asyncio.Lock,
+        record: Record,
+        timings: PlatformTimings,
     ) -> None:
         self._message = message
         self._channel = channel
         self._turn = turn
         self._record = record
+        self._timings = timings
         self._interim: discord.Message | None = None
 
     async def respond(self, card: Card) -> None:
@@ -39,7 +43,7 @@ class MessageResponse:
         self._interim = sent if card.interim else None
 
     async def reply(self) -> "StreamedReply":
-        reply = StreamedReply(self._message, self._channel, self._turn, self._record)
+        reply = StreamedReply(self._message, self._channel, self._turn, self._record, self._timings)
         await reply.begin(await self._take_interim(by_dm=False))
         return reply
 
@@ -60,12 +64,18 @@ def _reference(message: discord.Message, channel: Channel) -> discord.MessageRef
 
 class StreamedReply:
     def __init__(
-        self, question: discord.Message, channel: Channel, turn: asyncio.Lock, record: Record
+        self,
+        question: discord.Message,
+        channel: Channel,
+        turn: asyncio.Lock,
+        record: Record,
+        timings: PlatformTimings,
     ) -> None:
         self._target = question.channel
         self._reference = _reference(question, channel)
         self._turn = turn  # shared by the replies in one channel, as the rate limit is
         self._record = record
+        self._timings = timings
         self._text = ""
         self._sent: list[discord.Message] = []
         self._showing = asyncio.Lock()
@@ -97,7 +107,7 @@ class StreamedReply:
         shown = ""
         while shown != self._text:
             async with self._turn:
-                await asyncio.sleep(DRAFT_SECONDS)
+                await asyncio.sleep(self._timings.discord_draft)
             async with self._showing:
                 shown = self._text
                 with suppress(PlatformError):  # the next draft, or the finish, makes up for it

@@ -17,10 +17,10 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.platform import PlatformError
 from adapters.slack.blocks import Json
+from adapters.timings import PlatformTimings
 
 PAGE_SIZE = 200  # the most that Slack advises
 RETRY_SECONDS = 30  # for a rate limit that names no time
-MINUTE_SECONDS = 60.0  # the span of Slack's rate limits
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 # Slack's libraries log whole payloads and the socket's secret address, so they get no say.
@@ -41,8 +41,9 @@ class Refusal(PlatformError):
 
 
 class Api:
-    def __init__(self, token: str, url: str) -> None:
+    def __init__(self, token: str, url: str, timings: PlatformTimings) -> None:
         self.url = url
+        self.timings = timings
         self.token = token.strip()
         self.client = AsyncWebClient(self.token, base_url=url, logger=SILENT, retry_handlers=[])
         self.client.proxy = proxy_for(url)
@@ -81,8 +82,8 @@ class Pacer:
         self._calls: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=calls_a_minute))
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
-        calls = self._calls[method]
-        while len(calls) == calls.maxlen and (wait := calls[0] + MINUTE_SECONDS - monotonic()) > 0:  # noqa: ASYNC110
+        calls, minute = self._calls[method], self._api.timings.slack_minute
+        while len(calls) == calls.maxlen and (wait := calls[0] + minute - monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(wait)
         calls.append(monotonic())
         return await self._api.call(method, **arguments)

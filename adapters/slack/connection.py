@@ -10,22 +10,24 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
 from adapters.slack.api import SILENT, proxy_for
 from adapters.slack.blocks import Json
+from adapters.timings import PlatformTimings
 
 log = logging.getLogger(__name__)
 
-PING_SECONDS = 10.0  # a ping unanswered for half of this ends the session
 CONNECT_SECONDS = 15.0
-DRAIN_SECONDS = 1.0  # for events that were on their way when the next socket opened
 WATCH_SECONDS = 0.1  # the SDK tells nobody when its socket breaks
 
 
 class Connection(SocketModeClient):
-    def __init__(self, app: AsyncApp, url: str, on_hello: Callable[["Connection"], None]) -> None:
-        super().__init__(app_token="", logger=SILENT, web_client=app.client, ping_interval=PING_SECONDS)
+    def __init__(
+        self, app: AsyncApp, url: str, on_hello: Callable[["Connection"], None], timings: PlatformTimings
+    ) -> None:
+        super().__init__(app_token="", logger=SILENT, web_client=app.client, ping_interval=timings.slack_ping)
         self.wss_uri = url
         self.proxy = proxy_for(url)
         self.spent = asyncio.Event()  # the session is over, or Slack has said that it soon will be
         self._app = app
+        self._timings = timings
         self._on_hello = on_hello
         self._greeted = False
         self._ended = False
@@ -52,7 +54,7 @@ class Connection(SocketModeClient):
             await self.close()  # type: ignore[no-untyped-call]
 
     def retire(self) -> None:
-        asyncio.get_running_loop().call_later(DRAIN_SECONDS, setattr, self, "_ended", True)
+        asyncio.get_running_loop().call_later(self._timings.slack_drain, setattr, self, "_ended", True)
 
     async def connect_to_new_endpoint(self, force: bool = False) -> None:
         """The SDK calls this for a closed or silent socket."""

@@ -19,7 +19,6 @@ T = TypeVar("T")
 
 FRESH_SECONDS = 3600  # events report changes, so this only bounds the harm of a lost one
 FAILED_SECONDS = 30  # trades a missing name against a failing call for every message
-PATIENCE_SECONDS = 3.0  # how long a live event waits for names, as under a rate limit
 
 
 class Cache(Generic[T]):
@@ -91,7 +90,7 @@ class Directory:
     async def language(self, user: str) -> str | None:
         """Not cached, since no event is known to report a change."""
         with suppress(PlatformError, TimeoutError):
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(self._api.timings.slack_names):
                 response = await self._api.attempt("users.info", user=user, include_locale=True)
             return required(response, "user").get("locale") or None
         return None
@@ -103,7 +102,7 @@ class Directory:
             *self.channels.lookups(channel for channel in channels if not _is_dm(channel)),
         ]
         if lookups:
-            await asyncio.wait(lookups, timeout=None if patient else PATIENCE_SECONDS)
+            await asyncio.wait(lookups, timeout=None if patient else self._api.timings.slack_names)
 
     def channel(self, channel: str) -> ChannelInfo:
         """As last known. One that Slack has not described counts as private."""

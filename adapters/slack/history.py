@@ -10,7 +10,6 @@ from adapters.slack.blocks import Json
 from adapters.slack.posts import Posts
 
 BACKGROUND_CALLS = 40  # of a method's 50 a minute; trades a backfill's speed against room for questions
-URGENT_SECONDS = 5.0
 FORBIDDEN = {"access_denied", "missing_scope", "no_permission"}
 OUTSIDE = {"channel_not_found", "not_in_channel"}
 
@@ -21,6 +20,7 @@ class History:
     def __init__(self, api: Api, posts: Posts) -> None:
         self._pacer = Pacer(api, BACKGROUND_CALLS)
         self._posts = posts
+        self._timings = api.timings
 
     async def page(self, channel: str, cursor: str | None) -> Page:
         """The cursor is a message's id, since Slack's own cursors expire."""
@@ -37,7 +37,7 @@ class History:
 
     async def thread(self, channel: str, root: str, after: str | None, *, urgent: bool) -> list[Posted]:
         try:
-            async with asyncio.timeout(URGENT_SECONDS if urgent else None):
+            async with asyncio.timeout(self._timings.urgent_read if urgent else None):
                 raws = await self._replies(channel, root, after, urgent=urgent)
                 return await self._read(channel, raws, patient=not urgent)
         except TimeoutError:

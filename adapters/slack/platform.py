@@ -14,6 +14,7 @@ from adapters.slack.layout import lay_out, post
 from adapters.slack.messages import PREFIX, read_channel
 from adapters.slack.posts import Posts
 from adapters.slack.sessions import Sessions
+from adapters.timings import PlatformTimings
 from memory.records import ChannelInfo
 
 
@@ -27,9 +28,10 @@ class SlackPlatform:
         bot_token: str,
         app_token: str,
         commands: Sequence[CommandSpec],
-        api_url: str = "https://slack.com/api/",
+        api_url: str,
+        timings: PlatformTimings,
     ) -> None:
-        self._api = Api(bot_token, api_url)
+        self._api = Api(bot_token, api_url, timings)
         self._app_token = app_token.strip()
         self._directory = Directory(self._api)
         self._posts = Posts(self._api, self._directory)

@@ -16,9 +16,6 @@ from memory.records import Message, Source
 
 log = logging.getLogger(__name__)
 
-# One answer at these paces stays within 100 appends, or 50 updates, a minute.
-APPEND_SECONDS = 0.6
-UPDATE_SECONDS = 1.2
 ADDRESS = re.compile(r"://|www\.|\w\.[a-z]{2,24}[/?]", re.IGNORECASE)
 WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 
@@ -173,7 +170,8 @@ class SlackReply:
                 await self._show(lay_out(text), final=False)
             except PlatformError as error:
                 log.warning("An answer is falling behind: %s", error)
-            pause = APPEND_SECONDS if self._drafts[-1].streaming else UPDATE_SECONDS
+            last = self._drafts[-1]
+            pause = last.api.timings.slack_append if last.streaming else last.api.timings.slack_update
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._finishing.wait(), pause)
 

@@ -14,7 +14,6 @@ from adapters.slack.layout import Part, classic, deliver, lay_out, post
 log = logging.getLogger(__name__)
 
 RESPONSE_URL_USES = 5
-LIFE_SIGN_SECONDS = 2.0  # a sign of life that would stay is shown only if the response takes longer
 TIMEOUT = ClientTimeout(total=30)
 # The bot, which has the notices, never hears of a group DM.
 NO_GROUP_DMS = Card(
@@ -50,7 +49,7 @@ class Responder:
         await self._show(card)
 
     async def _show_if_slow(self, card: Card) -> None:
-        await asyncio.sleep(LIFE_SIGN_SECONDS)
+        await asyncio.sleep(self.api.timings.slack_life_sign)
         with suppress(PlatformError):
             await self._show(card)
 

@@ -15,8 +15,7 @@ from adapters.slack.messages import PREFIX
 
 log = logging.getLogger(__name__)
 
-# The pause before a new session doubles from the first to the longest, until a session outlasts that.
-FIRST_PAUSE_SECONDS = 0.25
+# The pause before a new session doubles up to this, until a session outlasts it.
 LONGEST_PAUSE_SECONDS = 60.0
 
 
@@ -32,13 +31,13 @@ class Sessions:
         return any(connection.alive for connection in self._serving)
 
     async def run(self, dispatcher: Dispatcher) -> None:
-        pause = FIRST_PAUSE_SECONDS
+        pause = self._api.timings.slack_reconnect
         try:
             while True:
                 started = monotonic()
                 await self._session(dispatcher)
                 if monotonic() - started > LONGEST_PAUSE_SECONDS:
-                    pause = FIRST_PAUSE_SECONDS
+                    pause = self._api.timings.slack_reconnect
                 await asyncio.sleep(pause * random.uniform(0.5, 1))
                 pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
         finally:
@@ -54,7 +53,9 @@ class Sessions:
         except PlatformError as error:
             log.warning("%s; trying again", error)
             return
-        connection = Connection(dispatcher.app, url, lambda greeted: self._take_over(greeted, dispatcher))
+        connection = Connection(
+            dispatcher.app, url, lambda greeted: self._take_over(greeted, dispatcher), self._api.timings
+        )
         self._serving[connection] = asyncio.create_task(connection.serve())
         self._serving[connection].add_done_callback(lambda _: self._serving.pop(connection))
         await connection.spent.wait()

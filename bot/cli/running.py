@@ -11,6 +11,7 @@ import typer
 from bot import logs
 from bot.cli.console import JsonOption, complain, opened, show, show_json
 from bot.heap import share_heaps
+from bot.timings import Timings
 
 if TYPE_CHECKING:
     from bot.context import AppContext
@@ -29,6 +30,10 @@ def demo() -> None:
 @commands.command()
 def run() -> None:
     """Serve every platform that has tokens."""
+    run_with(Timings())
+
+
+def run_with(timings: Timings) -> None:
     share_heaps()  # before a library starts a thread
     from bot import platforms
     from bot.service import Service
@@ -44,6 +49,7 @@ def run() -> None:
 
     logs.set_up(logging.INFO)
     with opened() as app:
+        app.timings = timings
         asyncio.run(serve(app))
 
 

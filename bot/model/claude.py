@@ -16,6 +16,7 @@ from bot.model.requests import GREETING, Conversation
 from bot.model.shown_text import ShownText
 from bot.prices import US_ONLY, Price, price_of
 from bot.settings import Settings
+from bot.timings import Timings
 from memory.api import ANSWER, CHECK, FURTHER_REQUEST, Limit, Memory, ModelCall, Usage
 from memory.errors import StorageError
 
@@ -28,8 +29,6 @@ REPLY_TOKENS = 4000  # thinking included
 LONG_REPLY_TOKENS = 16_000  # for a second try, where thinking used those up
 CHECK_TOKENS = 16
 NEARLY_CAPPED = 0.8
-OVERLOAD_WAITS = (0.5, 1.0)  # seconds before each further try, as the SDK waits before a stream begins
-PAUSE = timedelta(minutes=1)  # in note-taking. A member's question is always tried, since a rejection is free
 
 _FINAL_REFUSAL = "reasoning_extraction"  # the category that Anthropic says not to take to another model
 # What only an admin can mend, and the alert for each.
@@ -66,7 +65,9 @@ class Request:
 class Claude:
     """One model. `alert` hears of what an admin should know."""
 
-    def __init__(self, model: str, settings: Settings, memory: Memory, alert: Alert) -> None:
+    def __init__(
+        self, model: str, settings: Settings, memory: Memory, alert: Alert, timings: Timings
+    ) -> None:
         self.model = model
         self.fallback: Claude | None = None  # is asked what this model refuses
         self._list_price = price_of(model, settings.lore_prices)
@@ -75,6 +76,7 @@ class Claude:
         self._cap = settings.lore_monthly_cap_usd
         self._memory = memory
         self._alert = alert
+        self._timings = timings
         self._client: SdkClient | None = None
         self._blocked: tuple[datetime, Ending] | None = None
 
@@ -138,13 +140,13 @@ class Claude:
             from bot.model.sdk import SdkClient
 
             address, workspace = self._settings.anthropic_base_url, self._settings.anthropic_workspace_id
-            self._client = SdkClient(self.model, key.get_secret_value(), address, workspace)
+            self._client = SdkClient(self.model, key.get_secret_value(), address, workspace, self._timings)
         return self._client
 
     def _keep_pause(self, request: Request) -> None:
         if self._blocked and (call := self._model_call(request)).is_note:
             since, reason = self._blocked
-            if since <= call.time < since + PAUSE:
+            if since <= call.time < since + timedelta(seconds=self._timings.blocked_notes):
                 raise Unavailable(reason)
 
     async def _despite_refusal(self, request: Request, shown: ShownText) -> ModelReply:
@@ -225,7 +227,7 @@ class Claude:
 
     async def _despite_overload(self, request: Request, shown: ShownText) -> ModelReply:
         """Try again after an overload inside a stream, which the SDK does not."""
-        waits = iter(OVERLOAD_WAITS)
+        waits = iter(self._timings.overload_waits)
         while True:
             rest = request.conversation.continuing(shown.text) if shown.text.strip() else request.conversation
             try:
@@ -274,10 +276,12 @@ class Claude:
                 await self._alert("cap_near")
 
 
-def configured_models(settings: Settings, memory: Memory, alert: Alert) -> tuple[Claude, Claude]:
+def configured_models(
+    settings: Settings, memory: Memory, alert: Alert, timings: Timings
+) -> tuple[Claude, Claude]:
     """The model that answers, and the one that takes notes. If they differ, each is the other's fallback."""
-    answering = Claude(settings.lore_model, settings, memory, alert)
-    note_taking = Claude(settings.lore_notes_model, settings, memory, alert)
+    answering = Claude(settings.lore_model, settings, memory, alert, timings)
+    note_taking = Claude(settings.lore_notes_model, settings, memory, alert, timings)
     if answering.model != note_taking.model:
         answering.fallback, note_taking.fallback = note_taking, answering
     return answering, note_taking

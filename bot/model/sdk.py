@@ -15,11 +15,12 @@ from pydantic import BaseModel
 from bot.model.endings import Ending, Rejected, StreamFailed, Unavailable
 from bot.model.replies import ModelListing, ModelReply, Write
 from bot.model.requests import THINKING
+from bot.timings import Timings
 from memory.api import ToolCall, Usage
 from memory.language.tokens import Factors
 
 # In seconds. The SDK would obey any retry-after, while a member waits.
-START_DEADLINE, REPLY_DEADLINE, LOOKUP_DEADLINE = 60, 360, 10
+REPLY_DEADLINE, LOOKUP_DEADLINE = 360, 10
 TOKENS_PER_SECOND = 60  # of thinking, which is billed though it is not streamed
 SAID_CHARS = 400
 
@@ -40,7 +41,8 @@ _FAILURES = (anthropic.APIError, TimeoutError, EOFError, ValueError)
 class SdkClient:
     """Calls to one model. Each raises `Unavailable` in place of the SDK's errors."""
 
-    def __init__(self, model: str, key: str, base_url: str, workspace: str | None) -> None:
+    def __init__(self, model: str, key: str, base_url: str, workspace: str | None, timings: Timings) -> None:
+        self._timings = timings
         self._model = model
         self._client = anthropic.AsyncAnthropic(
             api_key=key,
@@ -61,7 +63,7 @@ class SdkClient:
         reading = None
         try:
             async with (
-                asyncio.timeout(START_DEADLINE) as deadline,
+                asyncio.timeout(self._timings.stream_start) as deadline,
                 self._client.messages.stream(**parameters) as stream,
             ):
                 deadline.reschedule(asyncio.get_running_loop().time() + REPLY_DEADLINE)

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-# A command reaches Lore only once it is acknowledged, so a mention that was sent after it can come first.
-OVERTAKEN = 1.5  # seconds; trades that against how long it takes to say "not remembering"
+from bot.timings import Timings
+
 PATIENCE = 30  # seconds
 
 
 class CommandsInFlight:
-    def __init__(self) -> None:
+    def __init__(self, timings: Timings) -> None:
+        self._timings = timings
         self._channels: dict[asyncio.Event, str] = {}  # by the command's end
 
     @contextmanager
@@ -25,7 +26,7 @@ class CommandsInFlight:
 
     async def finished(self, channel: str) -> None:
         """Wait for those that were sent in a channel before now."""
-        await asyncio.sleep(OVERTAKEN)
+        await asyncio.sleep(self._timings.late_command)
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE):
                 for ended in [ended for ended, place in self._channels.items() if place == channel]:

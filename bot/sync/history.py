@@ -16,12 +16,12 @@ from adapters.platform import Archived, Platform, PlatformError, Posted, PutOut,
 from bot.alerts import Alerts
 from bot.sync.history_reader import ACTIVE_THREAD, HistoryReader, Walk
 from bot.sync.intake import Intake
+from bot.timings import Timings
 from memory.api import AT_ONCE, ChannelMemory, ChannelRecord, Job, Memory, Presence, ScanPosition, SyncState
 from memory.errors import StorageError
 
 log = logging.getLogger(__name__)
 
-PAUSE = 20  # seconds between the sweep's pages, and before a failed read is tried again
 UNREADABLE_PAUSE = 3600  # seconds; refused requests count against a platform's limits
 REMEMBERED_THREADS = 1000  # in which somebody has asked, and which need not be read again
 SWEEP_EVERY = timedelta(days=3)
@@ -29,8 +29,6 @@ SWEEP_EVERY = timedelta(days=3)
 # replies. Slack shows those only on the page of their thread's root, and resends what a short break lost.
 SHORT_BREAK = timedelta(minutes=2)
 LOOK_BACK, LOOK_BACK_PAGES = timedelta(days=365), 100
-# A message this new may be missing from a listing that was begun before it, or by another clock.
-IN_FLIGHT = timedelta(seconds=30)
 # A dead connection is noticed well within this.
 UNNOTICED = timedelta(minutes=10)
 STILL_WORTH_ANSWERING = timedelta(hours=1)
@@ -52,13 +50,20 @@ class HistorySync:
     """Reads one platform's history. Mentions that were missed are put in `missed`."""
 
     def __init__(
-        self, memory: Memory, platform: Platform, intake: Intake, alert: Alerts, missed: asyncio.Queue[Posted]
+        self,
+        memory: Memory,
+        platform: Platform,
+        intake: Intake,
+        alert: Alerts,
+        missed: asyncio.Queue[Posted],
+        timings: Timings,
     ) -> None:
         self.events_waiting = False  # for the disk, so that a restart would lose them
         self._missed = missed
         self._memory = memory
         self._platform = platform
         self._alert = alert
+        self._timings = timings
         self._reader = HistoryReader(memory, platform, intake, alert, self._settled)
         self._wake = asyncio.Event()
         self._gaps: dict[int, _Gap] = {}
@@ -105,7 +110,7 @@ class HistorySync:
         """
         while True:
             with suppress(TimeoutError):
-                async with asyncio.timeout(PAUSE):
+                async with asyncio.timeout(self._timings.history_pause):
                     await self._wake.wait()
             idle = not self._wake.is_set()
             self._wake.clear()
@@ -221,7 +226,7 @@ class HistorySync:
             log.warning("Reading %s failed. %s", record.info.id, error)
         except Exception:
             log.exception("Reading %s failed.", record.info.id)
-        return PAUSE
+        return self._timings.history_pause
 
     async def _fill_gap(self, record: ChannelRecord, channel: ChannelMemory) -> None:
         gap, state = self._gaps[record.number], await to_thread(self._state, channel)
@@ -306,7 +311,7 @@ class HistorySync:
         return state
 
     def _settled(self) -> datetime:
-        return self._memory.clock() - IN_FLIGHT
+        return self._memory.clock() - timedelta(seconds=self._timings.in_flight)
 
     def _state(self, channel: ChannelMemory) -> SyncState:
         """The channel's state, with the worst assumed of any time that a fast clock has left in it."""

@@ -10,7 +10,7 @@ from bot.alerts import Alerts
 from bot.heap import trim_heaps
 from bot.model.claude import Claude
 from bot.settings import Settings
-from bot.upkeep import worker
+from bot.timings import Timings
 from bot.upkeep.note_lanes import NoteLanes
 from bot.upkeep.worker import Work, Worker
 from memory.api import AT_ONCE, ChannelMemory, Job, JobKey, Memory
@@ -21,11 +21,14 @@ EMBED_BATCH = 64  # small, so that every channel soon has its turn
 
 
 class Upkeep:
-    def __init__(self, memory: Memory, note_taker: Claude, alert: Alerts, settings: Settings) -> None:
+    def __init__(
+        self, memory: Memory, note_taker: Claude, alert: Alerts, settings: Settings, timings: Timings
+    ) -> None:
         self._memory = memory
         self._lanes = NoteLanes(note_taker, self._noted)
         self._alert = alert
         self._settings = settings
+        self._timings = timings
         self._retention = settings.retention
         self._embedded: set[int] = set()
         self._embedding = self._channel_worker("embedding", Job.EMBED, self.embed)
@@ -41,7 +44,7 @@ class Upkeep:
 
     def add(self, job: Job, work: Work) -> None:
         """Do a feature's job too. Those go by the wall clock, and so are looked at anew in a new zone."""
-        self._workers.append(Worker(job, job, work, self._memory, self._alert, FEATURE_LANES))
+        self._workers.append(Worker(job, job, work, self._memory, self._alert, self._timings, FEATURE_LANES))
         self._depends_on[job] = str(self._settings.lore_timezone)
 
     def nudge(self) -> None:
@@ -54,7 +57,7 @@ class Upkeep:
 
     def problems(self) -> list[str]:
         names = {one.name for one in self._workers if one.stuck}
-        if self._lanes.longest > worker.STUCK:
+        if self._lanes.longest > self._timings.stuck:
             names.add(self._noting.name)
         stuck = [f"{name} is stuck" for name in sorted(names)]
         return stuck + ["erased text cannot be purged from the disk"] * bool(self._purging.failing)
@@ -96,7 +99,7 @@ class Upkeep:
             [record] = await to_thread(self._memory.channels.with_numbers, [int(key)])
             return await work(self._memory.channel(record))
 
-        return Worker(name, job, in_channel, self._memory, self._alert)
+        return Worker(name, job, in_channel, self._memory, self._alert, self._timings)
 
     async def _note_backlog(self, channel: ChannelMemory) -> datetime | None:
         if not channel.record.listening:
@@ -121,6 +124,6 @@ class Upkeep:
 
     async def _release_idle(self) -> None:
         while True:
-            await asyncio.sleep(worker.ROUND)
+            await asyncio.sleep(self._timings.upkeep_round)
             await to_thread(self._memory.release_idle)
             await to_thread(trim_heaps)

@@ -10,15 +10,13 @@ from datetime import datetime
 
 from bot.alerts import Alerts
 from bot.model.endings import Ending, Unavailable
+from bot.timings import Timings
 from memory.api import AT_ONCE, Job, JobKey, Memory
 from memory.errors import LoreError, StorageError
 
 log = logging.getLogger(__name__)
 
-ROUND = 20  # seconds between looks at the agenda, which keeps a purge within the minute
-REST = 60  # seconds, after a model could not be had
-LONG_REST = 300  # where that is unlikely to pass soon
-STUCK = 900  # seconds in one piece of work
+LONG_REST = 300  # seconds, after a model could not be had for a reason that is unlikely to pass soon
 
 _CAPPED = (Ending.CAPPED, Ending.BACKLOG_CAPPED)
 
@@ -27,7 +25,7 @@ Work = Callable[[JobKey], Awaitable[datetime | None]]  # does a piece, and says 
 
 class Worker:
     def __init__(
-        self, name: str, job: Job, work: Work, memory: Memory, alert: Alerts, lanes: int = 1
+        self, name: str, job: Job, work: Work, memory: Memory, alert: Alerts, timings: Timings, lanes: int = 1
     ) -> None:
         self.name = name
         self._lanes = asyncio.Semaphore(lanes)
@@ -36,12 +34,13 @@ class Worker:
         self._work = work
         self._memory = memory
         self._alert = alert
+        self._timings = timings
         self._wake = asyncio.Event()
         self._busy_since: dict[JobKey, float] = {}
 
     @property
     def stuck(self) -> bool:
-        return any(time.monotonic() - since > STUCK for since in self._busy_since.values())
+        return any(time.monotonic() - since > self._timings.stuck for since in self._busy_since.values())
 
     def nudge(self) -> None:
         """Look at the agenda now, and not at the next round."""
@@ -54,7 +53,7 @@ class Worker:
             with suppress(StorageError):
                 await asyncio.gather(*map(self._in_turn, await to_thread(self._memory.agenda.due, self._job)))
             with suppress(TimeoutError):
-                async with asyncio.timeout(ROUND):
+                async with asyncio.timeout(self._timings.upkeep_round):
                     await self._wake.wait()
 
     async def _in_turn(self, key: JobKey) -> None:
@@ -63,7 +62,7 @@ class Worker:
 
     async def _attend(self, key: JobKey) -> None:
         """Do one piece of work. After a failure it stays due."""
-        self._busy_since[key], rest = time.monotonic(), 0
+        self._busy_since[key], rest = time.monotonic(), 0.0
         try:
             await to_thread(self._memory.begin, key, self._job)
             again = await self._work(key)
@@ -76,7 +75,7 @@ class Worker:
             await self._alert("storage", str(error))
         except (Unavailable, LoreError) as error:
             passing = isinstance(error, Unavailable) and error.reason not in _CAPPED
-            rest = REST if passing else LONG_REST
+            rest = self._timings.upkeep_rest if passing else LONG_REST
             log.warning("The %s pauses for %d s: %s", self.name, rest, error)
         except Exception:
             log.exception("The %s failed for %s.", self.name, key)

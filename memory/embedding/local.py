@@ -29,8 +29,9 @@ class Encoder(Protocol):
 class LocalEmbedder:
     """Any sentence-transformers model, loaded on first use. Safe to share between threads."""
 
-    def __init__(self, model: str, cache: Path) -> None:
+    def __init__(self, model: str, cache: Path, retry_seconds: float = RETRY_SECONDS) -> None:
         self.name = model
+        self.retry_seconds = retry_seconds
         self._cache = cache
         self._lock = threading.Lock()
         self._encoder: Encoder | None = None
@@ -57,7 +58,7 @@ class LocalEmbedder:
             return self._encoder
 
     def _repeat_recent_failure(self) -> None:
-        if (failure := self._failure) and time.monotonic() - self._tried_at < RETRY_SECONDS:
+        if (failure := self._failure) and time.monotonic() - self._tried_at < self.retry_seconds:
             raise LoreError(failure)
 
     def _try_loading(self) -> Encoder:

@@ -4,10 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from adapters.discord import history as discord_history
-from bot import alerts
-from bot.routing import commands_in_flight
-from bot.sync import history
-from bot.upkeep import worker
+from bot.timings import Timings
 from tests.scenarios.running_lore import Lore
 from tests.wire.discord import DiscordStage
 from tests.wire.slack import SlackStage
@@ -33,19 +30,16 @@ def clock():
     return WallClock()
 
 
-@pytest.fixture(autouse=True)
-def brisk(monkeypatch):
-    monkeypatch.setattr(history, "PAUSE", 0.1)
-    monkeypatch.setattr(history, "IN_FLIGHT", timedelta())
-    monkeypatch.setattr(worker, "ROUND", 0.3)
-    monkeypatch.setattr(commands_in_flight, "OVERTAKEN", 0.05)
-    monkeypatch.setattr(alerts, "RETRY", 0.05)
+@pytest.fixture
+def timings():
+    return Timings(history_pause=0.1, in_flight=0, upkeep_round=0.3, late_command=0.05, alert_retry=0.05)
 
 
 @pytest.fixture(params=STAGES)
-async def stage(request, configure):
+async def stage(request, configure, timings):
     async with STAGES[request.param]() as stage:
         configure(**stage.env)
+        timings.platforms = stage.timings
         stage.person_id("root")  # an admin for Lore to find
         yield stage
     assert stage.faults == []

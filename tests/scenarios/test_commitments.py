@@ -2,7 +2,6 @@
 
 import pytest
 
-from bot.features.digests import sending
 from tests.scenarios.running_lore import ago, only_on
 from tests.support.claude_scripts import talk_of
 from tests.wire.stage import until
@@ -39,8 +38,8 @@ async def test_a_dm_lists_only_the_callers_own(lore, promised):
 
 
 @only_on("slack")
-async def test_a_digest_holds_a_commitment_from_before_its_period(lore, promised, claude, clock, monkeypatch):
-    monkeypatch.setattr(sending, "ROUND", 0.1)
+async def test_a_digest_holds_a_commitment_from_before_its_period(lore, promised, claude, clock, timings):
+    timings.upkeep_round = 0.1
     await lore.restart()
     await lore.command("general", "root", f"/lore digest daily {ago(hours=-6):%H:%M}")
     await lore.hear("general", "mei", "We decided to launch on Friday")

@@ -4,7 +4,6 @@ import re
 
 from PIL import Image
 
-from bot import listener
 from memory.prompting import composer
 from tests.scenarios.running_lore import thinking
 from tests.support.sample_files import encoded, pdf
@@ -60,8 +59,8 @@ async def test_answer_that_fails_ends_in_a_visible_notice(lore, claude, monkeypa
     assert "Something went wrong" in (await lore.ask("general", "mei", "hi")).text
 
 
-async def test_answer_that_outlasts_a_shutdown_says_that_it_was_cut_short(lore, stage, claude, monkeypatch):
-    monkeypatch.setattr(listener, "GRACE", 0.01)
+async def test_answer_that_outlasts_a_shutdown_says_that_it_was_cut_short(lore, stage, claude, timings):
+    timings.shutdown_grace = 0.01
     await lore.start("general")
     with thinking(claude, "a hard one"):
         await stage.say("general", "mei", "@Lore a hard one")

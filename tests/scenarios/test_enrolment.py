@@ -2,8 +2,6 @@
 
 import pytest
 
-from bot import listener
-from bot.routing import commands_in_flight
 from tests.scenarios.running_lore import ago, only_on
 from tests.support.channels import workspace_of
 from tests.wire.stage import until
@@ -110,8 +108,8 @@ async def test_channel_keeps_its_memory_and_its_erasures_under_a_new_id(lore, st
     assert (len(lore.claude.questions), "the pin is plum77" in lore.kept("general")) == (2, False)
 
 
-async def test_lore_listens_only_once_it_could_tell_the_channel(lore, stage, monkeypatch):
-    monkeypatch.setattr(listener, "RETRY_GREETING", 0.2)
+async def test_lore_listens_only_once_it_could_tell_the_channel(lore, stage, timings):
+    timings.greeting_retry = 0.2
     await stage.say("general", "mei", "before Lore", time=ago(days=1), live=False)
     stage.forbid_posting("general")
     await lore.start()
@@ -137,8 +135,8 @@ async def test_asker_and_admins_hear_why_once_lore_may_no_longer_post(lore, stag
 
 
 @pytest.mark.parametrize("sent", ["with the command", "on seeing the greeting"])
-async def test_mention_right_after_the_start_is_answered(lore, stage, monkeypatch, sent):
-    monkeypatch.setattr(commands_in_flight, "OVERTAKEN", 1.5)
+async def test_mention_right_after_the_start_is_answered(lore, stage, timings, sent):
+    timings.late_command = 1.5
     if stage.name == "slack":
         await stage.share("general")  # so that the invitation does not start it
     await lore.start()

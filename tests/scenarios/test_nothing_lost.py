@@ -6,7 +6,6 @@ from datetime import time
 
 import pytest
 
-from adapters.slack import api
 from memory.language.schedules import Schedule
 from tests.scenarios.running_lore import ago, only_on, thinking
 from tests.wire.stage import until
@@ -72,7 +71,7 @@ async def test_a_failed_look_up_is_not_called_no_access(lore, stage):
         assert "too busy" in (await lore.hear("dm-mei", "mei", "the code?")).text
 
 
-async def test_many_digests_at_once_leave_slacks_look_ups_to_questions(lore, stage, clock, monkeypatch):
+async def test_many_digests_at_once_leave_slacks_look_ups_to_questions(lore, stage, clock):
     """SLACK_MINUTE=60 DIGESTS=100 runs it at Slack's own pace."""
     minute, count = float(os.environ.get("SLACK_MINUTE", 2)), int(os.environ.get("DIGESTS", 32))
     people = [f"person{number}" for number in range(count)]
@@ -82,7 +81,7 @@ async def test_many_digests_at_once_leave_slacks_look_ups_to_questions(lore, sta
         lore.app.memory.digests.schedules.set(stage.person_id(person), Schedule(time(9)), clock())
     await lore.hear("general", "root", "We decided to launch on kiwi42")
     stage.api.minute = minute
-    monkeypatch.setattr(api, "MINUTE_SECONDS", minute)
+    stage.timings.slack_minute = minute
     clock.advance(days=1)
     askers = [f"asker{number}" for number in range(count // 6)]
     for asker in askers:

@@ -8,10 +8,7 @@ import aiohttp
 import pytest
 from discord.backoff import ExponentialBackoff
 
-from adapters.discord import connection as discord_connection
-from adapters.slack import connection as slack_connection
-from bot import listener, logs
-from bot.upkeep import worker
+from bot import logs
 from memory.admin import counts
 from memory.errors import LoreError
 from tests.scenarios.running_lore import Lore, ago, only_on
@@ -48,8 +45,8 @@ async def test_quietly_dead_socket_fails_health_and_what_it_lost_is_fetched(lore
     await lore.start("general")
     assert await health() == (200, [])
     await lore.stop()
-    monkeypatch.setattr(slack_connection, "PING_SECONDS", 0.6)
-    monkeypatch.setattr(discord_connection, "SILENCE_SECONDS", 0.8)
+    stage.timings.slack_ping = 0.6
+    stage.timings.discord_silence = 0.8
     monkeypatch.setattr(ExponentialBackoff, "delay", lambda _: 0.01)
     if stage.name == "discord":
         stage.gateway.heartbeat_ms = 100
@@ -129,8 +126,8 @@ async def test_warning_from_before_the_connection_is_still_delivered(lore, stage
     await until(lambda: lore.told("root"))
 
 
-async def test_full_disk_is_reported_and_nothing_is_lost(lore, stage, health, monkeypatch):
-    monkeypatch.setattr(listener, "RETRY", 0.05)
+async def test_full_disk_is_reported_and_nothing_is_lost(lore, stage, health, timings, monkeypatch):
+    timings.disk_retry = 0.05
     await lore.start("general")
     db = lore.channel("general").db
     monkeypatch.setattr(db, "_connect", _within_its_size(db._connect))
@@ -184,8 +181,8 @@ async def test_logs_hold_no_text_and_no_token(lore, stage, claude, caplog):
 
 
 @only_on("slack")
-async def test_stuck_background_work_fails_health(lore, stage, claude, health, monkeypatch):
-    monkeypatch.setattr(worker, "STUCK", 0)
+async def test_stuck_background_work_fails_health(lore, stage, claude, health, timings):
+    timings.stuck = 0
     released, notes = threading.Event(), claude.notes["EpisodeNotes"]
     claude.notes["EpisodeNotes"] = lambda request: released.wait() and notes(request)
     await stage.say("general", "mei", "an old remark", time=ago(hours=2))

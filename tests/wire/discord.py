@@ -10,6 +10,7 @@ import discord
 from aiohttp import web
 from yarl import URL
 
+from adapters.timings import PlatformTimings
 from tests.wire.discord_gateway import Gateway
 from tests.wire.discord_rest import Interaction, Rest
 from tests.wire.discord_screen import MESSAGE_MENU, Screen, buttons_of, label_of
@@ -43,6 +44,7 @@ class DiscordStage:
 
     def __init__(self):
         self.env = {"DISCORD_TOKEN": TOKEN, "LORE_DISCORD_GUILDS": GUILD, "LORE_DISCORD_DMS": "true"}
+        self.timings = PlatformTimings()  # for the adapter that connects
         self.gateway = Gateway()
         self.server = self.gateway.server = Server(self.gateway.dispatch)
         self.screen = Screen(self.server)

@@ -7,6 +7,7 @@ import pytest
 
 from adapters.discord.platform import DiscordPlatform
 from adapters.platform import CommandSpec, Connected, Posted
+from adapters.timings import PlatformTimings
 from tests.wire.discord import DiscordStage
 from tests.wire.discord_server import GUILD, TOKEN
 from tests.wire.stage import until
@@ -47,8 +48,10 @@ class Recorder:
         return (await until(lambda: [p for p in self.all(Posted) if p.message.id == message], 10))[0]
 
 
-def platform_for(token=TOKEN, guilds=(GUILD,), dms=False):
-    return DiscordPlatform(token, [int(guild) for guild in guilds], COMMANDS, dms)
+def platform_for(token=TOKEN, guilds=(GUILD,), dms=False, timings=None):
+    return DiscordPlatform(
+        token, [int(guild) for guild in guilds], COMMANDS, dms, timings or PlatformTimings()
+    )
 
 
 @asynccontextmanager
@@ -71,7 +74,7 @@ async def stage():
 
 @pytest.fixture
 async def recorder(stage):
-    async with running(platform_for()) as recorder:
+    async with running(platform_for(timings=stage.timings)) as recorder:
         await recorder.take(Connected)
         await until(lambda: None in stage.rest.commands)
         yield recorder

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from aiohttp import WSMsgType, web
 
-from adapters.slack import api
+from adapters.timings import PlatformTimings
 from tests.wire.slack_api import APP_TOKEN, BOT_TOKEN, WebApi
 from tests.wire.slack_workspace import LORE, TEAM, URL, Workspace
 from tests.wire.stage import until
@@ -23,8 +23,8 @@ class SlackStage:
     name = "slack"
 
     def __init__(self, minute=1.0):
-        """Rate limits are real here, but their minute is short by default, for the adapter too."""
-        self._short_minute = patch.object(api, "MINUTE_SECONDS", minute)
+        """Rate limits are real here, but their minute is short by default."""
+        self.timings = PlatformTimings(slack_minute=minute, slack_reconnect=0.01)  # for the adapter
         self.workspace = Workspace()
         self.api = WebApi(self.workspace, minute)
         self.shown = self.api.shown
@@ -36,7 +36,6 @@ class SlackStage:
         self._sockets = []
 
     async def __aenter__(self):
-        self._short_minute.start()
         app = web.Application()
         app.router.add_route("*", "/api/{method}", self.api.handle)
         app.router.add_post("/respond/{key}", self.api.respond)
@@ -54,7 +53,6 @@ class SlackStage:
         return self
 
     async def __aexit__(self, *_):
-        self._short_minute.stop()
         for socket in self._sockets:
             await socket.close()
         await self._runner.cleanup()

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from adapters.platform import CommandSpec, Connected, Posted
 from adapters.slack.platform import SlackPlatform
@@ -17,7 +18,9 @@ COMMANDS = (
 
 def platform_for(stage, **changes):
     env = stage.env | changes
-    return SlackPlatform(env["SLACK_BOT_TOKEN"], env["SLACK_APP_TOKEN"], COMMANDS, env["LORE_SLACK_API_URL"])
+    return SlackPlatform(
+        env["SLACK_BOT_TOKEN"], env["SLACK_APP_TOKEN"], COMMANDS, env["LORE_SLACK_API_URL"], stage.timings
+    )
 
 
 class Listener:
@@ -55,9 +58,10 @@ class Listener:
 
 
 @asynccontextmanager
-async def listening():
+async def listening(**timings):
     """Connected and in #general. Whatever happens meanwhile must cause no fault."""
     async with SlackStage() as stage:
+        stage.timings = replace(stage.timings, **timings)
         await stage.invite("general")
         async with Listener(stage).running() as listener:
             await listener.heard(Connected)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from adapters.discord import access
 from adapters.platform import Access, Connected, PlatformError
 from tests.wire import discord_recorder
 from tests.wire.discord_recorder import platform_for, running
@@ -86,11 +85,11 @@ async def test_no_dm_and_no_hidden_deleted_or_foreign_channel_is_readable(stage)
         assert await recorder.platform.access("slack:U1", asked) == {}
 
 
-async def test_failed_or_slow_look_up_is_an_error_and_no_verdict(stage, readable, monkeypatch):
+async def test_failed_or_slow_look_up_is_an_error_and_no_verdict(stage, readable):
     assert await readable("mei", "general") == ["general"]
     with stage.failing_lookups(), pytest.raises(PlatformError):
         await readable("mei", "general")
-    monkeypatch.setattr(access, "LOOK_UP_SECONDS", 0.05)
+    stage.timings.discord_look_up = 0.05
     stage.rest.failures.append(502)  # the library tries again after a second
     with pytest.raises(PlatformError):
         await readable("mei", "general")

@@ -73,7 +73,7 @@ async def test_long_streamed_answer_has_all_its_sources_and_its_buttons_last(sta
 async def test_long_question_to_one_of_many_subcommands_is_answered_whole_and_privately(stage, channel):
     subcommands = tuple(CommandSpec(f"c{n}", f"c{n}", "d" * 120, "h" * 120) for n in range(25))
     platform = DiscordPlatform(
-        TOKEN, [int(GUILD)], [CommandSpec("lore", "lore", "Ask", "", subcommands)], True
+        TOKEN, [int(GUILD)], [CommandSpec("lore", "lore", "Ask", "", subcommands)], True, stage.timings
     )
     question = "为什么" * 2000
     async with running(platform) as recorder:

@@ -63,21 +63,21 @@ async def test_doctor_names_each_fix(stage):
     assert "HTTP 503" in (await problems(platform_for()))[0]
 
 
-async def test_outage_at_start_up_is_waited_out(stage, monkeypatch):
-    monkeypatch.setattr(connection, "FIRST_RETRY_SECONDS", 0.01)
+async def test_outage_at_start_up_is_waited_out(stage):
+    stage.timings.discord_reconnect = 0.01
     stage.rest.failures.extend([503] * 2)
     stage.gateway.refusals = 2
-    async with running(platform_for()) as recorder:
+    async with running(platform_for(timings=stage.timings)) as recorder:
         with pytest.raises(PlatformError):
             await recorder.platform.history(stage.channel_id("general"), None)
         await recorder.take(Connected)
         assert recorder.platform.alive
 
 
-async def test_quiet_death_fails_health_and_what_was_missed_can_be_fetched(stage, monkeypatch):
-    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.5)
+async def test_quiet_death_fails_health_and_what_was_missed_can_be_fetched(stage):
+    stage.timings.discord_silence = 0.5
     stage.gateway.heartbeat_ms = 50
-    async with running(platform_for()) as recorder:
+    async with running(platform_for(timings=stage.timings)) as recorder:
         await recorder.take(Connected)
         stage.gateway.fall_silent()
         missed = [await stage.say("general", "mei", f"note {n}") for n in range(3)]
@@ -143,10 +143,10 @@ async def test_logs_hold_no_text_and_no_token(stage, caplog):
 
 async def test_dead_resume_address_is_given_up_for_a_new_session(stage, monkeypatch):
     monkeypatch.setattr(ExponentialBackoff, "delay", lambda _: 0.01)
-    monkeypatch.setattr(connection, "FIRST_RETRY_SECONDS", 0.01)
-    monkeypatch.setattr(connection, "RESUME_SECONDS", 0.1)
+    stage.timings.discord_reconnect = 0.01
+    stage.timings.discord_resume = 0.1
     stage.gateway.resumable = False
-    async with running(platform_for()) as recorder:
+    async with running(platform_for(timings=stage.timings)) as recorder:
         for _ in range(2):
             await recorder.take(Connected)
             stage.gateway.ask_to_resume()
@@ -161,7 +161,7 @@ async def test_api_gateway_files_and_doctor_obey_the_proxy_settings(stage, monke
         monkeypatch.setenv("https_proxy", f"{scheme}lore:p%40ss@{address}")
         monkeypatch.setenv("no_proxy", "127.0.0.1" if exempt else "intranet.example")
         assert await problems(platform_for()) == []
-        async with running(platform_for()) as recorder:
+        async with running(platform_for(timings=stage.timings)) as recorder:
             await recorder.take(Connected)
             post = await recorder.post(await stage.say("general", "mei", "", files={"a.txt": b"steps"}))
             assert await post.uploads[0].fetch() == b"steps"

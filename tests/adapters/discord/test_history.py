@@ -153,8 +153,8 @@ async def test_urgent_read_passes_stalled_background_reads(stage, recorder):
     await background
 
 
-async def test_urgent_read_gives_up_where_another_would_wait(stage, recorder, monkeypatch):
-    monkeypatch.setattr(history, "URGENT_SECONDS", 0.05)
+async def test_urgent_read_gives_up_where_another_would_wait(stage, recorder):
+    stage.timings.urgent_read = 0.05
     root, channel = await stage.say("general", "mei", "plan"), stage.channel_id("general")
     await recorder.post(await stage.say("general", "ana", "yes", thread=root))
     stage.rest.failures.append(502)  # the library tries again after a second

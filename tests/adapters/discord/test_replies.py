@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from adapters.discord import replies
 from adapters.platform import Button, Card, Command, Connected, PlatformError, Pressed, Rights, Words
 from memory.records import Author, Role, Source
 from tests.wire import discord_recorder
@@ -20,8 +19,8 @@ CONFIRM = Card(f"Erase? {LOUD}", buttons=(Button("Confirm", "t-1", danger=True),
 
 
 @pytest.fixture(autouse=True)
-def brisk_drafts(monkeypatch):
-    monkeypatch.setattr(replies, "DRAFT_SECONDS", 0.01)
+def brisk_drafts(stage):
+    stage.timings.discord_draft = 0.01
 
 
 async def mention(stage, recorder, **options):
@@ -142,10 +141,10 @@ async def test_long_card_is_seen_only_by_its_caller_with_buttons_last(stage, rec
 
 
 async def test_press_after_a_restart_reaches_the_handler_and_replaces_its_card(stage):
-    async with running(platform_for()) as recorder:
+    async with running(platform_for(timings=stage.timings)) as recorder:
         await stage.command("general", "root", "/forget all")
         await (await recorder.take(Command)).respond(CONFIRM)
-    async with running(platform_for()) as recorder:
+    async with running(platform_for(timings=stage.timings)) as recorder:
         await recorder.take(Connected)
         await stage.press(stage.shown[0], "Confirm", "root")
         pressed = await recorder.take(Pressed)
@@ -179,7 +178,7 @@ async def test_press_leaves_a_card_that_everyone_sees(stage, recorder):
 
 async def test_commands_in_dms_are_for_members_only(stage):
     del stage.server.members[stage.server.person("eve")]
-    async with running(platform_for(dms=True)) as recorder:
+    async with running(platform_for(dms=True, timings=stage.timings)) as recorder:
         await recorder.take(Connected)
         await stage.command("dm-eve", "eve", "/lore facts")
         await until(lambda: any(request.startswith("DELETE /webhooks") for request in stage.rest.requests))

@@ -7,7 +7,6 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from adapters.platform import Card, Command, Connected, PlatformError, Posted
-from adapters.slack import connection, sessions
 from adapters.slack.api import proxy_for
 from adapters.slack.manifest import SCOPES, creation_link, manifest
 from memory.errors import LoreError
@@ -15,11 +14,6 @@ from tests.wire.slack import SlackStage
 from tests.wire.slack_api import APP_TOKEN, BOT_TOKEN
 from tests.wire.slack_listener import COMMANDS, Listener, listening, platform_for
 from tests.wire.stage import until
-
-
-@pytest.fixture(autouse=True)
-def short_pauses(monkeypatch):
-    monkeypatch.setattr(sessions, "FIRST_PAUSE_SECONDS", 0.01)
 
 
 @pytest.mark.parametrize(
@@ -62,9 +56,8 @@ async def test_a_closed_socket_opens_one_new_session():
 
 
 @pytest.mark.parametrize("reason", ["warning", "refresh_requested"])
-async def test_a_refresh_opens_the_new_socket_first_so_nothing_is_missed(monkeypatch, reason):
-    monkeypatch.setattr(connection, "DRAIN_SECONDS", 0)
-    async with listening() as listener:
+async def test_a_refresh_opens_the_new_socket_first_so_nothing_is_missed(reason):
+    async with listening(slack_drain=0) as listener:
         stage = listener.stage
         gate = stage.api.gates["apps.connections.open"] = asyncio.Event()
         old = await stage.ask_for_new_socket(reason)
@@ -87,9 +80,8 @@ async def test_a_socket_that_closes_before_its_successor_opens_leaves_a_gap():
         assert listener.stage.connections == 2
 
 
-async def test_a_socket_that_dies_quietly_fails_health_and_is_replaced(monkeypatch):
-    monkeypatch.setattr(connection, "PING_SECONDS", 0.4)
-    async with listening() as listener:
+async def test_a_socket_that_dies_quietly_fails_health_and_is_replaced():
+    async with listening(slack_ping=0.4) as listener:
         gate = listener.stage.api.gates["apps.connections.open"] = asyncio.Event()
         listener.stage.go_silent()
         await listener.stage.say("general", "mei", "missed")

@@ -18,7 +18,7 @@ from adapters.platform import (
     Renamed,
     Words,
 )
-from adapters.slack import directory, files
+from adapters.slack import files
 from memory.records import Author, ChannelInfo, Role
 from tests.wire.slack import SlackStage
 from tests.wire.slack_listener import listening
@@ -279,8 +279,8 @@ async def test_failed_look_ups_lose_no_message_and_are_not_repeated(listener):
     assert listener.stage.api.calls["users.info"] == 1
 
 
-async def test_a_hanging_look_up_does_not_hold_a_message(listener, monkeypatch):
-    monkeypatch.setattr(directory, "PATIENCE_SECONDS", 0.01)
+async def test_a_hanging_look_up_does_not_hold_a_message(listener):
+    listener.stage.timings.slack_names = 0.01
     gate = listener.stage.api.gates["users.info"] = asyncio.Event()
     assert (await listener.hear("general", "mei", "hello")).message.text == "hello"
     gate.set()

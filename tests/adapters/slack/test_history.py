@@ -141,7 +141,7 @@ async def test_paced_reads_go_on_when_the_minute_is_over(stage, monkeypatch):
     assert [texts(page.posts) for page in pages] == [["hello"]] * 3
 
 
-async def test_an_urgent_read_waits_out_neither_a_rate_limit_nor_a_stall(stage, monkeypatch):
+async def test_an_urgent_read_waits_out_neither_a_rate_limit_nor_a_stall(stage):
     platform, thread = (
         platform_for(stage),
         (stage.channel_id("general"), await stage.say("general", "mei", "root")),
@@ -149,7 +149,7 @@ async def test_an_urgent_read_waits_out_neither_a_rate_limit_nor_a_stall(stage, 
     stage.api.errors["conversations.replies"] = ["ratelimited"]
     with pytest.raises(PlatformError, match="ratelimited"):
         await platform.thread(*thread, urgent=True)
-    monkeypatch.setattr(history, "URGENT_SECONDS", 0.01)
+    stage.timings.urgent_read = 0.01
     stage.api.gates["conversations.replies"] = asyncio.Event()
     with pytest.raises(PlatformError, match="in time"):
         await platform.thread(*thread, urgent=True)

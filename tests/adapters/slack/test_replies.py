@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.platform import Button, Card, Command, PlatformError, Pressed
-from adapters.slack import replies
 from adapters.slack.layout import classic, lay_out
 from memory.records import Role, Source
 from tests.wire import slack_limits as limits
@@ -19,14 +18,8 @@ CITED = "[1] Mei, 2026-03-14 (https://acme.slack.com/archives/C1/p12?a=1&b=2)\n[
 
 @pytest.fixture
 async def listener():
-    async with listening() as listener:
+    async with listening(slack_append=0, slack_update=0) as listener:
         yield listener
-
-
-@pytest.fixture(autouse=True)
-def quick_pace(monkeypatch):
-    monkeypatch.setattr(replies, "APPEND_SECONDS", 0)
-    monkeypatch.setattr(replies, "UPDATE_SECONDS", 0)
 
 
 @pytest.fixture(params=["streamed", "updated"])

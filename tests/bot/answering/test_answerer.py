@@ -107,8 +107,8 @@ async def test_when_claude_gives_no_answer_memory_is_quoted_with_the_reason(serv
     assert "incomplete" not in answer.text
 
 
-async def test_member_does_not_wait_out_a_long_retry_after(served, claude, monkeypatch):
-    monkeypatch.setattr("bot.model.sdk.START_DEADLINE", 0.1)
+async def test_member_does_not_wait_out_a_long_retry_after(served, claude, timings):
+    timings.stream_start = 0.1
     told = tell(served)
     claude.answer = in_turn(Fails(429, retry_after_ms=3_600_000))
     assert quotes(await served.ask(QUESTION), told, "Claude is unavailable")

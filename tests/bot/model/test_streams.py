@@ -13,8 +13,8 @@ LOST_IN_THOUGHT = Says(thinking="On and on", stop="max_tokens")
 
 
 @pytest.fixture(autouse=True)
-def no_waits(monkeypatch):
-    monkeypatch.setattr("bot.model.claude.OVERLOAD_WAITS", (0, 0))
+def no_waits(timings):
+    timings.overload_waits = (0, 0)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,6 @@ from memory.embedding import (
     cache,
     default_model,
     export,
-    local,
     quantize,
     reference,
 )
@@ -231,7 +230,7 @@ class TestWhatIsKept:
         assert cache.exported(model, tmp_path / "cache") != first
 
     def test_a_failed_export_is_tried_again_only_after_a_pause(
-        self, tmp_path: Path, caplog: pytest.LogCaptureFixture, monkeypatch: pytest.MonkeyPatch
+        self, tmp_path: Path, caplog: pytest.LogCaptureFixture
     ) -> None:
         caplog.set_level("INFO", "memory.embedding")
         (tmp_path / "model").mkdir()
@@ -241,7 +240,7 @@ class TestWhatIsKept:
                 embedder.embed_query("hello")
         assert caplog.text.count("Preparing") == 1
         tiny_model(tmp_path)
-        monkeypatch.setattr(local, "RETRY_SECONDS", 0)
+        embedder.retry_seconds = 0
         assert_matches_the_library(embedder)
 
     def test_a_damaged_export_is_named_with_its_fix(self, tmp_path: Path) -> None:

@@ -3,14 +3,11 @@
 import asyncio
 import threading
 from contextlib import asynccontextmanager
-from datetime import timedelta
 
 import pytest
 
-from bot.model import claude as calls
 from bot.model.endings import Unavailable
 from bot.ops.status import status_of
-from bot.upkeep import worker
 from bot.upkeep.note_lanes import LANES
 from bot.upkeep.note_run import NoteRun
 from memory.ingest import gate
@@ -116,9 +113,9 @@ async def test_capped_backlog_uses_its_whole_share_and_leaves_the_rest(open_serv
     assert episodes.backlog(served.db) == left
 
 
-async def test_work_resumes_by_itself_after_everything_was_rejected(served, claude, monkeypatch, caplog):
-    monkeypatch.setattr(worker, "REST", 0.01)
-    monkeypatch.setattr(calls, "PAUSE", timedelta(0))
+async def test_work_resumes_by_itself_after_everything_was_rejected(served, claude, timings, caplog):
+    timings.upkeep_rest = 0.01
+    timings.blocked_notes = 0
     long_ago(served, *["Hello"] * 3)
     claude.rejection = Fails(400, "Your credit balance is too low")
     async with running(served):
