@@ -12,12 +12,16 @@ JobHandler = Callable[[Services, JobKey], Awaitable[datetime | None]]  # returns
 
 @dataclass(frozen=True)
 class Command:
-    """Its description is the notice `command.<name>`, and what may follow it is `hint.<name>`."""
+    """Its description is the notice `command.<name>`, and what may follow it is `hint.<name>`.
+
+    The help and the platforms' menus are made from these.
+    """
 
     name: str
     run: Handler
     takes_words: bool = False
     private: bool = False  # only its caller sees the result, even if it is typed after a mention
+    for_admins: bool = False  # members' help leaves it out; its handler still checks the caller's rights
     standalone: bool = False  # a slash command of its own, and no subcommand of /lore
     in_menu: bool = False  # also offered in every message's menu, as the notice `<name>.action`
 

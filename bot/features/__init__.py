@@ -29,13 +29,14 @@ FEATURES = [
         why,
         status,
         report,
-        help,
         teaching,
         forget,
         listening,
         instructions,
     )
 ]
+
+FEATURES.append(help.about(FEATURES))
 
 _EVERY = [command for feature in FEATURES for command in feature.commands]
 COMMANDS = {command.name: command for command in _EVERY if command.standalone}

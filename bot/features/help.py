@@ -1,11 +1,40 @@
-"""/lore help."""
+"""/lore help, which is made from the commands' registration."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from adapters.platform import PlatformError
 from bot.call import CommandCall, CommandResult
 from bot.feature import Command, Feature
+from bot.notices import Notices
 
 
-async def show_help(call: CommandCall) -> CommandResult:
-    return CommandResult(call.say("help"))
+def about(features: Sequence[Feature]) -> Feature:
+    """The feature that explains the others."""
+    commands = [command for feature in features for command in feature.commands]
+    return Feature(commands=[Command("help", partial(_help, commands), takes_words=True)])
 
 
-FEATURE = Feature(commands=[Command("help", show_help)])
+async def _help(commands: Sequence[Command], call: CommandCall) -> CommandResult:
+    say, asked = call.say, f"/{call.words.text.casefold().removeprefix('/')}"
+    for command in commands:
+        if asked in (f"/{command.name}", say.command(command.name, standalone=command.standalone)):
+            hint = [say("help.hint", hint=say(f"hint.{command.name}"))] if command.takes_words else []
+            return CommandResult("\n".join([_line(command, say).removeprefix("- "), *hint]))
+    lines = [
+        say("help.lead"),
+        say("help.examples"),
+        *(_line(one, say) for one in commands if not one.for_admins),
+        "",
+    ]
+    with suppress(PlatformError):
+        if await call.is_admin_in(call.channel):
+            names = [say.command(one.name, standalone=one.standalone) for one in commands if one.for_admins]
+            lines.append(say("help.admins", commands=", ".join(f"`{name}`" for name in names)))
+    return CommandResult("\n".join([*lines, say("help.more")]))
+
+
+def _line(command: Command, say: Notices) -> str:
+    typed = say.command(command.name, standalone=command.standalone)
+    return say("help.line", command=typed, description=say(f"command.{command.name}"))

@@ -24,4 +24,4 @@ async def instructions(call: CommandCall) -> CommandResult:
     return CommandResult(call.say("instructions.none", limit=limit))
 
 
-FEATURE = Feature(commands=[Command("instructions", instructions, takes_words=True)])
+FEATURE = Feature(commands=[Command("instructions", instructions, takes_words=True, for_admins=True)])

@@ -67,8 +67,8 @@ async def opt_in(call: CommandCall) -> CommandResult:
 FEATURE = Feature(
     commands=[
         Command("optin", opt_in),
-        Command("start", start),
-        Command("stop", stop),
-        Command("reach", reach, takes_words=True),
+        Command("start", start, for_admins=True),
+        Command("stop", stop, for_admins=True),
+        Command("reach", reach, takes_words=True, for_admins=True),
     ]
 )

@@ -17,13 +17,17 @@ async def summary(call: CommandCall) -> CommandResult:
 
 
 async def status(call: CommandCall) -> CommandResult:
-    return CommandResult("\n".join(await to_thread(_lines, call, await call.here())))
+    """Queues and spending are for admins alone."""
+    channel, admin = await call.here(), await call.is_admin_in(call.channel)
+    lines = await to_thread(_lines, call, channel)
+    if admin:
+        lines += await to_thread(_admin_lines, call, channel)
+    return CommandResult("\n".join(lines), private=admin)
 
 
 def _lines(call: CommandCall, channel: ChannelMemory) -> list[str]:
     services, say, now, counts = call.services, call.say, channel.clock(), asdict(channel.counts())
-    spent, cap = services.memory.spending.spent(now), services.settings.lore_monthly_cap_usd
-    lines = [say("lore.status", **counts, spent=spent, cap=cap)]
+    lines = [say("lore.status", **counts)]
     if not channel.record.listening:
         lines.append(say("not_started"))
     elif services.history.backfilling(channel):
@@ -31,8 +35,16 @@ def _lines(call: CommandCall, channel: ChannelMemory) -> list[str]:
         lines.append(
             say("lore.reading", day=(position.reached.astimezone(now.tzinfo) if position else now).date())
         )
-    lines += [say("lore.queues", **counts), *_cost_of_notes(call, channel)]
     return lines + [say("lore.hidden", **counts)] * bool(counts["hidden"])
+
+
+def _admin_lines(call: CommandCall, channel: ChannelMemory) -> list[str]:
+    services, say, counts = call.services, call.say, channel.counts()
+    spent, cap = services.memory.spending.spent(channel.clock()), services.settings.lore_monthly_cap_usd
+    lines = [say("lore.spent", spent=spent, cap=cap)]
+    if counts.to_embed or counts.episodes_waiting or counts.images_waiting or counts.episodes_failed:
+        lines.append(say("lore.queues", **asdict(counts)))
+    return lines + _cost_of_notes(call, channel)
 
 
 def _cost_of_notes(call: CommandCall, channel: ChannelMemory) -> list[str]:

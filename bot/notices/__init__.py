@@ -37,6 +37,10 @@ class Notices:
         """The notices for a language tag such as "zh-CN". Any that Lore does not speak gets English."""
         return Notices("zh" if tag.lower().startswith("zh") else "en", self._typed, wide=self._wide)
 
+    def command(self, name: str, *, standalone: bool) -> str:
+        """A command as members type it."""
+        return self._commands[name] if standalone else f"{self._commands['lore']} {name}"
+
     def __call__(self, key: str, **values: object) -> str:
         entry = reduce(getitem, key.split("."), catalogue())
         entry = entry.get("wide", entry) if self._wide else entry

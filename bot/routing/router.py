@@ -155,8 +155,7 @@ def _resolved(name: str, words: Words) -> tuple[Handler, Words, bool]:
     async def refuse(call: CommandCall) -> CommandResult:
         if command:
             raise CommandRefused("extra_words", name=command.name, words=excerpt(rest, 80))
-        usage = await SUBCOMMANDS["help"].run(call)
-        return CommandResult(f"{call.say('unknown_subcommand', word=excerpt(word, 40))}\n{usage.text}")
+        raise CommandRefused("unknown_subcommand", word=excerpt(word, 40))
 
     if not command or (rest and not command.takes_words):
         return refuse, words, False

@@ -132,7 +132,7 @@ class Lore:
     async def settle(self):
         """Wait until every event so far is handled. They share a socket, so a command comes after them."""
         shown = self.stage.shown
-        await self.stage.command("lobby", "prober", f"/{self.app.typed['lore']} help")
+        await self.stage.command("lobby", "prober", f"/{self.app.typed['lore']} help ask")
         await until(lambda: any(each.only_for == "prober" for each in shown) and self.service.idle)
         shown[:] = [each for each in shown if each.only_for != "prober"]
 

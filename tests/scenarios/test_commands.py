@@ -74,7 +74,7 @@ async def test_anyone_can_see_what_lore_knows(lore, stage, claude, run):
     await until(lambda: lore.memory("general").summary())
     claude.answer = citing("we launch on Friday")
     for line, expected in {
-        "/lore help": "`/forget me`",
+        "/lore help": "`/forget`",
         "/lore facts": "no facts",
         "/lore summary": "The launch is near.",
         "/lore status": "I remember 1 message and 0 facts",

@@ -8,7 +8,7 @@ from tests.wire.stage import until
 
 
 async def said(lore, name):
-    return (await lore.command("general", "tom", f"/lore {name}")).text
+    return (await lore.command("general", "root", f"/lore {name}")).text
 
 
 @only_on("slack")

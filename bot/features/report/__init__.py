@@ -4,5 +4,6 @@ from bot.feature import Command, Feature
 from bot.features.report import command, rate
 
 FEATURE = Feature(
-    commands=[Command("report", command.report, takes_words=True, private=True)], buttons={"rate": rate.rate}
+    commands=[Command("report", command.report, takes_words=True, private=True, for_admins=True)],
+    buttons={"rate": rate.rate},
 )
