@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.sets import Labelled, answerable, workspace_of
+from benchmarks.recall import question_of
+from benchmarks.sets import Labelled, answerable
 from bot.context import AppContext
-from memory.search import hybrid as search
-from memory.search import matching, ranking
-from memory.search.matching import Query
-from memory.store.talk import passages
+from memory.prompting.query import query_for
+from memory.search import hybrid, loading, ranking
 
 RIDGE = 0.001  # holds back a weight that only a few questions ask for
 POOL = 1200  # more than a search weighs, so that the fit also sees what is rightly left out
@@ -30,16 +28,18 @@ class Example:
 
 def examples(app: AppContext, questions: list[Labelled]) -> Iterator[Example]:
     for labelled in answerable(questions):
-        channel, text = (
-            workspace_of(app).channel(app.memory.channels.find(labelled.channel)),
-            labelled.question,
-        )
-        with search.loaded(channel) as index:
-            match = matching.match(channel, index, Query(text), partial(channel.embedder.embed_query, text))
-            pool, signals = ranking.weighed(channel.db, index.timeline, match, text, POOL)
-        wanted = [p.id for message in labelled.evidence for p in passages.of_message(channel.db, message)[:1]]
-        evidence = np.isin(index.timeline.id[pool], wanted).astype(float)
-        yield Example(np.column_stack([signals[name] for name in ranking.WEIGHTS]).astype(float), evidence)
+        channels = labelled.scope(app)._channels
+        search = hybrid.matched(channels, query_for(channels, question_of(labelled)))
+        pool, found = ranking.weighed(search, POOL)
+        lines = loading.fetched(channels, search.corpus, pool)
+        wanted = [
+            place
+            for place, line in lines.items()
+            if line.message in labelled.evidence and not line.cut_before
+        ]
+        for signals in found:
+            values = np.column_stack([signals[name] for name in ranking.WEIGHTS]).astype(float)
+            yield Example(values, np.isin(pool, wanted).astype(float))
 
 
 def fitted(sets: Iterable[list[Example]]) -> Array:

@@ -19,11 +19,15 @@ def budget_of(tokens: int, strategy: StrategyName = "full") -> Budget:
     return Budget(tokens, STRATEGIES[strategy], Factors(1, 1))
 
 
+def question_of(labelled: Labelled) -> Question:
+    return Question(labelled.question, ASKER, searches=labelled.searches)
+
+
 def in_prompt(app: AppContext, questions: list[Labelled], budget: Budget) -> float:
     """A request over the budget scores nothing."""
 
     def score(labelled: Labelled) -> float:
-        prompt = app.readable(labelled.channel).prompt(Question(labelled.question, ASKER), budget).prompt
+        prompt = labelled.scope(app).prompt(question_of(labelled), budget).prompt
         sent = {
             line.message for line in prompt.renderer.cited if isinstance(line, Passage) and not line.is_note
         }
@@ -34,7 +38,7 @@ def in_prompt(app: AppContext, questions: list[Labelled], budget: Budget) -> flo
 
 def in_top_ten(app: AppContext, questions: list[Labelled]) -> float:
     return fmean(
-        _share(one, {hit.message for hit in app.readable(one.channel).search(one.question, 10)})
+        _share(one, {hit.passage.message for hit in one.scope(app).search(one.question, 10)})
         for one in answerable(questions)
     )
 

@@ -4,14 +4,16 @@ import hashlib
 import json
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bot.context import AppContext
 from bot.settings import Settings, load_settings
+from memory.api.scope import Scope
 from memory.workspace import Workspace
 
 LORE = Path(sys.executable).with_name("lore")
@@ -19,9 +21,15 @@ LORE = Path(sys.executable).with_name("lore")
 
 @dataclass(frozen=True)
 class Labelled:
-    channel: str
+    channel: str | None  # None asks across all the set's channels
     question: str
     evidence: list[str]
+    searches: tuple[str, ...] = ()  # as a reading would give them
+
+    def scope(self, app: AppContext) -> Scope:
+        if self.channel is None:
+            return app.memory.scope(None, app.memory.channels.all())
+        return app.memory.scope(app.memory.channels.find(self.channel), ())
 
 
 def rows(path: Path) -> list[Any]:
@@ -34,13 +42,28 @@ def write(path: Path, records: Iterable[object]) -> None:
 
 
 def question_files(folder: Path) -> dict[str, list[Labelled]]:
-    """By a name such as "ubuntu" or "ubuntu.zh"."""
-    return {
-        folder.name + path.stem.removeprefix("questions"): [
-            Labelled(row["channel"], row["question"], row["evidence"]) for row in rows(path)
-        ]
-        for path in sorted(folder.glob("questions*.jsonl"))
+    """By a name such as "ubuntu" or "ubuntu.zh", and with "+searches" where the set has rewordings."""
+    searches = {
+        row["question"]: row["searches"] for path in folder.glob("searches.jsonl") for row in rows(path)
     }
+    homes = defaultdict(set)
+    for row in rows(folder / "messages.jsonl"):
+        homes[row["id"]].add(row["channel"])
+    found = {}
+    for path in sorted(folder.glob("questions*.jsonl")):
+        name, asked = folder.name + path.stem.removeprefix("questions"), rows(path)
+        # A set whose evidence lies beyond a question's own channel is a workspace, and names no channel.
+        wide = any(
+            row["channel"] not in homes.get(one, [row["channel"]]) for row in asked for one in row["evidence"]
+        )
+        found[name] = [
+            Labelled(None if wide else row["channel"], row["question"], row["evidence"]) for row in asked
+        ]
+        if searches:
+            found[f"{name}+searches"] = [
+                replace(one, searches=tuple(searches.get(one.question, ()))) for one in found[name]
+            ]
+    return found
 
 
 def answerable(questions: list[Labelled]) -> list[Labelled]:

@@ -31,6 +31,7 @@ ONE_CHANNEL = [100_000]
 THIRTY_CHANNELS = [300_000, 150_000, 100_000, 50_000, 25_000, *[15_000] * 25]
 MANY_CHANNELS = [3_333] * 300
 DEMO_MESSAGES = 10_000
+FEW = 3  # of each slow kind of question
 TURN = 10  # questions for Lore, then for the yardstick, so that both meet the machine in the same state
 LEARNED = Factors(1.1, 1.4)  # about what Claude's bills lead to
 
@@ -43,6 +44,7 @@ class Asking:
     cold_ms: float
     tokens: float
     peak_mb: float
+    others_ms: dict[str, float]  # the median of each other kind of question
 
     def __str__(self) -> str:
         median, p95 = self.median_ms / self.yardstick_ms, self.p95_ms / self.yardstick_ms
@@ -50,6 +52,7 @@ class Asking:
             f"yardstick {self.yardstick_ms:.0f} ms; "
             f"median {self.median_ms:.0f} ms ({median:.2f}×), p95 {self.p95_ms:.0f} ms ({p95:.2f}×), "
             f"first {self.cold_ms:,.0f} ms; {self.tokens:,.0f} tokens; peak memory {self.peak_mb:,.0f} MB"
+            + "".join(f"; {kind} {ms:,.0f} ms" for kind, ms in self.others_ms.items())
         )
 
 
@@ -156,7 +159,7 @@ def _ask(data: Path, questions: Sequence[str], *, across: bool = False) -> Askin
             scope = app.memory.scope(here, others if across else ())
             tokens.append(scope.prompt(question, budget).prompt.tokens)
 
-        for record in others:
+        for record in [] if across else others:
             app.memory.channel(record).search("load", 1)
         for number, text in enumerate(questions):
             if number % TURN == 0:
@@ -165,10 +168,26 @@ def _ask(data: Path, questions: Sequence[str], *, across: bool = False) -> Askin
                 [Message(f"q{number}", recall.ASKER, app.clock(), f"@Lore {text}")]
             )
             times.append(1000 * _seconds(compose, Question(text, recall.ASKER, f"q{number}")))
+        others_ms = {
+            kind: statistics.median(1000 * _seconds(compose, question) for question in asked)
+            for kind, asked in _other_kinds(questions).items()
+        }
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     p95 = statistics.quantiles(times[1:], n=20)[-1]
     median = statistics.median(times[1:])
-    return Asking(statistics.median(plain), median, p95, times[0], statistics.fmean(tokens), peak / 1e6)
+    return Asking(
+        statistics.median(plain), median, p95, times[0], statistics.fmean(tokens), peak / 1e6, others_ms
+    )
+
+
+def _other_kinds(questions: Sequence[str]) -> dict[str, list[Question]]:
+    """Other questions stand in for the rewordings, which is the slow case: they share no terms."""
+    fours = [questions[start : start + 4] for start in range(0, len(questions), 4)]
+    return {
+        "four searches": [Question(own, recall.ASKER, searches=tuple(rest)) for own, *rest in fours],
+        "a broad question": [Question("What were the main topics?", recall.ASKER)] * FEW,
+        "a catch-up": [Question("Catch me up", recall.ASKER, since=crowd.START)] * FEW,
+    }
 
 
 def _seconds(function: Callable[..., object], *arguments: object) -> float:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from memory.index.channel_index import Index
 from memory.index.embedding_queue import Embedder
-from memory.index.sketch import Sketch
 from memory.records import Clock
 from memory.store.database import Database
 from memory.store.marks import Marks
@@ -25,9 +24,8 @@ class Channel:
     marks: Marks
     is_dm: bool = False
     index: Index | None = None  # while it is in use
-    sketch: Sketch | None = None  # while questions are asked across channels
 
     def close(self) -> None:
         with self.db.lock:
-            self.index = self.sketch = None
+            self.index = None
             self.db.close()

@@ -9,6 +9,7 @@ from typing import TypeVar
 from memory.channel import Channel
 from memory.erasure import applying
 from memory.errors import StorageError
+from memory.index.corpus import SearchCache
 from memory.index.embedding_queue import Embedder
 from memory.language.terms import fold
 from memory.records import Clock
@@ -27,7 +28,7 @@ class ChannelSet:
     here: Channel | None  # where the question was asked
     searched: tuple[Channel, ...]
     names: Mapping[int, str] = field(default_factory=dict)  # by number; empty if there is only `here`
-    narrowed: bool = False  # to those that the question names
+    search_cache: SearchCache = field(default_factory=SearchCache)
 
     @classmethod
     def of(cls, channel: Channel) -> "ChannelSet":
@@ -67,7 +68,7 @@ class ChannelSet:
         """Only the channels that the text names, as in "in #design". All of them if it names none."""
         named = {_key(found[0]) for found in self._mentions(text)}
         chosen = tuple(one for one in self.searched if named and _key(self.names[one.number]) in named)
-        return replace(self, searched=chosen, narrowed=True) if chosen else self
+        return replace(self, searched=chosen) if chosen else self
 
     def without_names(self, text: str) -> str:
         """The text less the channels that it names, which say where to look and not what for."""

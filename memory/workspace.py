@@ -26,9 +26,8 @@ from memory.store.workspace.registry import (
 )
 from memory.store.workspace.spending import Spending
 
-# A loaded index holds about 1 KB a message, and takes about 5 s a million to load again.
-IDLE = timedelta(minutes=30)
-SKETCH_IDLE = timedelta(days=3)  # a sketch is small, and should outlast a weekend
+# A loaded index holds about 0.6 KB a message, and takes about 15 s a million to load again.
+IDLE = timedelta(days=3)  # so that it outlasts a weekend
 MAX_LOADED_PASSAGES = 1_000_000
 # Each takes three file descriptors, of which macOS gives a process 256. Opening one again takes 2 ms.
 MAX_OPEN_FILES = 32
@@ -116,22 +115,19 @@ class Workspace:
             self.channels.update(record, enrolment=EnrolmentState.STOPPED)
 
     def release_idle(self) -> None:
-        """Close the channels that have not been searched lately, or less lately than too many others."""
+        """Close the files, and drop each index that was not searched lately, or less lately than too many.
+
+        Channels that were searched together stay together, since the next question is likely to need all.
+        """
         with self._lock:
-            for one in self._opened.values():
-                if (sketch := one.sketch) and self.clock() - sketch.used >= SKETCH_IDLE:
-                    one.sketch = None
-            in_use = [one for one in self._opened.values() if one.index or one.db.last_used]
-        indexes = {one.number: index for one in in_use if (index := one.index)}
-        fresher, kept = 0, set()
-        for number, index in sorted(indexes.items(), key=lambda pair: pair[1].used, reverse=True):
-            if fresher < MAX_LOADED_PASSAGES and self.clock() - index.used < IDLE:
-                kept.add(number)
-            fresher += len(index.timeline)
-        for channel in in_use:
-            if channel.number not in kept:
+            opened = list(self._opened.values())
+        indexes = [(index.used, index.size, one) for one in opened if (index := one.index)]
+        for used, _, channel in indexes:
+            fresher = sum(size for time, size, _ in indexes if time > used)
+            if fresher >= MAX_LOADED_PASSAGES or self.clock() - used >= IDLE:
                 channel.index = None
-                channel.db.close_unless_busy()
+        for channel in opened:
+            channel.db.close_unless_busy()
 
     def close(self) -> None:
         for channel in self._opened.values():

@@ -5,6 +5,7 @@ from memory.api.commitments import Commitments
 from memory.api.live_prompt import LivePrompt
 from memory.api.scope import Scope
 from memory.api.upkeep import ChannelUpkeep
+from memory.channel_set import ChannelSet
 from memory.channel_view import ChannelView, on_channel, on_file
 from memory.forgetting import Forgetting
 from memory.ingest import absence, details, gate
@@ -62,7 +63,6 @@ class ChannelMemory(ChannelView):
     messages = on_file(messages.every)
     facts = on_file(facts.current)
     counts = on_channel(counts.count)
-    search = on_channel(hybrid.messages_for)
 
     # Keeping in step with the platform
     unread_files = on_file(files.unread)
@@ -81,6 +81,10 @@ class ChannelMemory(ChannelView):
 
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
         return self.scope.prompt(question, budget)
+
+    def search(self, text: str, limit: int) -> list[Passage]:
+        """The best passage of each of the best messages."""
+        return hybrid.messages_for(ChannelSet.of(self._channel), text, limit)
 
     def rename(self, author: Author) -> None:
         people.rename(self._channel.db, author, self.clock())

@@ -1,14 +1,15 @@
 """What one question may draw on: the channel where it is asked, and any others that its asker may read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory.api.live_prompt import LivePrompt
 from memory.channel_set import ChannelSet
+from memory.language.cleaning import safe
 from memory.prompting.prompt import Budget
-from memory.search import across
-from memory.search.matching import MAX_QUERY_CHARS, Query
-from memory.search.narrowing import narrowed_query
+from memory.prompting.query import query_for
+from memory.search import hybrid
+from memory.search.query import MAX_QUERY_CHARS, Query, narrowed_query
 from memory.search.question import Question
 from memory.store.derived.facts import Fact
 from memory.store.provenance import Seen
@@ -18,8 +19,6 @@ from memory.thorough import PassPlan
 from memory.workspace import Workspace
 
 __all__ = ["Hit", "Scope", "Seen"]
-
-QUICK_TO_LOAD = 100_000  # passages, whose index takes under a second
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,12 @@ class Scope:
     @property
     def must_load(self) -> bool:
         """Whether a search may take seconds, to read indexes into RAM. This does not block."""
-        channels = self._channels.searched
-        if len(channels) == 1:
-            return not channels[0].index
-        return any(not one.sketch or (one.sketch.size > QUICK_TO_LOAD and not one.index) for one in channels)
+        return not all(channel.index for channel in self._channels.searched)
+
+    def prepare(self, question: Question) -> None:
+        """Search the asker's own words while the question is being read. `prompt` reuses the slow parts."""
+        channels = self._channels.narrowed_by(question.text)
+        hybrid.matched(channels, query_for(channels, replace(question, text=safe(question.text))))
 
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
         return LivePrompt(self._channels, question, budget)
@@ -65,20 +66,20 @@ class Scope:
 
     def search(self, text: str, limit: int) -> list[Hit]:
         """The best passage of each of the best messages."""
-        found = across.messages_for(self._channels, text, limit)
+        found = hybrid.messages_for(self._channels, text, limit)
         return [Hit(self._records[passage.channel], passage) for passage in found]
 
     def pins_about(self, text: str) -> list[tuple[ChannelRecord, Fact]]:
         """The pins that bear on a text, which no search of the messages finds."""
         channels = self._channels
-        found = across.search(
+        found = hybrid.listed(
             channels.narrowed_by(text), Query(channels.without_names(text[:MAX_QUERY_CHARS])), 1
         )
         return [(self._records[fact.channel], fact) for fact in found.facts if fact.pin]
 
     def find(self, text: str, person: str, when: str, limit: int) -> list[Hit]:
         """Search as the model's tool does. Raises `LoreError` for an unknown person or time."""
-        found = across.search(self._channels, narrowed_query(self._channels, text, person, when), limit)
+        found = hybrid.listed(self._channels, narrowed_query(self._channels, text, person, when), limit)
         hits = (hit for hit in found.passages if hit not in found.weak and not hit.is_note)
         return [Hit(self._records[hit.channel], hit) for hit in hits]
 

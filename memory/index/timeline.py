@@ -1,19 +1,26 @@
-"""The shape of a channel's conversation, as arrays: who spoke when, to whom and in which thread. No text."""
+"""The shape of the conversation, as arrays: who spoke when, to whom and in which thread. No text."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.language import names
-from memory.store.database import Database, Ids
+from memory.store.database import Database
 from memory.store.talk import keywords, outline, passages, people
 from memory.store.talk.outline import Outline
+from memory.store.talk.vectors import Floats
 
 Columns = dict[str, NDArray[Any]]
+Places = NDArray[np.signedinteger[Any]]
+Flags = NDArray[np.bool_]
 
 LOAD_BATCH = 20_000
+TOP_SAMPLE = 20  # times as many scores as are wanted
 # After this much quiet, the next message outside a thread starts a new conversation.
 SILENCE = 3 * 3600
 NOBODY, NAMELESS = 0, -1
@@ -30,12 +37,12 @@ SETTLING = (
 
 _COLUMNS = np.dtype(
     [
-        ("id", "i8"),
+        ("id", "i4"),
         ("stream", "i4"),  # 0 for the channel itself, or a thread's code
         ("time", "f8"),
         ("author", "i4"),
         ("addressee", "i4"),
-        ("parent", "i8"),  # the passage that it replies to, its thread's root, a note's source, or 0
+        ("parent", "i4"),  # the passage that it replies to, its thread's root, a note's source, or 0
         ("key", "i8"),  # the hash of its message's id
         ("parent_key", "i8"),
         ("size", "f4"),
@@ -50,47 +57,112 @@ _COLUMNS = np.dtype(
 )
 
 
+@dataclass(frozen=True, eq=False)
 class Timeline:
-    """One row for each passage, by stream and then by time. A row's number is its place."""
+    """One row for each passage, by channel, by stream and then by time. A row's number is its place."""
 
-    def __init__(self) -> None:
-        self._codes: dict[str | None, int] = {None: NOBODY}
-        self._loaded = 0
-        self._roster = ""
-        self._hold(_columns(np.empty(0, _COLUMNS)))
+    id: Places
+    time: NDArray[np.float64]
+    size: Floats  # in bytes
+    trust: Floats
+    author: Places  # these three are codes
+    name: Places  # its author's first name
+    addressee: Places
+    conversation: Places  # these three are places, or -1. A conversation is known by its first
+    parent: Places
+    first_reply: Places
+    question: Flags
+    dated: Flags
+    links: Flags
+    settles: Flags
+    opens: Flags
+    fact: Flags
+    derived: Flags
+
+    @classmethod
+    def joined(cls, parts: Sequence["Timeline"]) -> "Timeline":
+        if len(parts) < 2:
+            return parts[0] if parts else TimelineLoader().timeline
+        columns = {
+            one.name: np.concatenate([getattr(part, one.name) for part in parts]) for one in fields(cls)
+        }
+        sizes = np.array([len(part) for part in parts], np.int32)
+        starts = (sizes.cumsum(dtype=np.int32) - sizes).repeat(sizes)
+        for name in ("conversation", "parent", "first_reply"):
+            np.add(columns[name], starts, out=columns[name], where=columns[name] >= 0)
+        return cls(**columns)
 
     def __len__(self) -> int:
         return len(self.id)
 
-    def code(self, name: str | None) -> int:
-        return self._codes.setdefault(name, len(self._codes))
+    @cached_property
+    def replies(self) -> Places:
+        return np.flatnonzero(self.parent >= 0)
 
-    def places(self, ids: Ids) -> NDArray[np.intp]:
-        """The place of each passage, or -1 for one that is gone or newer than the timeline."""
-        return self._places[np.minimum(ids, len(self._places) - 1)]
+    @cached_property
+    def roots(self) -> Places:
+        return np.flatnonzero(self.first_reply >= 0)
 
-    def known_places(self, ids: Ids) -> NDArray[np.intp]:
-        places = self.places(ids)
-        return places[places >= 0]
+    @cached_property
+    def citing(self) -> Places:
+        """The notes and facts that have a source."""
+        return self.replies[self.derived[self.replies]]
+
+    @cached_property
+    def typical_size(self) -> float:
+        return float(self.size.mean()) if len(self) else 1.0
+
+    @cached_property
+    def newest(self) -> float:
+        return float(self.time.max(initial=0))
+
+
+def code(name: str | None) -> int:
+    """A number for an author's id or a name, which is the same in every channel."""
+    return NOBODY if name is None else 1 + hash(name) % (2**31 - 1)
+
+
+def places_of(ids: Places, places: Places) -> Places:
+    """The place of each passage, or -1 for one that is gone or newer than the timeline."""
+    return places.take(ids, mode="clip")
+
+
+def top(scores: Floats, limit: int) -> Places:
+    """Where the highest scores above 0 are, in no order."""
+    # The best of a sample give a floor, which spares sorting a million scores.
+    sample = scores[:: max(1, len(scores) // (TOP_SAMPLE * limit))]
+    floor = np.sort(sample)[-limit] if len(sample) > limit else 0
+    places = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    return places if len(places) <= limit else places[np.argpartition(-scores[places], limit)[:limit]]
+
+
+class TimelineLoader:
+    """Keeps one channel's timeline up to date. Each change makes a new one, so a search needs no lock."""
+
+    def __init__(self) -> None:
+        self.last = 0  # the highest id that was loaded
+        self._streams: dict[str | None, int] = {None: 0}
+        self._roster = "{}"
+        self._hold(_columns(np.empty(0, _COLUMNS)))
 
     def extend(self, db: Database) -> None:
-        batches, loaded = [], self._loaded
-        while rows := outline.after(db, loaded, LOAD_BATCH):
+        batches, last, columns = [], self.last, self._columns
+        while rows := outline.after(db, last, LOAD_BATCH):
             batches.append(np.array([self._row(row) for row in rows], _COLUMNS))
-            loaded = rows[-1].id
+            last = rows[-1].id
         if batches:
             new = _columns(np.concatenate(batches))
             if (trusted := new["trust"] == 1).any():  # often there is only the question itself
-                settling = keywords.holding_any(db, SETTLING, self._loaded)
-                new["settles"] = trusted & np.isin(new["id"], settling)
-            self._loaded = loaded
-            self._insert(new)
-        self._name(people.roster(db))
+                new["settles"] = trusted & np.isin(new["id"], keywords.holding_any(db, SETTLING, self.last))
+            columns = _merged(columns, new)
+        if (roster := people.roster(db)) != self._roster or batches:
+            self.last, self._roster = last, roster
+            self._hold(columns)
 
-    def prune(self, db: Database) -> Ids:
+    def prune(self, db: Database) -> Places:
         """Drop the passages that have been deleted, and return their ids."""
-        alive = np.isin(self.id, passages.all_ids(db))
-        gone = self.id[~alive]
+        alive = np.isin(self.timeline.id, passages.all_ids(db))
+        gone = self.timeline.id[~alive]
         self._hold({name: column[alive] for name, column in self._columns.items()})
         return gone
 
@@ -99,10 +171,10 @@ class Timeline:
         asks = spoken and passage.asks_lore and passage.question
         return (
             passage.id,
-            self.code(passage.thread) if spoken else ALONE,
+            self._streams.setdefault(passage.thread, len(self._streams)) if spoken else ALONE,
             passage.time,
-            self.code(passage.author),
-            self.code(passage.addressee),
+            code(passage.author),
+            code(passage.addressee),
             passage.parent or 0,
             hash(passage.message) if spoken else 0,
             hash(passage.parent_message) if passage.parent_message else 0,
@@ -116,52 +188,45 @@ class Timeline:
             False,  # the keyword index knows
         )
 
-    def _name(self, roster: str) -> None:
-        """Code each author's first name as addressees are coded. Apart from the rows, since it can change."""
-        if roster != self._roster:
-            named = {
-                self.code(who): self.code(names.first_name(name)) for who, name in json.loads(roster).items()
-            }
-            self._roster, self._names = roster, np.full(len(self._codes) + 1, NAMELESS, np.int32)
-            self._names[list(named)] = list(named.values())
-        self.name = self._names.take(self.author, mode="clip")
-
-    def _insert(self, new: Columns) -> None:
-        """Merge new rows into place.
-
-        Every question brings a row, so those already held are not sorted again.
-        """
-        old = self._columns
-        _adopt(old, new)
-        order = np.argsort(_order(new), kind="stable")
-        places = np.searchsorted(_order(old), _order(new)[order], side="right")
-        self._hold({name: np.insert(old[name], places, new[name][order]) for name in old})
-
     def _hold(self, columns: Columns) -> None:
         self._columns = columns
-        self.id, self.time, self.size = columns["id"], columns["time"], columns["size"]
-        self.author, self.addressee, self.trust = columns["author"], columns["addressee"], columns["trust"]
-        self.question, self.dated, self.fact = columns["question"], columns["dated"], columns["fact"]
-        self.links, self.settles, self.derived = columns["links"], columns["settles"], columns["derived"]
-        self._places = np.full(self._loaded + 2, -1, np.intp)
-        self._places[self.id] = np.arange(len(self))
-        self.parent = self.places(columns["parent"])
-        self.citing = np.flatnonzero(self.derived & (self.parent >= 0))  # the notes and facts with a source
-        self.noted = np.zeros(len(self), np.bool_)
-        self.noted[self.parent[self.citing]] = True
-        self.typical_size = float(self.size.mean()) if len(self) else 1.0
-        self._divide(columns["stream"])
+        self.places: Places = np.full(self.last + 2, -1, np.int32)  # by id
+        self.places[columns["id"]] = np.arange(len(columns["id"]))
+        parent = places_of(columns["parent"], self.places)
+        found = columns | _conversations(columns["stream"], columns["time"], parent)
+        found |= {"parent": parent, "name": _first_names(self._roster, columns["author"])}
+        self.timeline = Timeline(**{one.name: found[one.name] for one in fields(Timeline)})
 
-    def _divide(self, stream: NDArray[np.int32]) -> None:
-        """Find the conversations: a thread is one, and the channel's own talk has one after each silence."""
-        quiet, begins = np.ones(len(self), np.bool_), stream != ALONE
-        quiet[1:], begins[1:] = np.diff(self.time) > SILENCE, stream[1:] != stream[:-1]
-        breaks = (quiet & (stream == 0)) | (stream == ALONE) | begins
-        self.conversation = np.cumsum(breaks, dtype=np.int32)
-        firsts = np.flatnonzero(begins & (stream > 0) & (self.parent >= 0))
-        self.first_reply = np.full(len(self), -1, np.int32)
-        self.first_reply[self.parent[firsts]] = firsts
-        self.opens = np.where(begins, stream == 0, quiet & (stream != ALONE)) | (self.first_reply >= 0)
+
+def _first_names(roster: str, authors: Places) -> Places:
+    """Each row's author's first name, coded as addressees are. Apart from the rows, since it can change."""
+    named = [(code(who), code(names.first_name(name))) for who, name in json.loads(roster).items()]
+    known, firsts = np.array(sorted([(NOBODY, NAMELESS), *named]), np.int32).T
+    at = known.searchsorted(authors).clip(max=len(known) - 1)
+    return np.where(known[at] == authors, firsts[at], np.int32(NAMELESS))
+
+
+def _conversations(stream: Places, time: NDArray[np.float64], parent: Places) -> Columns:
+    """A thread is one conversation, and the channel's own talk has one after each silence."""
+    quiet, begins = np.ones(len(stream), np.bool_), stream != ALONE
+    quiet[1:], begins[1:] = np.diff(time) > SILENCE, stream[1:] != stream[:-1]
+    breaks = (quiet & (stream == 0)) | (stream == ALONE) | begins
+    firsts = np.flatnonzero(begins & (stream > 0) & (parent >= 0))
+    first_reply = np.full(len(stream), -1, np.int32)
+    first_reply[parent[firsts]] = firsts
+    return {
+        "conversation": np.maximum.accumulate(np.arange(len(stream), dtype=np.int32) * breaks),
+        "first_reply": first_reply,
+        "opens": np.where(begins, stream == 0, quiet & (stream != ALONE)) | (first_reply >= 0),
+    }
+
+
+def _merged(old: Columns, new: Columns) -> Columns:
+    """Every question brings a row, so those already held are not sorted again."""
+    _adopt(old, new)
+    order = np.argsort(_order(new), kind="stable")
+    places = np.searchsorted(_order(old), _order(new)[order], side="right")
+    return {name: np.insert(old[name], places, new[name][order]) for name in old}
 
 
 def _columns(rows: NDArray[np.void]) -> Columns:

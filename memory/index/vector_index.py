@@ -1,74 +1,74 @@
-"""Nearest neighbours: a FAISS index in RAM, which scans all of a channel's vectors."""
+"""A channel's vectors in RAM: a bit a dimension to propose neighbours, and a byte to measure them."""
 
 import faiss
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.store.database import Database, Ids
 from memory.store.talk import vectors
 from memory.store.talk.vectors import Floats
 
 LOAD_BATCH = 8192
-# Enough vectors to fix a channel's mean.
-MEAN_SAMPLE = 4096
-# The mean of a handful of vectors is mostly those vectors, so it is shrunk as if this many were zero.
-MEAN_PRIOR = 4
-# The mean is taken anew once the channel has grown by this factor.
-REGROWTH = 1.5
+MEAN_SAMPLE = 4096  # enough vectors to fix a channel's mean
+REGROWTH = 1.5  # the mean is taken anew once the channel has grown by this factor
 BYTE_RANGE = 127
+LEAST_RANGE = 0.1  # that a byte covers, since a channel's first few vectors may be nearly alike
 
 
 class VectorIndex:
-    """A channel's vectors less their mean, which is what all its messages have in common.
-
-    Rounded to a byte a dimension, they are scanned three times as fast as float16, in half the memory.
-    """
+    """The vectors less the channel's mean. Rows are only added, so a search needs no lock."""
 
     @classmethod
     def of(cls, db: Database) -> "VectorIndex | None":
-        sample = vectors.sample(db, MEAN_SAMPLE)
-        return None if sample is None else cls(db, sample)
+        if (sample := vectors.sample(db, MEAN_SAMPLE)) is None:
+            return None
+        index = cls(sample, room=int(vectors.count(db) * REGROWTH))
+        return index if index.extend(db) else cls.of(db)
 
-    def __init__(self, db: Database, sample: Floats) -> None:
-        self._mean = sample.sum(axis=0) / (len(sample) + MEAN_PRIOR)
-        self._scale = BYTE_RANGE / float(np.abs(self._centred(sample)).max())
-        signed_bytes = faiss.ScalarQuantizer.QT_8bit_direct_signed
-        codes = faiss.IndexScalarQuantizer(len(self._mean), signed_bytes, faiss.METRIC_INNER_PRODUCT)
-        self._index = faiss.IndexIDMap(codes)
-        self._loaded = 0
-        self.extend(db)
-        self._built_with = self._index.ntotal
+    def __init__(self, sample: Floats, room: int) -> None:
+        self.mean: Floats = sample.mean(axis=0)
+        self.count = self._loaded = 0
+        self._spread = float(np.linalg.norm(sample - self.mean, axis=1).mean())
+        self._step = max(LEAST_RANGE, float(np.abs(sample - self.mean).max())) / BYTE_RANGE
+        self._ids = np.empty(room, np.int64)
+        self._bytes = np.empty((room, len(self.mean)), np.int8)
+        self._signs = np.empty((room, len(signs(self.mean))), np.uint8)
 
     @property
-    def outgrown(self) -> bool:
-        return bool(self._index.ntotal > self._built_with * REGROWTH)
+    def ids(self) -> Ids:
+        """Each row's passage."""
+        return self._ids[: self.count]
 
-    def extend(self, db: Database) -> None:
+    def extend(self, db: Database) -> bool:
+        """Add the new vectors. False if it has no room for them."""
         while batch := vectors.after(db, self._loaded, LOAD_BATCH):
-            self._index.add_with_ids(self._rounded(batch.vectors), batch.passages)
-            self._loaded = batch.last
+            rows = slice(self.count, self.count + len(batch.passages))
+            if rows.stop > len(self._ids):
+                return False
+            centred = batch.vectors - self.mean
+            self._ids[rows], self._signs[rows] = batch.passages, signs(centred)
+            self._bytes[rows] = np.rint(centred / self._step).clip(-BYTE_RANGE, BYTE_RANGE)
+            self.count, self._loaded = rows.stop, batch.last
+        return True
 
-    def remove(self, ids: Ids) -> None:
-        self._index.remove_ids(faiss.IDSelectorBatch(ids))
+    def blank(self, ids: Ids) -> None:
+        rows = np.flatnonzero(np.isin(self.ids, ids))
+        self._bytes[rows] = self._signs[rows] = 0
 
-    def nearest(self, vector: Floats, limit: int, among: Ids | None = None) -> tuple[Ids, Floats]:
-        """Passages and their cosines, best first."""
-        selector = None if among is None else faiss.IDSelectorBatch(among)  # must outlive the search
-        parameters = faiss.SearchParameters()
-        parameters.sel = selector
-        scores, ids = self._index.search(self._rounded(vector[None]), limit, params=parameters)
-        return ids[ids >= 0], scores[ids >= 0] / self._scale**2
+    def vectors(self, rows: Ids) -> Floats:
+        return self._bytes[rows] * np.float32(self._step) + self.mean
 
-    def _centred(self, rows: Floats) -> Floats:
-        _one_thread()
-        centred: Floats = rows - self._mean
-        faiss.normalize_L2(centred)
-        return centred
-
-    def _rounded(self, rows: Floats) -> Floats:
-        rounded: Floats = np.rint(self._centred(rows) * self._scale).clip(-BYTE_RANGE, BYTE_RANGE)
-        return rounded
+    def rough_products(self, direction: Floats, its_signs: NDArray[np.uint8]) -> Floats:
+        """About each row's product with a unit vector, going by the angle that their signs suggest."""
+        differing = np.empty(self.count, np.int32)
+        wanted, held, found = map(faiss.swig_ptr, (its_signs, self._signs, differing))
+        faiss.hammings(wanted, held, 1, len(differing), len(its_signs), found)
+        per_bit = np.pi * self._spread / len(direction)
+        products = differing.astype(np.float32)
+        products *= -per_bit
+        products += per_bit * len(direction) / 2 + float(self.mean @ direction)
+        return products
 
 
-def _one_thread() -> None:
-    """Keep FAISS to the calling thread, since on a busy machine OpenMP's threads wait for each other."""
-    faiss.omp_set_num_threads(1)
+def signs(centred: Floats) -> NDArray[np.uint8]:
+    return np.packbits(centred > 0, axis=-1)

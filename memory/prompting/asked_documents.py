@@ -12,8 +12,8 @@ from memory.language.quoting import quoted
 from memory.prompting import texts
 from memory.prompting.focus import Coverage, Focus
 from memory.prompting.packing import Packer
-from memory.search.across import Results
-from memory.search.matching import MAX_QUERY_CHARS
+from memory.search.hybrid import Results
+from memory.search.query import MAX_QUERY_CHARS
 from memory.search.question import Question
 from memory.store import provenance
 from memory.store.provenance import Seen
@@ -120,11 +120,11 @@ def _named_files(channels: ChannelSet, question: Question) -> list[tuple[Channel
 
 
 def _may_hold_file_named_in(channel: Channel, typed: str) -> bool:
-    """Judged by its sketch where that is current, since opening hundreds of channels takes a second."""
-    sketch = channel.sketch
-    if not (sketch and sketch.is_current(channel.db, with_vectors=False)):
+    """Judged by its index where that is current, since opening hundreds of channels takes a second."""
+    index = channel.index
+    if not (index and index.is_current(channel.db)):
         return True
-    return any(suffix in typed for suffix in sketch.file_suffixes)
+    return any(suffix in typed for suffix in index.file_suffixes)
 
 
 def _files_pointed_at(channels: ChannelSet, question: Question) -> list[tuple[Channel, StoredFile]]:

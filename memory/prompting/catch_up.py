@@ -3,12 +3,13 @@
 from datetime import datetime
 
 from memory.channel_set import ChannelSet
+from memory.language import terms
 from memory.prompting import importance
 from memory.records import Author
 from memory.store.database import Database
 from memory.store.derived import commitments, facts
 from memory.store.derived.facts import Fact
-from memory.store.talk import passages
+from memory.store.talk import conversations, passages
 from memory.store.talk.passages import Kind, Passage
 
 NOTES = 600  # the newest; it bounds the work, however much was said
@@ -45,11 +46,20 @@ def _ranked(db: Database, asker: Author, since: datetime) -> list[Passage]:
         list(dict.fromkeys([*said, *importance.decisions(db, since.timestamp())]))
     )
     ranked = passages.in_turn(concerns, _commitments(db, asker), notes, passages.distinct(talk))
-    # "Agreed" tells nobody what was agreed.
-    explained = [
-        one for best in ranked[:EXPLAINED] for one in (best, *_lead_up(db, best)) if one.time >= since
-    ]
-    return list(dict.fromkeys([*explained, *ranked]))
+    # "Agreed" tells nobody what was agreed, and least of all if that was asked before they left.
+    parents = _parents(db, ranked)
+    explained = []
+    for place, line in enumerate(ranked):
+        explained += [line, *parents.get(line.parent, ())]
+        if place < EXPLAINED and not line.is_note:
+            explained += _lead_up(db, line, since)
+    return list(dict.fromkeys(explained))
+
+
+def _parents(db: Database, lines: list[Passage]) -> dict[str | None, list[Passage]]:
+    """The opening of each message that these lines reply to, by its id."""
+    parents = {line.parent for line in lines if line.parent and not line.is_note}
+    return {parent: passages.of_message(db, parent)[:1] for parent in parents}
 
 
 def _commitments(db: Database, asker: Author) -> list[Passage]:
@@ -57,7 +67,12 @@ def _commitments(db: Database, asker: Author) -> list[Passage]:
     return sorted(commitments.open_passages(db, COMMITMENTS), key=lambda note: note.author.id != asker.id)
 
 
-def _lead_up(db: Database, passage: Passage) -> list[Passage]:
-    if passage.is_note or not (passage.parent or importance.decides(passage)):
-        return []
-    return [near for near in passages.around(db, passage, 1) if near.order < passage.order]
+def _lead_up(db: Database, line: Passage, since: datetime) -> list[Passage]:
+    """The line before, if this one responds to it. Outside threads, an older line must be a question."""
+
+    def responds_to(before: Passage) -> bool:
+        if before.time < since:
+            return bool(line.thread) or (terms.is_question(before.text) and not before.asks_lore)
+        return bool(line.parent) or importance.decides(line)
+
+    return list(filter(responds_to, conversations.before(db, line, 1)))

@@ -3,7 +3,6 @@
 import json
 import math
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 from memory.channel_set import ChannelSet
@@ -20,9 +19,8 @@ from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.tools import tool_definitions
 from memory.records import Picture, Role
-from memory.search import across
-from memory.search.across import Results
-from memory.search.matching import Embedding
+from memory.search import hybrid, loading
+from memory.search.hybrid import SHORT_LINE, Results
 from memory.search.question import Question
 from memory.store import provenance
 from memory.store.derived import facts, summary
@@ -36,7 +34,6 @@ ENVELOPE = 12  # tokens for roles and the seams between blocks
 ASKER_TOKENS = 20  # so that no name can crowd out its question
 MAX_KEY_FACTS = 100  # more than their cap holds at any usual budget
 MAX_FILE_NAME = 80
-SHORT_LINE = 17  # tokens; enough hits are fetched to fill the room with such lines
 QUOTES = 5
 COVERAGE_SHARE = 0.05  # of what is left; in a tight budget a line of talk is worth more
 REMARK_SLACK = 10  # tokens, since a remark is counted before its figures are known
@@ -117,10 +114,6 @@ class _Draft:
         self.channels, self.question, self.factors = channels, question, budget.factors
         self.here = here = channels.here
         self.strategy = strategy = budget.strategy
-        searches = strategy.recall and not question.since
-        embedding = across.begin_embedding(
-            channels, channels.without_names(question.text) if searches else ""
-        )
         self.tools, self.instructions, self.fixed = _fixed_part(
             budget, dm=question.dm, alone=bool(channels.alone)
         )
@@ -140,7 +133,7 @@ class _Draft:
         self.asked = self._clipped(QUESTION, question.text or "(only a mention)", self._frame())
         talk = recent.gather(None if question.digest else here, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
-        self.found = self._search(talk, embedding)
+        self.found = self._search(talk)
         self.asked = self._coverage() + self.asked
         self.bearing = self._facts(BEARING, self.found.facts)
         self.focus = focus = focus_of(channels, question, strategy, self.left, len(self.pictures))
@@ -149,8 +142,11 @@ class _Draft:
         self.focused = self._focused()
         self.earlier = self._earlier()
         self.recent = self._recent(list(filter(focus.admits, talk.ranked)))
-        shown, recalled = set(self.recent), dict.fromkeys([*self.found.passages, *focus.further()])
-        unseen = [passage for passage in recalled if passage not in shown and focus.admits(passage)]
+        shown, recalled = (
+            {one.key for one in self.recent},
+            dict.fromkeys([*self.found.passages, *focus.further()]),
+        )
+        unseen = [passage for passage in recalled if passage.key not in shown and focus.admits(passage)]
         self.recall = self.packer.talk(unseen, self._open(RECALL, len(unseen)))
 
     def written(self) -> Prompt:
@@ -275,13 +271,9 @@ class _Draft:
         return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
 
     def _coverage(self) -> str:
-        """Which dates memory covers, in the channels that are drawn on, if there is room to say so."""
-        drawn_on = {passage.channel for passage in self.found.passages}
-        among = self.channels.searched if self.channels.alone else self.channels.numbered(drawn_on)
-        ends = self.channels.read(lambda one: passages.covered(one.db), among).values()
-        times = [time.astimezone(self.packer.renderer.now.tzinfo) for time in chain(*ends)]
-        whose = "Memory" if self.channels.alone else "Memory of these channels"
-        line = f"{whose} covers {min(times).date()} to {max(times).date()}.\n" if times else ""
+        """Which dates memory covers, if there is room to say so."""
+        times = [time.astimezone(self.packer.renderer.now.tzinfo) for time in loading.covered(self.channels)]
+        line = f"Memory covers {min(times).date()} to {max(times).date()}.\n" if times else ""
         if (cost := self.factors.count(line)) > self.left * COVERAGE_SHARE:
             return ""
         self.left -= cost
@@ -304,18 +296,17 @@ class _Draft:
                 self.left -= cost
         return chosen
 
-    def _search(self, talk: recent.Recent, embedding: Embedding) -> Results:
+    def _search(self, talk: recent.Recent) -> Results:
         channels, question = self.channels, self.question
-        limit = 1 + max(0, int(self.left / self.factors.other / SHORT_LINE))
+        room = self.left / self.factors.other
         if question.since:
             new_facts = catch_up.new_facts(channels, question.since) if question.digest else []
             return Results(catch_up.gather(channels, question.asker, question.since), new_facts)
         match self.strategy.recall:
             case "hybrid":
-                query = follow_up.query_for(channels, question, talk)
-                return across.search(channels, query, limit, per_token=True, begun=embedding)
+                return hybrid.recalled(channels, follow_up.query_for(channels, question, talk), room)
             case "nearest":
-                return across.nearest(channels, question, limit, embedding)
+                return hybrid.nearest(channels, follow_up.query_for(channels, question), room)
             case None:
                 return Results([])
 

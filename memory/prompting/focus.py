@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memory.prompting.packing import Packer
-from memory.search.across import Results
+from memory.search.hybrid import Results
 from memory.store.provenance import Seen
 from memory.store.talk.passages import Passage
 

@@ -7,8 +7,8 @@ from memory.channel_set import ChannelSet
 from memory.prompting import texts
 from memory.prompting.focus import Coverage, Focus
 from memory.prompting.packing import Packer
-from memory.search.across import Results
 from memory.search.findings import Finding, Findings
+from memory.search.hybrid import Results
 from memory.store.talk import passages
 from memory.store.talk.passages import Passage
 

@@ -40,7 +40,8 @@ class PromptRenderer:
         channels = ChannelSet.of(about) if isinstance(about, Channel) else about
         self.now = channels.clock()
         self.cited: list[Passage | Fact] = []  # number 1 comes first
-        self._numbers: dict[Passage | Fact, int] = {}
+        self._numbers: dict[tuple[int, int] | Fact, int] = {}
+        self._written: set[Passage | Fact] = set()
         self._by_message: dict[tuple[int, str | None], int] = {}
         self._by_thread: dict[ThreadKey, int] = {}
         self._titled: set[ThreadKey] = set()
@@ -68,13 +69,17 @@ class PromptRenderer:
         return Source(item.author.name, time, item.message, item.url, channel, within or None)
 
     def has(self, item: Passage | Fact) -> bool:
-        return item in self._numbers
+        """Whether it was written as it is here, and not only in part."""
+        return item in self._written
 
     def number(self, item: Passage | Fact) -> int:
-        if item not in self._numbers:
+        """A passage keeps its number, however much of it is shown."""
+        key = item.key if isinstance(item, Passage) else item
+        if key not in self._numbers:
             self.cited.append(item)
-            self._numbers[item] = len(self.cited)
-        return self._numbers[item]
+            self._numbers[key] = len(self.cited)
+        self._written.add(item)
+        return self._numbers[key]
 
     def facts(self, facts: Iterable[Fact]) -> str:
         return "".join(self.fact_line(fact, self.number(fact)) for fact in facts)
@@ -134,9 +139,10 @@ class PromptRenderer:
         if passage.file_name:
             about = [f"file {_plain(passage.file_name)}", passage.place and _plain(passage.place)]
         else:
-            about = [f"re {parent}" if parent else None, _reactions(passage) if reactions else None]
+            tie = "thread of" if passage.parent == passage.thread else "re"
+            about = [f"{tie} {parent}" if parent else None, _reactions(passage) if reactions else None]
         label = f" ({', '.join(filter(None, about))})" if any(about) else ""
-        return f"[{number}] {self.name(passage.author)}{label}: {quoted(passage.text)}\n"
+        return f"[{number}] {self.name(passage.author)}{label}: {quoted(_with_cuts_marked(passage))}\n"
 
     def title_line(self, title: str) -> str:
         return f"(thread {_plain(title)})\n"
@@ -191,6 +197,13 @@ def _follows(passage: Passage, last: Passage) -> bool:
     if passage.seq == last.seq:
         return passage.kind is not last.kind or passage.id == last.id + 1
     return passage.previous == last.seq if passage.previous else passage.thread == last.message
+
+
+def _with_cuts_marked(passage: Passage) -> str:
+    text, spoken = passage.text, passage.kind is Kind.MESSAGE
+    before = spoken and passage.cut_before and not text.startswith("…")
+    after = spoken and passage.cut_after and not text.endswith("…")
+    return f"{'…' * before}{text}{'…' * after}"
 
 
 def _reactions(passage: Passage) -> str:

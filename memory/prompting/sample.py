@@ -10,7 +10,7 @@ from memory.language.intents import is_broad, own_words
 from memory.language.periods import Period, periods_in
 from memory.prompting import texts
 from memory.prompting.focus import Coverage, Focus
-from memory.search.matching import MAX_QUERY_CHARS
+from memory.search.query import MAX_QUERY_CHARS
 from memory.search.question import Question
 from memory.store.talk import passages, ranges
 from memory.store.talk.passages import Passage

@@ -3,18 +3,21 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory.channel_set import ChannelSet
 from memory.errors import LoreError, StorageError
+from memory.language import terms
 from memory.language.quoting import quoted
 from memory.language.tokens import Factors
 from memory.prompting import texts
 from memory.prompting.packing import Packer
+from memory.prompting.query import own_passages
 from memory.prompting.read_tool import stretch_around
 from memory.prompting.renderer import PromptRenderer
-from memory.search import across
-from memory.search.narrowing import narrowed_query
+from memory.search import hybrid
+from memory.search.hybrid import Results
+from memory.search.query import Query, narrowed_query
 from memory.search.question import Question
 from memory.store.talk.passages import Passage
 
@@ -25,10 +28,11 @@ SMALLEST_RESULT = 200  # holds the frame and any mistake's explanation
 FRAME = 30  # tokens around a result
 FACTS_SHARE = 0.25  # of a result
 HITS = 60
-NEAR_MISSES = 8  # the most that are offered where nothing holds the words
+NEAR_MISSES = 8  # the most that are offered where a word occurs nowhere
 MAX_SHOWN_NUMBERS = 12
 CALL_TOKENS = 40  # of a call, as its result repeats it
-REMARKS = 45  # tokens for what a search says about its results
+MORE_TOKENS = 22  # for saying how many more match
+ABSENT_TOKENS = 30  # for the words that occur nowhere
 
 
 @dataclass(frozen=True)
@@ -91,27 +95,34 @@ class ToolRunner:
         query = narrowed_query(
             self._channels, *(str(arguments.get(name) or "") for name in ("query", "person", "when"))
         )
+        query = replace(query, without=own_passages(self._channels, self._question))
         renderer, packer = self._renderer, Packer(self._renderer, self._factors)
-        found = across.search(self._channels, query, HITS + len(renderer.cited))
-        asked = [hit for hit in found.passages if self._is_the_question(hit)]
-        hits = [hit for hit in found.passages if hit not in found.weak and hit not in asked]
-        unmatched = bool(query.wording.strip()) and found.matches <= len(asked)
+        found = hybrid.listed(self._channels, query, HITS + len(renderer.cited))
+        hits, lacking = _without_padding(found), self._lacking(query, found)
         shown = [renderer.number(hit) for hit in hits if renderer.has(hit)][:MAX_SHOWN_NUMBERS]
-        new = [hit for hit in hits if not renderer.has(hit)][: NEAR_MISSES if unmatched else None]
-        room -= REMARKS + self._factors.count(str(shown))
+        new = [hit for hit in hits if not renderer.has(hit)][: NEAR_MISSES if lacking else None]
+        remarks = lacking + (f"Already shown: lines {', '.join(map(str, shown))}.\n" if shown else "")
+        room -= MORE_TOKENS + self._factors.count(remarks)
         lines = renderer.facts(
             packer.facts([one for one in found.facts if not renderer.has(one)], room * FACTS_SHARE)
         )
         lines += renderer.talk(packer.talk(new, room - self._factors.count(lines)))
-        more = max(found.matches - len(asked), len(hits)) - sum(map(renderer.has, hits))
-        remarks = [
-            "No message holds all these words." + " The closest follow." * bool(lines) if unmatched else "",
-            f"Already shown: lines {', '.join(map(str, shown))}." if shown else "",
-            f"About {more} more match. Repeat the call for the next, or narrow it."
-            if more > 0 and not unmatched
-            else "",
-        ]
-        return "".join(f"{remark}\n" for remark in remarks if remark) + lines or "Nothing was found."
+        if (more := found.matches - sum(map(renderer.has, found.exact))) > 0:
+            remarks += f"{more} more match in full. Repeat the call for the next, or narrow it.\n"
+        return remarks + lines or "Nothing was found."
+
+    def _lacking(self, query: Query, found: Results) -> str:
+        """The remark on a phrase, or on words, that no message holds."""
+        nobody = f"No message{' by that person' * bool(query.only_by)}{' of that time' * bool(query.only_in)}"
+        if query.phrase and not found.matches:
+            return f"{nobody} holds that phrase.\n"
+        words = (
+            word
+            for word in query.text.split()
+            if (own := terms.query_terms(word)) and found.absent.issuperset(own)
+        )
+        absent = self._factors.clip(quoted(", ".join(words)), ABSENT_TOKENS)
+        return absent and f"{nobody} holds: {absent}\n"
 
     def _read(self, arguments: Mapping[str, object], room: float) -> str:
         line, cited = str(arguments.get("line")), self._renderer.cited
@@ -124,7 +135,14 @@ class ToolRunner:
         )
         return read.get(item.channel, "That channel cannot be read now.")
 
-    def _is_the_question(self, passage: Passage) -> bool:
-        here = self._channels.here
-        asked = here and (here.number, self._question.message)
-        return (passage.channel, passage.message) == asked and not passage.file_name
+
+def _without_padding(found: Results) -> list[Passage]:
+    """The hits that match by themselves, and the replies to the questions among those."""
+    hits = [hit for hit in found.passages if hit not in found.weak]
+    asking = [hit for hit in hits if hit not in found.beside and terms.is_question(hit.text)]
+    return [hit for hit in hits if hit not in found.beside or any(_answers(hit, one) for one in asking)]
+
+
+def _answers(reply: Passage, question: Passage) -> bool:
+    follows = reply.previous == question.seq or reply.parent == question.message
+    return follows and reply.channel == question.channel

@@ -1,31 +1,24 @@
-"""Searching a channel: match, rank, then read the hits from SQLite, which has the last word."""
+"""Searching one channel or many: match, rank, then read the hits from SQLite, which has the last word."""
 
-import logging
 from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
 
-from memory.channel import Channel
-from memory.errors import LoreError
-from memory.index.channel_index import Index
-from memory.index.embedding_queue import Embedder, made_by
+from memory.channel_set import ChannelSet
+from memory.index.timeline import Flags, Places, top
 from memory.language import terms
-from memory.search import matching, ranking
-from memory.search.excerpts import excerpt
-from memory.search.matching import CONTEXT_WEIGHT, MAX_QUERY_CHARS, Embedding, Flags, Match, Places, Query
-from memory.search.question import Question
+from memory.search import loading, matching, ranking
+from memory.search.excerpts import LONG, excerpt
+from memory.search.query import MAX_QUERY_CHARS, Query
+from memory.search.signals import Search
+from memory.search.steering import steering
 from memory.store.derived import commitments, facts
 from memory.store.derived.facts import Fact
-from memory.store.talk import passages
 from memory.store.talk.passages import Passage
 from memory.store.talk.vectors import Floats
-
-log = logging.getLogger(__name__)
 
 MAX_FACTS = 6  # at the prompt's end, where more would dilute each other
 FACT_HITS = 18  # several may be earlier values of one fact
@@ -34,162 +27,176 @@ PASSAGES_PER_MESSAGE = 4  # so that a long file is recalled by the passage, and 
 COPIES = 3  # of one text, such as a daily alert
 SHORT = 20  # "yes" is a different answer each time
 LINE_OVERHEAD = 25  # a line's number and author cost about as much as this many bytes of text
+TOKEN_BYTES = 4.5  # at most, in ordinary talk
+SHORT_LINE = 17  # tokens; enough hits are ranked to fill a prompt with such lines
 SURELY_SHOWN = 40  # so many of the best hits fit any usual budget
 WEAK = 3.0  # in log-odds below the best
+NEAR = 0.6  # of the best match in meaning
 
 
 @dataclass(frozen=True)
-class Found:
+class Results:
     passages: list[Passage]  # best first
     facts: list[Fact] = field(default_factory=list)
-    weak: frozenset[int] = frozenset()  # ids of padding, which may fill a prompt but is no result
-    worth: dict[int, float] = field(default_factory=dict)  # by id: the log-odds that give the order
-    matches: int = 0  # how many passages hold the phrase or else every term, whether listed or not
+    weak: frozenset[Passage] = frozenset()  # padding, which may fill a prompt but is no result
+    beside: frozenset[Passage] = frozenset()  # found only for standing near a match
+    exact: frozenset[Passage] = frozenset()  # those that hold the phrase, or else every term
+    matches: int = 0  # how many such there are, whether listed or not
+    absent: frozenset[str] = frozenset()  # the terms that nothing searched holds
 
 
-def begin_embedding(channel: Channel, text: str) -> Embedding:
-    """Start embedding a text on another core, since that takes as long as all that needs no vector."""
-    if not (text.strip() and made_by(channel.db, channel.embedder)):
-        return lambda: None
-    return embedding_aside(channel.embedder, text)
+def matched(channels: ChannelSet, query: Query) -> Search:
+    """All that comes before the ranking. Its slow parts are kept, for the next search of these channels."""
+    corpus, embeddings = loading.loaded(channels, [query.wording, query.context, *query.searches])
+    steered = steering(channels, corpus, query)
+    return Search(channels, corpus, query, steered, matching.matches(corpus, query, steered, embeddings))
 
 
-def embedding_aside(embedder: Embedder, text: str) -> Embedding:
-    other_core = ThreadPoolExecutor(1)
-    vector = other_core.submit(_embedded, embedder, text[:MAX_QUERY_CHARS])
-    other_core.shutdown(wait=False)
-    return vector.result
+def listed(channels: ChannelSet, query: Query, limit: int) -> Results:
+    """The best passages and facts."""
+    search = matched(channels, query)
+    places, scores = ranking.rank(search, limit)
+    return _results(search, dict(islice(_hits(search, places, limit), limit)), places, scores)
 
 
-def search(
-    channel: Channel, query: Query, limit: int, *, per_token: bool = False, begun: Embedding | None = None
-) -> Found:
-    """The best passages and facts.
-
-    With `per_token`, the order is by what each hit is worth for its room in a prompt, and a long paste
-    is cut to its matching part. `begun` gives the query's vector, already blended with its context's.
-    """
-    vector = begun or _begin_blending(channel, query)
-    with loaded(channel) as index:
-        match = matching.match(channel, index, query, vector)
-        places, scores = ranking.rank(channel.db, index.timeline, match, query.text, limit)
-        ids, sizes = index.timeline.id[places], index.timeline.size[places]
-        bearing = _bearing(channel, index, match)
-    weak = frozenset(ids[_is_padding(match, places, scores)].tolist())
-    if per_token:
-        scores = scores - np.log(sizes + LINE_OVERHEAD)
-        scores[:1] = scores.max(initial=-np.inf)
-    worth = dict(zip(ids.tolist(), scores.tolist(), strict=True))
-    varied = _varied(channel, ids[np.argsort(-scores, kind="stable")].tolist(), limit)
-    hits = list(islice((hit for hit in varied if not _is_small_talk(hit, query, match)), limit))
-    if per_token:
-        hits = [excerpt(hit, list(match.term_weights)) for hit in hits]
-        hits = _with_done_marks(channel, hits, worth)
-    return Found(
-        hits,
-        _adding_to(hits[:SURELY_SHOWN], bearing),
-        weak=weak,
-        worth={hit.id: worth[hit.id] for hit in hits},
-        matches=int(np.count_nonzero(match.exact)),
-    )
+def recalled(channels: ChannelSet, query: Query, room: float) -> Results:
+    """What to fill so many tokens with, by what each hit is worth for its room. All the talk, if it fits."""
+    search = matched(channels, query)
+    timeline = search.corpus.timeline
+    places, scores = ranking.rank(search, _lines(room))
+    worth = scores - np.log(timeline.size[places] + LINE_OVERHEAD)
+    worth[:1] = np.inf
+    in_order = places[np.argsort(-worth, kind="stable")]
+    least_tokens = (timeline.size[in_order].clip(max=LONG) + LINE_OVERHEAD).cumsum() / TOKEN_BYTES
+    limit = 1 + int(np.count_nonzero(least_tokens < room))  # each further hit may cost opening a file
+    hits = dict(islice(_hits(search, in_order, limit), limit))
+    if (timeline.size.sum() + LINE_OVERHEAD * len(timeline)) / TOKEN_BYTES < room:
+        rest = np.flatnonzero(search.steering.allowed & ~timeline.derived)
+        hits |= loading.fetched(channels, search.corpus, rest[np.argsort(-timeline.time[rest])])
+    else:
+        wanted = [term for match in search.matches for term in match.words.weights]
+        hits = {place: excerpt(hit, wanted) for place, hit in hits.items()}
+    return _results(search, hits, places, scores, with_done_marks=True)
 
 
-def messages_for(channel: Channel, text: str, limit: int) -> list[Passage]:
+def messages_for(channels: ChannelSet, text: str, limit: int) -> list[Passage]:
     """The best passage of each of the best messages."""
-    best: dict[str, Passage] = {}
-    for passage in search(channel, Query(text[:MAX_QUERY_CHARS]), limit * PASSAGES_PER_MESSAGE).passages:
-        best.setdefault(passage.message, passage)
+    query = Query(channels.without_names(text[:MAX_QUERY_CHARS]))
+    best: dict[tuple[int, str], Passage] = {}
+    for passage in listed(channels.narrowed_by(text), query, limit * PASSAGES_PER_MESSAGE).passages:
+        best.setdefault((passage.channel, passage.message), passage)
     return list(best.values())[:limit]
 
 
-def nearest(channel: Channel, question: Question, limit: int, begun: Embedding) -> Found:
-    """Search by vectors alone."""
-    vector = begun()
-    with loaded(channel) as index:
-        ids = index.vectors.nearest(vector, limit)[0].tolist() if index.vectors and vector is not None else []
-    hits = passages.fetch(channel.db, ids)
-    return Found([hit for hit in hits if not hit.is_note and hit.message != question.message])
+def nearest(channels: ChannelSet, query: Query, room: float) -> Results:
+    """What to fill so many tokens with, by vectors alone."""
+    corpus, embeddings = loading.loaded(channels, [query.text])
+    if (vector := embeddings(query.text)) is None:
+        return Results([])
+    places, cosines = corpus.nearest(
+        vector, steering(channels, corpus, query).allowed & ~corpus.timeline.derived
+    )
+    return Results(
+        list(loading.fetched(channels, corpus, places[np.argsort(-cosines)[: _lines(room)]]).values())
+    )
 
 
-@contextmanager
-def loaded(channel: Channel) -> Iterator[Index]:
-    with channel.db.lock:
-        index = channel.index = channel.index or Index(channel.clock())
-    with index.lock:
-        index.refresh(channel.db, channel.embedder, channel.clock())
-        yield index
+def _lines(room: float) -> int:
+    return 1 + max(0, int(room / SHORT_LINE))
 
 
-def _embedded(embedder: Embedder, text: str) -> Floats | None:
-    try:
-        return embedder.embed_query(text)
-    except LoreError as error:
-        log.warning("Searching by keywords alone. %s", error)
-        return None
-
-
-def _begin_blending(channel: Channel, query: Query) -> Embedding:
-    own = begin_embedding(channel, query.wording)
-    return lambda: blended(query, own(), lambda: begin_embedding(channel, query.context)())
-
-
-def blended(query: Query, own: Floats | None, of_context: Embedding) -> Floats | None:
-    """The query's vector, blended with that of the turns before it.
-
-    A model that has just failed on the question is not tried again.
-    """
-    if not query.wording.strip():
-        return of_context()
-    if own is None or (context := of_context()) is None:
-        return own
-    return ((own + CONTEXT_WEIGHT * context) / (1 + CONTEXT_WEIGHT)).astype(np.float32)
-
-
-def _varied(channel: Channel, ids: list[int], batch: int) -> Iterator[Passage]:
-    """Fetch the hits, letting neither copies of one text nor one message's passages crowd out the rest."""
+def _hits(search: Search, places: Places, batch: int) -> Iterator[tuple[int, Passage]]:
+    """Read the hits, letting neither copies of one text nor one message's passages crowd out the rest."""
     texts: Counter[str] = Counter()
-    pieces: Counter[int] = Counter()
-    for start in range(0, len(ids), batch):
-        for passage in passages.fetch(channel.db, ids[start : start + batch]):
-            texts[passage.text] += 1
-            pieces[passage.seq] += 1
-            copies = 1 if passage.asks_lore else COPIES if len(passage.text) > SHORT else len(ids)
-            if texts[passage.text] <= copies and pieces[passage.seq] <= PASSAGES_PER_MESSAGE:
-                yield passage
+    pieces: Counter[tuple[int, int]] = Counter()
+    # Later batches only make up for what was dropped, so they are small.
+    for some in np.split(places, range(batch, len(places), 1 + batch // 8)):
+        for place, hit in loading.fetched(search.channels, search.corpus, some).items():
+            texts[hit.text] += 1
+            pieces[hit.channel, hit.seq] += 1
+            copies = 1 if hit.asks_lore else COPIES if len(hit.text) > SHORT else len(places)
+            varied = texts[hit.text] <= copies and pieces[hit.channel, hit.seq] <= PASSAGES_PER_MESSAGE
+            if varied and not _is_small_talk(search, hit):
+                yield place, hit
 
 
-def _with_done_marks(channel: Channel, hits: list[Passage], worth: dict[int, float]) -> list[Passage]:
-    """Add the notes that say a promise among the hits was marked as done, which no message tells."""
-    promises = {hit.seq: hit for hit in hits[:SURELY_SHOWN]}
-    notes = commitments.marked_done(channel.db, list(promises))
-    worth |= {note.id: worth[promises[note.seq].id] for note in notes}
-    return sorted([*hits, *notes], key=lambda hit: -worth[hit.id])
-
-
-def _is_padding(match: Match, places: Places, scores: Floats) -> Flags:
-    """Far below the best hit, or any hit where nothing has the words or comes near in meaning."""
-    in_vain = not match.term_weights and match.meaning.max(initial=0) < 1
-    steered = match.in_period[places] | (match.named[places] > 0)
-    padding: Flags = (scores < scores.max(initial=-np.inf) - WEAK) | (in_vain & ~steered)
-    return padding & ~match.exact[places]
-
-
-def _is_small_talk(hit: Passage, query: Query, match: Match) -> bool:
+def _is_small_talk(search: Search, hit: Passage) -> bool:
     """Whether it is a "Bye!" that merely stands near a hit, and was not itself looked for."""
-    if not terms.is_pleasantry(hit.text) or query.phrase or not query.text.strip():
+    if not terms.is_pleasantry(hit.text) or search.query.phrase or not search.query.text.strip():
         return False
-    return match.term_weights.keys().isdisjoint(terms.query_terms(hit.text))
+    return search.matches[0].words.weights.keys().isdisjoint(terms.query_terms(hit.text))
 
 
-def _adding_to(hits: list[Passage], bearing: list[Fact]) -> list[Fact]:
-    """The facts, less those that only repeat a hit. One that knows a date or an earlier value says more."""
-    shown = {hit.message for hit in hits}
-    return [fact for fact in bearing if fact.message not in shown or fact.earlier or fact.resolved]
+def _results(
+    search: Search, hits: dict[int, Passage], ranked: Places, scores: Floats, *, with_done_marks: bool = False
+) -> Results:
+    def among(places: Places) -> frozenset[Passage]:
+        return frozenset(hits[place] for place in places.tolist() if place in hits)
+
+    exact, shown = _exact(search), list(hits.values())
+    strong = ranked[~_is_padding(search, ranked, scores) | exact[ranked]]
+    own = [(one.words.share[ranked] > 0) | (one.meaning[ranked] >= NEAR) for one in search.matches]
+    return Results(
+        _with_done_marks(search.channels, shown) if with_done_marks else shown,
+        _not_repeating(shown[:SURELY_SHOWN], _bearing(search)),
+        weak=frozenset(shown) - among(strong),
+        beside=among(ranked[~np.any(own, axis=0) & ~exact[ranked]]),
+        exact=among(ranked[exact[ranked]]),
+        matches=int(np.count_nonzero(exact)),
+        absent=frozenset(search.matches[0].words.absent),
+    )
 
 
-def _bearing(channel: Channel, index: Index, match: Match) -> list[Fact]:
-    places = np.flatnonzero(index.timeline.fact)
-    meaning, words = match.meaning[places], np.maximum(match.words[places], match.complete[places])
-    order = np.argsort(-(meaning + words))
-    bearing = places[order[np.maximum(meaning, words)[order] >= FACT_THRESHOLD]]
-    return facts.current_for_passages(channel.db, index.timeline.id[bearing[:FACT_HITS]].tolist())[:MAX_FACTS]
+def _exact(search: Search) -> Flags:
+    by_words = search.query.text.strip() and not search.query.phrase
+    holds = search.matches[0].words.complete if by_words else search.steering.allowed
+    return holds & ~search.corpus.timeline.derived
+
+
+def _is_padding(search: Search, places: Places, scores: Floats) -> Flags:
+    """Far below the best hit, or any hit where nothing has the words or comes near in meaning."""
+    in_vain = not any(one.words.weights or one.meaning.max(initial=0) >= 1 for one in search.matches)
+    steered = search.steering.in_period[places] | (search.steering.named[places] > 0)
+    padding: Flags = (scores < scores.max(initial=-np.inf) - WEAK) | (in_vain & ~steered)
+    return padding
+
+
+def _with_done_marks(channels: ChannelSet, hits: list[Passage]) -> list[Passage]:
+    """Follow each promise that was marked as done with the note that says so, which no message tells."""
+    best = hits[:SURELY_SHOWN]
+    notes = channels.read(
+        lambda one: commitments.marked_done(one.db, [hit.seq for hit in best if hit.channel == one.number]),
+        channels.numbered({hit.channel for hit in best}),
+    )
+    marked = (
+        one
+        for hit in best
+        for one in (hit, *(note for note in notes.get(hit.channel, ()) if note.seq == hit.seq))
+    )
+    return list(dict.fromkeys([*marked, *hits]))
+
+
+def _not_repeating(hits: list[Passage], bearing: Iterable[Fact]) -> list[Fact]:
+    """Drop facts whose message is already shown, unless they add a date or an earlier value."""
+    shown = {(hit.channel, hit.message) for hit in hits}
+    return [one for one in bearing if (one.channel, one.message) not in shown or one.earlier or one.resolved]
+
+
+def _bearing(search: Search) -> list[Fact]:
+    """What is current on the topics of the facts that match."""
+    corpus, places = search.corpus, np.flatnonzero(search.corpus.timeline.fact)
+    meaning = np.max([one.meaning[places] for one in search.matches], axis=0)
+    words = np.max(
+        [np.maximum(one.words.share[places], one.words.complete[places]) for one in search.matches], axis=0
+    )
+    scores = (meaning + words) * (np.maximum(meaning, words) >= FACT_THRESHOLD)
+    best = places[sorted(top(scores, FACT_HITS), key=lambda at: -scores[at])]
+    hits = zip(corpus.channels_of(best), corpus.timeline.id[best].tolist(), strict=True)
+    return list(dict.fromkeys(fact for hit in hits for fact in _current(search.channels, *hit)))[:MAX_FACTS]
+
+
+def _current(channels: ChannelSet, channel: int, passage: int) -> list[Fact]:
+    read = channels.read(
+        lambda one: facts.current_for_passages(one.db, [passage]), channels.numbered([channel])
+    )
+    return read.get(channel, [])

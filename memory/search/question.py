@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from memory.language.periods import Period
 from memory.records import Author
 from memory.search.findings import Findings
 
@@ -23,3 +24,7 @@ class Question:
     brings_files: bool = False  # which are not stored if its asker has opted out
     channels: tuple[str, ...] = ()  # the ids of those that it mentions
     unnamed: tuple[str, ...] = ()  # the id behind each `UNNAMED_CHANNEL` in its text, in order
+    # From the reading. They only add to the search and nudge its order, since a reading can be wrong.
+    searches: tuple[str, ...] = ()  # up to three rewordings
+    people: tuple[str, ...] | None = None  # by name; None if there was no reading
+    period: Period | None = None

@@ -5,15 +5,15 @@ A line is evidence in one of two ways: it says what was asked, or it belongs to 
 A first, small round finds the likeliest passages, and the second follows their leads.
 """
 
+from functools import reduce
+
 import numpy as np
 
-from memory.index.timeline import Timeline
+from memory.index.timeline import Places, top
 from memory.search import signals
 from memory.search.echoes import echoes
-from memory.search.matching import Match, Places
-from memory.search.signals import Leads, Signals
-from memory.search.surroundings import on_the_subject, top
-from memory.store.database import Database
+from memory.search.signals import Leads, Search, Signals
+from memory.search.surroundings import on_the_subject
 from memory.store.talk.vectors import Floats
 
 # Log-odds, for a line that says it and for one that belongs to the talk.
@@ -23,6 +23,8 @@ WEIGHTS = {
     "words": (1.8, 0.6),
     "subject": (2.6, 0.6),  # by the first person named
     "in period": (2.4, 2.4),  # as far as the period is narrow
+    "age": (-0.6, -0.9),  # unless a period is named
+    "at home": (0.1, 1.0),  # its channel is about the subject
     "length": (0.5, 0.0),
     "question": (0.0, -0.7),
     "dates a when": (0.2, 1.6),  # names a time, and the question asks for one
@@ -33,6 +35,7 @@ WEIGHTS = {
     "meaning nearby": (0.7, 1.3),
     "words in exchange": (1.3, 0.4),
     "named in exchange": (2.3, 4.7),
+    "conversation": (0.7, 0.6),  # matches as a whole
     "follows a match": (-1.4, 1.0),  # within its exchange
     "answers a match": (-1.1, 2.3),
     "on the subject": (0.7, 2.3),
@@ -44,38 +47,49 @@ OWN_SIGNALS = ("meaning", "words", "subject", "in period", "question")
 DISTRUST = 3.0
 ROOT_DISCOUNT = 1.5  # a reply is hard to read without what it replies to
 
+OWN_WORDS = 1.5  # against a rewording, which may have missed the point
+
 FIRST_POOL, POOL = 200, 600  # passages that are weighed in each round; more finds little and costs time
 
 
-def rank(db: Database, timeline: Timeline, match: Match, text: str, wanted: int) -> tuple[Places, Floats]:
+def rank(search: Search, wanted: int) -> tuple[Places, Floats]:
     """Places and their scores, best first. Of equals, such as a daily alert, the newest comes first."""
-    pool, found = weighed(db, timeline, match, text, max(POOL, wanted))
+    timeline = search.corpus.timeline
+    pool, found = weighed(search, max(POOL, wanted))
     if not len(pool):
         return pool, np.empty(0, np.float32)
     distrust = DISTRUST * (1 - timeline.trust[pool])
-    scores = np.log(_chances(found, timeline.trust[pool]))
+    scores = np.log(_merged(found, timeline.trust[pool]))
     row_of = np.searchsorted(pool, timeline.parent[pool]).clip(max=len(pool) - 1)
     replies = pool[row_of] == timeline.parent[pool]
     np.maximum.at(scores, row_of[replies], scores[replies] - ROOT_DISCOUNT - distrust[row_of[replies]])
     # Whoever searches expects the best match itself first, and not the talk around it.
-    own = sum(sum(WEIGHTS[name]) / 2 * found[name] for name in OWN_SIGNALS) - distrust
+    own = sum(sum(WEIGHTS[name]) / 2 * found[0][name] for name in OWN_SIGNALS) - distrust
     scores[np.lexsort((timeline.time[pool], own))[-1]] = np.nextafter(scores.max(), np.inf)
     order = np.lexsort((timeline.time[pool], scores))[::-1]
     return pool[order], scores[order]
 
 
-def weighed(
-    db: Database, timeline: Timeline, match: Match, text: str, size: int = POOL
-) -> tuple[Places, Signals]:
-    """The second round's passages, in the timeline's order, and each signal's value for them."""
-    guess, matches = signals.promise(timeline, match), top(match.strength, FIRST_POOL)
-    leads = Leads(on_the_subject(timeline, matches, match.strength[matches] ** 2), np.zeros_like(guess))
-    pool = signals.pool(timeline, match, guess, leads, FIRST_POOL)
+def weighed(search: Search, size: int) -> tuple[Places, list[Signals]]:
+    """The second round's passages, in the timeline's order, and their signals under each wording."""
+    timeline, widening = search.corpus.timeline, len(search.matches) ** 0.5
+    strength = reduce(np.maximum, (match.strength for match in search.matches))
+    guess, best = signals.promise(search, strength), top(strength, FIRST_POOL)
+    leads = Leads(on_the_subject(timeline, best, strength[best] ** 2), np.zeros(len(guess), np.float32))
+    pool = signals.pool(search, guess, leads, int(FIRST_POOL * widening))
     if len(pool):
-        chances = _chances(signals.signals(timeline, match, leads, text, pool), timeline.trust[pool])
-        leads = Leads(on_the_subject(timeline, pool, chances), echoes(db, timeline, pool, chances))
-        pool = signals.pool(timeline, match, guess, leads, size)
-    return pool, signals.signals(timeline, match, leads, text, pool)
+        chances = _merged(signals.signals(search, leads, pool), timeline.trust[pool])
+        echo = echoes(search.channels, search.corpus, pool, chances)
+        leads = Leads(on_the_subject(timeline, pool, chances), echo)
+        pool = signals.pool(search, guess, leads, int(size * widening))
+    return pool, signals.signals(search, leads, pool)
+
+
+def _merged(found: list[Signals], trust: Floats) -> Floats:
+    """A mean of square roots: what several wordings like comes first, and no wording has a veto."""
+    votes = [OWN_WORDS, *[1.0] * (len(found) - 1)]
+    merged: Floats = np.average([np.sqrt(_chances(one, trust)) for one in found], axis=0, weights=votes) ** 2
+    return merged.astype(np.float32)
 
 
 def shares(words: Floats) -> Floats:

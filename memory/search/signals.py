@@ -2,18 +2,26 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from memory.index.timeline import Timeline
-from memory.search.matching import Match, Places
-from memory.search.surroundings import surroundings, top, words_in_exchange
+from memory.channel_set import ChannelSet
+from memory.index.corpus import Corpus
+from memory.index.timeline import Places, top
+from memory.search.matching import Match
+from memory.search.query import Query
+from memory.search.steering import Steering
+from memory.search.surroundings import Surroundings, conversation_match, surroundings, words_in_exchange
 from memory.store.talk.vectors import Floats
 
 SEEDS = 60  # the best matches, whose surroundings join the pool
 STATEMENT = 0.5  # how much less likely than a question it is to be replied to
 TELLING_BYTES = 5, 600  # outside this range, length says no more
 OFF_THE_SUBJECT = 0.01  # as far below the best stretch of talk as counts against a passage
+YEAR = 365 * 24 * 3600
+OLD = 3  # years, beyond which age says no more
 LOG_SCALE = 3  # brings a logarithm to about the range of the other signals
 # Rough stand-ins for the weights, against a best match of 1. They only choose the pool.
 PROMISE_NEARBY, PROMISE_REPLY, PROMISE_PERIOD, PROMISE_NAMED, PROMISE_LEAD = 0.3, 0.5, 0.3, 0.4, 0.5
@@ -22,7 +30,18 @@ _ASKS_WHEN = re.compile(
     r"\bwhen\b|how long|(?:what|which) (?:year|month|date|day)|什么时候|何时|哪天|几号|多久", re.I
 )
 
-Signals = dict[str, Floats]
+Signals = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Search:
+    """A search that is ready to be ranked."""
+
+    channels: ChannelSet
+    corpus: Corpus
+    query: Query
+    steering: Steering
+    matches: list[Match]  # of the asker's own words, and then of each rewording
 
 
 @dataclass(frozen=True)
@@ -33,67 +52,83 @@ class Leads:
     echo: Floats
 
 
-def promise(timeline: Timeline, match: Match) -> Floats:
+def promise(search: Search, strength: Floats) -> Floats:
     """A quick guess at every place's worth, which chooses those that are weighed in full."""
-    seeds = top(match.strength, SEEDS)
+    timeline, steering = search.corpus.timeline, search.steering
+    seeds = top(strength, SEEDS * len(search.matches))
     around = surroundings(timeline, seeds)
-    lent = np.zeros(len(timeline), np.float32)
+    guess = np.zeros(len(timeline), np.float32)
     reach = np.maximum(around.exchange, PROMISE_NEARBY * around.nearby)
-    np.maximum.at(lent, around.places.ravel(), (reach * match.strength[seeds, None]).ravel())
-    replies = np.flatnonzero(timeline.parent >= 0)
-    lent[replies] = np.maximum(lent[replies], PROMISE_REPLY * match.strength[timeline.parent[replies]])
-    steered = PROMISE_PERIOD * match.in_period.astype(np.float32) + PROMISE_NAMED * match.named
-    guess: Floats = match.strength + lent + steered
-    if match.narrowed and not guess[match.allowed].any():
+    np.maximum.at(guess, around.places.ravel(), (reach * strength[seeds, None]).ravel())
+    replies = timeline.replies
+    guess[replies] = np.maximum(guess[replies], PROMISE_REPLY * strength[timeline.parent[replies]])
+    guess += strength
+    guess += PROMISE_NAMED * steering.named
+    guess[steering.in_period] += PROMISE_PERIOD
+    if search.query.narrowed and not guess[steering.allowed].any():
         guess += timeline.size  # a search by person or time alone
     return guess
 
 
-def pool(timeline: Timeline, match: Match, guess: Floats, leads: Leads, size: int) -> Places:
+def pool(search: Search, guess: Floats, leads: Leads, size: int) -> Places:
     """The passages worth weighing, in the timeline's order. Notes and facts only lead to them."""
-    guess = guess + PROMISE_LEAD * (np.sqrt(leads.on_subject) + leads.echo)
-    return np.sort(top(guess * (match.allowed & ~timeline.derived), size))
+    worth = np.sqrt(leads.on_subject)
+    worth += leads.echo
+    worth *= PROMISE_LEAD
+    worth += guess
+    worth *= search.steering.allowed & ~search.corpus.timeline.derived
+    return np.sort(top(worth, size))
 
 
-def signals(timeline: Timeline, match: Match, leads: Leads, text: str, places: Places) -> Signals:
-    found = _own(timeline, match, places) | _kind_of_line(timeline, text, places)
-    found |= _from_exchange(timeline, match, places)
-    found["on the subject"] = np.log(leads.on_subject[places] + OFF_THE_SUBJECT) / LOG_SCALE
-    found["echoes a hit"] = leads.echo[places]
-    return {name: values.astype(np.float32) for name, values in found.items()}
+def signals(search: Search, leads: Leads, places: Places) -> list[Signals]:
+    """Each signal's value for the passages, under each wording."""
+    around = surroundings(search.corpus.timeline, places)
+    common = _steered(search, places, around) | _kind_of_line(search, places)
+    common["on the subject"] = np.log(leads.on_subject[places] + OFF_THE_SUBJECT) / LOG_SCALE
+    common["echoes a hit"] = leads.echo[places]
+    return [common | _matching(search, match, places, around) for match in search.matches]
 
 
-def _own(timeline: Timeline, match: Match, places: Places) -> Signals:
-    narrowness = 1 + np.log(max(1, len(timeline)) / max(1, int(np.count_nonzero(match.in_period))))
+def _steered(search: Search, places: Places, around: Surroundings) -> Signals:
+    timeline, steering = search.corpus.timeline, search.steering
+    in_period = int(np.count_nonzero(steering.in_period))
+    narrowness = 1 + np.log(max(1, len(timeline)) / max(1, in_period))
+    years = (timeline.newest - timeline.time[places]) / YEAR
+    named = _best(steering.named[around.places] * around.exchange)
     return {
-        "meaning": match.meaning[places],
-        "words": match.words[places],
-        "subject": match.subject[places].astype(np.float32),
-        "in period": match.in_period[places] * narrowness / LOG_SCALE,
+        "subject": steering.subject[places],
+        "in period": steering.in_period[places] * narrowness / LOG_SCALE,
+        "age": np.log1p(years.clip(max=OLD)) * (not in_period),
+        "named in exchange": np.maximum(steering.named[places], named),
     }
 
 
-def _kind_of_line(timeline: Timeline, text: str, places: Places) -> Signals:
+def _kind_of_line(search: Search, places: Places) -> Signals:
+    timeline = search.corpus.timeline
     return {
         "length": np.log(timeline.size[places].clip(*TELLING_BYTES) / timeline.typical_size),
         "question": timeline.question[places],
-        "dates a when": timeline.dated[places] & bool(_ASKS_WHEN.search(text)),
+        "dates a when": timeline.dated[places] & bool(_ASKS_WHEN.search(search.query.text)),
         "opens": timeline.opens[places],
         "settles": timeline.settles[places],
         "links": timeline.links[places],
-        "noted": timeline.noted[places],
+        "noted": np.isin(places, timeline.parent[timeline.citing]),
     }
 
 
-def _from_exchange(timeline: Timeline, match: Match, places: Places) -> Signals:
-    around = surroundings(timeline, places)
+def _matching(search: Search, match: Match, places: Places, around: Surroundings) -> Signals:
+    timeline = search.corpus.timeline
     meaning, strength = match.meaning[around.places], match.strength[around.places]
     invites_reply = np.where(timeline.question[around.places], np.float32(1), np.float32(STATEMENT))
-    named = _best(match.named[around.places] * around.exchange)
     return {
+        "meaning": match.meaning[places],
+        "words": match.words.share[places],
+        "at home": match.words.at_home[search.corpus.rows_of(places)],
         "meaning nearby": np.maximum(match.meaning[places], _best(meaning * around.nearby)),
-        "words in exchange": words_in_exchange(timeline, match, places, around),
-        "named in exchange": np.maximum(match.named[places], named),
+        "words in exchange": words_in_exchange(
+            timeline, match.words, search.steering.allowed, places, around
+        ),
+        "conversation": conversation_match(timeline, match.strength, places),
         "follows a match": _best(strength * around.follows),
         "answers a match": _best(strength * around.answered * invites_reply),
     }

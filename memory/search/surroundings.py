@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory.index.timeline import NOBODY, Timeline
-from memory.search.matching import Flags, Match, Places
+from memory.index.timeline import NOBODY, Flags, Places, Timeline, top
+from memory.search.matching import Words, scale
 from memory.store.talk.vectors import Floats
 
 REACH = 30  # messages on either side
@@ -14,6 +14,7 @@ ADJACENT = 2  # this near, a message belongs to the exchange whoever wrote it
 SECOND_HAND = 0.8  # what the exchange holds counts for less than what the passage itself does
 # A subject is raised and then settled, so it carries further after a hit than before it.
 CARRY_AFTER, CARRY_BEFORE, BEFORE_SHARE = 25, 10, 0.4
+IDLE_LINES = 5  # that a conversation is taken to have besides, so that a lone match is not a whole one
 CARRIERS = 100  # the likeliest passages; the rest would add next to nothing
 
 _OFFSETS = np.array([offset for offset in range(-REACH, REACH + 1) if offset])
@@ -56,19 +57,21 @@ def surroundings(timeline: Timeline, places: Places) -> Surroundings:
     return Surroundings(around, nearby, tied * _EARLIER, exchange, answered)
 
 
-def words_in_exchange(timeline: Timeline, match: Match, places: Places, around: Surroundings) -> Floats:
+def words_in_exchange(
+    timeline: Timeline, words: Words, allowed: Flags, places: Places, around: Surroundings
+) -> Floats:
     """Score the query's terms as spread over several messages. Each counts once, where it is nearest."""
-    bits = match.term_bits[around.places]
+    bits = words.bits[around.places]
     rows, columns = np.nonzero((bits > 0) & (around.exchange > 0))
     holders, bits = around.places[rows, columns], bits[rows, columns]
-    reach = around.exchange[rows, columns] * timeline.trust[holders] * match.allowed[holders]
+    reach = around.exchange[rows, columns] * timeline.trust[holders] * allowed[holders]
     total = np.zeros(len(places), np.float32)
-    for bit, weight in enumerate(match.term_weights.values()):
+    for bit, weight in enumerate(words.weights.values()):
         holds = np.flatnonzero(bits & (1 << bit))
-        nearest = (match.term_bits[places] >> bit & 1).astype(np.float32) * timeline.trust[places]
+        nearest = (words.bits[places] >> bit & 1).astype(np.float32) * timeline.trust[places]
         np.maximum.at(nearest, rows[holds], reach[holds])
         total += weight * nearest
-    return total * match.familiarity / (total.max(initial=0) or 1)
+    return scale(total) * words.familiarity
 
 
 def on_the_subject(timeline: Timeline, places: Places, chances: Floats) -> Floats:
@@ -85,12 +88,16 @@ def on_the_subject(timeline: Timeline, places: Places, chances: Floats) -> Float
     present = (around == wanted) & (timeline.conversation[around] == timeline.conversation[places, None])
     carried = np.zeros(len(timeline), np.float32)
     np.add.at(carried, around[present], (chances[:, None] * _CARRIED)[present].astype(np.float32))
-    roots = np.flatnonzero(timeline.first_reply >= 0)
+    roots = timeline.roots
     carried[roots] = np.maximum(carried[roots], carried[timeline.first_reply[roots]])
-    return carried / (carried.max(initial=0) or np.float32(1))
+    return scale(carried)
 
 
-def top(scores: Floats, limit: int) -> Places:
-    """Where the highest scores above 0 are, in no order."""
-    places = np.flatnonzero(scores > 0)
-    return places if len(places) <= limit else places[np.argpartition(-scores[places], limit)[:limit]]
+def conversation_match(timeline: Timeline, strength: Floats, places: Places) -> Floats:
+    """How well the whole conversation of each place matches, up to 1. That of a root is its thread."""
+    replies = timeline.first_reply[places]
+    starts = timeline.conversation[np.where(replies >= 0, replies, places)]
+    ends = timeline.conversation.searchsorted(starts, side="right")
+    edges = np.union1d(starts, ends[ends < len(timeline)])
+    sums = np.add.reduceat(strength, edges)[edges.searchsorted(starts)]
+    return scale((sums / (ends - starts + IDLE_LINES)).astype(np.float32))

@@ -15,7 +15,6 @@ from memory.prompting import composer
 from memory.prompting.prompt import Budget
 from memory.prompting.strategies import STRATEGIES
 from memory.records import Author, ChannelInfo, Message, Pin, Role
-from memory.search import hybrid as search
 from memory.search.question import Question
 from memory.store import provenance
 from memory.store.derived import summary
@@ -83,6 +82,10 @@ class SampleChannel:
         return self.workspace.channel(self.record)
 
     @property
+    def channels(self):
+        return ChannelSet.of(self.channel)
+
+    @property
     def db(self):
         return self.channel.db
 
@@ -136,9 +139,9 @@ class SampleChannel:
     def find(self, query, limit=10):
         """The ids of the best messages."""
         self.embed()
-        return [hit.message for hit in search.messages_for(self.channel, query, limit)]
+        return [hit.message for hit in self.memory.search(query, limit)]
 
     def prompt(self, text, tokens=4000, strategy="full", asker="Mei", **fields):
         self.embed()
         budget = Budget(tokens, STRATEGIES[strategy], Factors(1, 1))
-        return composer.compose(ChannelSet.of(self.channel), Question(text, person(asker), **fields), budget)
+        return composer.compose(self.channels, Question(text, person(asker), **fields), budget)

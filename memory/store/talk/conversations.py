@@ -45,6 +45,11 @@ def after(db: Database, passage: Passage, limit: int) -> list[Passage]:
     return passages.fetch(db, [*rest, *ids][:limit])
 
 
+def with_replies(db: Database, messages: list[str]) -> set[str]:
+    """Those of the messages that a thread hangs from."""
+    return set(db.column("SELECT DISTINCT thread FROM messages WHERE thread IN ? AND NOT hidden", messages))
+
+
 def _place(db: Database, passage: Passage) -> tuple[str | None, float | None]:
     """Its thread, and its time as it is stored, which a datetime would round."""
     rows = db.rows("SELECT thread, time FROM messages WHERE seq = ?", passage.seq)

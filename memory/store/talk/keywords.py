@@ -1,11 +1,34 @@
-"""The keyword index: which passages hold a term. A deleted passage leaves it by a trigger."""
+"""The keyword index: which passages hold a stem, and where. A deleted passage leaves it by a trigger."""
 
-from collections.abc import Iterable
-
-import numpy as np
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
 
 from memory.language import terms
 from memory.store.database import Database, Ids, id_array
+
+POSITIONS = 256  # a stem's position is counted modulo this, which is enough to tell what follows what
+STEMS_AT_ONCE = 2000  # so that no writer waits long
+
+# As blobs, since the stemmer may cut a character in two.
+_LISTING = f"""
+    SELECT CAST(group_concat(term, ' ') AS BLOB), group_concat(uses), group_concat(listed) FROM (
+        SELECT term, count(*) AS uses, group_concat(doc * {POSITIONS} + offset % {POSITIONS}) AS listed
+        FROM stems WHERE term > CAST(? AS TEXT) GROUP BY term LIMIT ?
+    )
+"""
+_scratch_lock = threading.Lock()
+
+
+class Listing(NamedTuple):
+    """A part of the index, in the order of its stems' bytes."""
+
+    stems: list[bytes]
+    counts: Ids  # of each stem's uses
+    uses: Ids  # each is its passage's id times `POSITIONS`, plus its position
 
 
 def add(db: Database, passage: int, text: str) -> None:
@@ -15,14 +38,32 @@ def add(db: Database, passage: int, text: str) -> None:
     db.run("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", passage, indexed)
 
 
-def newest_holding(db: Database, wanted: Iterable[str], limit: int) -> list[Ids]:
-    """For each term, the passages that hold it."""
-    return _newest(db, [terms.match(term) for term in wanted], limit)
+def whole(db: Database) -> Iterator[Listing]:
+    last = b""
+    while True:
+        with db.lock:  # the table lasts only as long as the connection
+            db.run("CREATE VIRTUAL TABLE IF NOT EXISTS temp.stems USING fts5vocab (main, keywords, instance)")
+            listing = _listing(*db.rows(_LISTING, last, STEMS_AT_ONCE)[0])
+        yield listing
+        if len(listing.stems) < STEMS_AT_ONCE:
+            return
+        last = listing.stems[-1]
 
 
-def newest_titled(db: Database, wanted: Iterable[str], limit: int) -> list[Ids]:
-    """For each term, the passages whose thread's title holds it."""
-    return _newest(db, [terms.titled(terms.match(term)) for term in wanted], limit)
+def after(db: Database, passage: int) -> Listing:
+    """The index of the passages with a higher id."""
+    rows = db.rows("SELECT rowid, terms FROM keywords WHERE rowid > ?", passage)
+    with _indexing(map(tuple, rows)) as scratch:
+        return _listing(*scratch.execute(_LISTING, (b"", -1)).fetchone())
+
+
+def stems_of(texts: Sequence[str]) -> list[list[bytes]]:
+    """Each text's stems, in order."""
+    found: list[list[bytes]] = [[] for _ in texts]
+    with _indexing(enumerate(texts)) as scratch:
+        for number, stem in scratch.execute("SELECT doc, CAST(term AS BLOB) FROM stems ORDER BY offset"):
+            found[number].append(stem)
+    return found
 
 
 def holding_any(db: Database, wordings: Iterable[str], after: int) -> Ids:
@@ -31,15 +72,14 @@ def holding_any(db: Database, wordings: Iterable[str], after: int) -> Ids:
     return id_array(db.value(found, " OR ".join(map(terms.match, wordings)), after))
 
 
-def newest_with_phrase(db: Database, phrase: str, limit: int) -> Ids:
+def holding_phrase(db: Database, phrase: str) -> Ids:
     """The passages that hold a phrase, whatever its case and spacing. The index knows only its stems."""
     if stems := " AND ".join(map(terms.match, terms.query_terms(phrase))):
         likely, key = "id IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)", stems
     else:
         likely, key = "instr(text, ?)", phrase.strip()
-    rows = db.rows(f"SELECT id, text FROM passages WHERE {likely} ORDER BY id DESC LIMIT ?", key, limit)
-    wanted = terms.as_typed(phrase)
-    return np.array([passage for passage, text in rows if wanted in terms.as_typed(text)], np.int64)
+    found = f"SELECT group_concat(id) FROM passages WHERE {likely} AND instr(as_typed(text), ?)"
+    return id_array(db.value(found, key, terms.as_typed(phrase)))
 
 
 def merge_segments(db: Database) -> None:
@@ -47,7 +87,28 @@ def merge_segments(db: Database) -> None:
     db.run("INSERT INTO keywords (keywords) VALUES ('optimize')")
 
 
-def _newest(db: Database, matches: list[str], limit: int) -> list[Ids]:
-    newest = "SELECT rowid FROM keywords WHERE keywords MATCH each.value ORDER BY rowid DESC LIMIT ?"
-    query = f"SELECT (SELECT group_concat(rowid) FROM ({newest})) FROM json_each(?) each ORDER BY each.key"
-    return [id_array(listed) for listed in db.column(query, limit, matches)]
+def _listing(stems: bytes | None, counts: str | None, uses: str | None) -> Listing:
+    return Listing(stems.split(b" ") if stems else [], id_array(counts), id_array(uses))
+
+
+@contextmanager
+def _indexing(texts: Iterable[tuple[int, str]]) -> Iterator[sqlite3.Connection]:
+    """A connection whose `stems` are those of the texts. SQLite offers its stemmer only through a table."""
+    with _scratch_lock:
+        scratch = _scratch()
+        try:
+            scratch.executemany("INSERT INTO texts (rowid, terms) VALUES (?, ?)", texts)
+            yield scratch
+        finally:
+            scratch.rollback()
+
+
+@cache
+def _scratch() -> sqlite3.Connection:
+    scratch = sqlite3.connect(":memory:", check_same_thread=False)
+    scratch.executescript("""
+        PRAGMA temp_store = MEMORY;
+        CREATE VIRTUAL TABLE texts USING fts5 (terms, tokenize = 'porter unicode61', content = '');
+        CREATE VIRTUAL TABLE stems USING fts5vocab (texts, instance);
+    """)
+    return scratch

@@ -45,3 +45,9 @@ class Outline(NamedTuple):
 def after(db: Database, passage: int, limit: int) -> list[Outline]:
     """The outlines of the next passages by id."""
     return list(map(Outline._make, db.rows(_WITH_PARENT, passage, limit)))
+
+
+def file_suffixes(db: Database) -> set[str]:
+    """The ends of the files' names, each from its last dot, as they would be typed."""
+    names = db.column("SELECT DISTINCT as_typed(name) FROM files")
+    return {name[name.rindex(".") :] for name in names if "." in name}

@@ -19,6 +19,7 @@ from memory.store.talk import keywords
 _NEWEST = "ORDER BY m.time DESC LIMIT 600"
 _BETWEEN_MEMBERS = "m.role != 'lore' AND NOT m.asks"
 _MATCHING = "p.id IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)"
+_ANOTHER_PIECE = "EXISTS (SELECT 1 FROM passages q WHERE +q.message = p.message AND q.kind = 'message' AND"
 # A message's words, with those of its files that are short, as an image's description is.
 _SAID = f"(p.kind = 'message' OR length(CAST(f.text AS BLOB)) <= {PASSAGE_BYTES})"
 
@@ -66,9 +67,16 @@ class Passage(NamedTuple):
     place: str | None  # within its file
     thread: str | None
     previous: int | None  # the `seq` of the message before it in its thread, or else outside threads
+    cut_before: bool  # its message's words begin in another passage
+    cut_after: bool
 
     def __hash__(self) -> int:
         return self.id
+
+    @property
+    def key(self) -> tuple[int, int]:
+        """What a shortened copy of it shares with it."""
+        return self.channel, self.id
 
     @property
     def is_note(self) -> bool:
@@ -184,20 +192,6 @@ def newest_concerning(db: Database, person: Author, since: datetime) -> list[Pas
     return _select(db, clause, since, person.id, name, person.id)
 
 
-def around(db: Database, passage: Passage, reach: int) -> list[Passage]:
-    """What stands before and after a passage in its file or thread, nearest first."""
-    if passage.kind is Kind.FILE:
-        clause = "m.seq = ?1 AND p.kind = 'file' AND abs(p.id - ?2) <= ?3 ORDER BY abs(p.id - ?2)"
-        return _select(db, clause, passage.seq, passage.id, reach)
-    thread = db.value("SELECT thread FROM messages WHERE seq = ?", passage.seq)
-    near = "p.kind = 'message' AND m.thread IS ?1 AND m.time"
-    before = _select(db, f"{near} < ?2 ORDER BY m.time DESC LIMIT ?3", thread, passage.time, reach)
-    after = _select(db, f"{near} >= ?2 ORDER BY m.time LIMIT ?3", thread, passage.time, reach + 1)
-    replies = _select(db, f"{near} >= ?2 ORDER BY m.time LIMIT ?3", passage.message, passage.time, reach)
-    root = of_message(db, thread) if thread else []
-    return in_turn(root, after, replies, before)
-
-
 def in_turn(*rankings: list[Passage]) -> list[Passage]:
     """The first of each, then the second of each, and so on, with no passage twice."""
     return list(dict.fromkeys(filter(None, chain(*zip_longest(*rankings)))))
@@ -215,7 +209,8 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Passage]:
         "coalesce(m.reply_to, m.thread), m.url, f.name, m.asks AND p.question, "
         "m.revision, m.title, m.reactions, p.place, m.thread, "
         "(SELECT seq FROM messages b WHERE b.thread IS m.thread AND b.time <= m.time AND NOT b.hidden "
-        "AND (b.time < m.time OR b.seq < m.seq) ORDER BY b.time DESC, b.seq DESC LIMIT 1) "
+        "AND (b.time < m.time OR b.seq < m.seq) ORDER BY b.time DESC, b.seq DESC LIMIT 1), "
+        f"{_ANOTHER_PIECE} q.id = p.id - 1), {_ANOTHER_PIECE} q.id = p.id + 1) "
         "FROM passages p JOIN messages m ON m.seq = p.message JOIN people a ON a.id = m.author "
         f"LEFT JOIN files f ON f.message = p.message AND f.id = p.file WHERE {clause}",
         *parameters,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.store.database import Database, Ids, id_array
+from memory.store.database import Database, Ids
 
 Floats = NDArray[np.float32]
 
@@ -34,8 +34,8 @@ def newest_missing(db: Database, name: str, limit: int) -> dict[int, str]:
     return dict(map(tuple, db.rows(query, limit)))
 
 
-def ids_without(db: Database) -> Ids:
-    return id_array(db.value("SELECT group_concat(id) FROM passages WHERE NOT embedded"))
+def count(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM vectors"))
 
 
 def add(db: Database, name: str, passages: Sequence[int], vectors: Floats) -> None:

@@ -81,7 +81,7 @@ async def test_search_reaches_neither_another_channel_nor_the_question_itself(se
     asked = served.say("Mei", "What is the code word?")
     claude.answer = in_turn(searches(query="code word", channel="hr"), "Done.")
     await served.ask(asked.text, message=asked.id)
-    assert found(claude.requests[1]).endswith("No message holds all these words.\n")
+    assert found(claude.requests[1]).count("\n[") == 0
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,9 @@ async def test_reading_goes_on_unbroken_in_either_direction(served, claude, dire
 async def test_a_search_says_which_call_it_answers_and_that_nothing_holds_the_words(served, claude):
     served.chat(80)
     [result] = await results_of(served, claude, ("search", {"query": "zeppelin insurance"}))
-    assert result.startswith('For search {"query": "zeppelin insurance"}\nNo message holds all these words.')
+    assert result.startswith(
+        'For search {"query": "zeppelin insurance"}\nNo message holds: zeppelin, insurance\n'
+    )
     assert result.count("\n[") <= NEAR_MISSES
 
 
@@ -212,7 +214,7 @@ async def test_a_search_says_how_many_more_match_and_goes_on(served, claude):
         served.say("Ravi", f"the boiler broke at step {step}")
     bury(served)
     first, second = await results_of(served, claude, *[("search", {"query": "boiler"})] * 2)
-    assert f"About {400 - len(steps_in(first))} more match" in first
+    assert f"{400 - len(steps_in(first))} more match" in first
     assert steps_in(second) and not set(steps_in(first)) & set(steps_in(second))
 
 

@@ -2,14 +2,15 @@
 
 import os
 import re
+from datetime import timedelta
 
 import pytest
 
 from memory.api import STRATEGIES, Budget, Question, ToolCall
 from memory.api.scope import Scope
+from memory.language.periods import Period
 from memory.language.tokens import Factors, raw_count
 from memory.records import Author, File, LedgerEntry, Mark, Role
-from memory.search.across_shortlist import SHORTLIST
 from tests.support.channels import SampleChannel, chatter, person, workspace_of
 
 
@@ -173,8 +174,7 @@ def test_a_scope_without_channels_finds_nothing(room):
 
 @pytest.fixture
 def many(room):
-    """More channels than are opened for a question."""
-    channels = [SampleChannel(room.workspace, f"team{number}") for number in range(SHORTLIST + 4)]
+    channels = [SampleChannel(room.workspace, f"team{number}") for number in range(12)]
     for seed, channel in enumerate(channels):
         channel.say("Ola", f"We are waiting for an order, and the delivery of parcel {seed} is late")
         channel.say("Tom", chatter(1, seed)[0])
@@ -189,13 +189,85 @@ def at_rest(channels):
         os.utime(db.path, (0, 0))
 
 
-def test_an_unrelated_channel_gets_no_room_and_is_not_named(design, ops):
-    design.chat(40)
-    ops.say("Tom", "The database backup runs at two every night")
-    live = ask(across(design, ops), "When does the database backup run?")
-    assert "runs at two" in live.prompt.text
-    assert "design" not in live.prompt.text
-    assert list(live.seen) == [ops.record.number]
+def opened(channels):
+    return [one for one in channels if one.workspace.channel_skipping_erasures(one.record).db.last_used]
+
+
+def test_talk_that_fits_the_budget_is_sent_whole(many):
+    said = [many[0].say("Ines", text) for text in ("Bye all", "worker idle " * 90 + "late parcel")]
+    prompt = ask(across(*many), "Is the parcel late?").prompt
+    assert len(prompt.context) == 2 * len(many) + len(said)
+    assert all(one.text in prompt.body for one in said)
+
+
+def test_a_word_is_found_in_every_channel_that_holds_it(many):
+    assert {hit.record for hit in across(*many).find("parcel", "", "", 50)} == {one.record for one in many}
+
+
+def test_each_half_of_a_question_gets_its_channel(design, ops):
+    design.chat(100)
+    design.say("Ana", "The alarm code in Tromso is 4471")
+    ops.say("Tom", "Our contact in Tromso is Sigrid")
+    ops.chat(100, seed=1)
+    body = ask(across(design, ops), "Alarm code and contact for Tromso?", 700).prompt.body
+    assert "4471" in body
+    assert "Sigrid" in body
+
+
+def test_memory_covers_the_dates_of_all_its_channels(design, ops):
+    design.chat(100)
+    design.workspace.clock.advance(days=40)
+    ops.say("Tom", "The backup runs at two")
+    assert "Memory covers 2026-03-02 to 2026-04-11." in ask(across(design, ops), "backup", 900).prompt.body
+
+
+def test_rewordings_find_what_the_askers_words_do_not_and_a_wrong_one_loses_nothing(design, ops):
+    design.say("Ana", "The hallway poster is teal")
+    design.chat(150)
+    ops.say("Tom", "Bramble: 14 March")
+    ops.chat(150, seed=1)
+    scope, question = across(design, ops), "What colour is the hallway poster, and when is it due?"
+    assert "Bramble" not in ask(scope, question, 700).prompt.body
+    body = ask(scope, question, 700, searches=("bramble", "zeppelin insurance")).prompt.body
+    assert "14 March" in body
+    assert "is teal" in body
+
+
+def test_the_readings_people_and_period_steer_and_exclude_nothing(room, clock):
+    said = {}
+    for name in ("Ada", "Bo", "Cy"):
+        said[name] = room.say(name, f"I would use Postgres for this, says {name[::-1]}")
+        room.chat(35, seed=len(said))
+        clock.advance(days=9)
+    scope, day = across(room), Period(said["Ada"].time, said["Ada"].time + timedelta(days=1))
+    for reading, name in (({"people": ("bo",)}, "Bo"), ({"period": day}, "Ada")):
+        prompt = ask(scope, "Which database was preferred?", 900, **reading).prompt
+        assert prompt.best[0].message == said[name].id
+        assert {one.id for one in said.values()} <= set(prompt.context)
+
+
+def test_a_word_that_the_reading_takes_for_no_name_is_looked_for(room):
+    room.chat(60)
+    said = room.say("Tom", "Invoices get 30 days of grace")
+    room.chat(60, seed=1)
+    for text in ("I am away for a period", "The trial period went well", "Lunch, anyone?"):
+        room.say("Grace", text)
+    room.chat(60, seed=2)
+    rule = room.say("Tom", "The grace period is two weeks")
+    prompt = ask(across(room), "Grace period", 700, people=()).prompt
+    assert prompt.best[0].message == rule.id
+    assert said.id in prompt.context
+
+
+def test_a_prepared_question_is_not_embedded_again_and_sees_what_came_since(design, ops, monkeypatch):
+    design.chat(100)
+    scope, embedder, embedded = across(design, ops), design.workspace.embedder, []
+    embed = embedder.embed_query
+    monkeypatch.setattr(embedder, "embed_query", lambda text: embedded.append(text) or embed(text))
+    scope.prepare(Question("When is the backup?", person("Mei")))
+    ops.say("Tom", "The backup runs at two")
+    assert "at two" in ask(scope, "When is the backup?", 700, searches=("backup time",)).prompt.body
+    assert embedded == ["When is the backup?", "backup time"]
 
 
 def test_an_order_number_is_found_in_the_one_channel_that_holds_it(many, ops):
@@ -205,22 +277,21 @@ def test_an_order_number_is_found_in_the_one_channel_that_holds_it(many, ops):
     assert scope.search("order A20240517", 1)[0].passage.message == said.id
 
 
-def test_channels_beyond_the_best_still_give_their_matching_lines(many):
-    for channel in many[:5]:
+def test_answers_in_five_channels_all_reach_the_prompt(many):
+    for seed, channel in enumerate(many[:5]):
         channel.say("Ines", f"The kiln of {channel.record.info.name} needs a new thermostat")
-    assert ask(across(*many), "Which kilns need a thermostat?").prompt.body.count("new thermostat") == 5
+        channel.chat(20, seed)
+    assert ask(across(*many), "Which kilns need a thermostat?", 900).prompt.body.count("new thermostat") == 5
 
 
-def test_few_files_are_opened_and_another_process_is_heard_at_once(many, open_app):
+def test_only_files_with_hits_are_opened_and_another_process_is_heard_at_once(many, open_app):
     scope, last = across(*many), many[-1]
     at_rest(many)
     assert scope.must_load
     scope.search("stapler", 5)
     assert not scope.must_load
     at_rest(many)
-    scope.search("stapler", 5)
-    opened = [one for one in many if one.workspace.channel_skipping_erasures(one.record).db.last_used]
-    assert 0 < len(opened) <= SHORTLIST
+    assert scope.find("", "", "2020", 5) == opened(many) == []
     elsewhere = SampleChannel(workspace_of(open_app()), last.record.info.name)
     said = elsewhere.say("Ines", "The zeppelin is moored")
     assert scope.search("zeppelins", 1)[0].passage.message == said.id
@@ -228,19 +299,24 @@ def test_few_files_are_opened_and_another_process_is_heard_at_once(many, open_ap
     assert "moored" not in str(scope.search("zeppelins", 5))
 
 
-def test_a_prompt_opens_few_files_and_still_reads_a_named_one(many):
-    for channel in many:
-        channel.say("Tom", "here", files=(File("f1", "photo.png"),))
+def test_a_named_file_is_read_from_a_channel_at_rest(many):
     many[-1].say("Tom", "here", files=(File("f2", "Lease.PDF", "The rent is due in March"),))
     scope = across(*many)
-    for _ in range(2):  # the first makes the sketches
-        at_rest(many)
-        ask(scope, "Tell me about the stapler.")
-    opened = [one for one in many if one.workspace.channel_skipping_erasures(one.record).db.last_used]
-    assert 0 < len(opened) <= SHORTLIST
+    at_rest(many)
+    scope.search("stapler", 5)
     at_rest(many)
     (layer,) = (one for one in ask(scope, "Summarise lease.pdf").prompt.layers if one.name == "document")
     assert layer.kept == 1
+
+
+@pytest.mark.parametrize("tie", ["thread", "reply_to", None])
+def test_a_catch_up_has_the_older_question_that_a_new_line_answers(room, clock, tie):
+    asked = room.say("Ada", "May I order the second kiln?")
+    room.chat(3 if tie else 0)
+    clock.advance(days=2)
+    since = clock()
+    room.say("Bo", "Yes, approved. Do it.", **({tie: asked.id} if tie else {}))
+    assert "second kiln" in ask(across(room), "Catch me up", since=since).prompt.body
 
 
 def test_a_time_or_a_person_leads_to_the_channel(many, ops):

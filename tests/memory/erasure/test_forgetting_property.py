@@ -19,7 +19,6 @@ from memory.admin import backup
 from memory.erasure.purge import purge
 from memory.ingest import gate
 from memory.records import File, Mark, Message, Pin
-from memory.search import hybrid as search
 from memory.store.derived import facts
 from tests.support.channels import SampleChannel, person, workspace_of
 from tests.support.echo_models import answer, take_notes
@@ -227,7 +226,7 @@ class Team:
     def check_search(self, channel):
         room = self.rooms[channel]
         for tag in self.random.sample(sorted(self.words), min(3, len(self.words))):
-            hits = search.messages_for(room.channel, self.words[tag][1], 50)
+            hits = room.memory.search(self.words[tag][1], 50)
             found = tags(hits) | tags(facts.pins(room.db))
             assert found <= self.allowed(channel)
             assert (tag in found) == (tag in self.allowed(channel))

@@ -98,7 +98,7 @@ async def test_few_replies_are_read_with_the_talk_that_they_follow(served, claud
         served.say("Tom", "The usual", thread=root.id)
     await served.take_notes()
     [talk] = seen(claude)
-    assert [talk.count(f"(re {line})") for line in (1, 2)] == [2, 1]
+    assert [talk.count(f"(thread of {line})") for line in (1, 2)] == [2, 1]
 
 
 async def test_notes_lead_a_search_to_their_message(served, claude):

@@ -185,7 +185,7 @@ def test_recent_talk_is_the_thread_with_its_root(room):
     prompt = room.prompt("thoughts?", tokens=2000, thread=root.id, message=asked.id)
     talk = section(prompt, "# Recent talk")
     assert re.search(
-        r"\[(\d+)\] Ada: Proposal.*\(re \1\): opinion.*: opinion 149 of many\n$", talk, re.DOTALL
+        r"\[(\d+)\] Ada: Proposal.*\(thread of \1\): opinion.*: opinion 149 of many\n$", talk, re.DOTALL
     )
     assert "lunch" not in talk
     assert asked.id not in prompt.context
@@ -309,4 +309,4 @@ def test_a_farewell_is_recent_talk_only_while_it_is_fresh(room, clock):
     room.say("Tom", "Bye!")
     assert "Bye!" in room.prompt("where is the kiln?").body
     clock.advance(days=1)
-    assert "Bye!" not in room.prompt("where is the kiln?").body
+    assert "Bye!" not in section(room.prompt("where is the kiln?"), "# Recent talk")

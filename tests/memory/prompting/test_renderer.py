@@ -33,7 +33,7 @@ def test_a_thread_has_its_title_once_and_is_taken_up_by_number(room):
     one, two = (room.say("Bo", text, thread=root.id, title="Kiln") for text in ("one", "two"))
     aside, three = room.say("Cy", "aside"), room.say("Bo", "three", thread=root.id, title="Kiln")
     assert written(room, one, two, aside, three) == (
-        "(thread Kiln)\n[1] Bo: one\n[2] Bo: two\n\n[3] Cy: aside\n\n[4] Bo (re 1): three\n"
+        "(thread Kiln)\n[1] Bo: one\n[2] Bo: two\n\n[3] Cy: aside\n\n[4] Bo (thread of 1): three\n"
     )
 
 

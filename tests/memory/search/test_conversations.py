@@ -8,16 +8,21 @@ from memory.ingest import details, gate
 from memory.language import terms
 from memory.language.specificity import specificity
 from memory.search import hybrid as search
-from memory.search.matching import Query
+from memory.search.query import Query
 from memory.store.derived import facts
 from memory.store.derived.facts import Candidate
 from memory.store.talk import passages
 from memory.store.talk.passages import Kind
 
 
-def hits(room, text, limit=10, **options):
+def hits(room, text, limit=10):
     room.embed()
-    return search.search(room.channel, Query(text), limit, **options).passages
+    return search.listed(room.channels, Query(text), limit).passages
+
+
+def recalled(room, text, tokens=200):
+    room.embed()
+    return search.recalled(room.channels, Query(text), tokens).passages
 
 
 def days_of_chatter(room, clock, days, seed=0):
@@ -33,7 +38,7 @@ def test_a_request_brings_its_volunteer_and_no_farewells(room, clock):
     taken = room.say("Bo", "I can")
     farewells = {room.say("Cy", text).id for text in ("Thanks @Bo!", "Bye all :wave:", "晚安")}
     days_of_chatter(room, clock, 3, seed=3)
-    found = [hit.message for hit in hits(room, "Who is repairing the invoice exporter?", 30, per_token=True)]
+    found = [hit.message for hit in recalled(room, "Who is repairing the invoice exporter?", 500)]
     assert set(found[:2]) == {asked.id, taken.id}
     assert farewells.isdisjoint(found)
 
@@ -76,9 +81,9 @@ def test_a_threads_title_counts_for_its_messages(room, clock, title, question):
 
 def test_a_former_title_finds_nothing(room):
     root = room.say("Ada", "Any news?", title="Project Gannet")
-    assert search.search(room.channel, Query("gannet"), 5).matches == 1
+    assert search.listed(room.channels, Query("gannet"), 5).matches == 1
     details.name_thread(room.channel, root.id, "Project Heron")
-    assert [search.search(room.channel, Query(bird), 5).matches for bird in ("gannet", "heron")] == [0, 1]
+    assert [search.listed(room.channels, Query(bird), 5).matches for bird in ("gannet", "heron")] == [0, 1]
 
 
 def noted(room, message, text, *, as_fact):
@@ -99,7 +104,7 @@ def test_a_note_leads_to_its_message_and_does_not_stand_beside_it(room, clock, a
     days_of_chatter(room, clock, 2, seed=2)
     noted(room, said, "The wedding will have the larger marquee", as_fact=as_fact)
     room.embed()
-    found = search.search(room.channel, Query("Which marquee for the wedding?"), 20)
+    found = search.listed(room.channels, Query("Which marquee for the wedding?"), 20)
     assert (found.passages[0].message, found.passages[0].text) == (said.id, said.text)
     assert not found.facts
     assert not any(hit.is_note for hit in found.passages)
@@ -119,7 +124,7 @@ def test_a_long_paste_gives_its_matching_part_to_a_prompt(room, line):
     log = [f"worker {number} finished its batch and went idle" for number in range(24)]
     log[line] = "FATAL certificates expired on gateway"
     said = room.say("Ada", "\n".join(log))
-    part = hits(room, "Which certificate expired?", per_token=True)[0].text
+    part = recalled(room, "Which certificate expired?")[0].text
     assert log[line] in part
     assert part.strip("…") in said.text
     assert (part.startswith("…"), part.endswith("…")) == (line > 0, line < 23)
@@ -129,7 +134,7 @@ def test_a_long_paste_gives_its_matching_part_to_a_prompt(room, line):
 
 def test_a_paste_that_matches_only_in_meaning_stays_whole(room):
     said = room.say("Ada", "My automobile would not start this morning, so I rang the garage. " * 15 + "Sigh")
-    assert hits(room, "car trouble", per_token=True)[0].text == said.text
+    assert recalled(room, "car trouble")[0].text == said.text
 
 
 def test_everyday_words_say_less_than_names_and_numbers():

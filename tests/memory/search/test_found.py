@@ -2,14 +2,15 @@
 
 import pytest
 
+from memory.ingest import gate
 from memory.search import hybrid as search
-from memory.search.matching import Query
+from memory.search.query import Query
 from tests.support.channels import person
 
 
 def found(room, text="", limit=10, **narrowing):
     room.embed()
-    return search.search(room.channel, Query(text, **narrowing), limit)
+    return search.listed(room.channels, Query(text, **narrowing), limit)
 
 
 @pytest.mark.parametrize(
@@ -42,15 +43,31 @@ def test_matches_counts_all_that_hold_every_term_and_are_allowed(room):
     assert found(room, "?").matches == 0
 
 
-@pytest.mark.parametrize("per_token", [False, True])
-def test_hits_come_in_the_order_of_their_worth(room, per_token):
-    room.chat(30)
-    room.say("Ada", "The spare key is with Noor, " + "who keeps it safe " * 20)
-    room.embed()
-    result = search.search(room.channel, Query("spare key"), 20, per_token=per_token)
-    worths = [result.worth[hit.id] for hit in result.passages]
-    assert worths == sorted(worths, reverse=True)
-    assert worths[0] > worths[-1]
+def test_a_phrase_is_found_behind_any_number_of_newer_lines_with_its_words(room):
+    said = room.say("Ada", "we call it blue heron")
+    gate.admit(room.channel, [room.message("Bo", "heron blue") for _ in range(1100)])
+    result = search.listed(room.channels, Query("", phrase="blue heron"), 10)
+    assert ([hit.message for hit in result.passages], result.matches) == ([said.id], 1)
+
+
+def test_the_digits_of_a_version_must_follow_one_another(room):
+    said = room.say("Ada", "We run 6.6 now")
+    room.say("Bo", "6 of us run 6 laps")
+    assert [hit.message for hit in found(room, "6.6").exact] == [said.id]
+
+
+def test_words_are_found_whenever_they_came(room):
+    for number in range(1, 30):
+        room.say("Ada", f"kiln {number}")
+        assert search.listed(room.channels, Query("kilns"), 1).matches == number
+
+
+def test_more_stems_than_are_read_at_once_are_all_found(room, monkeypatch):
+    monkeypatch.setattr("memory.store.talk.keywords.STEMS_AT_ONCE", 2)
+    words = ["apple", "部署", "café", "zebra", "42", "кошка", "mango"]
+    for word in words:
+        room.say("Ada", word)
+    assert [search.listed(room.channels, Query(word), 1).matches for word in words] == [1] * len(words)
 
 
 def test_what_only_fills_the_list_is_marked_as_padding(room):
@@ -58,12 +75,12 @@ def test_what_only_fills_the_list_is_marked_as_padding(room):
     said = room.say("Ada", "Shellfish makes me seriously ill")
     result = found(room, "seafood allergy", limit=50)
     assert (result.matches, result.passages[0].message) == (0, said.id)
-    assert result.passages[0].id not in result.weak
-    assert sum(hit.id in result.weak for hit in result.passages) > 35
+    assert result.passages[0] not in result.weak
+    assert sum(hit in result.weak for hit in result.passages) > 35
 
 
 def test_all_is_padding_when_nothing_comes_near(room):
     room.chat(60)
     result = found(room, "Byzantine tax law")
     assert result.passages
-    assert all(hit.id in result.weak for hit in result.passages)
+    assert all(hit in result.weak for hit in result.passages)

@@ -15,14 +15,14 @@ from memory.channel_set import ChannelSet
 from memory.embedding import LocalEmbedder
 from memory.embedding.cache import GRAPH, exported
 from memory.errors import LoreError
-from memory.index.timeline import Timeline
+from memory.index.timeline import TimelineLoader
 from memory.ingest import gate
 from memory.language import names
 from memory.prompting import query as follow_up
 from memory.prompting.recent import Recent
 from memory.records import Author, Document, File, LedgerEntry, Mark, Role, Section
 from memory.search import hybrid as search
-from memory.search import matching
+from memory.search.query import Query
 from memory.search.question import Question
 from memory.store.talk import passages, people
 from tests.support.channels import SampleChannel, chatter, person
@@ -51,14 +51,14 @@ def test_chinese_with_an_english_word_is_found_in_every_way(busy):
 
 def test_a_message_is_found_by_keyword_before_it_is_embedded(busy):
     said = busy.say("Mei", "We are migrating the invoices")
-    assert search.messages_for(busy.channel, "invoice migrated", 1)[0].message == said.id
+    assert busy.memory.search("invoice migrated", 1)[0].message == said.id
     assert busy.db.value("SELECT count(*) FROM vectors") == 0
 
 
 def test_a_new_message_outranks_embedded_chatter_before_it_has_a_vector(busy):
     busy.embed()
     said = busy.say("Mei", "The physician comes on Friday")
-    assert search.messages_for(busy.channel, "physician", 1)[0].message == said.id
+    assert busy.memory.search("physician", 1)[0].message == said.id
 
 
 def test_other_words_for_the_same_thing_are_found(busy):
@@ -81,7 +81,7 @@ def test_an_order_number_is_told_from_its_look_alikes(room):
 def test_a_code_is_found_as_people_retype_it(busy, query, stored):
     said = busy.say("Mei", f"it is {stored}, I think")
     busy.say("Tom", "host 10.0.3.14")
-    assert search.messages_for(busy.channel, query, 1)[0].message == said.id
+    assert busy.memory.search(query, 1)[0].message == said.id
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_named_person_steers_the_search_under_their_new_name(busy, clock):
         busy.chat(35, seed=len(name))
     assert busy.find("Which database did Ada prefer?")[0] == said["Ada Byron"].id
     people.rename(busy.db, Author(person("Bo").id, "Robert"), clock())
-    best = search.messages_for(busy.channel, "Which database did Robert prefer?", 1)[0]
+    best = busy.memory.search("Which database did Robert prefer?", 1)[0]
     assert (best.message, best.author.name) == (said["Bo"].id, "Robert")
 
 
@@ -232,7 +232,7 @@ def test_a_long_file_is_recalled_by_the_passage(busy):
     answers[23] = "How do refunds work? Refunds take nine working days and go to the original card."
     shared = busy.say("Ada", "Here is the FAQ", files=(File("F1", "faq.txt"),))
     gate.admit_file(busy.channel, shared.id, "F1", Document((Section("\n\n".join(answers)),)))
-    body = busy.prompt("How long does a refund take?", tokens=8000).body
+    body = busy.prompt("How long does a refund take?", tokens=3500).body
     assert "(file faq.txt)" in body
     assert "nine working days" in body
     assert sum(f"Question {n}:" in body for n in range(40)) < 20
@@ -252,12 +252,11 @@ def test_passages_are_bounded_and_lose_nothing(runs):
     assert "".join("".join(pieces).split()) == "".join(text.split())
 
 
-def test_a_very_common_term_does_not_hide_a_rare_one(room, monkeypatch):
-    monkeypatch.setattr(matching, "COMMON", 20)
+def test_a_very_common_term_does_not_hide_a_rare_one(room):
     rare = room.say("Ada", "deploy needs the gannet flag")
     for number in range(60):
         room.say("Bo", f"deploy number {number} is done")
-    assert search.messages_for(room.channel, "deploy gannet", 1)[0].message == rare.id
+    assert room.memory.search("deploy gannet", 1)[0].message == rare.id
 
 
 def test_history_that_arrives_out_of_order_joins_its_conversation(room, clock):
@@ -288,11 +287,12 @@ def test_a_timeline_that_grew_in_any_order_equals_one_loaded_at_once(room, clock
         time = dice.choice([clock(), *(message.time for message in said[-1:])])  # some share an instant
         said.append(room.message(dice.choice(["Ada", "Bo"]), text, thread=thread, time=time))
     dice.shuffle(said)
-    grown, whole = Timeline(), Timeline()
+    grown, whole = TimelineLoader(), TimelineLoader()
     while batch := [said.pop() for _ in said[: dice.randint(1, 6)]]:
         gate.admit(room.channel, batch)
         grown.extend(room.db)
     whole.extend(room.db)
+    grown, whole = grown.timeline, whole.timeline
     in_order = "SELECT p.id FROM passages p JOIN messages m ON seq = message ORDER BY thread, time, p.id"
     assert grown.id.tolist() == room.db.column(in_order)
     for column in ("id", "time", "size", "parent", "conversation", "opens"):
@@ -321,7 +321,7 @@ def test_a_question_that_matches_nothing_quotes_nothing(busy, clock):
     asked = busy.say("Mei", "@Lore zebra?")
     question = Question("zebra?", person("Mei"), asked.id)
     query = follow_up.query_for(ChannelSet.of(busy.channel), question, NO_TALK)
-    assert search.search(busy.channel, query, 10).passages == []
+    assert search.listed(busy.channels, query, 10).passages == []
 
 
 def test_weak_hits_are_sent_to_the_model_and_not_quoted(busy):
@@ -337,8 +337,8 @@ def test_a_prompt_takes_the_shorter_of_two_like_hits_first(room, clock):
         clock.advance(days=1)
         ids.append(room.say("Ada", text).id)
     long, short, best = ids
-    for per_token, order in ((False, [best, long, short]), (True, [best, short, long])):
-        found = search.search(room.channel, matching.Query("kiln"), 3, per_token=per_token)
+    for find, order in ((search.listed, [best, long, short]), (search.recalled, [best, short, long])):
+        found = find(room.channels, Query("kiln"), 100)
         assert [hit.message for hit in found.passages] == order
 
 
@@ -354,7 +354,9 @@ def test_a_question_that_replies_to_a_message_has_it_in_the_prompt_and_the_searc
 
 
 def test_a_month_without_a_year_is_that_month_in_any_year(room, clock, monkeypatch):
-    monkeypatch.setattr(matching, "NEAREST", 5)  # so that only the period's own search can reach it
+    monkeypatch.setattr(
+        "memory.index.corpus.PROPOSED", 5
+    )  # so that only the period's own search can reach it
     clock.now = datetime(2023, 3, 10, tzinfo=UTC)
     wanted = room.say("Ada", "My automobile would not start")
     clock.advance(days=1)
@@ -374,10 +376,10 @@ def test_keywords_serve_while_the_model_cannot_be_loaded(busy, tmp_path, caplog)
     busy.channel.embedder = LocalEmbedder(busy.workspace.embedder.name, tmp_path)
     with pytest.raises(LoreError):
         busy.channel.embedder.embed_query("spare key")
-    assert search.messages_for(busy.channel, "spare key", 1)[0].message == said.id
+    assert busy.memory.search("spare key", 1)[0].message == said.id
     caplog.clear()
-    following = matching.Query("And who has that?", context="the spare key")
-    assert search.search(busy.channel, following, 1).passages[0].message == said.id
+    following = Query("And who has that?", context="the spare key")
+    assert search.listed(busy.channels, following, 1).passages[0].message == said.id
     assert caplog.text.count("keywords alone") == 1  # each attempt to load can take seconds
 
 
@@ -389,21 +391,21 @@ def test_the_turns_before_a_follow_up_count_by_meaning_too(busy, text):
     busy.chat(40, seed=2)
     busy.embed()
     for said, context in ((deploy, "We deploy to production"), (dinner, "We have hotpot for dinner")):
-        found = search.search(busy.channel, matching.Query(text, context=context), 1)
+        found = search.listed(busy.channels, Query(text, context=context), 1)
         assert found.passages[0].message == said.id
 
 
-def test_the_index_sheds_erased_vectors_and_is_rebuilt_as_the_channel_grows(room, embedder):
+def test_the_index_sheds_erased_vectors_and_is_rebuilt_as_the_channel_grows(room):
     said = room.say("Ada", "The spare key is with Noor")
     room.chat(9)
     room.find("loaded")
-    first = room.channel.index.vectors
+    first = room.channel.index.snapshot.vectors
     room.workspace.erase([LedgerEntry(Mark.MESSAGE, room.channel.id, said.id, said.time)])
     room.find("loaded")
-    assert len(first.nearest(embedder.embed_query("key"), 100)[0]) == 9
+    assert [(row == first.mean).all() for row in first.vectors(range(10))].count(True) == 1
     room.chat(20, seed=1)
     room.find("loaded")
-    assert room.channel.index.vectors is not first
+    assert room.channel.index.snapshot.vectors is not first
 
 
 def test_the_least_lately_searched_index_goes_when_too_much_is_loaded(busy, monkeypatch):
@@ -430,6 +432,6 @@ def test_a_search_beside_writes_and_erasures_never_misses_a_kept_message(busy):
     with ThreadPoolExecutor(1) as pool:
         churning, firsts = pool.submit(churn), set()
         while not churning.done() or not firsts:
-            firsts.add(search.messages_for(busy.channel, "spare key", 1)[0].message)
+            firsts.add(busy.memory.search("spare key", 1)[0].message)
         churning.result()
     assert firsts == {kept.id}

@@ -18,7 +18,6 @@ from memory.errors import Damaged, LoreError, StorageError
 from memory.index import embedding_queue
 from memory.ingest import gate
 from memory.records import Mark
-from memory.search import hybrid as search
 from memory.workspace import Workspace
 from tests.support.channels import Clock, SampleChannel, on_disk, workspace_of
 from tests.support.storage import contents, damage, edit, from_a_newer_lore, mark, texts
@@ -226,7 +225,7 @@ def test_many_channels_stay_within_a_small_limit_on_open_files(room):
 
 def found(room, query):
     """With the vectors as they stand."""
-    return [hit.message for hit in search.messages_for(room.channel, query, 5)]
+    return [hit.message for hit in room.memory.search(query, 5)]
 
 
 def test_a_new_embedding_model_takes_over_while_keywords_serve(room, clock):
@@ -264,7 +263,7 @@ def test_an_index_is_dropped_once_it_is_idle(room, clock):
     room.find("hello")
     room.workspace.release_idle()
     assert room.channel.index
-    clock.advance(hours=1)
+    clock.advance(days=3)
     room.workspace.release_idle()
     assert not room.channel.index
     assert len(room.find("hello")) == 1
