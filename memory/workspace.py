@@ -1,5 +1,6 @@
 """The data folder: `workspace.db`, which holds no message text, and a file for each channel."""
 
+import os
 import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -26,11 +27,12 @@ from memory.store.workspace.registry import (
 )
 from memory.store.workspace.spending import Spending
 
-# A loaded index holds about 0.6 KB a message, and takes about 15 s a million to load again.
+# A loaded index holds about 0.8 KB a message, and takes about 30 s a million to load again.
 IDLE = timedelta(days=3)  # so that it outlasts a weekend
+FILE_IDLE = timedelta(minutes=30)
 MAX_LOADED_PASSAGES = 1_000_000
 # Each takes three file descriptors, of which macOS gives a process 256. Opening one again takes 2 ms.
-MAX_OPEN_FILES = 32
+MAX_OPEN_FILES = max(32, min(320, os.sysconf("SC_OPEN_MAX") // 8))
 
 
 class Workspace:
@@ -115,7 +117,7 @@ class Workspace:
             self.channels.update(record, enrolment=EnrolmentState.STOPPED)
 
     def release_idle(self) -> None:
-        """Close the files, and drop each index that was not searched lately, or less lately than too many.
+        """Close idle files, and drop each index that is idle or was used less lately than too many others.
 
         Channels that were searched together stay together, since the next question is likely to need all.
         """
@@ -127,7 +129,8 @@ class Workspace:
             if fresher >= MAX_LOADED_PASSAGES or self.clock() - used >= IDLE:
                 channel.index = None
         for channel in opened:
-            channel.db.close_unless_busy()
+            if not (index := channel.index) or self.clock() - index.used >= FILE_IDLE:
+                channel.db.close_unless_busy()
 
     def close(self) -> None:
         for channel in self._opened.values():

@@ -73,6 +73,7 @@ class Index:
             rows = self._vector_rows(vectors)
             old = Snapshot(loader.timeline, loader.places, parts, vectors, rows, people.names(db))
         self.covered, self.file_suffixes = passages.covered(db), outline.file_suffixes(db)
+        db.free_cache()
         self.snapshot, self._vector_count, self._stamp = old, count, stamp
         return old
 

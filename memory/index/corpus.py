@@ -23,8 +23,7 @@ log = logging.getLogger(__name__)
 
 # The mean of a handful of vectors is mostly those vectors, so it is shrunk as if this many were zero.
 MEAN_PRIOR = 4
-PROPOSED = 2000  # by their signs, and then measured; the cosines beyond are close to noise
-KEPT_TERMS, KEPT_VECTORS = 400, 16  # a few questions' worth
+KEPT_TERMS, KEPT_VECTORS, KEPT_SCANS = 400, 16, 4  # for the next search
 
 _NOWHERE = np.empty(0, np.intp)
 
@@ -36,7 +35,7 @@ class Corpus:
         self.edges = np.cumsum([0, *(len(one.timeline) for one in snapshots.values())])
         self._starts = dict(zip(snapshots, self.edges.tolist(), strict=False))
         self._holders: dict[str, Places] = {}
-        self._nearest: dict[bytes, tuple[Places, Floats]] = {}
+        self._rough: dict[bytes, Floats] = {}
 
     @cached_property
     def people(self) -> dict[str, str]:
@@ -84,18 +83,19 @@ class Corpus:
         self._holders = known
         return [known[term] for term in terms]
 
-    def nearest(self, vector: Floats, among: Flags | None = None) -> tuple[Places, Floats]:
-        """The places that are likely to be nearest to a vector, and their cosines."""
-        if among is not None:
-            return self._search(vector, among & self.embedded)
-        if not (found := self._nearest.get(key := vector.tobytes())):
-            found = self._search(vector, self.embedded)
-            self._nearest = (self._nearest if len(self._nearest) < KEPT_VECTORS else {}) | {key: found}
-        return found
+    def proposed(self, vector: Floats, among: Flags, limit: int) -> Places:
+        """The places that are likely to be nearest to a vector, going by its signs."""
+        among = among & self.embedded
+        if np.count_nonzero(among) <= limit:
+            return np.flatnonzero(among)
+        if (rough := self._rough.get(key := vector.tobytes())) is None:
+            rough = self._rough_products(self._direction(vector))
+            self._rough = (self._rough if len(self._rough) < KEPT_SCANS else {}) | {key: rough}
+        return top(rough * among, limit)
 
     def cosines(self, vector: Floats, places: Places) -> tuple[Places, Floats]:
         """Those of the places that have a vector, and their cosines around the mean."""
-        places = np.sort(places[self.embedded[places]])
+        places = np.unique(places[self.embedded[places]])
         parts = [np.empty((0, len(vector)), np.float32)]
         for channel, own in self.by_channel(places):
             if index := (one := self.snapshots[channel]).vectors:
@@ -109,24 +109,21 @@ class Corpus:
     def _mean(self) -> Floats:
         """What all the messages have in common, which says nothing about any one of them."""
         indexes = [one.vectors for one in self.snapshots.values() if one.vectors]
-        total = sum(index.count for index in indexes) + MEAN_PRIOR
-        mean: Floats = np.sum([index.mean * (index.count / total) for index in indexes], axis=0)
-        return mean
+        count = sum(index.count for index in indexes) + MEAN_PRIOR
+        return np.asarray(sum(index.total for index in indexes) / count, np.float32)
 
     def _direction(self, vector: Floats) -> Floats:
         direction: Floats = (vector - self._mean) / (np.linalg.norm(vector - self._mean) or 1)
         return direction.astype(np.float32)
 
-    def _search(self, vector: Floats, among: Flags) -> tuple[Places, Floats]:
-        direction, rough = self._direction(vector), np.zeros(len(among), np.float32)
-        its_signs = signs(direction)
+    def _rough_products(self, direction: Floats) -> Floats:
+        rough, its_signs = np.zeros(len(self.timeline), np.float32), signs(direction)
         for start, one in zip(self._starts.values(), self.snapshots.values(), strict=True):
             if one.vectors:
                 own = rough[start : start + len(one.timeline)]
                 one.vectors.rough_products(direction, its_signs).take(one.vector_rows, out=own, mode="clip")
         rough += np.pi  # above 0, whatever the angle
-        rough *= among
-        return self.cosines(vector, top(rough, PROPOSED))
+        return rough
 
     def _uses(self, stems: list[bytes]) -> dict[bytes, Ids]:
         """Each use of each stem, as its place times `POSITIONS`, plus its position."""

@@ -42,7 +42,7 @@ class Postings:
 
     def uses_of(self, keys: Ids) -> tuple[Ids, Ids]:
         """Where these stems' uses are in `ids` and `positions`, one stem after another, and their counts."""
-        at = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
+        at = self._keys[:-1].searchsorted(keys)
         counts = self._counts[at] * (self._keys[at] == keys)
         ends = counts.cumsum()
         return np.arange(ends[-1]) + (self._starts[at] - ends + counts).repeat(counts), counts

@@ -8,9 +8,9 @@ from memory.store.database import Database, Ids
 from memory.store.talk import vectors
 from memory.store.talk.vectors import Floats
 
-LOAD_BATCH = 8192
-MEAN_SAMPLE = 4096  # enough vectors to fix a channel's mean
-REGROWTH = 1.5  # the mean is taken anew once the channel has grown by this factor
+LOAD_BATCH = 1024
+MEAN_SAMPLE = 256  # enough vectors to centre the rest on
+REGROWTH = 1.1  # it has room to grow by this factor, and is then made anew
 BYTE_RANGE = 127
 LEAST_RANGE = 0.1  # that a byte covers, since a channel's first few vectors may be nearly alike
 
@@ -27,6 +27,7 @@ class VectorIndex:
 
     def __init__(self, sample: Floats, room: int) -> None:
         self.mean: Floats = sample.mean(axis=0)
+        self.total = np.zeros(len(self.mean))  # the sum of the vectors
         self.count = self._loaded = 0
         self._spread = float(np.linalg.norm(sample - self.mean, axis=1).mean())
         self._step = max(LEAST_RANGE, float(np.abs(sample - self.mean).max())) / BYTE_RANGE
@@ -48,6 +49,7 @@ class VectorIndex:
             centred = batch.vectors - self.mean
             self._ids[rows], self._signs[rows] = batch.passages, signs(centred)
             self._bytes[rows] = np.rint(centred / self._step).clip(-BYTE_RANGE, BYTE_RANGE)
+            self.total = self.total + batch.vectors.sum(axis=0)
             self.count, self._loaded = rows.stop, batch.last
         return True
 

@@ -47,7 +47,9 @@ class Results:
 
 def matched(channels: ChannelSet, query: Query) -> Search:
     """All that comes before the ranking. Its slow parts are kept, for the next search of these channels."""
-    corpus, embeddings = loading.loaded(channels, [query.wording, query.context, *query.searches])
+    texts = [query.wording, query.context, *query.searches]
+    corpus, embeddings = loading.loaded(channels, texts)
+    matching.look_up(corpus, texts)
     steered = steering(channels, corpus, query)
     return Search(channels, corpus, query, steered, matching.matches(corpus, query, steered, embeddings))
 
@@ -93,9 +95,8 @@ def nearest(channels: ChannelSet, query: Query, room: float) -> Results:
     corpus, embeddings = loading.loaded(channels, [query.text])
     if (vector := embeddings(query.text)) is None:
         return Results([])
-    places, cosines = corpus.nearest(
-        vector, steering(channels, corpus, query).allowed & ~corpus.timeline.derived
-    )
+    allowed = steering(channels, corpus, query).allowed & ~corpus.timeline.derived
+    places, cosines = corpus.cosines(vector, corpus.proposed(vector, allowed, matching.PROPOSED))
     return Results(
         list(loading.fetched(channels, corpus, places[np.argsort(-cosines)[: _lines(room)]]).values())
     )
@@ -137,7 +138,7 @@ def _results(
     strong = ranked[~_is_padding(search, ranked, scores) | exact[ranked]]
     own = [(one.words.share[ranked] > 0) | (one.meaning[ranked] >= NEAR) for one in search.matches]
     return Results(
-        _with_done_marks(search.channels, shown) if with_done_marks else shown,
+        _with_done_marks(search, hits) if with_done_marks else shown,
         _not_repeating(shown[:SURELY_SHOWN], _bearing(search)),
         weak=frozenset(shown) - among(strong),
         beside=among(ranked[~np.any(own, axis=0) & ~exact[ranked]]),
@@ -161,19 +162,21 @@ def _is_padding(search: Search, places: Places, scores: Floats) -> Flags:
     return padding
 
 
-def _with_done_marks(channels: ChannelSet, hits: list[Passage]) -> list[Passage]:
+def _with_done_marks(search: Search, hits: dict[int, Passage]) -> list[Passage]:
     """Follow each promise that was marked as done with the note that says so, which no message tells."""
-    best = hits[:SURELY_SHOWN]
-    notes = channels.read(
-        lambda one: commitments.marked_done(one.db, [hit.seq for hit in best if hit.channel == one.number]),
-        channels.numbered({hit.channel for hit in best}),
+    timeline, channels, best = search.corpus.timeline, search.channels, list(hits)[:SURELY_SHOWN]
+    noted = [hits[place] for place in np.intersect1d(best, timeline.parent[timeline.citing]).tolist()]
+    read = channels.read(
+        lambda one: commitments.marked_done(one.db, [hit.seq for hit in noted if hit.channel == one.number]),
+        channels.numbered({hit.channel for hit in noted}),
     )
+    marks = [note for notes in read.values() for note in notes]
     marked = (
         one
-        for hit in best
-        for one in (hit, *(note for note in notes.get(hit.channel, ()) if note.seq == hit.seq))
+        for hit in hits.values()
+        for one in (hit, *(note for note in marks if (note.channel, note.seq) == (hit.channel, hit.seq)))
     )
-    return list(dict.fromkeys([*marked, *hits]))
+    return list(dict.fromkeys(marked))
 
 
 def _not_repeating(hits: list[Passage], bearing: Iterable[Fact]) -> list[Fact]:

@@ -8,6 +8,7 @@ from memory.channel import Channel
 from memory.channel_set import ChannelSet
 from memory.index.channel_index import Index, Snapshot
 from memory.index.corpus import Corpus
+from memory.index.embedding_queue import made_by
 from memory.index.timeline import Places
 from memory.search.matching import Embeddings
 from memory.store.talk import passages
@@ -18,14 +19,18 @@ def loaded(channels: ChannelSet, texts: Iterable[str]) -> tuple[Corpus, Embeddin
     """The channels as they now stand, and the texts' vectors, which are worked out meanwhile."""
     now, cache = channels.clock(), channels.search_cache
     found = {one.number: index.snapshot for one in channels.searched if (index := _current(one))}
-    found |= channels.read(_refreshed, [one for one in channels.searched if one.number not in found])
-    snapshots = {one.number: snapshot for one in channels.searched if (snapshot := found.get(one.number))}
+    behind = [one for one in channels.searched if one.number not in found]
+    embedded = any(one and one.vectors for one in found.values()) or any(
+        _is_embedded(channels, one) for one in behind
+    )
+    wanted = [text for text in texts if embedded and text.strip()]
+    vectors = cache.embedding(channels.embedder, wanted)
+    found |= channels.read(_refreshed, behind)
     for channel in channels.searched:
         if index := channel.index:
             index.used = now
-    embedded = any(one.vectors for one in snapshots.values())
-    vectors = cache.embedding(channels.embedder, [text for text in texts if embedded and text.strip()])
-    return cache.corpus(snapshots), lambda text: vectors[text].result() if embedded and text.strip() else None
+    snapshots = {one.number: snapshot for one in channels.searched if (snapshot := found.get(one.number))}
+    return cache.corpus(snapshots), lambda text: vectors[text].result() if text in wanted else None
 
 
 def fetched(channels: ChannelSet, corpus: Corpus, places: Places) -> dict[int, Passage]:
@@ -47,6 +52,10 @@ def covered(channels: ChannelSet) -> list[datetime]:
 def _current(channel: Channel) -> Index | None:
     index = channel.index
     return index if index and index.is_current(channel.db) else None
+
+
+def _is_embedded(channels: ChannelSet, channel: Channel) -> bool:
+    return any(channels.read(lambda one: made_by(one.db, one.embedder), [channel]).values())
 
 
 def _refreshed(channel: Channel) -> Snapshot:

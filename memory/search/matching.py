@@ -19,7 +19,9 @@ Embeddings = Callable[[str], Floats | None]  # waits for a text's vector
 # Where even the best cosine is below this, nothing counts as a full match in meaning.
 FAINT = 0.3
 MAX_TERMS = 32  # a bit each
-BY_WORDS = 500  # so many of the best by their words have their cosines measured, however far they seem
+# Cosines are measured for so many of the nearest, and the rest are close to noise. A few more go to the
+# best by their words, and to the nearest of a person or a period.
+PROPOSED, FEW_MORE = 2000, 500
 # The weight of the turns before a follow-up, against the question's own words.
 CONTEXT_WEIGHT = 0.6
 # A person or period with less than this share of the talk gets a vector search of its own.
@@ -63,17 +65,23 @@ def matches(corpus: Corpus, query: Query, steering: Steering, embeddings: Embedd
         _wanted(query.wording, query.context, steering),
         *(_wanted(one, "", steering) for one in query.searches),
     ]
-    corpus.holding([form for one in wanted for term in one for form in (term, terms.titled(term))])  # at once
     words = [_words(corpus, one, steering.allowed) for one in wanted]
-    steered = [
-        part for part in (steering.in_period, steering.subject > 0) if 0 < part.sum() < NARROW * len(part)
+    narrow = [
+        part & steering.allowed
+        for part in (steering.in_period, steering.subject > 0)
+        if 0 < np.count_nonzero(part) < NARROW * len(part)
     ]
-    parts = [steering.allowed if query.narrowed else None, *steered]
     vectors = [_blended(query, embeddings), *map(embeddings, query.searches)]
     return [
-        _match(corpus, own, _cosines(corpus, vector, parts, own), steering.allowed)
+        _match(corpus, own, _cosines(corpus, vector, steering.allowed, narrow, own), steering.allowed)
         for own, vector in zip(words, vectors, strict=True)
     ]
+
+
+def look_up(corpus: Corpus, texts: list[str]) -> None:
+    """Have the texts' terms at hand. Each look-up passes through every channel, so one is made for all."""
+    every = [term for text in texts for term in terms.query_terms(text)[:MAX_TERMS]]
+    corpus.holding([*every, *map(terms.titled, every)])
 
 
 def _wanted(text: str, context: str, steering: Steering) -> dict[str, float]:
@@ -131,19 +139,21 @@ def _blended(query: Query, embeddings: Embeddings) -> Floats | None:
     return ((own + CONTEXT_WEIGHT * context) / (1 + CONTEXT_WEIGHT)).astype(np.float32)
 
 
-def _cosines(corpus: Corpus, vector: Floats | None, parts: list[Flags | None], words: Words) -> Floats:
-    """The cosines of the nearest passages in each part of the talk and of the best by words. 0 for others."""
+def _cosines(
+    corpus: Corpus, vector: Floats | None, allowed: Flags, narrow: list[Flags], words: Words
+) -> Floats:
+    """The cosines of the likeliest passages, and 0 for the rest."""
     cosines = np.zeros(len(corpus.timeline), np.float32)
     if vector is not None:
-        nearest = [corpus.nearest(vector, part) for part in parts]
-        for places, found in (*nearest, corpus.cosines(vector, top(words.share, BY_WORDS))):
-            cosines[places] = found.clip(min=0) * corpus.timeline.trust[places]
+        likely = [corpus.proposed(vector, allowed, PROPOSED), top(words.share, FEW_MORE)]
+        likely += [corpus.proposed(vector, part, FEW_MORE) for part in narrow]
+        places, found = corpus.cosines(vector, np.concatenate(likely))
+        cosines[places] = found.clip(min=0) * corpus.timeline.trust[places]
     return cosines
 
 
 def _match(corpus: Corpus, words: Words, meaning: Floats, allowed: Flags) -> Match:
     timeline = corpus.timeline
-    meaning *= allowed
     meaning /= max(meaning.max(initial=0), FAINT)
     # Until a passage has its vector, its words are the best guess at its meaning.
     np.copyto(meaning, words.share, where=~corpus.embedded)

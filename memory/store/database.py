@@ -142,6 +142,10 @@ class Database:
             own = self.value("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)
             self.run("INSERT INTO sqlite_sequence VALUES (?, ?)", table, max(last, own or 0))
 
+    def free_cache(self) -> None:
+        """Give back the 2 MB of pages that reading a whole file leaves, since hundreds may be open."""
+        self.run("PRAGMA shrink_memory")
+
     def is_sound(self) -> bool:
         try:
             return bool(self.value("PRAGMA integrity_check") == "ok")

@@ -355,7 +355,7 @@ def test_a_question_that_replies_to_a_message_has_it_in_the_prompt_and_the_searc
 
 def test_a_month_without_a_year_is_that_month_in_any_year(room, clock, monkeypatch):
     monkeypatch.setattr(
-        "memory.index.corpus.PROPOSED", 5
+        "memory.search.matching.PROPOSED", 5
     )  # so that only the period's own search can reach it
     clock.now = datetime(2023, 3, 10, tzinfo=UTC)
     wanted = room.say("Ada", "My automobile would not start")
