@@ -52,7 +52,7 @@ class Corpus:
     def places(self, channel: int, ids: Ids) -> Places:
         """Where a channel's passages are, less those that are gone or newer than this."""
         places = places_of(ids, self.snapshots[channel].places)
-        return places[places >= 0] + self._starts[channel]
+        return np.asarray(places[places >= 0] + self._starts[channel])
 
     def rows_of(self, places: Places) -> Places:
         """Which of the snapshots each place is in."""
@@ -152,7 +152,7 @@ def _in_a_row(stems: list[Ids]) -> Places:
         lambda ends, uses: np.intersect1d(ends - ends % POSITIONS + (ends + 1) % POSITIONS, uses), stems
     )
     places = ends // POSITIONS
-    return places[np.diff(places, prepend=-1) != 0]
+    return np.compress(np.diff(places, prepend=-1) != 0, places)
 
 
 class SearchCache:

@@ -63,8 +63,8 @@ class VectorIndex:
     def rough_products(self, direction: Floats, its_signs: NDArray[np.uint8]) -> Floats:
         """About each row's product with a unit vector, going by the angle that their signs suggest."""
         differing = np.empty(self.count, np.int32)
-        wanted, held, found = map(faiss.swig_ptr, (its_signs, self._signs, differing))
-        faiss.hammings(wanted, held, 1, len(differing), len(its_signs), found)
+        wanted, held, found = (faiss.swig_ptr(one) for one in (its_signs, self._signs, differing))
+        faiss.hammings(wanted, held, 1, len(differing), len(its_signs), found)  # type: ignore[attr-defined]
         per_bit = np.pi * self._spread / len(direction)
         products = differing.astype(np.float32)
         products *= -per_bit

@@ -162,7 +162,9 @@ def _match(corpus: Corpus, words: Words, meaning: Floats, allowed: Flags) -> Mat
     holders: Places = np.flatnonzero(words.share > 0)
     length = 1 - LENGTH_EFFECT + LENGTH_EFFECT / timeline.typical_size * timeline.size[holders]
     strength = meaning.copy()
-    strength[holders] += WORDS_WEIGHT * words.familiarity * scale(words.share[holders] / length)
+    strength[holders] += (
+        WORDS_WEIGHT * words.familiarity * scale(words.share[holders] / length.astype(np.float32))
+    )
     strength[timeline.derived] = 0
     strength *= strength  # so that weak matches lend little
     return Match(words, meaning, scale(strength))
