@@ -161,10 +161,9 @@ def _match(corpus: Corpus, words: Words, meaning: Floats, allowed: Flags) -> Mat
     # BM25's correction for length. A chat message seldom repeats a term, so presence is enough.
     holders: Places = np.flatnonzero(words.share > 0)
     length = 1 - LENGTH_EFFECT + LENGTH_EFFECT / timeline.typical_size * timeline.size[holders]
+    shares: Floats = np.divide(words.share[holders], length, dtype=np.float32)
     strength = meaning.copy()
-    strength[holders] += (
-        WORDS_WEIGHT * words.familiarity * scale(words.share[holders] / length.astype(np.float32))
-    )
+    strength[holders] += WORDS_WEIGHT * words.familiarity * scale(shares)
     strength[timeline.derived] = 0
     strength *= strength  # so that weak matches lend little
     return Match(words, meaning, scale(strength))
