@@ -9,6 +9,7 @@ from adapters.platform import CommandSpec
 from bot.notices import Notices
 from bot.routing import specs
 from bot.settings import Settings
+from bot.sync.library import Library
 from bot.timings import Timings
 from memory.api import ChannelMemory, Clock, Embedder, Memory, Presence
 from memory.api.running import exclusive
@@ -47,6 +48,10 @@ class AppContext:
         return Memory.open(
             self.settings.lore_data_dir, self.embedder, self.clock, [*self.typed, *self.typed.values()]
         )
+
+    @cached_property
+    def library(self) -> Library | None:
+        return Library(self.memory, folder) if (folder := self.settings.lore_library) else None
 
     def readable(self, name: str) -> ChannelMemory:
         """The channel that an operator names, unless it is hidden from answers."""

@@ -59,6 +59,8 @@ class Service:
         self.budget = Budget(settings.lore_budget, strategy, calibrator.factors, settings.instructions())
         self.answerer = Answerer(self.claude, calibrator, self.budget, app.notices)
         self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings, app.timings)
+        if app.library:
+            self.upkeep.follow(app.library.take_turn)
         self._served: list[Services] = []
         self.listeners = [self._listener(platform) for platform in platforms]
         for job, handler in JOBS.items() if self._served else ():

@@ -71,6 +71,7 @@ class Settings(BaseSettings):
 
     lore_data_dir: Path = Path("data")
     lore_cache_dir: Path = Path("~/.cache/lore")
+    lore_library: Path | None = None
     lore_retention_days: int | None = Field(default=None, ge=1, le=36_500)
 
     lore_model: str = "claude-sonnet-5-6"
@@ -88,7 +89,7 @@ class Settings(BaseSettings):
     lore_health_port: int | None = Field(default=None, ge=1, le=65535)
     lore_health_host: str = "127.0.0.1"
 
-    @field_validator("lore_data_dir", "lore_cache_dir", "lore_instructions_file")
+    @field_validator("lore_data_dir", "lore_cache_dir", "lore_library", "lore_instructions_file")
     @classmethod
     def _expanded(cls, path: Path | None) -> Path | None:
         try:

@@ -53,6 +53,9 @@ class ChannelInfo:
     shared: bool = False  # with another organisation
 
 
+LIBRARY = ChannelInfo("library:files", "library")  # the channel that follows a folder of documents
+
+
 class ReachLevel(IntEnum):
     """How far a channel's words may be used. Each level includes those before it. The numbers are stored."""
 

@@ -56,6 +56,13 @@ def test_the_container_needs_no_instructions_file(service, checkout):
     assert Path(lore["build"]["context"]) == checkout
 
 
+def test_the_container_mounts_the_library_read_only_and_only_if_one_is_set(service, checkout):
+    lore = service("LORE_LIBRARY=./our docs\n")
+    [mount] = [one for one in lore["volumes"] if one["target"] == lore["environment"]["LORE_LIBRARY"]]
+    assert (Path(mount["source"]), mount["read_only"]) == (checkout / "our docs", True)
+    assert service("")["environment"]["LORE_LIBRARY"] == ""
+
+
 def test_the_start_script_runs_after_a_checkout_with_windows_line_endings(checkout):
     script, lore = checkout / "deploy" / "serve.sh", checkout / "lore"
     env = {"HOME": str(checkout), "PATH": f"{checkout}{os.pathsep}{os.environ['PATH']}"}

@@ -36,7 +36,7 @@ from memory.records import (
     SkipReason,
 )
 
-_PLATFORMS = ("slack:", "discord:", "local:")
+_PLATFORMS = ("slack:", "discord:", "local:", "library:")
 _COUNT = re.compile("[1-9][0-9]{0,8}")  # numbers are read as text
 # JSON allows these in a string, but many tools split lines at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

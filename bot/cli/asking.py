@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import tzinfo
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +13,7 @@ import typer
 from adapters.terminal import TAKEN_BACK, Terminal, next_line, source_lines
 from bot.cli.console import JsonOption, YesOption, complain, counted, opened, operator, show, show_json
 from memory.errors import LoreError, StorageError
-from memory.records import MAX_MESSAGE_CHARS, ChannelInfo, StrategyName
+from memory.records import LIBRARY, MAX_MESSAGE_CHARS, ChannelInfo, StrategyName
 
 if TYPE_CHECKING:
     from bot.answering.answerer import Answer
@@ -25,6 +25,7 @@ commands = typer.Typer()
 
 # More than this still to embed is left to `lore run` or `lore import`, and keywords serve meanwhile.
 EMBED_FIRST = 2048
+EMBED_IN_A_HURRY = 64
 STDIN = ["-"]
 
 ChannelsOption = Annotated[
@@ -56,9 +57,11 @@ def ask(
 
     async def answer_each(app: "AppContext") -> None:
         async with Service(app) as service:
+            follow_library = _following_library(app, channel)
             _embed_first(app, _chosen(app, channel, tell=True))
             lines = _lines(question)
             while text := await next_line(lines):
+                follow_library()
                 scope = _scope(app, channel)
                 asked = Question(text, operator(), dm=bool(scope.here and scope.here.info.kind == "dm"))
                 if thorough:
@@ -90,8 +93,10 @@ def search(
     """Find messages by keyword and by meaning, without Claude."""
 
     with opened() as app:
+        follow_library = _following_library(app, channel)
         _embed_first(app, _chosen(app, channel, tell=True))
         for text in _lines(query):
+            follow_library()
             began = time.perf_counter()
             scope = _scope(app, channel)
             found = scope.search(text, limit)
@@ -124,16 +129,24 @@ def mcp(channel: ChannelsOption = None) -> None:
     from bot.ops.default_channels import public_channels
     from bot.ops.mcp_server import server_for
 
+    def served() -> list["ChannelRecord"]:
+        follow_library()
+        if channel:
+            return app.memory.channels.with_numbers(numbers)
+        return public_channels(app.memory, proven=True, library=bool(app.library))
+
     with opened() as app:
+        # A client gives up on a server that is slow to start.
+        follow_library = _following_library(app, channel, hurried=True)
         numbers = [record.number for record in _chosen(app, channel, tell=True, proven=True)]
-        named = partial(app.memory.channels.with_numbers, numbers)
-        server_for(app.memory, named if channel else partial(public_channels, app.memory, proven=True)).run()
+        server_for(app.memory, served).run()
 
 
 async def converse(app: "AppContext", channel: str) -> None:
     """Serve the terminal as a platform, until its input ends."""
     from bot.service import Service
 
+    _following_library(app, None)
     chosen = app.readable(channel)
     _embed_first(app, [chosen.record])
     info = chosen.record.info
@@ -165,7 +178,7 @@ def _chosen(
         return list(dict.fromkeys(app.readable(name).record for name in names))
     if not (every := app.memory.channels.all()):
         raise LoreError("There are no channels yet. `lore import` adds some.")
-    records = public_channels(app.memory, proven=proven)
+    records = public_channels(app.memory, proven=proven, library=bool(app.library))
     left_out = (
         f"Left out {counted(len(every) - len(records), 'channel')}: private, closed, removed"
         f"{', from a Discord export' * proven} or a DM. Name one with --channel to include it."
@@ -185,8 +198,7 @@ def _scope(app: "AppContext", names: list[str] | None) -> "Scope":
     return scope
 
 
-def _embed_first(app: "AppContext", records: list["ChannelRecord"]) -> None:
-    left = EMBED_FIRST
+def _embed_first(app: "AppContext", records: list["ChannelRecord"], left: int = EMBED_FIRST) -> None:
     for record in records:
         try:
             left -= app.memory.channel(record).upkeep.embed(left)
@@ -195,6 +207,31 @@ def _embed_first(app: "AppContext", records: list["ChannelRecord"]) -> None:
             left = left if isinstance(error, StorageError) else 0  # the model would fail on the next too
         if left <= 0:
             return
+
+
+def _following_library(
+    app: "AppContext", names: list[str] | None, *, hurried: bool = False
+) -> Callable[[], None]:
+    """Bring the library up to date, unless other channels are named. The result does so again, if due."""
+    from bot.sync.library import TURN_SECONDS
+
+    library, due = app.library, 0.0
+    wanted = not names or {LIBRARY.id, LIBRARY.name} & {name.removeprefix("#") for name in names}
+
+    def follow() -> None:
+        nonlocal due
+        if not (library and wanted and time.monotonic() >= due):
+            return
+        while (report := library.follow(TURN_SECONDS)).waiting and not hurried:
+            complain(f"Reading the library: {counted(report.waiting, 'file')} to go.")
+        if report.problem:
+            complain(report.problem)
+        elif record := app.memory.channels.get(LIBRARY.id):
+            _embed_first(app, [record], EMBED_IN_A_HURRY if hurried else EMBED_FIRST)
+        due = time.monotonic() + app.timings.upkeep_round
+
+    follow()
+    return follow
 
 
 def _lines(words: list[str]) -> Iterator[str]:

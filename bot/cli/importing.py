@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.console import YesOption, complain, counted, opened, operator, show
+from bot.notices import excerpt
 from memory.errors import LoreError
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def import_(
                 complain("The import stopped early. Run it again to finish; what was read is kept.")
             raise
         _tell(report)
+        _tell_of_unreachable(app, report)
         if notes and (report.channels or not report.broken):
             from bot.cli.notes import take_notes
 
@@ -115,6 +117,18 @@ def _tell(report: "Report") -> None:
             complain(f"{file} has {counted(count - PROBLEMS_PER_FILE, 'more such problem')}.")
     if report.broken and report.outcomes:
         complain("The rest was imported. Mend what is named above, and run the command again.")
+
+
+def _tell_of_unreachable(app: "AppContext", report: "Report") -> None:
+    """Name the channels that nobody in Slack or Discord can ask about, and what would change that."""
+    records = [one for one in app.memory.channels.with_numbers(list(report.channels)) if not one.answerable]
+    if names := [one.info.name for one in records if one.info.id.startswith("local:")]:
+        show(
+            f"Slack and Discord cannot reach {excerpt(', '.join(names))}; `lore ask`, `chat` and `mcp` can. "
+            "To let the whole team ask about documents, put them in a folder and set LORE_LIBRARY to it."
+        )
+    if waiting := sum(one.info.id.startswith(("slack:", "discord:")) for one in records):
+        show(f"Chat cannot reach {counted(waiting, 'channel')} until Lore is invited or started there.")
 
 
 def _summary(report: "Report") -> str:

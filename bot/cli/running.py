@@ -92,12 +92,14 @@ def status(as_json: JsonOption = False) -> None:
     """Show the channels, what is queued and this month's spending."""
     from bot.cli.tables import show_status
     from bot.ops.status import status_of
+    from bot.sync.library import TURN_SECONDS
 
     with opened() as app:
-        report = status_of(app.memory, app.settings.lore_monthly_cap_usd)
+        library = app.library.follow(TURN_SECONDS) if app.library else None
+        report = status_of(app.memory, app.settings.lore_monthly_cap_usd, library)
     if as_json:
         show_json(report)
-    elif report["channels"]:
+    elif report["channels"] or library:
         show_status(report)
     else:
         folder = app.settings.lore_data_dir.resolve()

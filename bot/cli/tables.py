@@ -67,6 +67,8 @@ def explain_prompt(prompt: "Prompt", budget: int, *, stderr: bool = False) -> No
 
 def show_status(report: dict[str, Any]) -> None:
     _show_channels(report["channels"])
+    if report["library"]:
+        _show_library(report["library"])
     _show_queues(report["queues"])
     _show_spending(report["spending"], {channel["id"]: channel["name"] for channel in report["channels"]})
 
@@ -82,6 +84,15 @@ def _show_channels(channels: list[dict[str, Any]]) -> None:
         if channel["problem"] or channel["hidden"]:
             hidden = f"{channel['hidden']} vanished messages are hidden; `lore forget --missing` erases them."
             show(f"{channel['id']}: {channel['problem'] or hidden}")
+
+
+def _show_library(library: dict[str, Any]) -> None:
+    if library["problem"]:
+        show(f"Library: {library['problem']}")
+    for path, why in library["not_read"].items():
+        show(f"Library: {path} was not read: {why}")
+    if library["waiting"]:
+        show(f"Library: {counted(library['waiting'], 'file')} still to read.")
 
 
 def _show_queues(queues: dict[str, int]) -> None:

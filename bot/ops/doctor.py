@@ -16,6 +16,7 @@ from bot.model.endings import Ending, Unavailable
 from bot.model.replies import ModelListing
 from bot.service import Service
 from bot.settings import misspelt
+from bot.sync.library import TURN_SECONDS, LibraryReport
 from memory.api import check_sqlite
 from memory.errors import LoreError
 from memory.language.masking import mask
@@ -58,6 +59,8 @@ async def findings(app: AppContext) -> AsyncIterator[Finding]:
     if names.problem:
         return  # the data folder and the platforms are opened with them
     yield (folder := await to_thread(_tried, "Data folder", lambda: _check_folder(app)))
+    if app.library and not folder.problem:
+        yield _library(await to_thread(app.library.follow, TURN_SECONDS))
     embedding = f"Embedding model {app.embedder.name}"
     yield await to_thread(_tried, embedding, lambda: app.embedder.embed_query("ready"))
     for finding in await _answering(app):
@@ -84,6 +87,12 @@ async def _platforms(app: AppContext) -> list[Finding]:
         return [finding for platform in platforms.configured(app) for finding in await platform.check()]
     except LoreError as error:
         return [Finding("Platforms", str(error))]
+
+
+def _library(report: LibraryReport) -> Finding:
+    notes = [f"{path} was not read: {why}" for path, why in report.not_read.items()]
+    notes += [f"Files still to read: {report.waiting:,}. `lore run` reads them."] * bool(report.waiting)
+    return Finding("Library", report.problem, "\n      ".join(notes) or None)
 
 
 def _tried(subject: str, check: Callable[[], object]) -> Finding:

@@ -1,27 +1,19 @@
-"""Adding an operator's documents to a channel, each as a message that shares one file.
+"""`lore import --channel`. A document's path is kept, by which a changed file finds its earlier version."""
 
-A message's id is a digest of the file's name and one of its bytes. So a second import finds it, and
-one that was erased stays out. The path is kept beside it, by which a changed file finds its earlier
-version. Its author is from no platform, so no sync misses it.
-"""
-
-import hashlib
 import os
 import shlex
 import unicodedata
-from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from adapters.exports.archive import readable
 from adapters.exports.formats import is_chat_export
-from adapters.files import MAX_FILE_BYTES, UnreadableFile, read_file
+from adapters.files import UnreadableFile, read_file
 from bot.ops.import_export import Report
+from bot.sync.documents import bytes_of, erase_as_versions, id_of, series_of
 from memory.api import ChannelMemory, Memory, Outcome
 from memory.errors import LoreError, StorageError
-from memory.records import Author, ChannelInfo, Document, File, LedgerEntry, Mark, Message
-
-_PREFIX = "document-"
+from memory.records import IMPORTED_DOCUMENT, LIBRARY, Author, ChannelInfo, Document, File, Message
 
 
 class DocumentImporter:
@@ -31,6 +23,8 @@ class DocumentImporter:
         self._report = report
         self._record = memory.channels.find(channel) if memory.channels.matching(channel) else None
         self._info = self._record.info if self._record else _new_channel(channel)
+        if LIBRARY.id in (self._info.id, channel):
+            raise LoreError("The library follows the folder LORE_LIBRARY; copy the files there instead.")
 
     def add(self, path: Path, *, beside: Sequence[Path] = (), replacing: str | None = None) -> None:
         """Add one file, or else say in the report why not.
@@ -55,8 +49,8 @@ class DocumentImporter:
     def _add(self, path: Path, beside: Sequence[Path], replacing: str | None) -> Outcome:
         data, place = _bytes_of(path), _place_of(path)
         name = unicodedata.normalize("NFC", PurePath(place).name)
-        series = f"{_PREFIX}{_digest(name.encode())}-"
-        new, names = series + _digest(data), self._names(series)
+        series = series_of(name)
+        new, names = id_of(name, data), self._names(series)
         paths = self._memory.channel(self._record).document_paths(series) if self._record else {}
         before = paths.pop(place, None)
         outdated = {self._called(replacing)} if replacing else set()
@@ -67,10 +61,10 @@ class DocumentImporter:
         rivals = {*paths, *(_place_of(one) for one in beside if one.name == path.name)} - {place}
         file = File(new, names.get(new) or _telling_name(place, [*rivals, *kept.values()]))
 
-        outcome = Outcome.KNOWN if self._is_known(file) else self._admit(file, read_file(data, name))
-        if outcome not in (Outcome.ADDED, Outcome.KNOWN):
+        outcome = self._complete(file, data) if new in names else self._admit(file, read_file(data, name))
+        if outcome not in (Outcome.ADDED, Outcome.UPDATED, Outcome.KNOWN):
             return outcome
-        self._erase_as_versions(outdated)
+        erase_as_versions(self._memory, self._channel(), outdated)
         moved_from = [other for other, one in paths.items() if one == new and not _exists(other)]
         self._channel().set_document_path(place, new, former=moved_from)
         if outdated:
@@ -90,7 +84,7 @@ class DocumentImporter:
         return {message.id: file.name for message in stored for file in message.files}
 
     def _called(self, name: str) -> str:
-        for document, label in self._names(_PREFIX).items():
+        for document, label in self._names(IMPORTED_DOCUMENT).items():
             if label == unicodedata.normalize("NFC", name):
                 return document
         raise LoreError(f"{self._info.name} has no document {name!r}; give --replace the name in a citation.")
@@ -103,17 +97,24 @@ class DocumentImporter:
                 f"import it again with --replace {shlex.quote(name)}."
             )
 
-    def _is_known(self, file: File) -> bool:
-        return bool(
-            self._record and self._channel().message(file.id) and not self._channel().unread_files(file.id)
-        )
+    def _complete(self, file: File, data: bytes) -> Outcome:
+        """Read a stored document, if an interrupted import did not, or an earlier release did."""
+        channel = self._channel()
+        if not channel.unread_files(file.id):
+            return Outcome.KNOWN
+        before = channel.message(file.id)
+        try:
+            document = read_file(data, file.name)
+        except UnreadableFile as error:
+            channel.admit_file(file.id, file.id, error.reason)
+            self._report.remark(f"{file.name} was not read again, and keeps what text it had. {error}")
+            return Outcome.KNOWN
+        channel.admit_file(file.id, file.id, document)
+        return Outcome.KNOWN if channel.message(file.id) == before else Outcome.UPDATED
 
     def _admit(self, file: File, document: Document) -> Outcome:
         channel = self._channel()
-        message = channel.message(file.id) or Message(
-            file.id, self._sharer, channel.clock(), "", files=(file,)
-        )
-        [outcome] = channel.admit([message])
+        [outcome] = channel.admit([Message(file.id, self._sharer, channel.clock(), "", files=(file,))])
         if outcome in (Outcome.ADDED, Outcome.KNOWN):
             channel.admit_file(file.id, file.id, document)
             self._remark_on_pictures(file.name, document)
@@ -129,13 +130,6 @@ class DocumentImporter:
                 f"Parts of {name} that were not read: {document.unread}. "
                 "They are hidden, pictures, unreadable attachments, or scanned pages past the limit."
             )
-
-    def _erase_as_versions(self, ids: Iterable[str]) -> None:
-        """Not as messages, so that going back to one remains possible."""
-        channel = self._channel()
-        for old in filter(None, map(channel.message, ids)):
-            after = old.version + timedelta(milliseconds=1)
-            self._memory.erase([LedgerEntry(Mark.VERSION, channel.id, old.id, after)])
 
     def _channel(self) -> ChannelMemory:
         """A new channel is made only once there is something to put in it."""
@@ -174,9 +168,4 @@ def _bytes_of(path: Path) -> bytes:
             raise LoreError(f"{path} is a folder, a pipe or a device; name each file, as in FOLDER/*.")
         if is_chat_export(path):
             raise LoreError(f"{path} is a chat export, which names its own channels; leave out --channel.")
-        with path.open("rb") as stream:
-            return stream.read(MAX_FILE_BYTES + 1)  # enough for the reader to refuse it
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+    return bytes_of(path)

@@ -3,8 +3,10 @@
 from dataclasses import asdict, fields
 from typing import Any
 
+from bot.sync.library import LibraryReport
 from memory.api import ChannelCounts, ChannelRecord, EnrolmentState, Memory, Presence
 from memory.errors import StorageError
+from memory.records import LIBRARY
 
 CHARTED_QUESTIONS = 1000
 QUEUES = (
@@ -17,9 +19,9 @@ QUEUES = (
 )
 
 
-def status_of(memory: Memory, cap: float) -> dict[str, Any]:
+def status_of(memory: Memory, cap: float, library: LibraryReport | None = None) -> dict[str, Any]:
     now = memory.clock()
-    channels = [_channel(memory, record) for record in memory.channels.all()]
+    channels = [_channel(memory, record, library) for record in memory.channels.all()]
     totals = [
         {"channel": total.channel, "purpose": total.purpose, "calls": total.calls, "usd": total.usd}
         | {f"{kind}_tokens": count for kind, count in asdict(total.usage).items()}
@@ -27,6 +29,7 @@ def status_of(memory: Memory, cap: float) -> dict[str, Any]:
     ]
     return {
         "channels": channels,
+        "library": library and asdict(library),
         "queues": {queue: sum(channel[queue] or 0 for channel in channels) for queue in QUEUES},
         "spending": {
             "month": f"{now:%Y-%m}",
@@ -38,15 +41,17 @@ def status_of(memory: Memory, cap: float) -> dict[str, Any]:
     }
 
 
-def _channel(memory: Memory, record: ChannelRecord) -> dict[str, Any]:
-    named = {"id": record.info.id, "name": record.info.name, "state": _state(record)}
+def _channel(memory: Memory, record: ChannelRecord, library: LibraryReport | None) -> dict[str, Any]:
+    named = {"id": record.info.id, "name": record.info.name, "state": _state(record, library)}
     try:
         return named | asdict(memory.channel(record).counts()) | {"problem": None}
     except StorageError as error:
         return named | dict.fromkeys(field.name for field in fields(ChannelCounts)) | {"problem": str(error)}
 
 
-def _state(record: ChannelRecord) -> str:
+def _state(record: ChannelRecord, library: LibraryReport | None) -> str:
+    if record.info.id == LIBRARY.id:
+        return "library" if library else "unused"
     if record.listening:
         return "listening"
     if record.presence is not Presence.PRESENT:

@@ -95,7 +95,8 @@ class Intake:
         for upload in post.uploads:
             if upload.id in unread:
                 content = await self._content(upload)
-                await to_thread(channel.admit_file, post.message.id, upload.id, content)
+                edited = upload.editable and post.current
+                await to_thread(channel.admit_file, post.message.id, upload.id, content, again=edited)
                 read.append((upload, content))
             elif upload.editable and post.current:
                 await self.read_again(record, upload)

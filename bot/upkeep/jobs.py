@@ -15,6 +15,7 @@ from bot.upkeep.note_lanes import NoteLanes
 from bot.upkeep.worker import Work, Worker
 from memory.api import AT_ONCE, ChannelMemory, Job, JobKey, Memory
 from memory.errors import LoreError, StorageError
+from memory.records import LIBRARY
 
 FEATURE_LANES = 8  # a hundred digests must not take an hour
 EMBED_BATCH = 64  # small, so that every channel soon has its turn
@@ -47,6 +48,18 @@ class Upkeep:
         self._workers.append(Worker(job, job, work, self._memory, self._alert, self._timings, FEATURE_LANES))
         self._depends_on[job] = str(self._settings.lore_timezone)
 
+    def follow(self, catch_up: Callable[[], bool]) -> None:
+        """Look at the library in every round. `catch_up` takes a turn, and says whether it is done."""
+
+        async def work(key: JobKey) -> datetime | None:
+            if key != LIBRARY.id:  # a restore gives each channel every job
+                return None
+            done = await to_thread(catch_up)
+            self._embedding.nudge()
+            return self._memory.clock() if done else AT_ONCE
+
+        self._workers.append(Worker("library", Job.LIBRARY, work, self._memory, self._alert, self._timings))
+
     def nudge(self) -> None:
         """Have new messages embedded and noted soon.
 
@@ -64,6 +77,8 @@ class Upkeep:
 
     async def run(self) -> None:
         with suppress(StorageError):
+            if self._settings.lore_library:
+                await to_thread(self._memory.agenda.add, LIBRARY.id, [Job.LIBRARY])
             for job, setting in self._depends_on.items():
                 await to_thread(self._memory.agenda.follow_setting, job, setting)
         try:

@@ -57,6 +57,8 @@ class ChannelMemory(ChannelView):
     latest_by = on_file(messages.latest_by)
     people_called = on_file(people.called)
     document_paths = on_file(documents.paths_of_messages_beginning)
+    document_stamps = on_file(documents.stamps)
+    documents_without_text = on_file(documents.paths_without_text)
     fact = on_file(facts.get)
     pins = on_file(facts.pins)
     notes_outlook = on_file(episodes.outlook)

@@ -2,13 +2,13 @@
 
 import re
 import uuid
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from memory.channel import Channel
-from memory.erasure import applying, forgotten_words, replaced, taught
+from memory.erasure import applying, cascade, forgotten_words, replaced, taught
 from memory.ingest import details, edits
 from memory.language.cleaning import safe, storable
 from memory.records import (
@@ -96,7 +96,8 @@ def admit_file(
 ) -> None:
     """Keep what was read from a file, or why nothing was, unless it was erased or read meanwhile.
 
-    A file that is read `again` may have changed, and then its earlier text is erased.
+    A file that is read `again` may have changed, and then its earlier text is erased for good.
+    Otherwise earlier text came from the same bytes, by an older reader, and only a success replaces it.
     """
     db = channel.db
     with applying.after_ledger(channel):
@@ -104,23 +105,48 @@ def admit_file(
         if not (unread or (again and content != "unfetched" and message in files.sharing(db, file))):
             return
         [(seq, shared)] = messages.fetch(db, selections.with_ids(db, [message])).items()
-        old = files.get(db, seq, file)
-        new, sections = File(file, old.name), content.sections if isinstance(content, Document) else ()
+        old, pictured = files.get(db, seq, file), files.pictured_parts(db, seq, file)
+        new, sections = File(file, old.name), list(content.sections if isinstance(content, Document) else ())
         if isinstance(content, Document):
+            sections = sections if again else list(_with_descriptions(sections, old, pictured))
             new = replace(new, unread=content.unread).holding(map(_safe_section, sections))
+        elif unread and (old.text or pictured):
+            new = old
         else:
             new = replace(new, skipped=content)
-        if new == old and not unread:
-            return
-        if forgotten_words.stand_in(replace(shared, files=(new,)), channel.marks):
-            applying.carry_out(channel, [LedgerEntry(Mark.MESSAGE, channel.id, message, channel.clock())])
-            return
-        if old.text and old.text != new.text:
-            applying.carry_out(channel, replaced.entries(channel, message, "file text", [old.text]))
-        messages.update_file(db, seq, files.get(db, seq, file), new)
+        if unread and content != "unfetched":
+            files.mark_read(db, seq, file)
+        if new != old:
+            if forgotten_words.stand_in(replace(shared, files=(new,)), channel.marks):
+                applying.carry_out(channel, [LedgerEntry(Mark.MESSAGE, channel.id, message, channel.clock())])
+                return
+            _replace_file(channel, seq, message, old, new, for_good=again)
         for part, section in enumerate(sections):
-            if section.picture:
+            if section.picture and not (new == old and part in pictured):
                 pictures.add(db, seq, file, part, section.picture)
+
+
+def _replace_file(channel: Channel, seq: int, message: str, old: File, new: File, *, for_good: bool) -> None:
+    """Unless it is `for_good`, the ledger is not told, so that an older backup or export keeps its text."""
+    db = channel.db
+    if old.text and old.text != new.text:
+        if for_good:
+            applying.carry_out(channel, replaced.entries(channel, message, "file text", [old.text]))
+        else:
+            cascade.erase_what_saw(channel, [seq])
+    files.delete_pictures(db, seq, old.id)
+    messages.update_file(db, seq, files.get(db, seq, old.id), new)
+
+
+def _with_descriptions(sections: list[Section], old: File, pictured: dict[int, bool]) -> Iterator[Section]:
+    """The sections, with what a model has already read in a picture standing in for it."""
+    earlier = dict(enumerate(old.sections))
+    for section in sections:
+        part = next((part for part, one in earlier.items() if one.place == section.place), -1)
+        text = earlier.pop(part, Section()).text
+        # Once the pixels are dropped, only the longer text shows that they were described.
+        described = section.picture and pictured.get(part, len(text) > len(section.text))
+        yield replace(section, text=text, picture=None) if described else section
 
 
 def admit_description(channel: Channel, claimed: pictures.Claim, description: str) -> None:

@@ -1,6 +1,7 @@
 """The files that a question can be about, each whole and in its own order."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.language.terms import as_typed
@@ -71,14 +72,30 @@ def paths_of_messages_beginning(db: Database, prefix: str) -> dict[str, str]:
     return dict(map(tuple, db.rows(query, prefix)))
 
 
-def add_path(db: Database, path: str, message: str) -> bool:
+def add_path(db: Database, path: str, message: str, stamp: str | None = None) -> bool:
     """False if the path has a document already, or there is no such message."""
-    query = "INSERT OR IGNORE INTO document_paths SELECT ?, seq FROM messages WHERE id = ? RETURNING 1"
-    return bool(db.value(query, path, message))
+    query = "INSERT OR IGNORE INTO document_paths SELECT ?, seq, ? FROM messages WHERE id = ? RETURNING 1"
+    return bool(db.value(query, path, stamp, message))
 
 
-def set_path(db: Database, path: str, message: str, *, former: list[str]) -> None:
+def set_path(
+    db: Database, path: str, message: str, *, former: Sequence[str] = (), stamp: str | None = None
+) -> None:
     """Record that a path holds this document now, and that the `former` paths no longer do."""
     with db.transaction():
         db.run("DELETE FROM document_paths WHERE path IN ?", [path, *former])
-        add_path(db, path, message)
+        add_path(db, path, message, stamp)
+
+
+def stamps(db: Database) -> dict[str, str | None]:
+    """How the file at each path stood when it was read."""
+    return dict(map(tuple, db.rows("SELECT path, stamp FROM document_paths")))
+
+
+def paths_without_text(db: Database) -> dict[str, str]:
+    """The paths of the documents of which nothing was read, each with the reason."""
+    rows = db.rows(
+        "SELECT path, (SELECT skipped FROM files f WHERE f.message = d.message) FROM document_paths d "
+        "WHERE NOT EXISTS (SELECT 1 FROM passages p WHERE p.message = d.message AND kind = 'file')"
+    )
+    return {path: files.WHY_SKIPPED.get(why, "only pictures, which `lore notes` reads") for path, why in rows}

@@ -62,6 +62,20 @@ def update(db: Database, seq: int, file: File) -> None:
     )
 
 
+def mark_read(db: Database, seq: int, file: str) -> None:
+    db.run("UPDATE files SET read = 1 WHERE message = ? AND id = ?", seq, file)
+
+
+def pictured_parts(db: Database, seq: int, file: str) -> dict[int, bool]:
+    """The parts whose pixels are kept, and whether a model has described each."""
+    rows = db.rows("SELECT part, described FROM pictures WHERE message = ? AND file = ?", seq, file)
+    return {part: bool(described) for part, described in rows}
+
+
+def delete_pictures(db: Database, seq: int, file: str) -> None:
+    db.run("DELETE FROM pictures WHERE message = ? AND file = ?", seq, file)
+
+
 def _contents(file: File) -> tuple[object, ...]:
     return file.text, [*map(astuple, file.parts)], file.unread, file.skipped
 
@@ -85,6 +99,7 @@ def delete_passages(db: Database, seq: int, file: str) -> None:
 
 
 def unread(db: Database, message: str) -> list[str]:
+    """The files that wait for their bytes: never read, or last read by an earlier release's readers."""
     return db.column(
         "SELECT f.id FROM files f JOIN messages m ON m.seq = f.message "
         "WHERE m.id = ? AND NOT f.read AND NOT m.hidden",

@@ -25,6 +25,7 @@ class Job(StrEnum):
     AGE = "age"
     SYNC = "sync"
     DIGEST = "digest"
+    LIBRARY = "library"  # keyed by the library's id, since it has no number until it has a file
 
 
 class Agenda:

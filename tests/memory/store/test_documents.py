@@ -91,10 +91,10 @@ def test_a_table_of_any_shape_fits_passages_and_loses_nothing(header, rows):
     assert header in "".join(pieces)
 
 
-def test_file_that_the_first_format_skipped_is_read_again(open_app):
+def test_files_of_the_first_format_are_read_again(open_app):
     shutil.unpack_archive(Path(__file__).parents[2] / "fixtures" / "format-1.zip", "data")
     with closing(sqlite3.connect("data/channels/1.db")) as first, first:
         first.execute(
             "INSERT INTO files SELECT seq, 'f9', 'contract.docx', 1, '' FROM messages WHERE id = 'file'"
         )
-    assert files.unread(SampleChannel(workspace_of(open_app())).db, "file") == ["f9"]
+    assert files.unread(SampleChannel(workspace_of(open_app())).db, "file") == ["f1", "f9"]
