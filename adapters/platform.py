@@ -58,6 +58,7 @@ class Card:
     buttons: tuple[Button, ...] = ()
     private: bool = False  # nobody but the caller may see it
     interim: bool = False  # a sign of life, which the next response replaces where the platform can
+    settles: bool = False  # the buttons of the card that was pressed have no use any more
     # For a card that must not be lost. Where it has to go by DM for that, this is said in its place.
     sent_by_dm: str = ""
 
@@ -75,7 +76,7 @@ class Reply(Protocol):
         """Drop all the text so far. Returns once the platform no longer shows it."""
 
     async def finish(self, sources: Sequence[Source], buttons: Sequence[Button] = ()) -> Message:
-        """Deliver the rest, list the sources as [1], [2], ..., and return the first message posted."""
+        """Deliver the rest, with the sources for its [1], [2], ..., and return the first message posted."""
 
 
 @dataclass(frozen=True)

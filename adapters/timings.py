@@ -15,7 +15,6 @@ class PlatformTimings:
     slack_drain: float = 1  # for events that were on their way when the next socket opened
     slack_names: float = 3  # how long a live event waits for names, as under a rate limit
     slack_life_sign: float = 2  # a sign of life cannot be removed, so only a slower response shows one
-    slack_append: float = 0.6  # keeps one answer within 100 appends a minute
     slack_update: float = 1.2  # keeps one answer within 50 updates a minute
 
     discord_reconnect: float = 1  # the first pause before a new attempt; it doubles with each failure

@@ -3,24 +3,21 @@
 Pings are switched off once, on the client.
 """
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote
 
 import discord
 
+from adapters.citations import with_citations
 from adapters.discord.errors import trying
-from adapters.markup import split, unmask_links
+from adapters.markup import split
 from adapters.platform import Button, Card
 from memory.records import Source
 
 MESSAGE_LIMIT = 2000
 LABEL_LIMIT = 80
 THUMBS = {True: "👍", False: "👎"}
-# What would let a name form a link or restyle the lines after it.
-NAME_MARKUP = re.compile(r"[\s\[\]<>\\`*|~]+")
 BLANK = "…"
 # Begins the id of a button whose message must outlast a press. Only the id survives a restart.
 KEEP = "keep|"
@@ -28,25 +25,7 @@ KEEP = "keep|"
 
 def pieces(text: str, sources: Sequence[Source] = ()) -> list[str]:
     """Never none, since Discord refuses an empty message."""
-    listed = "\n".join(f"[{number}] {_cited(source)}" for number, source in enumerate(sources, 1))
-    return split(f"{unmask_links(text).rstrip()}\n\n{listed}", MESSAGE_LIMIT) or [BLANK]
-
-
-def _cited(source: Source) -> str:
-    """Only the date is a link, since Discord forms none whose label holds an emoji or an address."""
-    date = f"{source.time:%Y-%m-%d}"
-    if source.url and source.url.startswith(("https://", "http://")):
-        date = f"[{date}](<{quote(source.url, safe=':/?#@&=%+,;')}>)"
-    names = (source.channel and f"#{source.channel.removeprefix('#')}", source.author, source.place)
-    return ", ".join([*(_plain(name) for name in names if name), date])
-
-
-def _plain(name: str) -> str:
-    """A long name loses its middle, since a file's ends with the page."""
-    name = NAME_MARKUP.sub(" ", name).strip()
-    if len(name) > LABEL_LIMIT:
-        name = f"{name[: LABEL_LIMIT // 2]}…{name[-LABEL_LIMIT // 2 :]}"
-    return name.replace("_", r"\_")
+    return split(with_citations(text, sources), MESSAGE_LIMIT) or [BLANK]
 
 
 def button_rows(buttons: Sequence[Button], *, keep: bool = False) -> discord.ui.View:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
-from adapters.markup import split, unmask_links
+from adapters.citations import SOURCE_LINK, with_citations
+from adapters.markup import split
 from adapters.platform import Button
 from adapters.slack.api import Api, Refusal, required
 from adapters.slack.blocks import Json, escape
-from adapters.slack.footer import batches, button_blocks, mrkdwn, source_blocks
+from adapters.slack.footer import button_blocks
 from memory.records import Source
 
 T = TypeVar("T")
@@ -19,7 +20,6 @@ BLANK = "…"  # Slack refuses a message with no text
 PART_CHARS = 3900
 TEXT_BYTES = 3900  # chat.update takes 4,000 characters; counting bytes is safe for any script
 SECTION_CHARS = 3000
-CONTEXTS_PER_PART = 10
 
 # Opens a mention, a broadcast or a labelled link. Code such as `a < b` or `<!DOCTYPE` stays as it is.
 TAG_START = re.compile(r"<(?=[@#]|!(?!--|\[|DOCTYPE)|[a-zA-Z][\w+.-]*:(?!:)|[^<>\s|]{1,2000}\|)")
@@ -28,7 +28,7 @@ WORD_JOINER = "\u2060"
 CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.DOTALL)
 FENCE_LANGUAGE = re.compile(r"\A```[\w+#.-]+\n")
 BOLD = re.compile(r"\*\*([^*\n]+)\*\*|^#{1,6} +\**([^*\n]+)\**$", re.MULTILINE)
-WEB_ADDRESS = re.compile(r"https?://(?:[\w/:?=#%+,;.~@!$-]|&amp;){0,500}[\w/=]", re.ASCII)
+LINK = re.compile(SOURCE_LINK.pattern + r"|https?://(?:[\w/:?=#%+,;.~@!$-]|&amp;){0,500}[\w/=]", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -36,39 +36,41 @@ class Part:
     """What goes into one message."""
 
     text: str
-    sources: tuple[Json, ...] = ()  # as blocks
     buttons: tuple[Button, ...] = ()
     answer: bool = False  # no response to its buttons may replace it
 
     def footer(self, *, thumbs: bool = True) -> list[Json]:
-        return [*self.sources, *button_blocks(self.buttons, answer=self.answer, thumbs=thumbs)]
+        return button_blocks(self.buttons, answer=self.answer, thumbs=thumbs)
 
 
 def lay_out(
     text: str, sources: Sequence[Source] = (), buttons: Sequence[Button] = (), *, answer: bool = False
 ) -> list[Part]:
-    *leading, last = split(_defused(text), PART_CHARS) or [BLANK]
-    lists = batches(source_blocks(sources), CONTEXTS_PER_PART) or [[]]
-    closing = [Part(BLANK if index else last, tuple(blocks)) for index, blocks in enumerate(lists)]
-    if buttons:
-        closing[-1] = replace(closing[-1], buttons=tuple(buttons), answer=answer)
-    return [*map(Part, leading), *closing]
+    *leading, last = split(_defused(with_citations(text, sources)), PART_CHARS) or [BLANK]
+    return [*map(Part, leading), Part(last, tuple(buttons), answer and bool(buttons))]
 
 
 async def deliver(part: Part, send: Callable[[Json], Awaitable[T]]) -> T:
     """Send a part as Markdown or, if Slack will not render that, in its classic blocks."""
     try:
-        return await send(_content(part, [{"type": "markdown", "text": part.text}, *part.footer()]))
+        return await send(modern(part))
     except Refusal as refusal:
         if refusal.code not in ("invalid_blocks", "msg_blocks_too_long"):
             raise
     return await send(classic(part))
 
 
+def modern(part: Part) -> Json:
+    return _content(part, [{"type": "markdown", "text": part.text}, *part.footer()])
+
+
 def classic(part: Part) -> Json:
-    """In sections, contexts and plain buttons, which every way of posting takes."""
-    texts = split(_as_mrkdwn(part.text), SECTION_CHARS)
-    sections = [{"type": "section", "text": mrkdwn(text)} for text in texts]
+    """In sections and plain buttons, which every way of posting takes."""
+    # Without `verbatim`, Slack would find mentions and links in the text.
+    sections = [
+        {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
+        for text in split(_as_mrkdwn(part.text), SECTION_CHARS)
+    ]
     return _content(part, [*sections, *part.footer(thumbs=False)])
 
 
@@ -80,18 +82,22 @@ async def post(api: Api, part: Part, channel: str, thread: str | None = None) ->
 
 
 def _defused(text: str) -> str:
-    return BARE_PING.sub("@" + WORD_JOINER, TAG_START.sub("&lt;", unmask_links(text)))
+    return BARE_PING.sub("@" + WORD_JOINER, TAG_START.sub("&lt;", text))
 
 
 def _as_mrkdwn(defused: str) -> str:
     """Bold, headings, code and addresses carry over. Other Markdown is readable as it is."""
     pieces = CODE.split(escape(defused).replace("&amp;lt;", "&lt;"))
     prose, code = pieces[::2], pieces[1::2]
-    pieces[::2] = [WEB_ADDRESS.sub(r"<\g<0>>", BOLD.sub(r"*\1\2*", text)) for text in prose]
+    pieces[::2] = [LINK.sub(_mrkdwn_link, BOLD.sub(r"*\1\2*", text)).replace(r"\_", "_") for text in prose]
     pieces[1::2] = [FENCE_LANGUAGE.sub("```\n", text) for text in code]
     return "".join(pieces)
 
 
+def _mrkdwn_link(link: re.Match[str]) -> str:
+    return f"<{link['url']}|{link['day']}>" if link["day"] else f"<{link[0]}>"
+
+
 def _content(part: Part, blocks: Sequence[Json]) -> Json:
-    notification = part.text.encode(errors="replace")[:TEXT_BYTES].decode(errors="ignore")
-    return {"text": notification, "blocks": list(blocks)}
+    notification = SOURCE_LINK.sub(r"\g<day>", part.text).encode(errors="replace")[:TEXT_BYTES]
+    return {"text": notification.decode(errors="ignore"), "blocks": list(blocks)}

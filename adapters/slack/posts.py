@@ -71,9 +71,7 @@ class Posts:
         )
         words = replace(words, text=lines([words.text, enclosed(raw, workspace)]))
         thread = message.thread or (None if self.directory.channel(channel).kind == "dm" else message.id)
-        team = raw.get("user_team") or raw.get("team") or workspace.team
-        place = Place(channel, thread, message.id, raw["user"], team)
-        begin = partial(SlackReply.begin, self.api, place, workspace)
+        begin = partial(SlackReply.begin, self.api, Place(channel, thread, message.id), workspace)
         return Mention(words, begin, respond, responds_privately=True)
 
 

@@ -21,6 +21,7 @@ _NUMBER = r" *[0-9]+ *(?:[–-] *[1-9][0-9]* *)?"
 _NUMBERS = re.compile(rf"{_NUMBER}(?:[,，、]{_NUMBER})*")
 # An index, a year or a range of ports, which no model would invent as a line's number.
 _A_VALUE = re.compile(r"0|(?:19|20)[0-9]{2}|[0-9]{4,}[–-][0-9]{4,}")
+_WORD = re.compile(r"\w", re.ASCII)
 # What may still become a citation. Whether a backtick opens code shows only at the end of its line.
 _UNFINISHED = re.compile(rf"(?:(?<![\w-])[\w-]+(?:\[[0-9]+\])*)?(?: ?[\[【]{_BRACKETED}| |`[^\n]*)?\Z")
 
@@ -56,7 +57,9 @@ class Rewriter:
         elif not self._fence and _NUMBERS.fullmatch(piece["numbers"] or ""):
             marks = dict.fromkeys(self._mark(int(number)) for number in re.findall(r"\d+", piece["numbers"]))
             if any(marks):
-                return piece["space"] + "".join(marks)
+                # Straight after a word, a mark would be taken for an index.
+                space = " " if _WORD.fullmatch(piece.string[: piece.start()][-1:]) else piece["space"]
+                return space + "".join(marks)
             return piece[0] if _A_VALUE.fullmatch(piece["numbers"]) else ""
         return piece[0]
 

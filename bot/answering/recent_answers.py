@@ -9,7 +9,7 @@ from cachetools import LRUCache, TTLCache
 
 from bot.answering.answerer import Answer
 from bot.answering.citations import without_citations
-from memory.api import ChannelRecord, Clock, Layer
+from memory.api import ChannelRecord, Clock
 from memory.api.scope import Seen
 from memory.records import Source
 
@@ -27,8 +27,7 @@ class AnswerRecord:
     across: bool  # it drew on other channels, so its words are stored nowhere
     question: str
     text: str
-    tokens: int
-    layers: list[Layer]
+    channels: frozenset[int]  # whose text its prompt held
     sources: list[Source]
     cited: list[dict[int, Seen]]  # what stands behind each source
     seen: Mapping[int, Seen]  # by channel, with all that the turns before it saw
@@ -45,7 +44,7 @@ class RecentAnswers:
         self._last = LRUCache[tuple[str, int | None], AnswerRecord](MAX_RECORDS)
 
     def add(self, answer: Answer, here: ChannelRecord | None, *, across: bool) -> AnswerRecord:
-        question, prompt = answer.live.question, answer.prompt
+        question = answer.live.question
         record = AnswerRecord(
             asker=question.asker.id,
             place=here.number if here else None,
@@ -54,8 +53,7 @@ class RecentAnswers:
             across=across,
             question=question.text,
             text=without_citations(answer.text),
-            tokens=prompt.tokens,
-            layers=prompt.layers,
+            channels=frozenset(answer.live.seen),
             sources=answer.sources,
             cited=answer.cited,
             seen=answer.live.seen,

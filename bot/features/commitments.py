@@ -28,7 +28,7 @@ async def list_open(call: CommandCall, page: int = 0) -> CommandResult:
     page = min(page, (len(found) - 1) // PAGE)
     shown = list(enumerate(found[page * PAGE : (page + 1) * PAGE], 1))
     lines = [
-        f"- {excerpt(one.text)}{say('open.due', day=one.due) if one.due else ''} [{place}]"
+        f"{place}. {excerpt(one.text)}{say('open.due', day=one.due) if one.due else ''} [{place}]"
         for place, (_, one) in shown
     ]
     sources = [

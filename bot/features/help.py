@@ -37,4 +37,4 @@ async def _help(commands: Sequence[Command], call: CommandCall) -> CommandResult
 
 def _line(command: Command, say: Notices) -> str:
     typed = say.command(command.name, standalone=command.standalone)
-    return say("help.line", command=typed, description=say(f"command.{command.name}"))
+    return f"- `{typed}` {say(f'command.{command.name}')}"

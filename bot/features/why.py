@@ -1,11 +1,11 @@
-"""/lore why: what the last answer was built from."""
+"""/lore why: the channels that the last answer drew on, and what it cited."""
 
 from asyncio import to_thread
-from dataclasses import asdict
 
 from bot.answering.recent_answers import AnswerRecord
 from bot.call import CommandCall, CommandResult
 from bot.feature import Command, Feature
+from bot.notices import excerpt
 from memory.api.scope import Scope
 from memory.records import Source
 
@@ -20,9 +20,15 @@ async def why(call: CommandCall) -> CommandResult:
         scope = (await call.readable_here()).scope
     if not last:
         return CommandResult(say("lore.no_answer"))
-    layers = [asdict(layer) | {"name": say(f"layer.{layer.name}")} for layer in last.layers if layer.tokens]
-    lines = [say("lore.why", tokens=last.tokens), *(say("lore.layer", **layer) for layer in layers)]
-    return CommandResult("\n".join(lines), await to_thread(_still_shown, last, scope), private=last.across)
+    used = [record.info for record in scope.records if record.number in last.channels]
+    places = ", ".join(say("lore.our_dm") if one.kind == "dm" else f"#{excerpt(one.name)}" for one in used)
+    sources = await to_thread(_still_shown, last, scope)
+    marks = "".join(f"[{number}]" for number in range(1, len(sources) + 1))
+    lines = [
+        say("lore.why", time=last.time, places=places or say("lore.no_place")),
+        say("lore.cited", count=len(sources), marks=marks) if sources else say("lore.cited_nothing"),
+    ]
+    return CommandResult("\n".join(lines), sources, private=last.across)
 
 
 def _still_shown(answer: AnswerRecord, scope: Scope) -> tuple[Source, ...]:

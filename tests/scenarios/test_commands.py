@@ -86,7 +86,8 @@ async def test_anyone_can_see_what_lore_knows(lore, stage, claude, run):
     }.items():
         assert expected in (await run("mei", line)).text
     why = (await run("mei", "/lore why")).text
-    assert ("- instructions:" in why, stage.link("general", launch) in why) == (True, True)
+    assert "drew on #general.\nIt cited 1 source (tom, " in why
+    assert (stage.link("general", launch) in why, "token" in why) == (True, False)
 
 
 async def test_extracted_fact_can_be_dismissed_or_erased_with_its_source(lore, stage, claude):

@@ -18,7 +18,7 @@ async def test_fact_said_in_passing_is_cited_after_300_messages_and_a_restart(lo
     claude.answer = citing("port 6543")
     answer = await lore.ask("general", "tom", "how do I connect to the staging database?")
     assert answer.card.answers == answer.message
-    assert "It is port 6543 [1]." in answer.text
+    assert "It is port 6543 (mei, " in answer.text
     assert f"mei, {ago(days=90):%Y-%m-%d} ({stage.link('general', fact)})" in answer.text
 
 

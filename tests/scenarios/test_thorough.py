@@ -40,7 +40,7 @@ async def test_a_samples_button_outlasts_a_restart_and_leads_to_a_private_unstor
     assert all(shown.only_for == "mei" or shown.channel == "dm-mei" for shown in done.shown)
     assert "Quince31" in ("".join(busy.told("mei")) if busy.stage.name == "slack" else done.text)
     assert not on_disk(busy.app.memory.folder, "Quince31")
-    assert "found by reading everything" in (await busy.command("general", "mei", "/lore why")).text
+    assert "drew on #general" in (await busy.command("general", "mei", "/lore why")).text
 
 
 @pytest.mark.parametrize("line", ["/lore ask list every venue", "/lore catchup yesterday"])

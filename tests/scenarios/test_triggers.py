@@ -98,7 +98,7 @@ async def test_slow_answer_shows_life_and_holds_up_nothing(lore, stage, claude):
         quick = await stage.say("ops", "tom", "@Lore an easy one")
         await stage.say("general", "ola", "meanwhile")
         await until(lambda: answers(quick) == ["Noted."] and "meanwhile" in lore.kept("general"))
-        assert answers(slow) in ([""], ["…"])
+        assert answers(slow) in (["⏳ …"], ["…"])
     await until(lambda: answers(slow) == ["Noted."])
 
 

@@ -1,6 +1,7 @@
 """The loopback Slack's Web API, with its response URLs."""
 
 import asyncio
+import json
 import math
 from collections import Counter, defaultdict
 from time import monotonic
@@ -43,7 +44,6 @@ class WebApi:
         self.forbidden = set()
         self.read_only = set()
         self.deleted = set()
-        self.streams = set()
         self.buttons = {}  # by the id of what shows them
         self._previews_off = set()
         self._recent = defaultdict(list)
@@ -165,8 +165,6 @@ class WebApi:
         return {"message_ts": shown.id}
 
     async def chat_update(self, given):
-        if given["ts"] in self.streams:
-            self._fault("streaming_state_conflict")
         self._fit(given, 4000)
         return await self._rewrite(given, given)
 
@@ -176,25 +174,10 @@ class WebApi:
         await self.workspace.publish(channel, self.workspace.remove(channel, given["ts"]))
         return {}
 
-    async def chat_startStream(self, given):
-        if not all(given.get(key) for key in ("thread_ts", "recipient_user_id", "recipient_team_id")):
-            self._fault("invalid_arguments")
-        created = await self._create(given | {"text": given.get("markdown_text", "")}, previews_off=False)
-        self.streams.add(created["ts"])
-        return created
-
-    async def chat_appendStream(self, given):
-        if given["ts"] not in self.streams:
-            raise Refused("message_not_in_streaming_state")
-        if code := limits.broken_limit(given, 0):
-            self._fault(code)
-        text = self._own(given)[1]["text"] + given.get("markdown_text", "")
-        return await self._rewrite(given, {"text": text, "blocks": given.get("blocks", [])})
-
-    async def chat_stopStream(self, given):
-        stopped = await self.chat_appendStream(given)
-        self.streams.discard(given["ts"])
-        return stopped
+    def blocks_validate(self, given):
+        if code := limits.broken_limit({"blocks": json.loads(given["blocks"])}, 0):
+            raise Refused(code)
+        return {}
 
     def response_url(self, channel, person, source=None):
         """`source` is the original, which a response may replace. A command has none."""

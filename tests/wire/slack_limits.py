@@ -5,19 +5,19 @@ import re
 
 CALLS_A_MINUTE = {
     "apps.connections.open": 1,
-    **dict.fromkeys(["chat.startStream", "chat.stopStream", "users.list"], 20),
+    **dict.fromkeys(["blocks.validate", "users.list"], 20),
     **dict.fromkeys(["conversations.history", "conversations.replies", "conversations.info"], 50),
     **dict.fromkeys(["chat.update", "chat.delete", "users.conversations"], 50),
     "chat.postMessage": 60,
-    **dict.fromkeys(
-        ["auth.test", "chat.appendStream", "chat.postEphemeral", "users.info", "files.info"], 100
-    ),
+    **dict.fromkeys(["auth.test", "chat.postEphemeral", "users.info", "files.info"], 100),
 }
 BURST = 5
 PING = re.compile(r"<(?:@|!(?:here|channel|everyone|group|subteam))|@(?:here|channel|everyone)\b")
 ADDRESS = re.compile(r"https?://|www\.")
 MASKED_LINK = re.compile(r"\]\(\s*<?https?://|<https?://[^>]*\|")
 LINK = re.compile(r"<(https?://[^|>]+)\|([^>]*)>")
+MARKDOWN_LINK = re.compile(r"\[([^\[\]]*)\]\((https?://[^\s()]+)\)")
+CITATION = re.compile(r"(?<!!)\[\d{4}-\d\d-\d\d\]\(https?://[^\s()]+\)|<https?://[^|>]+\|\d{4}-\d\d-\d\d>")
 BARE_LINK = re.compile(r"<(https?://[^|>]+)>")
 RESPONSE_BLOCKS = {"section", "context", "actions"}  # those that a response URL is known to take
 
@@ -37,23 +37,25 @@ def broken_limit(content, text_limit):
 
 
 def disturbances(content, previews_off):
-    """Source links, in context blocks, may be labelled and may close a stream. Other links may not."""
+    """A citation's date may be a link. No other words may."""
     words = "\n".join([content.get("text") or "", *_words(content)])
-    loose = [element["text"] for element in _elements(content, "context") if not element.get("verbatim")]
-    notes = [element["text"] for element in _elements(content, "context")]
-    if any(not label.isascii() or ":" in label for note in notes for _, label in LINK.findall(note)):
-        yield "a link that an emoji can break"
-    if PING.search("\n".join([words, *loose])) or any(re.search("<[@!]", note) for note in notes):
+    if PING.search(words):
         yield "a ping"
     if ADDRESS.search(words) and not previews_off:
         yield "a link preview"
-    if MASKED_LINK.search(words):
+    if MASKED_LINK.search(CITATION.sub("", words)):
         yield "an address behind a label"
 
 
 def visible(content):
-    notes = [LINK.sub(r"\2 (\1)", element["text"]) for element in _elements(content, "context")]
-    return html.unescape("\n".join([*(_words(content) or [content.get("text") or ""]), *notes]))
+    texts = [
+        MARKDOWN_LINK.sub(r"\1 (\2)", block["text"]).replace(r"\_", "_")
+        if block["type"] == "markdown"
+        else LINK.sub(r"\2 (\1)", BARE_LINK.sub(r"\1", block["text"]["text"]))
+        for block in content.get("blocks") or []
+        if block["type"] in ("markdown", "section")
+    ]
+    return html.unescape("\n".join(texts or [content.get("text") or ""]))
 
 
 def buttons(content):
@@ -75,20 +77,12 @@ def _words(content):
     ]
 
 
-def _elements(content, kind):
-    return [
-        item for block in content.get("blocks") or [] if block["type"] == kind for item in block["elements"]
-    ]
-
-
 def _valid(block):
     match block:
         case {"type": "markdown", "text": text}:
             return bool(text.strip())
         case {"type": "section", "text": {"text": text}}:
             return 0 < len(text) <= 3000
-        case {"type": "context", "elements": elements}:
-            return 0 < len(elements) <= 10 and all(0 < len(element["text"]) <= 3000 for element in elements)
         case {"type": "actions", "elements": elements}:
             distinct = len({element["action_id"] for element in elements}) == len(elements)
             return 0 < len(elements) <= 25 and distinct and all(map(_fitting, elements))

@@ -38,7 +38,7 @@ async def test_answer_shows_life_then_streams_then_cites(stage, recorder):
     link = stage.link("general", "5")
     message = await reply.finish([Source("Mei](https:", MARCH, "5", link), Source("Ana", MARCH)])
     assert stage.screen.sent[shown.id]["content"] == (
-        f"Friday [1][2].\n\n[1] Mei (https:, [2026-03-14](<{link}>)\n[2] Ana, 2026-03-14"
+        f"Friday (Mei (https:, [2026-03-14]({link}); Ana, 2026-03-14)."
     )
     assert (message.id, message.author.role, message.reply_to) == (shown.id, Role.LORE, asked)
     assert message.text == "Friday [1][2]."
@@ -218,7 +218,7 @@ async def test_emoji_in_a_name_stays_out_of_its_link(stage, recorder):
     source = Source("Mei 🎉", MARCH, "5", link, channel="🎨design", place="q3__⭐__.pdf, page 3")
     await (await mention(stage, recorder)).respond(Card("Friday [1]", (source,)))
     assert stage.screen.sent[stage.shown[0].id]["content"].endswith(
-        rf"[1] #🎨design, Mei 🎉, q3\_\_⭐\_\_.pdf, page 3, [2026-03-14](<{link}>)"
+        rf"Friday (#🎨design, Mei 🎉, q3\_\_⭐\_\_.pdf, page 3, [2026-03-14]({link}))"
     )
 
 

@@ -87,9 +87,9 @@ async def test_message_is_heard_edited_and_deleted():
 async def test_long_answer_is_split_cited_and_quiet():
     async with simulation() as sim:
         asked = await sim.mei.send(sim.general, f"{sim.guild.me.mention} when?")
-        _, first, last = sim.general.history()
+        _, first, *_, last = sim.general.history()
         assert first.reference.message_id == asked.id
-        assert last.content.endswith(f"[1] Mei, [2026-03-14](<{SOURCE.url}>)")
+        assert last.content.endswith(f"(Mei, [2026-03-14]({SOURCE.url})).")
         assert all(piece.flags.suppress_embeds and not piece.mention_everyone for piece in (first, last))
 
 

@@ -107,7 +107,7 @@ async def test_an_answer_in_a_dm_stays_even_with_no_ratings(listener):
 
 @pytest.mark.parametrize(("refusals", "form"), [([], "feedback_buttons"), (["invalid_blocks"], "button")])
 async def test_ratings_take_slacks_own_form_where_it_is_accepted(listener, refusals, form):
-    listener.stage.api.errors |= {"chat.stopStream": list(refusals), "chat.update": list(refusals)}
+    listener.stage.api.errors |= {"chat.update": list(refusals)}
     shown = await answer(listener, "general", RATINGS)
     assert [action["type"] for action in listener.stage.api.buttons[shown.id].values()] == [form] * 2
 
@@ -119,10 +119,10 @@ async def test_rating_a_private_answer_leaves_it(listener):
 
 
 async def test_a_public_card_outlasts_a_press(listener):
-    card = Card("Digest", (Source("Bo", DAY),), (EVERYWHERE,))
+    card = Card("Digest [1]", (Source("Bo", DAY),), (EVERYWHERE,))
     await listener.platform.announce(listener.stage.channel_id("general"), card)
     await (await press(listener, EVERYWHERE.label)).respond(Card("Found"))
-    assert screen(listener) == [("Digest\n[1] Bo, 2026-03-14", None), ("Found", "mei")]
+    assert screen(listener) == [("Digest (Bo, 2026-03-14)", None), ("Found", "mei")]
 
 
 async def test_a_whispered_card_is_replaced_by_the_response_to_its_button(listener):
@@ -135,13 +135,13 @@ async def test_a_whispered_card_is_replaced_by_the_response_to_its_button(listen
     ]
 
 
-async def test_every_source_names_its_channel_and_place_and_keeps_its_link(listener):
-    source = Source("Mei 🌸 :tada: |>", DAY, "1.2", URL, channel="设计", place="report.pdf, page 3")
+async def test_every_citation_of_a_long_answer_keeps_its_link(listener):
+    source = Source("Mei 🌸 :tada: |>", DAY, "1.2", URL, channel="设计", place="q3_report.pdf, page 3")
     reply = await (await listener.hear("general", "mei", "@Lore when?")).mention.reply()
-    await reply.finish([source] * 120, RATINGS)
-    listed = [line for shown in listener.stage.shown for line in shown.text.splitlines() if line[0] == "["]
-    cited = f"Mei 🌸 :tada: |>, #设计, report.pdf, page 3, 2026-03-14 ({URL})"
-    assert listed == [f"[{number}] {cited}" for number in range(1, 121)]
+    await reply.write("- Monday [1]\n" * 60)
+    await reply.finish([source], RATINGS)
+    lines = [line for shown in listener.stage.shown for line in shown.text.splitlines()]
+    assert lines == [f"- Monday (#设计, Mei 🌸 :tada:, q3_report.pdf, page 3, 2026-03-14 ({URL}))"] * 60
     assert [shown.buttons for shown in listener.stage.shown] == [[], ["👍", "👎"]]
 
 

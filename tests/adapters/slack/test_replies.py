@@ -13,19 +13,13 @@ from tests.wire.stage import until
 
 DAY = datetime(2026, 3, 14, tzinfo=UTC)
 SOURCES = (Source("Mei", DAY, "1.2", "https://acme.slack.com/archives/C1/p12?a=1&b=2"), Source("root", DAY))
-CITED = "[1] Mei, 2026-03-14 (https://acme.slack.com/archives/C1/p12?a=1&b=2)\n[2] root, 2026-03-14"
+CITED = "(Mei, 2026-03-14 (https://acme.slack.com/archives/C1/p12?a=1&b=2); root, 2026-03-14)"
 
 
 @pytest.fixture
 async def listener():
-    async with listening(slack_append=0, slack_update=0) as listener:
+    async with listening(slack_update=0) as listener:
         yield listener
-
-
-@pytest.fixture(params=["streamed", "updated"])
-def either_way(request, listener):
-    if request.param == "updated":
-        listener.stage.api.broken["chat.startStream"] = "ratelimited"
 
 
 async def begin(listener, channel="general", **options):
@@ -42,30 +36,29 @@ def texts(listener):
     return [shown.text for shown in listener.stage.shown]
 
 
-async def test_an_answer_shows_life_then_grows_then_cites(listener, either_way):
+async def test_an_answer_shows_life_then_grows_then_cites(listener):
     reply = await begin(listener)
     (shown,) = listener.stage.shown
     await write_and_see(listener, reply, "Launch is on Mon", "Launch is on")
-    await reply.write("day [1].")
+    await reply.write("day [1][2].")
     message = await reply.finish(SOURCES)
-    assert texts(listener) == [f"Launch is on Monday [1].\n{CITED}"]
+    assert texts(listener) == [f"Launch is on Monday {CITED}."]
     assert (message.id, message.text, message.author.role) == (
         shown.id,
-        "Launch is on Monday [1].",
+        "Launch is on Monday [1][2].",
         Role.LORE,
     )
     assert message.thread == message.reply_to == shown.answers
     assert message.url == listener.stage.link("general", shown.id)
-    assert not listener.stage.api.streams
 
 
-async def test_a_plain_answer_is_streamed_into_the_questions_thread(listener):
+async def test_the_questions_thread_shows_that_lore_is_working_until_words_come(listener):
     root = await listener.stage.say("general", "bo", "plans")
     reply = await begin(listener, thread=root)
+    assert [(shown.text, shown.answers) for shown in listener.stage.shown] == [("⏳ …", root)]
     await write_and_see(listener, reply, "周一发布", "周一发布")
     await reply.finish([])
-    assert listener.stage.shown[0].answers == root
-    assert listener.stage.api.calls["chat.postMessage"] == listener.stage.api.calls["chat.update"] == 0
+    assert texts(listener) == ["周一发布"]
 
 
 async def test_a_dm_is_answered_outside_any_thread(listener):
@@ -77,17 +70,9 @@ async def test_a_dm_is_answered_outside_any_thread(listener):
     ]
 
 
-async def test_a_stream_that_slack_ended_is_completed_by_an_update(listener):
-    reply = await begin(listener)
-    await write_and_see(listener, reply, "Launch is ", "Launch is")
-    listener.stage.api.streams.clear()
-    await reply.write("on Monday.")
-    await reply.finish(SOURCES)
-    assert texts(listener) == [f"Launch is on Monday.\n{CITED}"]
-
-
-async def test_an_answer_is_posted_whole_if_updates_fail(listener):
-    listener.stage.api.broken |= {"chat.startStream": "unknown_method", "chat.update": "outage"}
+@pytest.mark.parametrize("error", ["outage", "ratelimited"])
+async def test_an_answer_is_posted_whole_if_updates_fail(listener, error):
+    listener.stage.api.broken["chat.update"] = error
     reply = await begin(listener)
     await reply.write("Launch is on Monday.")
     message = await reply.finish([])
@@ -103,28 +88,28 @@ async def test_markdown_that_slack_will_not_render_goes_in_classic_blocks(listen
 
 
 async def test_a_reply_that_cannot_start_raises(listener):
-    listener.stage.api.broken |= {"chat.startStream": "outage", "chat.postMessage": "outage"}
+    listener.stage.api.broken |= {"chat.postMessage": "outage"}
     with pytest.raises(PlatformError):
         await begin(listener)
 
 
-async def test_an_empty_answer_leaves_no_empty_message(listener, either_way):
+async def test_an_empty_answer_leaves_no_empty_message(listener):
     await (await begin(listener)).finish([])
     assert texts(listener) == ["…"]
 
 
-async def test_a_ping_split_across_chunks_reaches_nobody(listener, either_way):
+async def test_a_ping_split_across_chunks_reaches_nobody(listener):
     reply = await begin(listener)
     await write_and_see(listener, reply, "one <", "one")
     await write_and_see(listener, reply, "!channel> two <@", "two")
     await write_and_see(listener, reply, "U1> three @every", "three")
-    await reply.write("one")
+    await reply.write("one [1]")
     await reply.finish([Source("<!here> @channel", DAY)])
-    assert texts(listener)[0].startswith("one <!channel> two <@U1> three @\u2060everyone\n")
+    assert texts(listener)[0].startswith("one <!channel> two <@U1> three @\u2060everyone (")
     assert listener.stage.faults == []
 
 
-async def test_an_address_is_shown_in_full_and_never_previewed(listener, either_way):
+async def test_an_address_is_shown_in_full_and_never_previewed(listener):
     reply = await begin(listener)
     await write_and_see(listener, reply, "See ![this](htt", "See")
     await write_and_see(listener, reply, "ps://a.example/?q=secret) for ", "for")
@@ -134,17 +119,17 @@ async def test_an_address_is_shown_in_full_and_never_previewed(listener, either_
     assert (message.id, listener.stage.faults) == (listener.stage.shown[0].id, [])
 
 
-async def test_a_long_answer_is_split_with_its_fences_whole_and_its_sources_last(listener, either_way):
+async def test_a_long_answer_is_split_with_its_fences_whole(listener):
     code = [f"deploy(step={number}, note='周五用 Redis 部署')" for number in range(300)]
     reply = await begin(listener)
     await write_and_see(listener, reply, "```python\n" + "\n".join(code[:90]) + "\n", "step=80")
-    await reply.write("\n".join(code[90:]) + "\n```")
+    await reply.write("\n".join(code[90:]) + "\n```\nSo [1][2]")
     message = await reply.finish(SOURCES)
     assert len(texts(listener)) > 2
     assert all(text.count("```") == 2 for text in texts(listener))
     assert [line for text in texts(listener) for line in text.splitlines() if "deploy" in line] == code
     assert [text for text in texts(listener) if CITED in text] == texts(listener)[-1:]
-    assert (message.id, listener.stage.api.streams) == (listener.stage.shown[0].id, set())
+    assert message.id == listener.stage.shown[0].id
 
 
 @given(
@@ -175,8 +160,8 @@ async def test_a_command_comes_under_the_bots_name_for_it_and_is_answered_privat
     assert (command.name, command.caller.name, command.channel.name) == ("remember", "mei", "elsewhere")
     assert command.words.text == "owner = @bo & @Lore"
     assert [person.id for person in command.words.people] == [listener.stage.person_id("bo")]
-    await command.respond(Card("Kept", SOURCES))
-    assert [(shown.text, shown.only_for) for shown in listener.stage.shown] == [(f"Kept\n{CITED}", "mei")]
+    await command.respond(Card("Kept [1][2]", SOURCES))
+    assert [(shown.text, shown.only_for) for shown in listener.stage.shown] == [(f"Kept {CITED}", "mei")]
 
 
 async def test_a_mentioned_command_is_answered_privately_in_its_thread(listener):
@@ -197,10 +182,10 @@ async def test_a_press_returns_its_token_and_the_response_replaces_the_card(list
 
 
 async def test_a_card_longer_than_the_response_url_allows_arrives_whole(listener):
-    card = Card("fact\n" * 5000, SOURCES[:1] * 520, (Button("More", "page:2"),))
+    card = Card("fact [1]\n" * 400, SOURCES, (Button("More", "page:2"),))
     await (await run_command(listener)).respond(card)
     whole = "\n".join(texts(listener))
-    assert (whole.count("fact"), whole.count("Mei")) == (5000, 520)
+    assert (whole.count("fact"), whole.count("a=1&b=2))")) == (400, 400)
     assert {shown.only_for for shown in listener.stage.shown} == {"mei"}
     assert [shown for shown in listener.stage.shown if shown.buttons] == listener.stage.shown[-1:]
 
