@@ -2,6 +2,8 @@ PYTHON ?= python3
 # pip's arguments for torch. See the README for a CPU-only build.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
+# Where it is set, every process that a test starts compiles Lore anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test test-live test-faults bench
 

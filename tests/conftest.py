@@ -1,5 +1,6 @@
 """Fixtures that every test may use: real storage and the real embedding model, in a folder of its own."""
 
+import gc
 import io
 import logging
 import os
@@ -16,9 +17,14 @@ from bot.settings import load_settings
 from bot.timings import Timings
 from memory.embedding import DEFAULT_MODEL, LocalEmbedder
 from tests.support.channels import Clock, SampleChannel, workspace_of
+from tests.support.embedder import RememberingEmbedder
 from tests.wire.claude import FakeClaude
 
 pytest_plugins = ["tests.support.service"]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or else every full collection would go through all that the libraries have loaded
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +40,7 @@ def isolated(request, monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def embedder():
-    return LocalEmbedder(DEFAULT_MODEL, Path.home() / ".cache" / "lore")
+    return RememberingEmbedder(DEFAULT_MODEL, Path.home() / ".cache" / "lore")
 
 
 @pytest.fixture
@@ -49,7 +55,10 @@ def configure(monkeypatch):
 
 
 @pytest.fixture
-def claude(configure):
+def claude(configure, monkeypatch, tmp_path, embedder):
+    embedder.embed_query("load")  # while there are certificates, since its first load is a download
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # loopback needs none, and they are slow to read
+    configure(SSL_CERT_DIR=tmp_path)
     with FakeClaude() as server:
         configure(**server.env)
         yield server

@@ -200,7 +200,7 @@ class Database:
         self._before_opening()
         connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
-            self._migrate(sqlite_utils.Database(connection, execute_plugins=False))
+            self._migrate(_Migratable(connection, execute_plugins=False))
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = FULL")  # some builds let a power cut undo a commit
             self._inode = self._inode_now()
@@ -231,6 +231,20 @@ class Database:
             db.execute("BEGIN IMMEDIATE")  # two processes may find the same file new
             with db.conn:
                 self._migrations.apply(db)
+
+
+class _Migratable(sqlite_utils.Database):
+    def executescript(self, sql: str) -> sqlite3.Cursor:
+        """Run a script in the open transaction.
+
+        The library looks for a statement's end after every character, which takes longer than the migrations.
+        """
+        statement = ""
+        for piece in re.split("(?<=;)", sql):
+            if sqlite3.complete_statement(statement := statement + piece):
+                self.execute(statement)
+                statement = ""
+        return self.execute(statement)
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:

@@ -55,11 +55,8 @@ class ServedChannel(SampleChannel):
 
 
 @pytest.fixture
-async def open_served(request, open_app, configure, monkeypatch, tmp_path):
+async def open_served(open_app, configure):
     """Starts Lore with these settings. A second call is a restart."""
-    if not request.node.get_closest_marker("live"):  # loopback needs no certificates, which are slow to load
-        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-        configure(SSL_CERT_DIR=tmp_path)
     async with AsyncExitStack() as stack:
 
         async def open_served(**settings):
