@@ -69,6 +69,10 @@ Respond = Callable[[Card], Awaitable[None]]
 class Reply(Protocol):
     """An answer as it streams into the chat."""
 
+    @property
+    def parts(self) -> Sequence[str]:
+        """What `Platform.retract` knows its messages by."""
+
     async def write(self, text: str) -> None:
         """Append text. Never waits for the platform."""
 
@@ -299,6 +303,14 @@ class Access(Enum):
 
 
 @dataclass(frozen=True)
+class Audience:
+    """Everyone who can read what is posted in a channel."""
+
+    full_members: bool = False  # no guest or outsider is among them
+    may_read: frozenset[str] = frozenset()  # the channels whose history all of them may read
+
+
+@dataclass(frozen=True)
 class Finding:
     """One line of `lore doctor`."""
 
@@ -322,6 +334,10 @@ class Platform(Protocol):
     def idle(self) -> bool:
         """Whether every event that has arrived has been handled."""
 
+    @property
+    def audience_changes(self) -> int:
+        """A count of the events after which `audience` may give another answer."""
+
     async def run(self, handle: Handler) -> None:
         """Deliver events until cancelled, reconnecting through outages.
 
@@ -338,6 +354,12 @@ class Platform(Protocol):
 
         Raises `PlatformError` if the platform is too busy to say, which is not the same as no. A look-up in
         the `background` leaves a rate limit to waiting members, and finds only `JOINED` channels.
+        """
+
+    async def audience(self, channel: str, others: Sequence[str]) -> Audience:
+        """Who reads a channel now, and which of the others they may all read. Doubt means no.
+
+        Raises `PlatformError` if the platform does not say within seconds.
         """
 
     async def parent_of(self, channel: str) -> str | None:
@@ -366,6 +388,9 @@ class Platform(Protocol):
 
     async def announce(self, channel: str, card: Card) -> None:
         """Post a notice for the whole channel."""
+
+    async def retract(self, channel: str, parts: Sequence[str], notice: str) -> None:
+        """Put a notice in a posted answer's place, or else delete it. Raises `Unreadable` if Lore may not."""
 
     async def admins(self) -> Sequence[str]:
         """The admins that the platform lets Lore list."""

@@ -9,7 +9,19 @@ from concurrent.futures import Future
 from datetime import datetime
 from typing import TextIO
 
-from adapters.platform import Access, Button, Card, Handler, Mention, Page, Posted, Pressed, Rights, Words
+from adapters.platform import (
+    Access,
+    Audience,
+    Button,
+    Card,
+    Handler,
+    Mention,
+    Page,
+    Posted,
+    Pressed,
+    Rights,
+    Words,
+)
 from memory.records import MAX_MESSAGE_CHARS, Author, ChannelInfo, Message, Role, Source
 
 LORE = Author("terminal:lore", "Lore", Role.LORE)
@@ -55,6 +67,8 @@ class Terminal:
     speakers_may_read = True
     alive = True
     idle = True  # it reads no line while it handles one
+    audience_changes = 0
+    parts = ()  # what is printed cannot be retracted
 
     def __init__(
         self,
@@ -98,6 +112,12 @@ class Terminal:
         self, author: str, channels: Sequence[str], *, background: bool = False
     ) -> Mapping[str, Access]:
         return dict.fromkeys(channels, Access.JOINED)
+
+    async def audience(self, channel: str, others: Sequence[str]) -> Audience:
+        return Audience(full_members=True, may_read=frozenset(others))
+
+    async def retract(self, channel: str, parts: Sequence[str], notice: str) -> None:
+        self._show(f"{notice}\n")
 
     async def language(self, author: str) -> str | None:
         return None

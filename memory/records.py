@@ -61,6 +61,7 @@ class ReachLevel(IntEnum):
 
     CHANNEL = 0
     WORKSPACE = 1  # also in private answers to its readers
+    OPEN = 2  # also in answers that are posted where everyone may read it
 
 
 @dataclass(frozen=True)

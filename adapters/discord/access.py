@@ -6,26 +6,31 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import discord
+from cachetools import TTLCache
 from discord.channel import _guild_channel_factory
 
+from adapters.discord.audience import READ, READ_VOICE_CHAT, members_let_in, viewers_can_read
 from adapters.discord.channels import Channels, ServerChannel, Voice
 from adapters.discord.errors import trying
 from adapters.discord.people import member
 from adapters.platform import Access, Unreadable
 from adapters.timings import PlatformTimings
 
+MEMBER_SECONDS = 3600  # only by leaving and coming back can a member become a guest
+MAX_MEMBERS = 10_000
+
 Place = ServerChannel | discord.Thread
 
 
 class Readership:
-    """Costs three requests for each server, and one for each private thread."""
-
     def __init__(self, client: discord.Client, channels: Channels, timings: PlatformTimings) -> None:
         self._client = client
         self._channels = channels
+        self._full_members: TTLCache[tuple[int, int], bool] = TTLCache(MAX_MEMBERS, MEMBER_SECONDS)
         self._timings = timings
 
     async def readable(self, person: int, numbers: Iterable[int]) -> dict[int, Access]:
+        """Costs three requests for each server, and one for each private thread."""
         servers: defaultdict[int, list[Place]] = defaultdict(list)
         with trying("see who may read a channel"):
             async with asyncio.timeout(self._timings.discord_look_up):
@@ -33,6 +38,41 @@ class Readership:
                     servers[place.guild.id].append(place)
                 found = await asyncio.gather(*(self._in_server(person, *one) for one in servers.items()))
         return {number: access for server in found for number, access in server.items()}
+
+    async def readable_by_all(self, number: int, others: set[int]) -> list[int] | None:
+        """Those of the others that all of a channel's viewers can read, or None if a guest may be one.
+
+        Costs two requests, and at first one for each member who is let in by name.
+        """
+        with trying("see who reads a channel"):
+            async with asyncio.timeout(self._timings.discord_look_up):
+                if not (place := await self._place(number)):
+                    return None
+                guild = await self._client.fetch_guild(place.guild.id, with_counts=False)
+                channels = {one.id: one for one in await self._channels_of(guild)}
+                here, lore = channels.get(_ruling(place)), place.guild.me
+                # Guests are invited to voice channels, and cannot be listed.
+                if not here or isinstance(here, Voice):
+                    return None
+                for person in members_let_in(here):
+                    if person != lore.id and await self._is_guest(guild, person):
+                        return None
+        exempt = {lore.id, guild.owner_id or 0, *(role.id for role in lore.roles if role.is_bot_managed())}
+        return [
+            there.id
+            for there in filter(None, map(channels.get, others))
+            if not there.is_nsfw()
+            and viewers_can_read(
+                guild, here, there, READ_VOICE_CHAT if isinstance(there, Voice) else READ, exempt
+            )
+        ]
+
+    async def _is_guest(self, guild: discord.Guild, person: int) -> bool:
+        if (guild.id, person) in self._full_members or not (found := await member(guild, person)):
+            return False
+        if not found.flags.guest:
+            self._full_members[guild.id, person] = True
+        return found.flags.guest
 
     async def _place(self, number: int) -> Place | None:
         with suppress(Unreadable):

@@ -57,6 +57,7 @@ class EventClient(GatewayClient):
         self.people = People(self)
         self.reader = Reader(self, self.channels, self.people, timings)
         self._commands = Commands(self, commands, self.channels, self.people, self.reader)
+        self.surveys = 0  # each follows a change of channels, roles or overwrites
         self._reading: set[asyncio.Task[None]] = set()
         self._handling: set[asyncio.Future[None]] = set()
 
@@ -213,6 +214,7 @@ class EventClient(GatewayClient):
 
     async def _survey(self, guild: discord.Guild, *, left: bool = False) -> None:
         if self.channels.serves(guild.id):
+            self.surveys += 1
             await self._deliver(*self.channels.changes(guild, left=left))
 
     async def _deliver(self, *events: Event | None) -> None:

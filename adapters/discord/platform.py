@@ -11,7 +11,19 @@ from adapters.discord.events import EventClient
 from adapters.discord.history import HistoryReader
 from adapters.discord.ids import PLATFORM, bare, is_discords, qualified
 from adapters.discord.outgoing import post, post_in_forum
-from adapters.platform import Access, Card, CommandSpec, Finding, Handler, Page, PlatformError, Posted, Rights
+from adapters.discord.replies import retract
+from adapters.platform import (
+    Access,
+    Audience,
+    Card,
+    CommandSpec,
+    Finding,
+    Handler,
+    Page,
+    PlatformError,
+    Posted,
+    Rights,
+)
 from adapters.timings import PlatformTimings
 from memory.records import ChannelInfo
 
@@ -43,6 +55,10 @@ class DiscordPlatform:
     def alive(self) -> bool:
         return self.client.alive
 
+    @property
+    def audience_changes(self) -> int:
+        return self.client.surveys
+
     async def run(self, handle: Handler) -> None:
         self.client.handle = handle
         await self.client.serve(self._token)
@@ -65,6 +81,12 @@ class DiscordPlatform:
             return {}
         readable = await self._readership.readable(bare(author), map(bare, filter(is_discords, channels)))
         return {qualified(number): access for number, access in readable.items()}
+
+    async def audience(self, channel: str, others: Sequence[str]) -> Audience:
+        self._require_login()
+        wanted = {bare(other) for other in others if is_discords(other)}
+        readable = await self._readership.readable_by_all(bare(channel), wanted)
+        return Audience(readable is not None, frozenset(map(qualified, readable or ())))
 
     async def parent_of(self, channel: str) -> str | None:
         found = await self._channels.find(bare(channel))
@@ -100,6 +122,10 @@ class DiscordPlatform:
             await post_in_forum(target, card)
         else:
             await post(target, card)
+
+    async def retract(self, channel: str, parts: Sequence[str], notice: str) -> None:
+        self._require_login()
+        await retract(self.client, parts, notice)
 
     async def admins(self) -> Sequence[str]:
         """The servers' owners. Listing other members would take a privileged intent."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 import discord
 
 from adapters.discord.channels import Channel, allowed
-from adapters.discord.errors import trying
+from adapters.discord.errors import Gone, trying
 from adapters.discord.outgoing import button_rows, edit, pieces, post, send
 from adapters.platform import Button, Card, PlatformError
 from adapters.timings import PlatformTimings
@@ -62,6 +62,20 @@ def _reference(message: discord.Message, channel: Channel) -> discord.MessageRef
     return message.to_reference(fail_if_not_exists=False) if allowed(channel).read_message_history else None
 
 
+async def retract(client: discord.Client, parts: Sequence[str], notice: str) -> None:
+    """In an archived thread a message can be deleted, but not edited."""
+    messages = [
+        client.get_partial_messageable(int(channel)).get_partial_message(int(message))
+        for channel, message in (part.split("/") for part in parts)
+    ]
+    with suppress(PlatformError), trying("edit an answer"):
+        await messages[0].edit(content=notice, view=None)
+        del messages[0]
+    for message in messages:
+        with suppress(Gone), trying("delete an answer", reading=True):
+            await message.delete()
+
+
 class StreamedReply:
     def __init__(
         self,
@@ -84,6 +98,10 @@ class StreamedReply:
     async def begin(self, replacing: discord.Message | None) -> None:
         """The placeholder also proves that Lore may post here, before an answer is paid for."""
         self._sent = [await post(self._target, Card(""), self._reference, replacing)]
+
+    @property
+    def parts(self) -> list[str]:
+        return [f"{message.channel.id}/{message.id}" for message in self._sent]
 
     async def write(self, text: str) -> None:
         self._text += text

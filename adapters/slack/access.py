@@ -3,36 +3,26 @@
 import asyncio
 from collections.abc import Collection
 
-from adapters.platform import Access, PlatformError, Rights
-from adapters.slack.api import Api, Call, Pacer, Refusal, listing
+from adapters.platform import Access, PlatformError
+from adapters.slack.api import LONGEST_PAGE, Api, Call, Pacer, Refusal, listing
 from adapters.slack.blocks import Json
 from adapters.slack.directory import Directory
-from adapters.slack.messages import SYSTEM_USERS, Installation, is_outsider, read_channel
+from adapters.slack.messages import Installation, is_outsider, read_channel
+from adapters.slack.roster import is_active_person, may_browse
 
 ACCESS_SECONDS = 75.0  # for a member who waits: long enough for a rate limit to pass
 BACKGROUND_CALLS = 25  # of the 50 a minute that users.conversations has for the whole workspace
-LONGEST_PAGE = 999
-
-
-def rights(user: Json, workspace: Installation) -> Rights:
-    limited = user.get("is_restricted") or user.get("is_ultra_restricted")
-    if limited or not _is_active_person(user) or is_outsider(user, workspace):
-        return Rights.GUEST
-    # An admin of a sister workspace in the same organisation is no admin of this one.
-    ours = user.get("team_id") in (None, workspace.team, workspace.enterprise)
-    ruling = any(user.get(flag) for flag in ("is_admin", "is_owner", "is_primary_owner"))
-    return Rights.ADMIN if ours and ruling else Rights.MEMBER
+AUDIENCE_SECONDS = 8.0  # after which a posted answer makes do with its own channel
 
 
 class Readership:
-    """Costs three requests, up to a thousand channels."""
-
     def __init__(self, api: Api, directory: Directory) -> None:
         self._api = api
         self._directory = directory
         self._pacer = Pacer(api, BACKGROUND_CALLS)
 
     async def readable(self, user: str, channels: Collection[str], *, background: bool) -> dict[str, Access]:
+        """Costs three requests, up to a thousand channels."""
         try:
             async with asyncio.timeout(None if background else ACCESS_SECONDS):
                 found = await self._access(user, set(channels), background=background)
@@ -44,15 +34,43 @@ class Readership:
             return {}
         return {channel: how for channel, how in found.items() if channel in channels}
 
+    async def readable_by_all(self, channel: str, others: set[str]) -> list[str] | None:
+        """The public ones among the others, or None if a guest or an outsider can read the channel.
+
+        Costs two requests, and one for each thousand members.
+        """
+        try:
+            async with asyncio.timeout(AUDIENCE_SECONDS):
+                workspace = await self._directory.identified()
+                if await self._has_limited_readers(channel, workspace):
+                    return None
+                return (
+                    [one for one in await self._public(others, workspace) if one in others] if others else []
+                )
+        except TimeoutError:
+            raise PlatformError(f"Slack did not say in time who is in {channel}") from None
+
+    async def _has_limited_readers(self, channel: str, workspace: Installation) -> bool:
+        described = await self._api.field("conversations.info", "channel", channel=channel)
+        # Another workspace can open its side to people who are not among the members.
+        if read_channel(described).shared or described.get("is_org_shared"):
+            return True
+        members = await listing(
+            self._api.call, "conversations.members", "members", channel=channel, limit=LONGEST_PAGE
+        )
+        return await self._directory.roster.any_limited(
+            set(map(str, members)) - {workspace.lore_user}, workspace
+        )
+
     async def _access(self, user_id: str, wanted: set[str], *, background: bool) -> dict[str, Access]:
         workspace = await self._directory.identified()
         user = await self._api.field("users.info", "user", user=user_id)
-        if not _is_active_person(user):
+        if not is_active_person(user):
             return {}
         outsider = is_outsider(user, workspace)
         joined = await channels_of(self._pacer.call if background else self._api.call, user_id)
         found = {one["id"]: Access.JOINED for one in joined if not outsider or read_channel(one).shared}
-        if not background and wanted - found.keys() and _may_browse(user, workspace):
+        if not background and wanted - found.keys() and may_browse(user, workspace):
             return dict.fromkeys(await self._public(wanted - found.keys(), workspace), Access.OPEN) | found
         return found
 
@@ -76,16 +94,6 @@ async def channels_of(call: Call, user: str | None = None, *, exclude_archived: 
         exclude_archived=exclude_archived,
         limit=LONGEST_PAGE,
     )
-
-
-def _is_active_person(user: Json) -> bool:
-    return not (user.get("deleted") or user.get("is_bot") or user.get("id") in SYSTEM_USERS)
-
-
-def _may_browse(user: Json, workspace: Installation) -> bool:
-    """A full member of this very workspace, and not only of its organisation."""
-    teams = [user.get("team_id"), *((user.get("enterprise_user") or {}).get("teams") or [])]
-    return rights(user, workspace) is not Rights.GUEST and workspace.team in filter(None, teams)
 
 
 def _is_open(channel: Json, workspace: Installation) -> bool:

@@ -20,6 +20,7 @@ from adapters.slack.blocks import Json
 from adapters.timings import PlatformTimings
 
 PAGE_SIZE = 200  # the most that Slack advises
+LONGEST_PAGE = 999  # for lists that a member waits for
 RETRY_SECONDS = 30  # for a rate limit that names no time
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 

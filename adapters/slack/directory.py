@@ -12,6 +12,7 @@ from adapters.platform import PlatformError
 from adapters.slack import tokens
 from adapters.slack.api import Api, Refusal, required
 from adapters.slack.messages import PREFIX, Installation, read_channel, read_user
+from adapters.slack.roster import Roster
 from memory.records import Author, ChannelInfo
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,7 @@ class Directory:
         self._api = api
         self.people = Cache(self._fetch_person)
         self.channels = Cache(self._fetch_channel)
+        self.roster = Roster(api)
         self.group_dms: set[str] = set()
         self.archived: set[str] = set()
         self.workspace = Installation("https://slack.com", self.people.known, self.channels.known)

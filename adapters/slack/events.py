@@ -47,6 +47,8 @@ class Events:
                 return await self._message(event, shared)
             case {"type": "member_joined_channel", "user": self._directory.workspace.lore_user}:
                 return await self._invited(event["channel"], shared)
+            case {"type": "member_joined_channel", "user": user}:
+                self._directory.roster.joined(user)
             case {"type": "reaction_added" | "reaction_removed", "item": {"type": "message"}}:
                 return self._reacted(event)
             case {"type": "file_deleted", "file_id": file}:
@@ -167,12 +169,14 @@ class Events:
 
     async def _changed(self, channel: str, **told: Any) -> ChannelChanged:
         """What the event tells holds even if the look-up fails or lags."""
+        self._directory.roster.changes += 1
         info = replace(await self._directory.refreshed(channel), **told)
         self._directory.channels.known[channel] = info
         return ChannelChanged(info)
 
     def _user_change(self, user: Json) -> Renamed | None:
         """Slack sends this for every new status and picture as well."""
+        self._directory.roster.changed(user, self._directory.workspace)
         before = self._directory.people.known.get(user["id"])
         author = read_user(user, self._directory.workspace)
         self._directory.people.put(user["id"], author)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from adapters.platform import Access, Card, CommandSpec, Finding, Handler, Page, Posted, Rights
+from adapters.platform import Access, Audience, Card, CommandSpec, Finding, Handler, Page, Posted, Rights
 from adapters.slack import access, tokens
 from adapters.slack.api import Api, listing
 from adapters.slack.directory import Directory
@@ -13,6 +13,8 @@ from adapters.slack.interactions import Interactions
 from adapters.slack.layout import lay_out, post
 from adapters.slack.messages import PREFIX, read_channel
 from adapters.slack.posts import Posts
+from adapters.slack.replies import retract
+from adapters.slack.roster import rights
 from adapters.slack.sessions import Sessions
 from adapters.timings import PlatformTimings
 from memory.records import ChannelInfo
@@ -50,6 +52,10 @@ class SlackPlatform:
     def alive(self) -> bool:
         return self._sessions.alive
 
+    @property
+    def audience_changes(self) -> int:
+        return self._directory.roster.changes
+
     async def check(self) -> list[Finding]:
         """Try both tokens and the scopes, without opening a socket that would take events."""
         return await tokens.check(self._api, self._app_token)
@@ -62,10 +68,11 @@ class SlackPlatform:
             await dispatcher.stop()
             self._directory.people.cancel()
             self._directory.channels.cancel()
+            self._directory.roster.forget()
 
     async def rights(self, channel: str, author: str) -> Rights:
         workspace = await self._directory.identified()
-        return access.rights(await self._api.field("users.info", "user", user=_own(author)), workspace)
+        return rights(await self._api.field("users.info", "user", user=_own(author)), workspace)
 
     async def access(
         self, author: str, channels: Sequence[str], *, background: bool = False
@@ -73,6 +80,11 @@ class SlackPlatform:
         wanted = {_own(channel) for channel in channels if channel.startswith(PREFIX)}
         found = await self._readership.readable(_own(author), wanted, background=background)
         return {PREFIX + channel: how for channel, how in found.items()}
+
+    async def audience(self, channel: str, others: Sequence[str]) -> Audience:
+        wanted = {_own(other) for other in others if other.startswith(PREFIX)}
+        public = await self._readership.readable_by_all(_own(channel), wanted)
+        return Audience(public is not None, frozenset(PREFIX + one for one in public or ()))
 
     async def parent_of(self, channel: str) -> str | None:
         return None
@@ -83,7 +95,7 @@ class SlackPlatform:
     async def admins(self) -> Sequence[str]:
         workspace = await self._directory.identified()
         users = await listing(self._api.call, "users.list", "members")
-        return [PREFIX + user["id"] for user in users if access.rights(user, workspace) is Rights.ADMIN]
+        return [PREFIX + user["id"] for user in users if rights(user, workspace) is Rights.ADMIN]
 
     async def invitations(self) -> Sequence[ChannelInfo]:
         joined = await access.channels_of(self._api.call, exclude_archived=True)
@@ -106,6 +118,9 @@ class SlackPlatform:
     async def announce(self, channel: str, card: Card) -> None:
         for part in lay_out(card.text, card.sources, card.buttons):
             await post(self._api, part, _own(channel))
+
+    async def retract(self, channel: str, parts: Sequence[str], notice: str) -> None:
+        await retract(self._api, _own(channel), parts, notice)
 
     async def whisper(self, author: str, card: Card) -> None:
         # Slack takes a user's id for their DM with the app.

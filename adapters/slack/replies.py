@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from adapters.platform import Button, PlatformError
-from adapters.slack.api import Api
+from adapters.platform import Button, PlatformError, Unreadable
+from adapters.slack.api import Api, Refusal
 from adapters.slack.layout import Part, deliver, lay_out, post
 from adapters.slack.messages import Installation, moment, permalink, person
 from memory.records import Message, Source
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 # In the message itself, since Slack keeps a thread's own status for apps that are declared as agents.
 WORKING = Part("⏳ …")
 WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
+FORBIDDEN = ("channel_not_found", "not_in_channel", "is_archived", "cant_delete_message")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,21 @@ class Draft:
     shown: Part
 
 
+async def retract(api: Api, channel: str, parts: Sequence[str], notice: str) -> None:
+    """Slack does not find a private channel that Lore was put out of, so only a message counts as gone."""
+    with suppress(Refusal):
+        await deliver(
+            Part(notice), lambda content: api.call("chat.update", channel=channel, ts=parts[0], **content)
+        )
+        parts = parts[1:]
+    for ts in parts:
+        try:
+            await api.call("chat.delete", channel=channel, ts=ts)
+        except Refusal as refusal:
+            if refusal.code != "message_not_found":
+                raise Unreadable(str(refusal)) if refusal.code in FORBIDDEN else refusal from None
+
+
 class SlackReply:
     def __init__(self, api: Api, place: Place, workspace: Installation) -> None:
         self._api = api
@@ -56,6 +72,10 @@ class SlackReply:
         reply = cls(api, place, workspace)
         await reply._show([WORKING], final=True)
         return reply
+
+    @property
+    def parts(self) -> list[str]:
+        return [draft.ts for draft in self._drafts]
 
     async def write(self, text: str) -> None:
         self._text += text

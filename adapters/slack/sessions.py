@@ -66,6 +66,7 @@ class Sessions:
         if not any(connection.alive for connection in earlier):  # so events may have been missed
             self._directory.people.expire_all()
             self._directory.channels.expire_all()
+            self._directory.roster.forget()
             dispatcher.connected(f"{PREFIX}{self._directory.workspace.lore_user}")
         for connection in earlier:
             connection.retire()

@@ -3,11 +3,11 @@
 import logging
 from asyncio import to_thread
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from adapters.platform import Access, Platform, PlatformError, Unreadable, owns
-from bot.answering.delivery import Guard
+from adapters.platform import Access, Audience, Platform, PlatformError, Unreadable, owns
+from bot.answering.delivery import Guard, unguarded
 from memory.api import ChannelRecord, Memory, Presence
 from memory.api.scope import Scope
 from memory.records import Author, ReachLevel
@@ -35,6 +35,7 @@ class Reach:
     ) -> None:
         """The `operator`, at the terminal, belongs to no one platform."""
         self.wide = level >= ReachLevel.WORKSPACE
+        self._open = level >= ReachLevel.OPEN
         self._memory = memory
         self._platform = platform
         self._operator = operator
@@ -71,6 +72,45 @@ class Reach:
         ]
         confirmed = here and (here.info.kind == "dm" or here.number in {one.number for one in readable})
         return self._memory.scope(here if confirmed else None, others)
+
+    async def posted_scope(self, here: ChannelRecord) -> Scope:
+        """All that an answer posted in a channel may draw on. Raises `AccessUnknown`."""
+        return self._memory.scope(here, await self._readable_by_all(here, await self._postable(here)))
+
+    def posted_guard(self, scope: Scope) -> Guard:
+        """A check for an answer that is being posted. It raises `AccessEnded`.
+
+        It notices at once if another channel is closed or stopped. It asks the platform again before another
+        channel's words are shown, after each event that may have changed an audience, and each minute.
+        """
+        here, others = scope.here, [record for record in scope.records if record != scope.here]
+        if not (here and others):
+            return unguarded
+        numbers = {record.number for record in others}
+        asked, changes = self._memory.clock(), self._platform.audience_changes
+
+        async def check(shown: Collection[int] = ()) -> None:
+            nonlocal asked, changes
+            if not numbers <= {one.number for one in await self._postable(here)}:
+                raise AccessEnded
+            now, changed = self._memory.clock(), self._platform.audience_changes
+            if numbers.intersection(shown) or changed != changes or now - asked >= RECHECK:
+                asked, changes = now, changed
+                if await self._readable_by_all(here, others) != others:
+                    raise AccessEnded
+
+        return check
+
+    async def only_full_members(self, here: ChannelRecord) -> bool:
+        """Whether it is certain that no guest or outsider reads the channel. Under any reach."""
+        with suppress(AccessUnknown):
+            return (await self._audience(here, ())).full_members
+        return False
+
+    async def has_more_than(self, scope: Scope) -> bool:
+        """Whether a private answer, to anyone at all, could draw on a channel that the scope lacks."""
+        numbers = {record.number for record in scope.records}
+        return self.wide and any(one.number not in numbers for one in await self._candidates(None))
 
     def guard(self, asker: Author, scope: Scope, *, background: bool = False) -> Guard:
         """A check for an answer that is being written for the asker. It raises `AccessEnded`.
@@ -131,6 +171,27 @@ class Reach:
                 or (self._was_told(record) and not await self._is_closed(record, closed))
             )
         ]
+
+    async def _postable(self, here: ChannelRecord) -> list[ChannelRecord]:
+        """The other channels whose words may be posted elsewhere, if the audience there may read them."""
+        return [
+            record
+            for record in (await self._candidates(None) if self._open else ())
+            if record.number != here.number
+            and (record.info.kind == "public" if self._operator else record.greeted_reach >= ReachLevel.OPEN)
+        ]
+
+    async def _readable_by_all(
+        self, here: ChannelRecord, others: Sequence[ChannelRecord]
+    ) -> list[ChannelRecord]:
+        if not others:
+            return []
+        audience = await self._audience(here, others)
+        return [record for record in others if record.info.id in audience.may_read]
+
+    async def _audience(self, here: ChannelRecord, others: Sequence[ChannelRecord]) -> Audience:
+        with _asking_the_platform():
+            return await self._platform.audience(here.info.id, [one.info.id for one in others])
 
     def _is_served(self, record: ChannelRecord) -> bool:
         if self._operator:

@@ -131,6 +131,11 @@ class WebApi:
             raise Refused("missing_scope", needed="mpim:read")
         return {"channel": channel}
 
+    def conversations_members(self, given):
+        channel, users = self._known(given), self.workspace.users
+        members = [user["id"] for name, user in users.items() if self._seen_in(channel, name)]
+        return self._page("members", members, given)
+
     def conversations_history(self, given):
         channel, latest = self._readable(given), float(given.get("latest", "inf"))
         listed = [

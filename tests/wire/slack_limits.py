@@ -9,6 +9,7 @@ CALLS_A_MINUTE = {
     **dict.fromkeys(["conversations.history", "conversations.replies", "conversations.info"], 50),
     **dict.fromkeys(["chat.update", "chat.delete", "users.conversations"], 50),
     "chat.postMessage": 60,
+    "conversations.members": 100,
     **dict.fromkeys(["auth.test", "chat.postEphemeral", "users.info", "files.info"], 100),
 }
 BURST = 5
