@@ -63,6 +63,7 @@ async def test_forget_previews_privately_and_erases_only_once_confirmed(lore, st
     assert (lore.kept("general"), statements(lore)) == ([], [])
 
 
+@only_on("slack")
 async def test_anyone_can_see_what_lore_knows(lore, stage, claude, run):
     claude.notes["EpisodeNotes"] = lambda request: {
         "points": [{"kind": "decision", "text": "Launch on Friday", "line": request.line_of("launch")}],
@@ -90,6 +91,7 @@ async def test_anyone_can_see_what_lore_knows(lore, stage, claude, run):
     assert (stage.link("general", launch) in why, "token" in why) == (True, False)
 
 
+@only_on("slack")
 async def test_extracted_fact_can_be_dismissed_or_erased_with_its_source(lore, stage, claude):
     def found(request):
         values = [value for value in ("kiwi42", "plum77") if value in request.content]

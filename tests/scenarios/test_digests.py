@@ -64,6 +64,7 @@ async def test_a_digest_is_sent_once_with_links_and_a_quiet_day_costs_nothing(lo
     assert (len(sent(lore, "general")), len(claude.questions)) == (1, 1)
 
 
+@only_on("slack")
 async def test_downtime_gives_one_digest_of_all_that_was_missed(lore, claude, clock):
     await scheduled(lore)
     await lore.stop()

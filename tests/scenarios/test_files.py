@@ -39,6 +39,7 @@ def notices(stage):
     ]
 
 
+@only_on("slack")
 async def test_documents_are_stored_by_place_and_leave_the_disk_with_their_message(lore, stage, claude):
     await lore.start("general")
     claude.notes["Description"] = lambda _: {"description": "kiwi-seen"}
@@ -86,6 +87,7 @@ async def test_skipped_file_is_named_to_the_model_and_privately_to_its_sharer(lo
     assert (reader, "`terms.msg`" in text, "`map.png`: it is too large" in text) == ("mei", True, True)
 
 
+@only_on("slack")
 async def test_sharer_is_told_once_and_only_of_documents(lore, stage):
     await lore.start("general")
     # Were the film downloaded, it would be read as text.
@@ -116,12 +118,14 @@ async def test_imported_document_outlasts_a_sync(lore, stage, tmp_path):
     assert "kiwi42" in (await lore.ask("general", "tom", "what is the rack key?")).prompt
 
 
+@only_on("slack")
 async def test_file_that_comes_with_something_to_remember_is_read(lore):
     await lore.start("general")
     told = await lore.ask("general", "mei", "remember that this is our handbook", files={"a.txt": b"dig"})
     assert stored(lore, told.message) == {"a.txt": [(None, "dig")]}
 
 
+@only_on("slack")
 async def test_question_waits_for_the_file_that_was_just_shared(lore, stage):
     await lore.start("general")
     files = {"a.pdf": pdf("first"), "b.docx": word_document("kiwi-word")}

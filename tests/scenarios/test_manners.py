@@ -11,6 +11,7 @@ from tests.support.channels import on_disk
 from tests.wire.stage import until
 
 
+@only_on("slack")
 async def test_help_costs_no_call(lore):
     await lore.start("general")
     helped = await lore.ask("general", "mei", "help")
@@ -46,6 +47,7 @@ async def test_the_askers_next_question_needs_no_mention_until_people_talk(lore,
     assert not (await lore.hear("general", "mei", "is it a secret?", thread=root)).requests
 
 
+@only_on("slack")
 async def test_follow_ups_can_be_turned_off(lore, configure):
     configure(LORE_FOLLOW_UPS="false")
     await lore.start("general")

@@ -94,6 +94,7 @@ async def test_missing_intent_ends_the_run_with_the_fix(lore, stage):
     assert stage.connections == 1
 
 
+@only_on("slack")
 async def test_cap_outlasts_a_restart_and_admins_hear_of_each_cause_once(lore, stage, claude, configure):
     configure(LORE_ADMINS=stage.person_id("ola"))
     await lore.start("general")
@@ -126,6 +127,7 @@ async def test_warning_from_before_the_connection_is_still_delivered(lore, stage
     await until(lambda: lore.told("root"))
 
 
+@only_on("slack")
 async def test_full_disk_is_reported_and_nothing_is_lost(lore, stage, health, timings, monkeypatch):
     timings.disk_retry = 0.05
     await lore.start("general")

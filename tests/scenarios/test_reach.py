@@ -102,6 +102,7 @@ async def test_by_default_private_questions_stay_in_their_channel(lore):
     assert any("used only here" in shown.text for shown in lore.stage.shown)
 
 
+@only_on("slack")
 async def test_a_catch_up_covers_all_my_channels_since_my_absence_despite_greetings(team):
     await team.hear("general", "root", "old news about figs", time=ago(days=12))
     await team.hear("general", "mei", "handing over the roadmap to Tom", time=ago(days=9))

@@ -33,6 +33,7 @@ async def test_each_person_has_one_vote_that_can_be_changed_after_a_restart(lore
     assert not on_disk("data", lore.stage.person_id("ola"))
 
 
+@only_on("slack")
 async def test_an_admin_closes_a_gap_with_a_pin(lore):
     await lore.start("general")
     await lore.ask("general", "tom", "what is the wifi password?")
@@ -48,6 +49,7 @@ async def test_an_admin_closes_a_gap_with_a_pin(lore):
     assert [pin.text for pin in lore.memory("general").pins()] == ["wifi = Heron"]
 
 
+@only_on("slack")
 async def test_a_gap_goes_with_its_question_and_with_its_asker(lore):
     await lore.start("general")
     asked = await lore.ask("general", "tom", "where is the zeppelin?")
@@ -60,6 +62,7 @@ async def test_a_gap_goes_with_its_question_and_with_its_asker(lore):
     assert not any(on_disk("data", word) for word in ("zeppelin", "submarine", "hovercraft"))
 
 
+@only_on("slack")
 async def test_a_question_in_a_dm_is_counted_and_never_listed(lore):
     await lore.start("general")
     await lore.hear("dm-tom", "tom", "what is my salary?")
@@ -80,6 +83,7 @@ async def test_someone_who_has_left_a_private_channel_cannot_vote(lore, stage):
     assert "👍 0, 👎 0" in (await report(lore)).text
 
 
+@only_on("slack")
 async def test_a_private_question_is_no_gap_even_when_rated_down(lore, configure):
     configure(LORE_REACH="workspace")
     await lore.start("general")

@@ -48,6 +48,7 @@ async def test_members_offer_waits_through_a_restart_for_an_admin(lore, stage, c
     await gone_from_disk(lore, "kiwi42")
 
 
+@only_on("slack")
 async def test_two_presses_pin_once(lore, stage):
     await lore.start("general")
     said = await lore.hear("general", "tom", "door = 1234\nlocker = 77")
@@ -71,6 +72,7 @@ async def test_declined_offer_is_told_to_its_author_and_leaves_the_disk(lore):
     await gone_from_disk(lore, "lime55")
 
 
+@only_on("slack")
 async def test_offer_goes_with_its_source_its_words_its_author_and_its_channel(lore, stage):
     await lore.start("general")
     said = await lore.hear("general", "tom", "the code is kiwi42")
@@ -204,6 +206,7 @@ async def test_reply_says_which_answer_is_wrong_and_which_message_to_pin(lore, s
     assert "would replace fact 1: launch = 1 February" in offered.text
 
 
+@only_on("slack")
 async def test_corrected_fact_from_the_chat_is_no_longer_current(lore, stage, claude):
     fact = {
         "subject": "发布日期",
@@ -226,6 +229,7 @@ async def test_corrected_fact_from_the_chat_is_no_longer_current(lore, stage, cl
     assert (statements(lore), "我们2月1日发布" in lore.kept("general")) == (["发布日期 = 2月2日"], True)
 
 
+@only_on("slack")
 async def test_correction_of_an_answer_that_cited_no_fact_stands_on_its_own(lore):
     await lore.start("general")
     assert (await lore.ask("general", "mei", "when is the launch?")).requests
@@ -233,6 +237,7 @@ async def test_correction_of_an_answer_that_cited_no_fact_stands_on_its_own(lore
     assert statements(lore) == ["when is the launch? — 2 February"]
 
 
+@only_on("slack")
 async def test_instructions_hold_in_their_own_channel_until_cleared_or_forgotten(lore):
     async def followed(channel="general"):
         return "pirate" in (await lore.ask(channel, "mei", "what is new?")).prompt

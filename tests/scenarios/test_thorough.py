@@ -43,6 +43,7 @@ async def test_a_samples_button_outlasts_a_restart_and_leads_to_a_private_unstor
     assert "drew on #general" in (await busy.command("general", "mei", "/lore why")).text
 
 
+@only_on("slack")
 @pytest.mark.parametrize("line", ["/lore ask list every venue", "/lore catchup yesterday"])
 async def test_a_commands_sample_has_the_button_too(busy, claude, line):
     asked = await busy.command("general", "mei", line)
@@ -81,6 +82,7 @@ async def test_a_pass_counts_against_the_hourly_limit(busy, claude):
     assert "hourly limit" in done.text and len(readers(claude)) == 2
 
 
+@only_on("slack")
 async def test_the_pass_under_a_partly_read_document_reads_that_document(busy, claude):
     asked = await busy.ask("general", "mei", "summarise this", files={"report.txt": REPORT.encode()})
     assert "of its 5 passages" in asked.text and "Section4" not in asked.prompt

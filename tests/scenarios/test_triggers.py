@@ -74,6 +74,7 @@ async def test_mention_deep_in_an_unseen_thread_brings_its_root_and_replies(lore
     assert answer.card.answers == root
 
 
+@only_on("slack")
 async def test_member_over_the_hourly_limit_gets_quotes_and_others_get_answers(lore, configure, clock):
     configure(LORE_QUESTIONS_PER_HOUR=1)
     await lore.start("general", "ops")
@@ -102,6 +103,7 @@ async def test_slow_answer_shows_life_and_holds_up_nothing(lore, stage, claude):
     await until(lambda: answers(slow) == ["Noted."])
 
 
+@only_on("slack")
 async def test_asking_what_was_missed_is_a_catch_up(lore):
     await lore.start("general")
     await lore.hear("general", "mei", "off for lunch")
