@@ -123,12 +123,12 @@ def _tell_of_unreachable(app: "AppContext", report: "Report") -> None:
     """Name the channels that nobody in Slack or Discord can ask about, and what would change that."""
     records = [one for one in app.memory.channels.with_numbers(list(report.channels)) if not one.answerable]
     if names := [one.info.name for one in records if one.info.id.startswith("local:")]:
-        show(
+        complain(
             f"Slack and Discord cannot reach {excerpt(', '.join(names))}; `lore ask`, `chat` and `mcp` can. "
             "To let the whole team ask about documents, put them in a folder and set LORE_LIBRARY to it."
         )
     if waiting := sum(one.info.id.startswith(("slack:", "discord:")) for one in records):
-        show(f"Chat cannot reach {counted(waiting, 'channel')} until Lore is invited or started there.")
+        complain(f"Chat cannot reach {counted(waiting, 'channel')} until Lore is invited or started there.")
 
 
 def _summary(report: "Report") -> str:

@@ -132,6 +132,6 @@ def test_it_goes_on_following_after_an_export_and_import(cli, shelf, configure):
 
 
 def test_an_import_that_chat_cannot_reach_points_to_the_library(cli, shelf):
-    assert "LORE_LIBRARY" in cli("import", "--channel", "handbook", shelf / "wifi.txt").out
+    assert "LORE_LIBRARY" in cli("import", "--channel", "handbook", shelf / "wifi.txt").err
     held(cli)
     assert "copy the files there" in refusal(cli("import", "--channel", "library", shelf / "wifi.txt"))
