@@ -14,7 +14,7 @@ from bot.notices import Notices
 from bot.settings import Settings
 from bot.sync.enrolment import Enrolment
 from bot.sync.history import HistorySync
-from memory.api import ChannelMemory, ChannelRecord, Memory
+from memory.api import ChannelMemory, ChannelRecord, Memory, Reading
 from memory.records import Author, ChannelInfo, Role, Source
 
 
@@ -94,6 +94,7 @@ class CommandCall(_Action):
     words: Words
     post: Posted | None = None  # the message in which it was typed
     picked: Posted | None = None  # the message in whose menu it was chosen
+    reading: Reading | None = None  # of the plain words in which it was asked for
 
     async def require_admin(self) -> None:
         if not await self.is_admin_in(self.channel):
@@ -138,4 +139,7 @@ class Press(_Action):
 
 
 Handler = Callable[[CommandCall], Awaitable[CommandResult]]
+PlainWordsHandler = Callable[
+    [CommandCall], Awaitable[CommandResult | None]
+]  # None: it is a question after all
 PressHandler = Callable[[Press], Awaitable[CommandResult]]

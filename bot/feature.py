@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from bot.call import Handler, PressHandler, Services
-from memory.api import Job, JobKey
+from bot.call import Handler, PlainWordsHandler, PressHandler, Services
+from memory.api import Job, JobKey, Wanted
 
 JobHandler = Callable[[Services, JobKey], Awaitable[datetime | None]]  # returns when it is next due
 
@@ -30,4 +30,5 @@ class Command:
 class Feature:
     commands: Sequence[Command] = ()
     buttons: Mapping[str, PressHandler] = field(default_factory=dict)  # the lasting ones, by name
+    plain_words: Mapping[Wanted, PlainWordsHandler] = field(default_factory=dict)  # by what the reading finds
     jobs: Mapping[Job, JobHandler] = field(default_factory=dict)

@@ -15,6 +15,7 @@ from bot.alerts import Alerts
 from bot.answering.answerer import Answerer, check_window
 from bot.answering.asking import Asking
 from bot.answering.reach import Reach
+from bot.answering.reader import QuestionReader
 from bot.call import Services
 from bot.context import AppContext
 from bot.feature import JobHandler
@@ -57,6 +58,7 @@ class Service:
         calibrator = TokenCalibrator(self.claude, memory.spending, settings.lore_token_factor)
         strategy = STRATEGIES[settings.lore_strategy]
         self.budget = Budget(settings.lore_budget, strategy, calibrator.factors, settings.instructions())
+        self.reader = QuestionReader(self.note_taker, app.timings)
         self.answerer = Answerer(self.claude, calibrator, self.budget, app.notices)
         self.upkeep = Upkeep(memory, self.note_taker, self.alerts, settings, app.timings)
         if app.library:
@@ -92,7 +94,8 @@ class Service:
             memory, platform, say, settings.reach, alerts, history.begin
         )
         reach = Reach(memory, platform, settings.reach, operator=operator)
-        asking = Asking(memory, self.answerer, reach, None if operator else settings.lore_questions_per_hour)
+        per_hour = None if operator else settings.lore_questions_per_hour
+        asking = Asking(memory, self.reader, self.answerer, reach, per_hour)
         services = Services(
             memory, settings, platform, languages, alerts, enrolment, history, reach, asking, self.note_taker
         )

@@ -12,6 +12,7 @@ class Timings:
     platforms: PlatformTimings = field(default_factory=PlatformTimings)
 
     stream_start: float = 60  # for Claude to begin; the SDK would obey any retry-after while a member waits
+    reading: float = 2.5  # for the reading of a question, once its own words have been searched
     overload_waits: tuple[float, ...] = (0.5, 1)  # before each further try, as in the SDK's own retries
     blocked_notes: float = 60  # without notes, once the account is refused; a question is always tried
 

@@ -8,20 +8,19 @@ from datetime import datetime, timedelta
 from itertools import chain, repeat
 
 from adapters.platform import Button, Words
-from bot.answering.absence import last_absence_began
+from bot.answering.absence import as_catch_up
 from bot.answering.answerer import Answer, Answerer
 from bot.answering.buttons import ThoroughButton, lasting
 from bot.answering.delivery import Guard, TakeBack, unguarded
 from bot.answering.ratings import count_answer
 from bot.answering.reach import AccessUnknown, Reach
+from bot.answering.reader import QuestionReader
 from bot.answering.recent_answers import AnswerRecord, RecentAnswers
 from bot.model.endings import Ending
 from bot.model.replies import Write
 from bot.notices import Notices
-from memory.api import ChannelRecord, Memory, Question
+from memory.api import ChannelRecord, Memory, Question, Reading, Wanted
 from memory.api.scope import Scope
-from memory.language.intents import asks_to_catch_up, own_words
-from memory.language.periods import periods_in
 from memory.records import UNNAMED_CHANNEL, Author
 
 
@@ -35,6 +34,17 @@ class AnswerTarget:
     write: Write | None = None
     take_back: TakeBack | None = None
     show_life: Callable[[], Awaitable[None]] | None = None
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A question that has been read, with what it may draw on."""
+
+    question: Question
+    scope: Scope
+    reading: Reading | None
+    earlier: Sequence[AnswerRecord]
+    why_alone: str  # the notice for a DM that draws on no channel
 
 
 @dataclass(frozen=True)
@@ -64,31 +74,54 @@ def question_from(words: Words, asker: Author, *, dm: bool = False) -> Question:
 
 
 class Asking:
-    def __init__(self, memory: Memory, answerer: Answerer, reach: Reach, per_hour: int | None) -> None:
+    def __init__(
+        self, memory: Memory, reader: QuestionReader, answerer: Answerer, reach: Reach, per_hour: int | None
+    ) -> None:
         self.recent = RecentAnswers(memory.clock)
         self._memory = memory
+        self._reader = reader
         self.answerer = answerer
         self._reach = reach
         self._per_hour = per_hour
         self._asked: dict[str, deque[datetime]] = defaultdict(deque)
 
-    async def answer(self, question: Question, target: AnswerTarget, *, catch_up: bool = False) -> Answered:
+    async def answer(self, question: Question, target: AnswerTarget) -> Answered:
         """Answer a question, or catch its asker up. Raises `NothingToRead` or `AccessEnded`."""
+        return await self.answer_asked(await self.understand(question, target), target)
+
+    async def understand(self, question: Question, target: AnswerTarget) -> Asked:
+        """Choose a question's scope, and have it read unless a command has said what is wanted."""
         here, why_alone = target.here, "reach.no_channels"
+        catch_up = bool(question.since) or question.wanted is Wanted.CATCH_UP
         try:
-            scope, question = await self.prepare(question, target, catch_up=catch_up)
+            scope = await self.scope_for(question, target, joined=catch_up)
         except AccessUnknown as doubt:
             if not (here and here.info.kind == "dm" and here.listening):
                 raise
             scope, why_alone = self._memory.scope(here), doubt.notice
+        question, earlier = await self._in_conversation(question, scope, here)
+        reading = None
+        if not (catch_up or question.was_read) and self.within_limit(f"reading {question.asker.id}"):
+            reading = await self._reader.read(scope, question)
+        if reading:
+            question = reading.applied_to(question, self._memory.clock())
+        if question.wanted is Wanted.CATCH_UP and not question.since:
+            if reading and target.private and not question.searches and scope.records != [here]:
+                scope = await self.scope_for(question, replace(target, show_life=None), joined=True)
+                question, earlier = await self._in_conversation(question, scope, here)
+            question = await to_thread(as_catch_up, question, scope, self._memory)
+        return Asked(question, scope, reading, earlier, why_alone)
+
+    async def answer_asked(self, asked: Asked, target: AnswerTarget) -> Answered:
+        here, scope, question = target.here, asked.scope, asked.question
         across = scope.records != [here]
-        answer = await self._ask(scope, question, target, self.recent.turns(question.asker.id, here) * across)
+        answer = await self._ask(scope, question, target, asked.earlier)
         buttons = await self._buttons(answer, self.recent.add(answer, here, across=across), scope, target)
         remark = ""
         if across and set(question.channels) - {record.info.id for record in scope.records}:
             remark = target.say("reach.named_beyond")
         elif here and not across and self._reach.wide and here.info.kind == "dm":
-            remark = target.say(why_alone)
+            remark = target.say(asked.why_alone)
         return Answered(answer, buttons, storable=not across, remark=remark)
 
     async def answer_from_findings(
@@ -98,17 +131,6 @@ class Asking:
         answer = await self.answerer.answer(scope, question, None, say=say, guard=guard)
         self.recent.add(answer, scope.here, across=True).awaits_follow_up = False
         return Answered(answer, await self._thumbs(answer, scope, private=True), storable=False)
-
-    async def prepare(
-        self, question: Question, target: AnswerTarget, *, catch_up: bool = False
-    ) -> tuple[Scope, Question]:
-        """The question's scope, and the question with the start of the catch-up that it may ask for."""
-        catch_up = catch_up or bool(question.since) or asks_to_catch_up(question.text)
-        scope = await self.scope_for(question, target, joined=catch_up)
-        question = with_channels_named(question, scope)
-        if catch_up and not question.since:
-            question = replace(question, since=await to_thread(self._since, question, scope))
-        return scope, question
 
     async def scope_for(self, question: Question, target: AnswerTarget, *, joined: bool = False) -> Scope:
         """The channels to draw on, which code chooses before any model call."""
@@ -121,14 +143,22 @@ class Asking:
             raise NothingToRead
         return scope
 
-    async def _ask(
-        self, scope: Scope, question: Question, target: AnswerTarget, turns: Sequence[AnswerRecord]
-    ) -> Answer:
+    async def _in_conversation(
+        self, question: Question, scope: Scope, here: ChannelRecord | None
+    ) -> tuple[Question, list[AnswerRecord]]:
+        """The question with the turns before it that no channel stores, as far as they may still be shown."""
+        turns = self.recent.turns(question.asker.id, here) if scope.records != [here] else []
         earlier = await to_thread(lambda: [turn for turn in turns if scope.is_intact(turn.seen)])
+        pairs = tuple((turn.question, turn.text) for turn in earlier)
+        return replace(with_channels_named(question, scope), earlier=pairs, unnamed=()), earlier
+
+    async def _ask(
+        self, scope: Scope, question: Question, target: AnswerTarget, earlier: Sequence[AnswerRecord]
+    ) -> Answer:
         posted = target.write and not target.private  # so it is read by those who are there
         return await self.answerer.answer(
             scope,
-            replace(question, earlier=tuple((turn.question, turn.text) for turn in earlier)),
+            question,
             target.write,
             take_back=target.take_back,
             withheld=None if self.within_limit(question.asker.id) else Ending.RATE_LIMITED,
@@ -136,13 +166,6 @@ class Asking:
             guard=unguarded if posted else self._reach.guard(question.asker, scope),
             earlier_seen=[turn.seen for turn in earlier],
         )
-
-    def _since(self, question: Question, scope: Scope) -> datetime:
-        """The time that the question names, or else when the asker's last absence began."""
-        now = self._memory.clock()
-        named = [period.start for period in periods_in(own_words(question.text), now)]
-        channels = [self._memory.channel(record) for record in scope.records if record.info.kind != "dm"]
-        return min(named) if named else last_absence_began(channels, question.asker.id, now)
 
     async def _buttons(
         self, answer: Answer, record: AnswerRecord, scope: Scope, target: AnswerTarget

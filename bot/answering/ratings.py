@@ -1,7 +1,6 @@
 """Counting each answer for the report, and the 👍 and 👎 under it."""
 
 import hmac
-import re
 import secrets
 from asyncio import to_thread
 
@@ -9,20 +8,11 @@ from adapters.platform import Button
 from bot.answering.answerer import Answer
 from bot.answering.buttons import lasting
 from bot.model.endings import Ending
-from memory.api import ChannelMemory
+from memory.api import ChannelMemory, Question
 from memory.errors import StorageError
 from memory.language import terms
 
 _THUMBS = {"👍": True, "👎": False}
-_REQUEST = re.compile(
-    r"\b(?:(?:tell|remind|show|give) (?:me|us)|find|look up)\b|告诉我|查一?下|找一?下", re.I
-)
-_SMALL_TALK = re.compile(
-    r"\b(?:hi|hello|hey|thanks?|good (?:morning|afternoon|evening)|how(?:['’]s| is) it going|what['’]?s up"
-    r"|how are you(?: doing| today)?|(?:are )?you (?:there|awake|alive)|who are you|what can you do|lore)\b"
-    r"|[你您]好吗?|早上好|谢谢|在吗|在不在|你是谁|你[能会]做什么",
-    re.IGNORECASE,
-)
 
 
 async def count_answer(
@@ -34,7 +24,7 @@ async def count_answer(
     """
     question, unseen = answer.live.question, private and channel.record.info.kind != "dm"
     message, cited = None if unseen else question.message, answer.sources if correctable else None
-    unanswered = _seeks_knowledge(question.text) and _found_nothing(answer)
+    unanswered = _seeks_knowledge(question) and _found_nothing(answer)
     try:
         number = await to_thread(
             channel.feedback.count_answer,
@@ -58,10 +48,9 @@ def ballot(key: str, voter: str) -> str:
     return hmac.new(key.encode(), voter.encode(), "sha256").hexdigest()[:16]
 
 
-def _seeks_knowledge(text: str) -> bool:
-    """Unlike a greeting, a statement or a task such as "translate this"."""
-    rest = _SMALL_TALK.sub(" ", text)
-    return bool((terms.is_question(text) or _REQUEST.search(text)) and _names_a_subject(rest))
+def _seeks_knowledge(question: Question) -> bool:
+    """Unlike a statement, or a task such as "translate this", for which a reading has no searches."""
+    return bool(question.searches) or (terms.is_question(question.text) and _names_a_subject(question.text))
 
 
 def _names_a_subject(text: str) -> bool:

@@ -14,6 +14,7 @@ from memory.api.scope import Seen
 from memory.records import Source
 
 TURNS = 3  # that a follow-up is given
+FOLLOW_UP_WINDOW = timedelta(minutes=15)
 WORDS_KEPT = timedelta(hours=1)
 MAX_RECORDS = 5000
 

@@ -50,10 +50,11 @@ def ask(
     as_json: JsonOption = False,
 ) -> None:
     """Answer a question from memory, adding nothing to it."""
+    from bot.answering.absence import as_catch_up
     from bot.cli.tables import explain_prompt
     from bot.cli.thorough import with_findings
     from bot.service import Service
-    from memory.api import Question
+    from memory.api import Question, Wanted
 
     async def answer_each(app: "AppContext") -> None:
         async with Service(app) as service:
@@ -64,6 +65,10 @@ def ask(
                 follow_library()
                 scope = _scope(app, channel)
                 asked = Question(text, operator(), dm=bool(scope.here and scope.here.info.kind == "dm"))
+                if reading := await service.reader.read(scope, asked):
+                    asked = reading.applied_to(asked, app.clock())
+                if asked.wanted is Wanted.CATCH_UP:
+                    asked = as_catch_up(asked, scope, app.memory)
                 if thorough:
                     asked = await with_findings(service, scope, asked, yes=yes)
                 answer = await service.answerer.answer(

@@ -42,4 +42,5 @@ _EVERY = [command for feature in FEATURES for command in feature.commands]
 COMMANDS = {command.name: command for command in _EVERY if command.standalone}
 SUBCOMMANDS = {command.name: command for command in _EVERY if not command.standalone}
 BUTTONS = {name: handler for feature in FEATURES for name, handler in feature.buttons.items()}
+PLAIN_WORDS = {wanted: handler for feature in FEATURES for wanted, handler in feature.plain_words.items()}
 JOBS = {job: handler for feature in FEATURES for job, handler in feature.jobs.items()}

@@ -6,7 +6,7 @@ from bot.answering.asking import AnswerTarget
 from bot.call import CommandCall, CommandRefused, CommandResult
 from bot.feature import Command, Feature
 from bot.features.ask import shown
-from memory.api import Question
+from memory.api import Question, Wanted
 from memory.language.periods import periods_meant
 
 _ALL = ("all", "全部", "所有")
@@ -21,13 +21,12 @@ async def catch_up(call: CommandCall) -> CommandResult:
     named = [period.start for period in periods_meant(said, call.services.memory.clock())]
     if said and not named:
         raise CommandRefused("lore.bad_since")
-    question = Question(
-        f"{call.say('lore.catchup')} {said}", call.caller, dm=dm, since=min(named, default=None)
-    )
+    text, since = f"{call.say('lore.catchup')} {said}", min(named, default=None)
+    question = Question(text, call.caller, dm=dm, since=since, wanted=Wanted.CATCH_UP)
     if everywhere or dm:
-        return shown(await call.services.asking.answer(question, await call.private_target(), catch_up=True))
+        return shown(await call.services.asking.answer(question, await call.private_target()))
     target = AnswerTarget((await call.here(listening=True)).record, call.say)
-    return replace(shown(await call.services.asking.answer(question, target, catch_up=True)), private=False)
+    return replace(shown(await call.services.asking.answer(question, target)), private=False)
 
 
 FEATURE = Feature(commands=[Command("catchup", catch_up, takes_words=True)])

@@ -8,12 +8,21 @@ from adapters.platform import PlatformError
 from bot.call import CommandCall, CommandResult
 from bot.feature import Command, Feature
 from bot.notices import Notices
+from memory.api import Wanted
 
 
 def about(features: Sequence[Feature]) -> Feature:
     """The feature that explains the others."""
     commands = [command for feature in features for command in feature.commands]
-    return Feature(commands=[Command("help", partial(_help, commands), takes_words=True)])
+    explain = partial(_help, commands)
+    return Feature(
+        commands=[Command("help", explain, takes_words=True)],
+        plain_words={Wanted.HELP: explain, Wanted.NOTHING: _acknowledge},
+    )
+
+
+async def _acknowledge(call: CommandCall) -> CommandResult:
+    return CommandResult(call.say("help.nothing_asked"))
 
 
 async def _help(commands: Sequence[Command], call: CommandCall) -> CommandResult:

@@ -111,6 +111,10 @@ class Claude:
         finally:
             await shown.end()
 
+    async def try_once(self, request: Request) -> ModelReply:
+        """For a reply that is better missed than waited for. Raises `Unavailable`."""
+        return await self._send(request, ShownText(None))
+
     async def check(self) -> None:
         """Send the smallest of messages, which alone shows that the account can pay. Raises `Unavailable`."""
         await self._send(

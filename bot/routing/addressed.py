@@ -1,19 +1,21 @@
-"""What a message to Lore is: a typed command, a call for help, something to learn, or a question."""
+"""What a message to Lore is: a typed command, something that a feature does in plain words, or a question."""
 
 import re
 from asyncio import to_thread
 from dataclasses import replace
-from functools import partial
 
 from adapters.platform import Card, Mention, Posted, Words
-from bot.call import Handler, Services
-from bot.features.teaching import offers, phrases, remember
-from bot.routing.follow_ups import WINDOW, may_follow_up
+from bot.answering.buttons import lasting
+from bot.call import CommandCall, CommandResult, Services
+from bot.features import PLAIN_WORDS
+from bot.features.teaching.phrases import literal_reading
+from bot.routing.follow_ups import may_follow_up
 from bot.routing.mentions import Mentions
 from bot.routing.router import CommandRouter
-from memory.api import ChannelMemory, ChannelRecord
+from memory.api import ChannelRecord, Reading, Wanted
 from memory.language.terms import is_question
 
+BRIEF = 40  # characters; a longer message in which the reading finds nothing may have been misread
 _HELP = re.compile(r"\W*(?:help|帮助|幫助)\W*", re.IGNORECASE)
 
 
@@ -24,47 +26,50 @@ class Addressed:
         self._mentions = mentions
 
     async def follow_up(self, record: ChannelRecord | None, post: Posted) -> Mention | None:
-        """How to answer a post that does not mention Lore, if it is meant for Lore all the same."""
+        """How to answer a post that does not mention Lore, if it may be meant for Lore all the same."""
         services = self._services
         if not (services.settings.lore_follow_ups and record and record.listening and post.follow_up):
             return None
         awaited = may_follow_up(services.asking.recent, record, post, services.memory.clock())
-        return post.follow_up if awaited and _is_for_lore(post.follow_up.words.text) else None
+        return post.follow_up if awaited else None
 
     async def handle(self, record: ChannelRecord | None, post: Posted, mention: Mention) -> None:
         if typed := self._router.typed_in(mention.words):
             await self._router.run_typed(post, mention, *typed)
-        elif _HELP.fullmatch(mention.words.text):
+        elif post.mention and _HELP.fullmatch(mention.words.text):
             await self._router.run_typed(post, mention, "lore", Words("help"))
         elif not record or not record.listening:
             await mention.respond(Card(self._services.languages.public("not_started")))
         elif not await to_thread(self._services.memory.channel(record).was_deleted, post.message.id):
-            await self._learn_or_answer(self._services.memory.channel(record), post, mention)
+            await self._do_what_is_wanted(record, post, mention)
 
-    async def _learn_or_answer(self, channel: ChannelMemory, post: Posted, mention: Mention) -> None:
-        words = mention.words
-        if text := phrases.to_remember(words.text):
-            await self._serve(remember.remember_that, post, mention, replace(words, text=text))
-        elif (text := phrases.correction_in(words.text)) and (
-            draft := await to_thread(channel.teaching.correction, post.message, text)
-        ):
-            await self._serve(partial(offers.make, draft=draft), post, mention, words)
-        elif text and self._last_cited_elsewhere(post):
-            say = await self._services.languages.of(post.message.author.id)
-            await mention.respond(Card(say("offer.correct_there")))
-        else:
-            await self._mentions.answer(channel.record, post, mention)
+    async def _do_what_is_wanted(self, record: ChannelRecord, post: Posted, mention: Mention) -> None:
+        asked, text = await self._mentions.understand(record, post, mention), mention.words.text
+        reading = asked.reading if asked else None
+        if not reading or reading.says_nothing or reading.wanted in PLAIN_WORDS:
+            reading = literal_reading(text) or reading
+        if not post.mention and (reading.wanted is Wanted.NOTHING if reading else not is_question(text)):
+            return
+        if not (reading and await self._served(record, post, mention, reading)):
+            await self._mentions.answer(record, post, mention, asked)
 
-    def _last_cited_elsewhere(self, post: Posted) -> bool:
-        """Whether it follows, in a DM, an answer from a channel, whose facts only that channel can change."""
-        last = self._services.asking.recent.last(post.message.author.id, None)
-        return bool(
-            last and last.sources and post.channel.kind == "dm" and post.message.time - last.time < WINDOW
+    async def _served(self, record: ChannelRecord, post: Posted, mention: Mention, reading: Reading) -> bool:
+        """Whether a feature took it. Its card offers an answer instead, since a reading can be wrong."""
+        if not (handler := PLAIN_WORDS.get(reading.wanted)):
+            return False
+        text = mention.words.text
+        plain = reading.wanted is Wanted.NOTHING and len(text) <= BRIEF and not is_question(text)
+
+        async def run(call: CommandCall) -> CommandResult | None:
+            result: CommandResult | None = await handler(call)
+            if not result or plain or literal_reading(text):
+                return result
+            instead = lasting(call.say("button.answer_instead"), "everywhere", record, post.message.id)
+            return replace(result, buttons=(*result.buttons, instead))
+
+        # Only the member's own words are ever pinned or sent back.
+        words = replace(
+            mention.words, text=reading.words if reading.words and reading.words in text else text
         )
-
-    async def _serve(self, handler: Handler, post: Posted, mention: Mention, words: Words) -> None:
-        await self._router.serve(handler, await self._router.call_for(post, mention, words, private=False))
-
-
-def _is_for_lore(text: str) -> bool:
-    return is_question(text) or bool(phrases.correction_in(text))
+        call = await self._router.call_for(post, mention, words, private=False)
+        return await self._router.serve(run, replace(call, reading=reading))

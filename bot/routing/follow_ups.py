@@ -1,13 +1,11 @@
 """Taking the asker's next question in a thread for one to Lore, and leaving people's own talk alone."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from adapters.platform import Posted
-from bot.answering.recent_answers import RecentAnswers
+from bot.answering.recent_answers import FOLLOW_UP_WINDOW, RecentAnswers
 from memory.api import ChannelRecord
 from memory.records import Role
-
-WINDOW = timedelta(minutes=15)
 
 
 def may_follow_up(recent: RecentAnswers, record: ChannelRecord, post: Posted, now: datetime) -> bool:
@@ -17,6 +15,10 @@ def may_follow_up(recent: RecentAnswers, record: ChannelRecord, post: Posted, no
         return False
     if not (answer := recent.in_thread(record, message.thread)):
         return False
-    if message.author.id != answer.asker or post.follow_up.words.people or now - answer.time > WINDOW:
+    if (
+        message.author.id != answer.asker
+        or post.follow_up.words.people
+        or now - answer.time > FOLLOW_UP_WINDOW
+    ):
         answer.awaits_follow_up = False
     return answer.awaits_follow_up

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from adapters.platform import Mention, PlatformError, Posted, Reply, Words
-from bot.answering.asking import AnswerTarget, Asking, question_from
+from bot.answering.asking import AnswerTarget, Asked, Asking, question_from
 from bot.answering.citations import without_citations
 from bot.answering.reach import AccessEnded
 from bot.languages import Languages
@@ -27,15 +27,30 @@ class Mentions:
         self._history = history
         self._languages = languages
 
-    async def answer(self, record: ChannelRecord, post: Posted, mention: Mention) -> None:
+    async def understand(self, record: ChannelRecord, post: Posted, mention: Mention) -> Asked | None:
+        """None if that fails. `answer` then tries again, and tells the member."""
+        with suppress(PlatformError, StorageError):
+            if post.message.thread:  # prompts are built from the store alone
+                await self._history.read_thread(record, post.message.thread, once=True)
+        with suppress(AccessEnded, StorageError):
+            question = await to_thread(_question, self._memory.channel(record), post, mention)
+            return await self._asking.understand(question, await self._target(record, post))
+        return None
+
+    async def answer(
+        self, record: ChannelRecord, post: Posted, mention: Mention, asked: Asked | None
+    ) -> None:
         reply, channel, dm = await mention.reply(), self._memory.channel(record), record.info.kind == "dm"
-        say = await self._languages.of(post.message.author.id) if dm else self._languages.public
+        target = replace(await self._target(record, post), write=reply.write, take_back=reply.take_back)
+        say = target.say
         try:
-            await self._gather(record, post)
+            with suppress(PlatformError, StorageError):
+                await self._intake.read_files(record, post)
+                await self._intake.wait_for_new_files(record)
             question = await to_thread(_question, channel, post, mention)
-            answered = await self._asking.answer(
-                question, AnswerTarget(record, say, dm, reply.write, reply.take_back)
-            )
+            if not asked or question.text != mention.words.text:  # it was edited meanwhile
+                asked = await self._asking.understand(question, target)
+            answered = await self._asking.answer_asked(asked, target)
             backfilling = not dm and await to_thread(self._history.backfilling, channel)
         except AccessEnded as refusal:
             await _apologise(reply, say(refusal.notice))
@@ -52,13 +67,10 @@ class Mentions:
         if answered.storable and question.text == await to_thread(_as_it_stands, channel, post, mention):
             await to_thread(channel.admit_reply, posted, answer.live)
 
-    async def _gather(self, record: ChannelRecord, post: Posted) -> None:
-        """Bring the question's thread and files into the store, from which alone prompts are built."""
-        with suppress(PlatformError, StorageError):
-            await self._intake.read_files(record, post)
-            await self._intake.wait_for_new_files(record)
-            if post.message.thread:
-                await self._history.read_thread(record, post.message.thread, once=True)
+    async def _target(self, record: ChannelRecord, post: Posted) -> AnswerTarget:
+        dm = record.info.kind == "dm"
+        say = await self._languages.of(post.message.author.id) if dm else self._languages.public
+        return AnswerTarget(record, say, private=dm)
 
 
 async def _apologise(reply: Reply, notice: str) -> None:

@@ -13,7 +13,16 @@ from adapters.platform import Button, Card, Mention, PlatformError, Posted, Resp
 from bot.answering.asking import NothingToRead
 from bot.answering.channel_names import hiding_from
 from bot.answering.reach import AccessEnded
-from bot.call import Choice, CommandCall, CommandRefused, CommandResult, Handler, Press, Services
+from bot.call import (
+    Choice,
+    CommandCall,
+    CommandRefused,
+    CommandResult,
+    Handler,
+    PlainWordsHandler,
+    Press,
+    Services,
+)
 from bot.features import BUTTONS, COMMANDS, SUBCOMMANDS
 from bot.notices import Notices, excerpt
 from memory.api import command_in
@@ -25,6 +34,8 @@ log = logging.getLogger(__name__)
 BUTTON_LIFE = timedelta(minutes=15)
 SLOW = timedelta(seconds=20)  # after which a caller may have stepped away
 MAX_OPEN_CARDS = 10_000
+
+Action = Callable[[], Awaitable[CommandResult | None]]
 
 
 @dataclass(frozen=True)
@@ -71,8 +82,9 @@ class CommandRouter:
         call = CommandCall(self._services, caller, say, respond, post.channel, Words(""), picked=post)
         await self.serve(COMMANDS[name].run, call)
 
-    async def serve(self, handler: Handler, call: CommandCall) -> None:
-        await self._show(partial(handler, call), call.caller, call.say, call.respond, call.channel)
+    async def serve(self, handler: PlainWordsHandler, call: CommandCall) -> bool:
+        """Whether the handler took the call."""
+        return await self._show(partial(handler, call), call.caller, call.say, call.respond, call.channel)
 
     async def press(self, caller: Author, token: str, respond: Respond) -> None:
         say = await self._services.languages.of(caller.id)
@@ -98,14 +110,15 @@ class CommandRouter:
 
     async def _show(
         self,
-        action: Callable[[], Awaitable[CommandResult]],
+        action: Action,
         caller: Author,
         say: Notices,
         respond: Respond,
         here: ChannelInfo | None = None,
-    ) -> None:
+    ) -> bool:
         began = self._services.memory.clock()
-        result = await self._outcome(action, say)
+        if not (result := await self._outcome(action, say)):
+            return False
         slow = result.slow or (result.paid and self._services.memory.clock() - began > SLOW)
         hide = hiding_from(
             caller, filter(None, [here.name if here else None, *(one.channel for one in result.sources)])
@@ -120,8 +133,9 @@ class CommandRouter:
             if not result.private:
                 raise
             await respond(Card(self._services.languages.public("use_slash")))
+        return True
 
-    async def _outcome(self, action: Callable[[], Awaitable[CommandResult]], say: Notices) -> CommandResult:
+    async def _outcome(self, action: Action, say: Notices) -> CommandResult | None:
         try:
             return await action()
         except CommandRefused as refusal:

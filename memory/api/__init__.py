@@ -15,13 +15,14 @@ from memory.ingest.gate import Outcome, command_in
 from memory.notes.model import BadReply, Declined, NoteModel, NoteRequest, Unreachable
 from memory.notes.taking import MissingNotes
 from memory.prompting.composer import check_budget
-from memory.prompting.focus import Coverage
 from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.strategies import STRATEGIES
+from memory.prompting.subject import Coverage
 from memory.prompting.tools import TOOL_ALLOWANCE, ToolCall, ToolRunner, tool_definitions
+from memory.question_reading import Reading
 from memory.records import Clock
-from memory.search.question import Question
+from memory.search.question import Question, Wanted
 from memory.store.database import check_sqlite
 from memory.store.derived.answers import Gap, Tally
 from memory.store.derived.facts import Fact
@@ -80,6 +81,7 @@ __all__ = [
     "Prompt",
     "PromptRenderer",
     "Question",
+    "Reading",
     "ScanPosition",
     "Spending",
     "SyncState",
@@ -88,6 +90,7 @@ __all__ = [
     "ToolRunner",
     "Unreachable",
     "Usage",
+    "Wanted",
     "check_budget",
     "check_sqlite",
     "command_in",

@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from memory import question_reading
 from memory.api.live_prompt import LivePrompt
 from memory.channel_set import ChannelSet
 from memory.language.cleaning import safe
+from memory.notes.model import NoteRequest
 from memory.prompting.prompt import Budget
 from memory.prompting.query import query_for
 from memory.search import hybrid
@@ -51,6 +53,9 @@ class Scope:
     def must_load(self) -> bool:
         """Whether a search may take seconds, to read indexes into RAM. This does not block."""
         return not all(channel.index for channel in self._channels.searched)
+
+    def reading_request(self, question: Question) -> NoteRequest:
+        return question_reading.request_in(self._channels, question)
 
     def prepare(self, question: Question) -> None:
         """Search the asker's own words while the question is being read. `prompt` reuses the slow parts."""

@@ -27,6 +27,10 @@ class Period:
     end: datetime  # exclusive
     yearless: bool = False  # a date, month or season whose year was not said
 
+    @classmethod
+    def spanning(cls, periods: "list[Period]") -> "Period | None":
+        return cls(min(map(_start, periods)), max(one.end for one in periods)) if periods else None
+
 
 def periods_in(text: str, now: datetime, *, ahead: bool = False) -> list[Period]:
     """The periods in the order they are named, in the time zone of `now`. Weeks begin on Monday.

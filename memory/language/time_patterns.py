@@ -143,7 +143,7 @@ PATTERNS = [
         rf"{_ALONE}(?P<bare>)(?P<year>19[7-9]\d|20[0-3]\d){_WHOLE}(?!-\d\d\b| (?:ms|[a-z]+(?<![aiu])s)\b)",
         rf"\b(?P<days>(?:day before )?yesterday|today|(?:day after )?tomorrow)\b{_IN_DAY}",
         r"\b(?P<shift>last|this|to) ?(?P<hours>morning|afternoon|evening|night)\b",
-        rf"\b(?<!every )(?:{_SHIFT} )?{_WEEKDAY}{_IN_DAY}{_OF_WEEK}?",
+        rf"\b(?<!every )(?<!black )(?<!cyber )(?:{_SHIFT} )?{_WEEKDAY}{_IN_DAY}{_OF_WEEK}?",
         rf"\b(?:{_SHIFT}|on|by) {_SHORT_WEEKDAY}{_IN_DAY}{_OF_WEEK}?",
         rf"\b(?<!in )(?P<bare>){_SHORT_WEEKDAY}{_IN_DAY}",
         rf"\b(?!sat){_SHORT_WEEKDAY}{_IN_DAY}{_OF_WEEK}",

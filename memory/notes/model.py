@@ -44,7 +44,7 @@ def _require_all(schema: dict[str, Any]) -> None:
         field.pop("default", None)
 
 
-class _Lenient(BaseModel):
+class LenientReply(BaseModel):
     """The model is asked for every field, and a reply may still leave out those with a default."""
 
     model_config = ConfigDict(str_strip_whitespace=True, json_schema_extra=_require_all)
@@ -56,7 +56,7 @@ class Point(BaseModel):
     line: int
 
 
-class FoundFact(_Lenient):
+class FoundFact(LenientReply):
     line: int
     agreed: int = 0  # the line that accepts it, if it was only proposed
     subject: str
@@ -66,14 +66,14 @@ class FoundFact(_Lenient):
     standing: bool
 
 
-class FoundCommitment(_Lenient):
+class FoundCommitment(LenientReply):
     line: int
     quote: str
     task: str
     due: str = ""
 
 
-class EpisodeNotes(_Lenient):
+class EpisodeNotes(LenientReply):
     points: list[Point]
     facts: list[FoundFact]
     commitments: list[FoundCommitment] = []

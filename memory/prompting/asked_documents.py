@@ -7,14 +7,14 @@ from pathlib import PurePath
 
 from memory.channel import Channel
 from memory.channel_set import ChannelSet
-from memory.language import intents, terms
+from memory.language import terms
 from memory.language.quoting import quoted
 from memory.prompting import texts
-from memory.prompting.focus import Coverage, Focus
 from memory.prompting.packing import Packer
+from memory.prompting.subject import Coverage, Subject
 from memory.search.hybrid import Results
 from memory.search.query import MAX_QUERY_CHARS
-from memory.search.question import Question
+from memory.search.question import Question, Wanted
 from memory.store import provenance
 from memory.store.provenance import Seen
 from memory.store.talk import documents, passages, ranges
@@ -22,17 +22,16 @@ from memory.store.talk.documents import StoredFile
 from memory.store.talk.files import WHY_SKIPPED
 from memory.store.talk.passages import Kind, Passage
 
-JUST_BEFORE = 5  # messages, among which "this document" is looked for. A bare "this" is the last one
+JUST_BEFORE = 5  # messages, among which "this document" is looked for
 MAX_LINKS = 5
 MAX_NAMED_SKIPS, MAX_FILE_NAME = 3, 80
 _ADDRESS = re.compile(r"https?://[\w./:@%~+-]*\w", re.ASCII)  # without its query
 
 
-class AskedDocuments(Focus):
+class AskedDocuments(Subject):
     """Nothing outside `channels` is looked at, whatever a link leads to."""
 
-    def __init__(self, channels: ChannelSet, question: Question, pictures: int = 0) -> None:
-        """`pictures` is how many the prompt shows, for which no text is needed."""
+    def __init__(self, channels: ChannelSet, question: Question) -> None:
         self._channels, self._question = channels, question
         self._linked = _linked(channels, question)
         threads = [thread for _, thread in self._linked if thread]
@@ -44,13 +43,17 @@ class AskedDocuments(Focus):
         self._texts = [*(file.passages for _, file in self._files), *threads]
         self.passages = list(dict.fromkeys(chain(*self._texts)))
         self.offered = len(self.passages)
-        self.unread = max(0, sum(file.unread for _, file in self._files) - pictures)
         self._skipped = [(channel, file) for channel, file in self._files if _why_unread(file)]
         self._seen = [(one.number, provenance.of_messages(one.db, [f.message])) for one, f in self._skipped]
         self._own = set(self.passages)
 
     def __bool__(self) -> bool:
         return bool(self._files or self._linked or self._unkept)
+
+    @property
+    def unread(self) -> int:
+        """Pages without text, less the pictures that the prompt shows, for which none is needed."""
+        return max(0, sum(file.unread for _, file in self._files) - self.pictures)
 
     @property
     def seen(self) -> list[tuple[int, Seen]]:
@@ -83,12 +86,13 @@ class AskedDocuments(Focus):
         return "\n".join(remarks)
 
     def _matching(self, found: Results) -> list[Passage]:
-        text = terms.fold(_ADDRESS.sub(" ", self._question.text[:MAX_QUERY_CHARS]))
+        question = self._question
+        whole = question.wanted is Wanted.DOCUMENT and not question.searches  # as in "summarise this"
+        text = "" if whole else " ".join([question.text[:MAX_QUERY_CHARS], *question.searches])
+        text = terms.fold(_ADDRESS.sub(" ", text))
         for _, file in self._files:
             text = text.replace(terms.fold(file.name), " ")
-        words = [
-            one for one in terms.query_terms(intents.without_pointing(text)) if one not in terms.STOP_WORDS
-        ]
+        words = [one for one in terms.query_terms(text) if one not in terms.STOP_WORDS]
 
         def holding(channel: Channel) -> list[Passage]:
             own = {one.id: one for one in self.passages if one.channel == channel.number}
@@ -128,15 +132,12 @@ def _may_hold_file_named_in(channel: Channel, typed: str) -> bool:
 
 
 def _files_pointed_at(channels: ChannelSet, question: Question) -> list[tuple[Channel, StoredFile]]:
-    text = question.text[:MAX_QUERY_CHARS]
+    """Those that were just shared, if the reading says so or the question calls them by name."""
     if not (here := channels.here):
         return []
-    among = JUST_BEFORE if intents.speaks_of_a_document(text) else int(intents.points_at_something(text))
-    if not (among or intents.asks_for_a_summary(text)):
-        return []
-    last = ranges.last_with_files(here.db, question.message, question.thread, among or JUST_BEFORE)
-    shared = _files_of(here, last)
-    return shared if among else [(here, file) for _, file in shared if _is_called(file, text)]
+    shared = _files_of(here, ranges.last_with_files(here.db, question.message, question.thread, JUST_BEFORE))
+    text = question.text[:MAX_QUERY_CHARS]
+    return [one for one in shared if question.wanted is Wanted.DOCUMENT or _is_called(one[1], text)]
 
 
 def _is_called(file: StoredFile, text: str) -> bool:

@@ -1,11 +1,18 @@
 """What someone who was away should be told, best first."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from memory.channel_set import ChannelSet
 from memory.language import terms
-from memory.prompting import importance
+from memory.prompting import importance, texts
+from memory.prompting.query import query_for
+from memory.prompting.renderer import PromptRenderer
+from memory.prompting.sample import Sample
 from memory.records import Author
+from memory.search import hybrid
+from memory.search.hybrid import Results
+from memory.search.question import Question
 from memory.store.database import Database
 from memory.store.derived import commitments, facts
 from memory.store.derived.facts import Fact
@@ -19,7 +26,36 @@ NEW_FACTS = 15  # the rest show in the notes and the talk
 CONCERNS = 40  # so that someone who is named all day still hears of the decisions
 
 
-def gather(channels: ChannelSet, asker: Author, since: datetime) -> list[Passage]:
+class CatchUp(Sample):
+    def __init__(self, channels: ChannelSet, question: Question, since: datetime) -> None:
+        super().__init__(channels, question)
+        self._since = since
+
+    def task(self, renderer: PromptRenderer) -> str:
+        wording = texts.load("catchup.txt" if self._channels.alone else "catchup_across.txt")
+        return wording.format(since=renderer.minute(self._since)) + "\n"
+
+    def search(self, channels: ChannelSet, question: Question, room: float) -> Results:
+        """Any subject that the reading found is searched too, in case no catch-up was meant."""
+        missed = _gather(channels, question.asker, self._since)
+        if not question.searches:
+            return Results(missed)
+        found = hybrid.recalled(channels, query_for(channels, question), room)
+        strong = [hit for hit in found.passages if hit not in found.weak]
+        return replace(found, passages=passages.in_turn(strong, missed), weak=frozenset())
+
+
+class Digest(CatchUp):
+    wants_recent_talk = False
+
+    def task(self, renderer: PromptRenderer) -> str:
+        return texts.load("digest.txt").format(since=renderer.minute(self._since)) + "\n"
+
+    def search(self, channels: ChannelSet, question: Question, room: float) -> Results:
+        return Results(_gather(channels, question.asker, self._since), _new_facts(channels, self._since))
+
+
+def _gather(channels: ChannelSet, asker: Author, since: datetime) -> list[Passage]:
     """The best of each channel in turn. Among several, what concerns the asker comes before all else."""
     ranked = passages.in_turn(*channels.read(lambda one: _ranked(one.db, asker, since)).values())
     if channels.alone:
@@ -28,7 +64,7 @@ def gather(channels: ChannelSet, asker: Author, since: datetime) -> list[Passage
     return list(dict.fromkeys([*passages.in_turn(*concerns.values())[:CONCERNS], *ranked]))
 
 
-def new_facts(channels: ChannelSet, since: datetime) -> list[Fact]:
+def _new_facts(channels: ChannelSet, since: datetime) -> list[Fact]:
     """Pins first, since no talk shows them, and then the newest."""
     found = channels.read(lambda one: facts.newest(one.db, since, NEW_FACTS)).values()
     ranked = sorted((fact for each in found for fact in each), key=lambda f: (bool(f.pin), f.time))

@@ -11,12 +11,12 @@ from memory.errors import LoreError
 from memory.language.cleaning import safe
 from memory.language.quoting import quoted
 from memory.language.tokens import picture_tokens
-from memory.prompting import catch_up, recent, texts
-from memory.prompting import query as follow_up
-from memory.prompting.focusing import focus_of
+from memory.prompting import recent, texts
 from memory.prompting.packing import PATIENCE, Packer
 from memory.prompting.prompt import Budget, Layer, Prompt
+from memory.prompting.query import query_for
 from memory.prompting.renderer import PromptRenderer
+from memory.prompting.subjects import subject_of
 from memory.prompting.tools import tool_definitions
 from memory.records import Picture, Role
 from memory.search import hybrid, loading
@@ -130,23 +130,22 @@ class _Draft:
         self.unnumbered = (
             kept.seen | provenance.of_messages(here.db, [question.message or ""]) if here else Seen()
         )
+        self.subject = subject = subject_of(channels, question, strategy)
         self.asked = self._clipped(QUESTION, question.text or "(only a mention)", self._frame())
-        talk = recent.gather(None if question.digest else here, question, strategy)
+        talk = recent.gather(here if subject.wants_recent_talk else None, question, strategy)
         self.pictures = self._pictures(talk.messages_with_pictures(question))
-        self.found = self._search(talk)
+        subject.pictures = len(self.pictures)
+        self.found = self._search()
         self.asked = self._coverage() + self.asked
         self.bearing = self._facts(BEARING, self.found.facts)
-        self.focus = focus = focus_of(channels, question, strategy, self.left, len(self.pictures))
-        self.focus_layer = FINDINGS if question.findings else DOCUMENT
+        self.subject_layer = {one.name: one for one in (DOCUMENT, FINDINGS)}[subject.layer]
+        further = subject.further(self.left) if strategy.full else []
         self.remarks = self._make_room_for_remark()
-        self.focused = self._focused()
+        self.of_subject = self._of_subject()
         self.earlier = self._earlier()
-        self.recent = self._recent(list(filter(focus.admits, talk.ranked)))
-        shown, recalled = (
-            {one.key for one in self.recent},
-            dict.fromkeys([*self.found.passages, *focus.further()]),
-        )
-        unseen = [passage for passage in recalled if passage.key not in shown and focus.admits(passage)]
+        self.recent = self._recent(list(filter(subject.admits, talk.ranked)))
+        shown, recalled = {one.key for one in self.recent}, dict.fromkeys([*self.found.passages, *further])
+        unseen = [passage for passage in recalled if passage.key not in shown and subject.admits(passage)]
         self.recall = self.packer.talk(unseen, self._open(RECALL, len(unseen)))
 
     def written(self) -> Prompt:
@@ -155,7 +154,7 @@ class _Draft:
             KEY_FACTS: renderer.facts(self.key_facts),
             SUMMARY: self.summary,
             PICTURES: "".join(caption for caption, _ in self.pictures),
-            self.focus_layer: renderer.talk(self.focused),
+            self.subject_layer: renderer.talk(self.of_subject),
             RECALL: renderer.talk(self.recall),
             RECENT: renderer.talk(self.recent) + "".join(reversed(self.earlier)),
             BEARING: renderer.facts(self.bearing),
@@ -165,7 +164,7 @@ class _Draft:
         counts = {spec: self.factors.count(text) for spec, text in texts.items()}
         counts[PICTURES] += sum(picture_tokens(picture) for _, picture in self.pictures)
         stable = texts[KEY_FACTS] + texts[SUMMARY]
-        body = texts[self.focus_layer] + texts[RECALL] + texts[RECENT] + texts[BEARING] + texts[QUESTION]
+        body = texts[self.subject_layer] + texts[RECALL] + texts[RECENT] + texts[BEARING] + texts[QUESTION]
         return Prompt(
             tools=self.tools,
             instructions=self.instructions,
@@ -179,7 +178,7 @@ class _Draft:
             clipped=self.offered[QUESTION] > 1,
             best=[*self.bearing, *self._quotable(renderer)[:QUOTES]],
             unnumbered={self.here.number: self.unnumbered} if self.here else {},
-            focus=self.focus,
+            subject=self.subject,
         )
 
     def trim(self, excess: int) -> None:
@@ -188,7 +187,7 @@ class _Draft:
             self.recent,
             self.earlier,
             self.bearing,
-            self.focused,
+            self.of_subject,
             self.pictures,
             self.key_facts,
         ]
@@ -216,19 +215,19 @@ class _Draft:
 
     def _make_room_for_remark(self) -> bool:
         """False where a tiny budget has none. The reader is told all the same."""
-        cost = self.factors.count(self.focus.remark([]))
+        cost = self.factors.count(self.subject.remark([]))
         if fits := cost + REMARK_SLACK < self.left:
             self.left -= cost
         return fits
 
     def _remark(self, shown: list[Passage]) -> str:
-        remark = self.focus.remark(shown) if self.remarks else ""
+        remark = self.subject.remark(shown) if self.remarks else ""
         return remark and f"{remark}\n"
 
-    def _focused(self) -> list[Passage]:
-        room = self._open(self.focus_layer, self.focus.offered)
-        chosen = self.focus.choose(self.found, self.packer, room)
-        self._spend(self.focus_layer, self.packer.renderer.talk(chosen))
+    def _of_subject(self) -> list[Passage]:
+        room = self._open(self.subject_layer, self.subject.offered)
+        chosen = self.subject.choose(self.found, self.packer, room)
+        self._spend(self.subject_layer, self.packer.renderer.talk(chosen))
         return chosen
 
     def _earlier(self) -> list[str]:
@@ -263,10 +262,8 @@ class _Draft:
         return content
 
     def _frame(self) -> str:
-        renderer, since = self.packer.renderer, self.question.since
-        catching_up = "catchup.txt" if self.channels.alone else "catchup_across.txt"
-        wording = texts.load("digest.txt" if self.question.digest else catching_up)
-        task = wording.format(since=renderer.minute(since)) + "\n" if since else ""
+        renderer = self.packer.renderer
+        task = self.subject.task(renderer)
         asker = self.factors.clip(renderer.name(self.question.asker), ASKER_TOKENS * self.factors.other)
         return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
 
@@ -296,24 +293,19 @@ class _Draft:
                 self.left -= cost
         return chosen
 
-    def _search(self, talk: recent.Recent) -> Results:
+    def _search(self) -> Results:
         channels, question = self.channels, self.question
         room = self.left / self.factors.other
-        if question.since:
-            new_facts = catch_up.new_facts(channels, question.since) if question.digest else []
-            return Results(catch_up.gather(channels, question.asker, question.since), new_facts)
-        match self.strategy.recall:
-            case "hybrid":
-                return hybrid.recalled(channels, follow_up.query_for(channels, question, talk), room)
-            case "nearest":
-                return hybrid.nearest(channels, follow_up.query_for(channels, question), room)
-            case None:
-                return Results([])
+        if self.strategy.recall == "hybrid" or self.subject.task(self.packer.renderer):
+            return self.subject.search(channels, question, room)
+        if self.strategy.recall == "nearest":
+            return hybrid.nearest(channels, query_for(channels, question), room)
+        return Results([])
 
     def _quotable(self, renderer: PromptRenderer) -> list[Passage]:
         found = self.found
         ranked = [p for p in found.passages if p not in found.weak] if found.passages else self.recent
-        ranked = [*self.focused, *ranked]
+        ranked = [*self.of_subject, *ranked]
         evidence = [
             p for p in ranked if renderer.has(p) and p.author.role is not Role.LORE and not p.asks_lore
         ]
@@ -324,7 +316,7 @@ class _Draft:
             KEY_FACTS: len(self.key_facts),
             SUMMARY: int(bool(self.summary)),
             PICTURES: len(self.pictures),
-            **({self.focus_layer: len(self.focused)} if self.focus.offered else {}),
+            **({self.subject_layer: len(self.of_subject)} if self.subject.offered else {}),
             RECALL: len(self.recall),
             RECENT: len(self.recent) + len(self.earlier),
             BEARING: len(self.bearing),

@@ -5,10 +5,12 @@ from itertools import chain
 
 from memory.channel_set import ChannelSet
 from memory.prompting import texts
-from memory.prompting.focus import Coverage, Focus
 from memory.prompting.packing import Packer
+from memory.prompting.renderer import PromptRenderer
+from memory.prompting.subject import Coverage, Subject
 from memory.search.findings import Finding, Findings
 from memory.search.hybrid import Results
+from memory.search.question import Question
 from memory.store.talk import passages
 from memory.store.talk.passages import Passage
 
@@ -16,9 +18,11 @@ from memory.store.talk.passages import Passage
 MARGINS = (1200, 300, 150, 75, 40, 15)
 
 
-class FoundLines(Focus):
-    def __init__(self, channels: ChannelSet, findings: Findings) -> None:
-        self._findings = findings
+class FoundLines(Subject):
+    layer = "findings"
+
+    def __init__(self, channels: ChannelSet, findings: Findings, read_for: Subject) -> None:
+        self._findings, self._read_for = findings, read_for
         fetched = channels.read(
             lambda one: passages.fetch(
                 one.db, [f.passage for f in findings.ranked if f.channel == one.number]
@@ -27,6 +31,12 @@ class FoundLines(Focus):
         )
         self._stored = {(one.channel, one.id): one for one in chain(*fetched.values())}
         self.offered = len(self._stored)
+
+    def task(self, renderer: PromptRenderer) -> str:
+        return self._read_for.task(renderer)
+
+    def search(self, channels: ChannelSet, question: Question, room: float) -> Results:
+        return self._read_for.search(channels, question, room)
 
     def choose(self, found: Results, packer: Packer, room: float) -> list[Passage]:
         for margin in MARGINS:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from memory.language.tokens import Factors
-from memory.prompting.focus import Coverage, Focus
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.strategies import Strategy
+from memory.prompting.subject import Coverage, Subject
 from memory.records import Picture
 from memory.store import provenance
 from memory.store.derived.facts import Fact
@@ -48,18 +48,18 @@ class Prompt:
     clipped: bool  # the question did not fit whole
     best: list[Fact | Passage]  # what to quote when no model can answer
     unnumbered: dict[int, Seen]  # the summary, the question and the pictures
-    focus: Focus
+    subject: Subject
 
     @property
     def coverage(self) -> Coverage | None:
         """How little the model has seen of what is asked about, the tools' results included. This blocks."""
-        return self.focus.coverage(self.renderer.passages)
+        return self.subject.coverage(self.renderer.passages)
 
     @property
     def seen(self) -> dict[int, Seen]:
         """All that a model is shown with it, by channel, the tools' results so far included."""
         numbered = ((item.channel, item.seen) for item in self.renderer.cited)
-        return by_channel([*self.unnumbered.items(), *self.focus.seen, *numbered])
+        return by_channel([*self.unnumbered.items(), *self.subject.seen, *numbered])
 
     @property
     def context(self) -> list[str]:

@@ -6,16 +6,15 @@ from itertools import chain
 
 from memory.channel import Channel
 from memory.channel_set import ChannelSet
-from memory.language.intents import is_broad, own_words
-from memory.language.periods import Period, periods_in
+from memory.language.periods import Period
 from memory.prompting import texts
-from memory.prompting.focus import Coverage, Focus
-from memory.search.query import MAX_QUERY_CHARS
+from memory.prompting.subject import Coverage, Subject
 from memory.search.question import Question
 from memory.store.talk import passages, ranges
 from memory.store.talk.passages import Passage
 from memory.store.talk.ranges import Extent
 
+SHORTEST_LINE = 8  # tokens
 CLOCK_SKEW = timedelta(minutes=5)  # a platform may stamp its newest message later than our now
 
 
@@ -41,18 +40,20 @@ class Talk:
         return sum(self._channels.read(lambda one: ranges.count_messages(one.db, self.extent(one))).values())
 
 
-class Sample(Focus):
-    def __init__(self, channels: ChannelSet, question: Question, most_lines: int) -> None:
-        """Talk of up to `most_lines` may fit whole, and so is offered whole."""
+class Sample(Subject):
+    def __init__(self, channels: ChannelSet, question: Question) -> None:
         self._channels = channels
-        self._talk = talk = Talk(channels, question)
-        self._whole: list[Passage] = []
-        if talk.total <= most_lines:
-            each = channels.read(lambda one: passages.fetch(one.db, ranges.spoken(one.db, talk.extent(one))))
-            self._whole = list(chain(*each.values()))
+        self._talk = Talk(channels, question)
 
-    def further(self) -> list[Passage]:
-        return self._whole
+    def further(self, room: float) -> list[Passage]:
+        """All of the talk, if that may fit."""
+        talk = self._talk
+        if talk.total > room / SHORTEST_LINE:
+            return []
+        each = self._channels.read(
+            lambda one: passages.fetch(one.db, ranges.spoken(one.db, talk.extent(one)))
+        )
+        return list(chain(*each.values()))
 
     def coverage(self, shown: Sequence[Passage]) -> Coverage | None:
         def count(channel: Channel) -> int:
@@ -67,14 +68,6 @@ class Sample(Focus):
         return texts.load("sample.txt").format(**vars(coverage)) if coverage else ""
 
 
-def needs_all_talk(channels: ChannelSet, question: Question) -> bool:
-    dated = bool(_period(channels, question))
-    return bool(question.since) or is_broad(question.text[:MAX_QUERY_CHARS], names_a_period=dated)
-
-
 def _period(channels: ChannelSet, question: Question) -> Period | None:
     now = channels.clock()
-    if question.since:
-        return Period(question.since, now + CLOCK_SKEW)
-    named = periods_in(own_words(question.text[:MAX_QUERY_CHARS]), now)
-    return Period(min(one.start for one in named), max(one.end for one in named)) if named else None
+    return Period(question.since, now + CLOCK_SKEW) if question.since else question.period_meant(now)

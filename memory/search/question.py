@@ -2,10 +2,26 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum, auto
 
-from memory.language.periods import Period
+from memory.language.periods import Period, periods_in
 from memory.records import Author
 from memory.search.findings import Findings
+from memory.search.query import MAX_QUERY_CHARS
+
+
+class Wanted(StrEnum):
+    ANSWER = auto()
+    CATCH_UP = auto()
+    OVERVIEW = auto()
+    DOCUMENT = auto()
+    PIN = auto()
+    CORRECTION = auto()
+    DIGEST = auto()
+    REMINDER = auto()
+    OPEN_TASKS = auto()
+    HELP = auto()
+    NOTHING = auto()
 
 
 @dataclass(frozen=True)
@@ -25,6 +41,17 @@ class Question:
     channels: tuple[str, ...] = ()  # the ids of those that it mentions
     unnamed: tuple[str, ...] = ()  # the id behind each `UNNAMED_CHANNEL` in its text, in order
     # From the reading. They only add to the search and nudge its order, since a reading can be wrong.
+    wanted: Wanted = Wanted.ANSWER
     searches: tuple[str, ...] = ()  # up to three rewordings
     people: tuple[str, ...] | None = None  # by name; None if there was no reading
     period: Period | None = None
+
+    @property
+    def was_read(self) -> bool:
+        return self.people is not None
+
+    def period_meant(self, now: datetime) -> Period | None:
+        """The reading's, or else what its own words name, unless a reading found a subject and no period."""
+        if self.period or self.searches:
+            return self.period
+        return Period.spanning(periods_in(self.text[:MAX_QUERY_CHARS], now))

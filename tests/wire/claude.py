@@ -81,7 +81,9 @@ class FakeClaude:
     """`answer` and each of `notes` map a Request to Says, Fails, a text, or a dict that is sent as JSON."""
 
     def __init__(self):
-        self.requests = []
+        self.requests = []  # all but the readings of questions
+        self.readings = []
+        self._read_as = {}
         self.factor = 1.0  # billed tokens for each of tiktoken's
         self.counts = True  # whether it has count_tokens
         self.window = 1_000_000  # None if it has no route for models
@@ -89,6 +91,7 @@ class FakeClaude:
         self.rejection = None  # what every message gets, as from an account without credit
         self.answer = lambda request: "Noted."
         self.notes = {
+            "Reading": self._reading,
             "EpisodeNotes": lambda request: {"points": [], "facts": []},
             "Verdicts": lambda request: {"verdicts": []},
             "Fulfilments": lambda request: {"fulfilments": []},
@@ -108,6 +111,14 @@ class FakeClaude:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+
+    def reads(self, words, /, wanted="answer", **reading):
+        """Script the reading of any message that holds the words. Others are read as ordinary questions."""
+        self._read_as[words] = {"wanted": wanted, **reading}
+
+    def _reading(self, request):
+        message = request.content.rpartition("# Last message")[2]
+        return next((reading for words, reading in reversed(self._read_as.items()) if words in message), {})
 
     @property
     def questions(self):
@@ -137,7 +148,7 @@ class _Handler(BaseHTTPRequestHandler):
         if "count_tokens" in self.path:
             self._json({"input_tokens": claude.billed(request)}) if claude.counts else self._fail(Fails(404))
             return
-        claude.requests.append(request)
+        (claude.readings if request.shape == "Reading" else claude.requests).append(request)
         script = claude.notes[request.shape] if request.shape else claude.answer
         reply = claude.rejection or _broken_rule(request) or script(request)
         reply = json.dumps(reply, ensure_ascii=False) if isinstance(reply, dict) else reply

@@ -120,7 +120,7 @@ class Tour:
         app, screen = self._app, self._screen
         platform = DemoPlatform(self._channel.record.info, operator(), [], app.clock, sys.stdin, sys.stdout)
         reach = Reach(app.memory, platform, ReachLevel.WORKSPACE, operator=True)
-        asking = Asking(app.memory, self._service.answerer, reach, per_hour=None)
+        asking = Asking(app.memory, self._service.reader, self._service.answerer, reach, per_hour=None)
         screen.aside("Mara is in the private channel #owners, and Priya is not.")
         for name, may_read in (("Mara", True), ("Priya", False)):
             screen.typed(f"{name}, by DM: {RENT_QUESTION}")

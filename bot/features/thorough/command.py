@@ -57,7 +57,8 @@ class _Request:
         return ThoroughPass(self.action.services.note_taker, self.action.services.asking.answerer)
 
     async def _scope_and_question(self) -> tuple[Scope, Question]:
-        scope, question = await self.action.services.asking.prepare(self.question, self.target)
+        asked = await self.action.services.asking.understand(self.question, self.target)
+        scope, question = asked.scope, asked.question
         if scope.here:
             await self.action.require_reader_of(scope.here)
         return scope, question
@@ -82,7 +83,8 @@ class _Request:
         """Access, the text and the cap may all have changed since the offer."""
         services, say, asker = self.action.services, self.action.say, self.question.asker
         await require_asked(offered.plan)
-        scope, question = await self._scope_and_question()
+        agreed = replace(offered.plan.question, people=offered.plan.question.people or ())  # not read again
+        scope, question = await replace(self, question=agreed)._scope_and_question()
         estimate = await self._pass.estimate(scope, question)
         if estimate.usd > offered.usd * DEARER + 0.01:
             return self._quoted(estimate)

@@ -9,9 +9,9 @@ from memory.language.tokens import Factors
 from memory.store.database import Database
 
 ANSWER, FURTHER_REQUEST = "answer", "follow-up"  # a question's first request, and any further one
-DIGEST, THOROUGH = "digest", "thorough"
+READING, DIGEST, THOROUGH = "reading", "digest", "thorough"
 CHECK = "check"  # whether the server takes requests at all
-_NOT_NOTES = (ANSWER, FURTHER_REQUEST, DIGEST, THOROUGH, CHECK)
+_NOT_NOTES = (ANSWER, FURTHER_REQUEST, READING, DIGEST, THOROUGH, CHECK)
 _SUMMARY = "summary"
 
 # Of the cap. What lies between the two is kept for current talk and summaries.

@@ -4,8 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from memory.channel_set import ChannelSet
 from memory.prompting.packing import Packer
+from memory.prompting.query import query_for
+from memory.prompting.renderer import PromptRenderer
+from memory.search import hybrid
 from memory.search.hybrid import Results
+from memory.search.question import Question
 from memory.store.provenance import Seen
 from memory.store.talk.passages import Passage
 
@@ -18,10 +23,21 @@ class Coverage:
     unread: int = 0  # pages of which memory has no text, or parts on which a reader failed
 
 
-class Focus:
+class Subject:
     """That of an ordinary question, which changes nothing in its prompt."""
 
-    offered = 0  # passages for a layer of its own
+    layer: Literal["document", "findings"] = "document"
+    offered = 0  # passages for that layer, which is its own
+    pictures = 0  # that the prompt shows
+    wants_recent_talk = True
+
+    def task(self, renderer: PromptRenderer) -> str:
+        """What the model is to do, where the question's own words do not say."""
+        return ""
+
+    def search(self, channels: ChannelSet, question: Question, room: float) -> Results:
+        """What to fill so many tokens with."""
+        return hybrid.recalled(channels, query_for(channels, question), room)
 
     @property
     def seen(self) -> list[tuple[int, Seen]]:
@@ -36,7 +52,7 @@ class Focus:
         """Whether a passage may stand in the other layers."""
         return True
 
-    def further(self) -> list[Passage]:
+    def further(self, room: float) -> list[Passage]:
         """What to recall once the search's hits are in."""
         return []
 
