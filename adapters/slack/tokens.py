@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from adapters.platform import Finding, PlatformError
+from adapters.slack import samples
 from adapters.slack.api import Api, Refusal
 from adapters.slack.manifest import SCOPES
 from memory.errors import LoreError
@@ -40,7 +41,7 @@ async def socket_url(api: Api, app_token: str) -> str:
 
 async def check(api: Api, app_token: str) -> list[Finding]:
     try:
-        findings = [Finding("SLACK_BOT_TOKEN"), *_scopes(await identity(api))]
+        findings = [Finding("SLACK_BOT_TOKEN"), *_scopes(await identity(api)), await samples.validated(api)]
     except LoreError as error:
         findings = [_problem("SLACK_BOT_TOKEN", error)]
     try:

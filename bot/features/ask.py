@@ -4,16 +4,19 @@ import re
 from asyncio import to_thread
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from bot.answering.asking import Answered, AnswerTarget, question_from, with_channels_named
-from bot.call import CommandCall, CommandRefused, CommandResult, Press
+from bot.call import Choice, CommandCall, CommandRefused, CommandResult, Press
 from bot.feature import Command, Feature
-from bot.notices import excerpt
+from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory, ChannelRecord, Fact, Passage, Question
 from memory.api.scope import Scope
+from memory.language.terms import query_terms
 from memory.records import Source
 
 HITS = 8
+_Found = tuple[ChannelRecord, Passage | Fact]
 _MENTION = re.compile(r"@Lore\b[\s:,，：]*")
 
 
@@ -31,21 +34,46 @@ async def ask_everywhere(press: Press) -> CommandResult:
     return shown(await press.services.asking.answer(question, target))
 
 
-async def search(call: CommandCall) -> CommandResult:
+async def search(call: CommandCall, *, loosely: bool = False) -> CommandResult:
+    """What holds all the words comes first, then what comes close. Weaker hits wait behind a button."""
     if not call.words.text:
         raise CommandRefused("reach.search_usage")
-    question = question_from(call.words, call.caller)
-    scope = await call.services.asking.scope_for(question, await call.private_target())
-    text, now = with_channels_named(question, scope).text, call.services.memory.clock()
-    pins, hits = await to_thread(lambda: (scope.pins_about(text), scope.search(text, HITS)))
-    lines: list[tuple[str, ChannelRecord, Passage | Fact]] = [
-        *((f"{excerpt(pin.statement)} ({call.say('lore.pinned')})", record, pin) for record, pin in pins),
-        *((excerpt(hit.passage.text), hit.record, hit.passage) for hit in hits),
-    ]
-    return CommandResult(
-        "\n".join(f"- {line} [{n}]" for n, (line, _, _) in enumerate(lines, 1)) or call.say("reach.no_hits"),
-        tuple(_source(record, item, scope, now) for _, record, item in lines),
-        private=True,
+    say, question = call.say, question_from(call.words, call.caller)
+    target = await call.private_target()
+    if loosely:  # a press has its own response, which a sign of life for the command would not give way to
+        target = replace(target, show_life=None)
+    scope = await call.services.asking.scope_for(question, target)
+    exact, close, weak = await to_thread(_found, scope, with_channels_named(question, scope).text)
+    shown, now = [*exact, *close][:HITS] + weak[:HITS] * loosely, call.services.memory.clock()
+    lines = [f"- {_quotation(item, say)} [{number}]" for number, (_, item) in enumerate(shown, 1)]
+    if len(shown) > len(exact):
+        lines.insert(len(exact), f"\n{say('reach.related')}" if exact else say("reach.only_near"))
+    sources = tuple(_source(record, item, scope, now) for record, item in shown)
+    more = Choice(say("button.loosely"), partial(search, call, loosely=True))
+    choices = (more,) if weak and not loosely and len(shown) < HITS else ()
+    return CommandResult("\n".join(lines) or say("reach.no_hits"), sources, choices, private=True)
+
+
+def _found(scope: Scope, text: str) -> tuple[list[_Found], list[_Found], list[_Found]]:
+    """The pins and messages that hold all the words, those that come close, and the rest."""
+    exact: list[_Found] = []
+    close: list[_Found] = []
+    weak: list[_Found] = []
+    wanted = set(query_terms(text))
+    for record, pin in scope.pins_about(text):
+        held = wanted.intersection(query_terms(pin.statement))
+        (exact if held == wanted else close if 2 * len(held) > len(wanted) else weak).append((record, pin))
+    for hit in scope.search(text, 2 * HITS):
+        if not hit.passage.asks_lore:
+            (exact if hit.exact else close if hit.close else weak).append((hit.record, hit.passage))
+    return exact, close, weak
+
+
+def _quotation(item: Passage | Fact, say: Notices) -> str:
+    return (
+        excerpt(item.text)
+        if isinstance(item, Passage)
+        else f"{excerpt(item.statement)} · {say('lore.pinned')}"
     )
 
 

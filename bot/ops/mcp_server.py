@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from typing import Annotated, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from memory.api import ChannelRecord, Fact, Memory, Passage, Presence
 from memory.errors import LoreError
@@ -21,7 +23,10 @@ _INSTRUCTIONS = (
     "Search, then read around a hit, and cite its url."
 )
 
-Channel = Annotated[str, Field(description="A channel's name or id, as `channels` lists them")]
+# Some clients reject a schema that holds `anyOf` or `$ref`, so these types spell theirs out.
+Text = str | SkipJsonSchema[None]
+Url = Annotated[str | None, WithJsonSchema({"type": ["string", "null"]})]
+Channel = Annotated[Text, Field(description="A channel's name or id, as `channels` lists them")]
 
 
 class ChatLine(BaseModel):
@@ -30,11 +35,7 @@ class ChatLine(BaseModel):
     author: str
     time: str
     text: str
-    url: str | None
-
-
-class Conversation(BaseModel):
-    messages: list[ChatLine]
+    url: Url
 
 
 class ListedFact(BaseModel):
@@ -43,17 +44,7 @@ class ListedFact(BaseModel):
     text: str
     pinned: bool
     time: str
-    url: str | None
-
-
-class Hits(BaseModel):
-    hits: list[ChatLine]
-    pins: list[ListedFact] = Field(description="Pinned facts that bear on the query. They outrank chat")
-
-
-class FactPage(BaseModel):
-    facts: list[ListedFact]
-    more: bool
+    url: Url
 
 
 class ListedChannel(BaseModel):
@@ -61,18 +52,42 @@ class ListedChannel(BaseModel):
     name: str
 
 
+Lines = list[Annotated[ChatLine, WithJsonSchema(ChatLine.model_json_schema())]]
+Facts = list[Annotated[ListedFact, WithJsonSchema(ListedFact.model_json_schema())]]
+Channels = list[Annotated[ListedChannel, WithJsonSchema(ListedChannel.model_json_schema())]]
+
+
+class Conversation(BaseModel):
+    messages: Lines
+
+
+class Hits(BaseModel):
+    hits: Lines
+    pins: Facts = Field(description="Pinned facts that bear on the query. They outrank chat")
+
+
+class FactPage(BaseModel):
+    facts: Facts
+    more: bool
+
+
 class ChannelList(BaseModel):
-    channels: list[ListedChannel]
+    channels: Channels
 
 
 def server_for(memory: Memory, served: Callable[[], list[ChannelRecord]]) -> MCPServer:
     """`served` is asked at each call, since a channel can be closed or turn private while this runs."""
-    server, tools = (
-        MCPServer("lore", instructions=_INSTRUCTIONS, log_level="WARNING"),
-        _Tools(memory, served),
-    )
-    for tool in (tools.search, tools.read, tools.facts, tools.channels):
-        server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))(tool)
+    server = MCPServer("lore", version=version("lorebot"), instructions=_INSTRUCTIONS, log_level="WARNING")
+    tools = _Tools(memory, served)
+    for title, tool in (
+        ("Search the team's chat", tools.search),
+        ("Read a conversation", tools.read),
+        ("List the current facts", tools.facts),
+        ("List the channels", tools.channels),
+    ):
+        server.tool(title=title, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))(
+            tool
+        )
     return server
 
 
@@ -86,9 +101,9 @@ class _Tools:
     def search(
         self,
         query: Annotated[str, Field(description="Words or a question. Put an exact phrase in double quotes")],
-        channel: Channel | None = None,
-        person: Annotated[str | None, Field(description="Only what this person wrote")] = None,
-        when: Annotated[str | None, Field(description="2024, 2024-02, a date, or a range")] = None,
+        channel: Channel = "",
+        person: Annotated[Text, Field(description="Only what this person wrote")] = "",
+        when: Annotated[Text, Field(description="2024, 2024-02, a date, or a range")] = "",
         limit: Annotated[int, Field(ge=1, le=MAX_HITS)] = 10,
     ) -> Hits:
         """Find messages and passages of files by keyword and by meaning, best first."""
@@ -101,8 +116,8 @@ class _Tools:
 
     def read(
         self,
-        id: Annotated[str, Field(description="A message's id, from a search")],
-        channel: Channel | None = None,
+        id: Annotated[str, Field(description="A message's id or url, from a search")],
+        channel: Channel = "",
         direction: Literal["around", "earlier", "later"] = "around",
     ) -> Conversation:
         """Read an unbroken stretch of a message's conversation. Go on from its first or its last message."""
@@ -124,9 +139,7 @@ class _Tools:
         [(record, passages)] = found.items()
         return Conversation(messages=[self._line(record, passage) for passage in passages])
 
-    def facts(
-        self, channel: Channel | None = None, page: Annotated[int, Field(ge=1, le=10_000)] = 1
-    ) -> FactPage:
+    def facts(self, channel: Channel = "", page: Annotated[int, Field(ge=1, le=10_000)] = 1) -> FactPage:
         """List the current facts: those that admins pinned, and then those drawn from the chat."""
         end = page * FACTS_PAGE
         with _explained():

@@ -86,15 +86,16 @@ class ChannelMemory(ChannelView):
 
     def search(self, text: str, limit: int) -> list[Passage]:
         """The best passage of each of the best messages."""
-        return hybrid.messages_for(ChannelSet.of(self._channel), text, limit)
+        return hybrid.messages_for(ChannelSet.of(self._channel), text, limit).passages
 
     def rename(self, author: Author) -> None:
         people.rename(self._channel.db, author, self.clock())
 
     def conversation(self, message: str, earlier: int, later: int) -> list[Passage]:
-        """A message's opening and the passages on either side of it, in order."""
+        """A message's opening and the passages on either side of it, in order. Takes its id or its link."""
         db = self._channel.db
-        if not (own := passages.of_message(db, message)):
+        linked = messages.id_at(db, message) if "://" in message else None
+        if not (own := passages.of_message(db, linked or message)):
             return []
         return [
             *conversations.before(db, own[0], earlier)[::-1],

@@ -27,6 +27,8 @@ __all__ = ["Hit", "Scope", "Seen"]
 class Hit:
     record: ChannelRecord
     passage: Passage
+    exact: bool = False  # its message holds every term that was looked for
+    close: bool = False  # it holds most of them, or is near in meaning
 
 
 class Scope:
@@ -72,7 +74,11 @@ class Scope:
     def search(self, text: str, limit: int) -> list[Hit]:
         """The best passage of each of the best messages."""
         found = hybrid.messages_for(self._channels, text, limit)
-        return [Hit(self._records[passage.channel], passage) for passage in found]
+        exact = {(one.channel, one.message) for one in found.exact}
+        return [
+            Hit(self._records[one.channel], one, (one.channel, one.message) in exact, one in found.close)
+            for one in found.passages
+        ]
 
     def pins_about(self, text: str) -> list[tuple[ChannelRecord, Fact]]:
         """The pins that bear on a text, which no search of the messages finds."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -32,6 +32,9 @@ SHORT_LINE = 17  # tokens; enough hits are ranked to fill a prompt with such lin
 SURELY_SHOWN = 40  # so many of the best hits fit any usual budget
 WEAK = 3.0  # in log-odds below the best
 NEAR = 0.6  # of the best match in meaning
+# What a hit needs to be worth a member's look, however poor the rest are. Among years of chat, words that
+# nobody has talked about still find a cosine of about 0.4.
+CLOSE_COSINE, CLOSE_SHARE = 0.5, 0.6
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Results:
     beside: frozenset[Passage] = frozenset()  # found only for standing near a match
     exact: frozenset[Passage] = frozenset()  # those that hold the phrase, or else every term
     matches: int = 0  # how many such there are, whether listed or not
+    close: frozenset[Passage] = frozenset()  # near in meaning, or holding most of the terms
     absent: frozenset[str] = frozenset()  # the terms that nothing searched holds
 
 
@@ -81,13 +85,14 @@ def recalled(channels: ChannelSet, query: Query, room: float) -> Results:
     return _results(search, hits, places, scores, with_done_marks=True)
 
 
-def messages_for(channels: ChannelSet, text: str, limit: int) -> list[Passage]:
+def messages_for(channels: ChannelSet, text: str, limit: int) -> Results:
     """The best passage of each of the best messages."""
     query = Query(channels.without_names(text[:MAX_QUERY_CHARS]))
+    found = listed(channels.narrowed_by(text), query, limit * PASSAGES_PER_MESSAGE)
     best: dict[tuple[int, str], Passage] = {}
-    for passage in listed(channels.narrowed_by(text), query, limit * PASSAGES_PER_MESSAGE).passages:
+    for passage in found.passages:
         best.setdefault((passage.channel, passage.message), passage)
-    return list(best.values())[:limit]
+    return replace(found, passages=list(best.values())[:limit])
 
 
 def nearest(channels: ChannelSet, query: Query, room: float) -> Results:
@@ -144,6 +149,7 @@ def _results(
         beside=among(ranked[~np.any(own, axis=0) & ~exact[ranked]]),
         exact=among(ranked[exact[ranked]]),
         matches=int(np.count_nonzero(exact)),
+        close=among(ranked[_is_close(search.matches[0], ranked)]),
         absent=frozenset(search.matches[0].words.absent),
     )
 
@@ -152,6 +158,12 @@ def _exact(search: Search) -> Flags:
     by_words = search.query.text.strip() and not search.query.phrase
     holds = search.matches[0].words.complete if by_words else search.steering.allowed
     return holds & ~search.corpus.timeline.derived
+
+
+def _is_close(match: matching.Match, places: Places) -> Flags:
+    share = match.words.share[places] * match.words.familiarity**0.5  # of all the terms, absent ones included
+    close: Flags = (match.meaning[places] * match.full_cosine >= CLOSE_COSINE) | (share >= CLOSE_SHARE)
+    return close
 
 
 def _is_padding(search: Search, places: Places, scores: Floats) -> Flags:

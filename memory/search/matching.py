@@ -54,6 +54,7 @@ class Match:
     words: Words
     meaning: Floats
     strength: Floats  # the two together
+    full_cosine: float  # that counts as 1 in `meaning`
 
 
 def matches(corpus: Corpus, query: Query, steering: Steering, embeddings: Embeddings) -> list[Match]:
@@ -154,7 +155,8 @@ def _cosines(
 
 def _match(corpus: Corpus, words: Words, meaning: Floats, allowed: Flags) -> Match:
     timeline = corpus.timeline
-    meaning /= max(meaning.max(initial=0), FAINT)
+    full_cosine = max(float(meaning.max(initial=0)), FAINT)
+    meaning /= full_cosine
     # Until a passage has its vector, its words are the best guess at its meaning.
     np.copyto(meaning, words.share, where=~corpus.embedded)
     _lend_to_sources(timeline, meaning, allowed)
@@ -166,7 +168,7 @@ def _match(corpus: Corpus, words: Words, meaning: Floats, allowed: Flags) -> Mat
     strength[holders] += WORDS_WEIGHT * words.familiarity * scale(shares)
     strength[timeline.derived] = 0
     strength *= strength  # so that weak matches lend little
-    return Match(words, meaning, scale(strength))
+    return Match(words, meaning, scale(strength), full_cosine)
 
 
 def _lend_to_sources(timeline: Timeline, scores: Floats, allowed: Flags) -> None:

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.features import COMMANDS, SUBCOMMANDS
-from tests.scenarios.running_lore import only_on
+from tests.scenarios.running_lore import ago, only_on
 
 
 @only_on("discord")
@@ -37,3 +37,27 @@ async def test_only_admins_see_spending_and_queues(lore):
     ).text == "I remember 1 message and 0 facts here."
     card = (await lore.ask("general", "root", "/lore status")).card
     assert ("Spent this month" in card.text, "Waiting" in card.text, card.only_for) == (True, True, "root")
+
+
+async def test_search_tells_who_said_it_where_and_when_and_puts_matches_first(lore, stage, configure):
+    configure(LORE_REACH="workspace")
+    said = await stage.say("hr", "mei", "Our dental plan is with Acme", time=ago(days=3), live=False)
+    await lore.start("hr")
+    await lore.command("hr", "root", "/remember The defibrillator is on the floor plan")
+    await lore.ask("hr", "tom", "what is the dental plan?")
+    await lore.hear("dm-mei", "mei", "help")
+    card = (await lore.command("dm-mei", "mei", "/lore search dental plan")).card
+    assert card.text == (
+        f"- Our dental plan is with Acme (#hr, mei, {ago(days=3):%Y-%m-%d} ({stage.link('hr', said)}))"
+    )
+
+
+@only_on("slack")
+async def test_search_says_when_nothing_matches_and_shows_weak_hits_only_on_request(lore):
+    await lore.start("general")
+    for text in ("The defibrillator is by the lifts", "We plan to ship on Friday", "Lunch is at noon"):
+        await lore.hear("general", "mei", text)
+    await lore.command("general", "root", "/remember First aid is on the floor plan")
+    card = (await lore.command("general", "tom", "/lore search dental plan")).card
+    assert card.text == "I remember nothing that matches."
+    assert "floor plan" in (await lore.press(card, "Show weaker matches", "tom")).text

@@ -75,6 +75,11 @@ def set_url(db: Database, message: str, url: str) -> None:
     db.run("UPDATE messages SET url = ? WHERE id = ?", url, message)
 
 
+def id_at(db: Database, url: str) -> str | None:
+    """The id of the message with this link. It reads the whole table."""
+    return next(iter(db.column("SELECT id FROM messages WHERE url = ? LIMIT 1", url)), None)
+
+
 def set_author(db: Database, message: Message) -> None:
     """Correct who wrote a stored message, and in which role."""
     people.upsert(db, message.author, message.time)

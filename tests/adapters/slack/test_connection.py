@@ -170,21 +170,37 @@ def test_no_proxy_is_judged_for_each_host(monkeypatch):
 async def test_the_check_passes_without_opening_a_socket():
     async with SlackStage() as stage:
         findings = await platform_for(stage).check()
-    assert [(finding.problem, finding.advice) for finding in findings] == [(None, None)] * 3
-    assert stage.connections == 0
+    assert [(finding.problem, finding.advice) for finding in findings] == [(None, None)] * 4
+    assert (stage.connections, stage.api.calls["blocks.validate"], stage.shown) == (0, 2, [])
+
+
+@pytest.mark.parametrize(
+    ("errors", "problem", "advice"),
+    [
+        (["invalid_blocks"], "rejects the card", ""),
+        ([None, "invalid_blocks"], "", "plainer blocks"),
+        (["unknown_method"], "", "gave none"),
+    ],
+)
+async def test_the_check_reports_slacks_verdict_on_the_samples(errors, problem, advice):
+    async with SlackStage() as stage:
+        stage.api.errors["blocks.validate"] = errors
+        _, _, verdict, _ = await platform_for(stage).check()
+    assert bool(verdict.problem) == bool(problem)
+    assert (problem or advice) in (verdict.problem or verdict.advice)
 
 
 async def test_an_app_from_the_old_manifest_is_told_to_paste_the_new_one():
     async with SlackStage() as stage:
         stage.api.scopes.remove("reactions:read")
-        _, scopes, _ = await platform_for(stage).check()
+        _, scopes, *_ = await platform_for(stage).check()
     assert "paste the output of `lore manifest`" in scopes.problem
 
 
 async def test_the_check_names_each_fault():
     async with SlackStage() as stage:
         stage.api.scopes.remove("users:read")
-        bot, scopes, app = await platform_for(stage, SLACK_APP_TOKEN="xapp-wrong").check()
+        bot, scopes, _, app = await platform_for(stage, SLACK_APP_TOKEN="xapp-wrong").check()
         stage.api.broken["auth.test"] = "outage"
         outage, _ = await platform_for(stage).check()
     assert bot.problem is None

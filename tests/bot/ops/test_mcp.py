@@ -53,3 +53,20 @@ async def test_results_are_narrowed_bounded_and_can_be_continued(room):
         first, second = [await called(client, "facts", page=page) for page in (1, 2)]
         assert [(len(page["facts"]), page["more"]) for page in (first, second)] == [(50, True), (10, False)]
         assert (await called(client, "search", query="locker 17"))["pins"][0]["text"] == "locker 17 = free"
+
+
+async def test_read_takes_a_hits_url(room):
+    room.say("Ada", "The boiler quote is 5511 euros", url="https://chat.example/1")
+    room.say("Tom", "Too dear")
+    async with Client(server_for(Memory(room.workspace), lambda: [room.record])) as client:
+        hit = (await called(client, "search", query="boiler", person=None))["hits"][0]
+        read = await called(client, "read", id=hit["url"])
+        assert [line["author"] for line in read["messages"]] == ["Ada", "Tom"]
+        assert "no such message" in await called(client, "read", id="https://chat.example/2")
+
+
+async def test_every_tool_has_a_title_and_flat_schemas(room):
+    async with Client(server_for(Memory(room.workspace), lambda: [room.record])) as client:
+        for tool in (await client.list_tools()).tools:
+            schemas = str([tool.input_schema, tool.output_schema])
+            assert (bool(tool.title), "anyOf" in schemas, "$" in schemas) == (True, False, False)
