@@ -19,6 +19,8 @@ def literal_reading(text: str) -> Reading | None:
     text = text.lstrip(" \n:,，：")
     for wanted, opening in _OPENINGS.items():
         found = opening.match(text)
-        if found and (rest := text[found.end() :].strip()) and not is_question(_ADDRESS.sub("", text)):
-            return Reading(wanted=wanted, words=rest)
+        if found and (rest := text[found.end() :].strip()):
+            plain, set_off = _ADDRESS.sub("", text), not {":", "："}.isdisjoint(found[0])
+            asks = "?" in plain or "？" in plain or (is_question(plain) and not set_off)
+            return None if asks else Reading(wanted=wanted, words=rest)
     return None

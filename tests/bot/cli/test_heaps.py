@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from bot.cli.running import HEAPS
+from bot.heap import HEAPS
 
 # With no tokens, `run` ends at once. glibc then lists the heaps of twelve threads on stderr.
 PROGRAM = """

@@ -57,3 +57,13 @@ async def test_claude_says_when_memory_holds_no_answer(served):
     answer = await served.ask("What is the serial number of our espresso machine?")
     assert NO_ANSWER.search(answer.text) and not re.search(r"\d{3}", answer.text)
     assert "only quote" not in answer.text and "nothing that matches" not in answer.text
++from tests.support.readings import EXAMPLES
+
+
+async def test_claude_reads_nine_in_ten_messages_rightly(served):
+    wrong = {}
+    for example in EXAMPLES:
+        reading = await served.service.reader.ask(example.request, "")
+        if faults := example.faults_of(reading) if reading else ["no reading"]:
+            wrong[example.text] = faults
+    assert len(wrong) <= len(EXAMPLES) // 10, wrong
