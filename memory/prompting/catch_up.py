@@ -45,7 +45,7 @@ class CatchUp(Sample):
         return replace(found, passages=passages.in_turn(strong, missed), weak=frozenset())
 
 
-class Digest(CatchUp):
+class ScheduledCatchUp(CatchUp):
     wants_recent_talk = False
 
     def task(self, renderer: PromptRenderer) -> str:

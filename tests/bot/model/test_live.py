@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot.settings import load_settings
+from tests.support.readings import EXAMPLES
 
 pytestmark = pytest.mark.live
 
@@ -57,7 +58,6 @@ async def test_claude_says_when_memory_holds_no_answer(served):
     answer = await served.ask("What is the serial number of our espresso machine?")
     assert NO_ANSWER.search(answer.text) and not re.search(r"\d{3}", answer.text)
     assert "only quote" not in answer.text and "nothing that matches" not in answer.text
-+from tests.support.readings import EXAMPLES
 
 
 async def test_claude_reads_nine_in_ten_messages_rightly(served):

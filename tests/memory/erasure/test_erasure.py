@@ -25,7 +25,7 @@ def gone(room, words=SECRET):
 def told(room, who="Mei", **fields):
     """The secret, with notes, a fact, a summary, vectors and a reply that all hold it."""
     room.chat(3)
-    message = room.say(who, f"the password is {SECRET}", **fields)
+    message = room.say(who, f"the mascot is {SECRET}", **fields)
     take_notes(room)
     answer(room, room.say("Tom", "@Lore what opens the door?"), f"It is {SECRET}.")
     assert SECRET in room.prompt("what opens the door?").stable
@@ -39,7 +39,7 @@ def dismiss(room, statement):
 
 WAYS = {
     "delete": lambda room, message: mark(room, Mark.MESSAGE, message.id),
-    "edit": lambda room, message: edit(room, message, "the password was sent by post"),
+    "edit": lambda room, message: edit(room, message, "the mascot was sent by post"),
     "opt-out": lambda room, message: mark(room, Mark.OPT_OUT, "local:mei", everywhere=True),
     "words": lambda room, message: forget(room, forgetting.words(room.channel, SECRET.upper())),
     "link": lambda room, message: forget(room, forgetting.message(room.channel, [message.id])),
@@ -53,7 +53,7 @@ WAYS = {
 def test_erased_words_leave_no_byte_and_never_return(room, way):
     message = told(room)
     WAYS[way](room, message)
-    assert SECRET not in room.prompt("what is the password?").text
+    assert SECRET not in room.prompt("what is the mascot?").text
     assert gone(room)
     gate.admit(room.channel, [message])
     take_notes(room)
@@ -83,7 +83,7 @@ def test_the_notes_of_late_replies_go_with_the_threads_root(room, clock):
 @pytest.mark.parametrize("call", ["episode", "compare", "summary"])
 def test_notes_on_text_that_was_erased_meanwhile_are_thrown_away(room, call):
     room.say("Tom", "lunch is noodles")
-    message = room.say("Mei", f"the password is {SECRET}")
+    message = room.say("Mei", f"the mascot is {SECRET}")
     take_notes(room, lambda request: request.purpose == call and mark(room, Mark.MESSAGE, message.id))
     assert gone(room)
 
@@ -328,7 +328,7 @@ def expire(room, **age):
 
 def test_an_episode_expires_whole_once_its_last_message_is_old_enough(room, clock):
     room.pin("door = green")
-    first = room.say("Mei", f"the password is {SECRET}")
+    first = room.say("Mei", f"the mascot is {SECRET}")
     clock.advance(minutes=20)
     room.say("Tom", "thanks")
     take_notes(room)
@@ -343,12 +343,12 @@ def test_an_episode_expires_whole_once_its_last_message_is_old_enough(room, cloc
 
 
 def test_a_reply_expires_with_what_it_saw(room, clock):
-    room.say("Mei", f"the password is {SECRET}")
+    room.say("Mei", f"the mascot is {SECRET}")
     clock.advance(days=20)
-    answer(room, room.say("Tom", "@Lore what was the password?"), f"It is {SECRET}.")
+    answer(room, room.say("Tom", "@Lore what was the mascot?"), f"It is {SECRET}.")
     clock.advance(days=20)
     expire(room, days=30)
-    assert texts(room) == ["@Lore what was the password?"]
+    assert texts(room) == ["@Lore what was the mascot?"]
     assert gone(room)
 
 
@@ -377,4 +377,4 @@ def test_forget_returns_with_the_bytes_gone_while_another_lore_has_the_file_open
     message = told(room)
     assert cli("forget", "--channel", "general", "--yes", SECRET).code == 0
     assert not on_disk(room.workspace.folder, SECRET)
-    assert message.id not in room.find("the password")
+    assert message.id not in room.find("the mascot")
