@@ -93,7 +93,7 @@ class Service:
         enrolment = (TerminalEnrolment if operator else Enrolment)(
             memory, platform, say, settings.reach, alerts, history.begin
         )
-        reach = Reach(memory, platform, settings.reach, operator=operator)
+        reach = Reach(memory, platform, settings.reach, operator=operator, library=bool(app.library))
         per_hour = None if operator else settings.lore_questions_per_hour
         asking = Asking(memory, self.reader, self.answerer, reach, per_hour)
         services = Services(

@@ -67,9 +67,9 @@ class DiscordPlatform:
         return await examine(self._token, self._channels.listed)
 
     async def rights(self, channel: str, author: str) -> Rights:
-        """In a DM, whoever manages any of the listed servers is an admin."""
+        """In a DM or the library, whoever manages any of the listed servers is an admin."""
         self._require_login()
-        guild = (await self._channels.find(bare(channel))).guild
+        guild = (await self._channels.find(bare(channel))).guild if is_discords(channel) else None
         return await self.client.people.rights(bare(author), [guild] if guild else self._channels.guilds)
 
     async def access(

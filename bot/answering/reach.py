@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from adapters.platform import Access, Audience, Platform, PlatformError, Unreadable, owns
+from adapters.platform import Access, Platform, PlatformError, Rights, Unreadable, owns
 from bot.answering.delivery import Guard, unguarded
 from memory.api import ChannelRecord, Memory, Presence
 from memory.api.scope import Scope
-from memory.records import Author, ReachLevel
+from memory.records import LIBRARY, Author, ReachLevel
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,13 @@ class AccessUnknown(AccessEnded):
 
 class Reach:
     def __init__(
-        self, memory: Memory, platform: Platform, level: ReachLevel, *, operator: bool = False
+        self,
+        memory: Memory,
+        platform: Platform,
+        level: ReachLevel,
+        *,
+        operator: bool = False,
+        library: bool = False,
     ) -> None:
         """The `operator`, at the terminal, belongs to no one platform."""
         self.wide = level >= ReachLevel.WORKSPACE
@@ -39,6 +45,7 @@ class Reach:
         self._memory = memory
         self._platform = platform
         self._operator = operator
+        self._has_library = library
 
     async def readable(
         self, asker: Author, here: ChannelRecord | None = None, *, background: bool = False
@@ -62,8 +69,9 @@ class Reach:
     ) -> Scope:
         """All that a private answer may draw on. With `joined`, only the channels that the asker is in."""
         here = here if here and here.listening else None
+        library = [] if joined else await self._library_for(asker, here)
         if not self.wide:
-            return await self.scope_here(asker, here) if here else self._memory.scope(None)
+            return self._memory.scope(here and (await self.scope_here(asker, here)).here, library)
         readable = await self.readable(asker, here)
         others = [
             record
@@ -71,7 +79,7 @@ class Reach:
             if record.number != (here and here.number) and (access is Access.JOINED or not joined)
         ]
         confirmed = here and (here.info.kind == "dm" or here.number in {one.number for one in readable})
-        return self._memory.scope(here if confirmed else None, others)
+        return self._memory.scope(here if confirmed else None, [*others, *library])
 
     async def posted_scope(self, here: ChannelRecord) -> Scope:
         """All that an answer posted in a channel may draw on. Raises `AccessUnknown`."""
@@ -101,12 +109,6 @@ class Reach:
 
         return check
 
-    async def only_full_members(self, here: ChannelRecord) -> bool:
-        """Whether it is certain that no guest or outsider reads the channel. Under any reach."""
-        with suppress(AccessUnknown):
-            return (await self._audience(here, ())).full_members
-        return False
-
     async def has_more_than(self, scope: Scope) -> bool:
         """Whether a private answer, to anyone at all, could draw on a channel that the scope lacks."""
         numbers = {record.number for record in scope.records}
@@ -120,7 +122,9 @@ class Reach:
         """
         asked = self._memory.clock()
         records = [record for record in scope.records if record.info.kind != "dm"]
-        others = {record.number for record in records if record != scope.here}
+        others = {
+            record.number for record in records if record != scope.here and record.info.id != LIBRARY.id
+        }
 
         async def check(shown: Collection[int] = ()) -> None:
             nonlocal asked
@@ -172,9 +176,22 @@ class Reach:
             )
         ]
 
+    async def _library(self, here: ChannelRecord | None) -> list[ChannelRecord]:
+        """The library, if one is set and the question is not asked in it."""
+        record = await to_thread(self._memory.channels.get, LIBRARY.id) if self._has_library else None
+        return [record] if record and record.number != (here and here.number) else []
+
+    async def _library_for(self, asker: Author, here: ChannelRecord | None) -> list[ChannelRecord]:
+        """The library, if it is certain that the asker is a full member."""
+        with suppress(AccessUnknown), _asking_the_platform():
+            library = await self._library(here)
+            if library and await self._platform.rights(LIBRARY.id, asker.id) is not Rights.GUEST:
+                return library
+        return []
+
     async def _postable(self, here: ChannelRecord) -> list[ChannelRecord]:
         """The other channels whose words may be posted elsewhere, if the audience there may read them."""
-        return [
+        return await self._library(here) + [
             record
             for record in (await self._candidates(None) if self._open else ())
             if record.number != here.number
@@ -186,16 +203,14 @@ class Reach:
     ) -> list[ChannelRecord]:
         if not others:
             return []
-        audience = await self._audience(here, others)
-        return [record for record in others if record.info.id in audience.may_read]
-
-    async def _audience(self, here: ChannelRecord, others: Sequence[ChannelRecord]) -> Audience:
         with _asking_the_platform():
-            return await self._platform.audience(here.info.id, [one.info.id for one in others])
+            audience = await self._platform.audience(here.info.id, [one.info.id for one in others])
+        readable = {*audience.may_read, *[LIBRARY.id] * audience.full_members}
+        return [record for record in others if record.info.id in readable]
 
     def _is_served(self, record: ChannelRecord) -> bool:
         if self._operator:
-            return record.presence is not Presence.DELETED
+            return record.presence is not Presence.DELETED and record.info.id != LIBRARY.id
         return record.answerable and owns(self._platform, record.info.id)
 
     def _was_told(self, record: ChannelRecord) -> bool:
@@ -209,12 +224,12 @@ class Reach:
         *,
         background: bool = False,
     ) -> dict[ChannelRecord, Access]:
-        if not records:
-            return {}
-        with _asking_the_platform():
-            found = await self._platform.access(
-                asker.id, [one.info.id for one in records], background=background
-            )
+        found: dict[str, Access] = {}
+        if channels := [one.info.id for one in records if one.info.id != LIBRARY.id]:
+            with _asking_the_platform():
+                found |= await self._platform.access(asker.id, channels, background=background)
+        if len(channels) < len(records) and (self._operator or await self._library_for(asker, None)):
+            found[LIBRARY.id] = Access.OPEN
         return {
             record: access
             for record in records
