@@ -1,3 +1,8 @@
+"""The embedding model and its export.
+
+Torch is imported where it is used, since every worker collects this file and only one runs it.
+"""
+
 import shutil
 import string
 import subprocess
@@ -9,22 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
-from huggingface_hub import constants
 from numpy.typing import NDArray
-from sentence_transformers import SentenceTransformer
-from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
-from transformers import BertConfig, BertModel, BertTokenizer
 
-from memory.embedding import (
-    DEFAULT_MODEL,
-    LocalEmbedder,
-    cache,
-    default_model,
-    export,
-    quantize,
-    reference,
-)
+from memory.embedding import DEFAULT_MODEL, LocalEmbedder, cache, default_model
 from memory.embedding.runtime import Feed, Vocabulary
 from memory.errors import LoreError
 
@@ -51,11 +43,21 @@ def embedder() -> LocalEmbedder:
 @pytest.fixture
 def export_in_process(monkeypatch: pytest.MonkeyPatch) -> None:
     """Spares a child's import of torch, in tests that are not about the child."""
+    import torch
+
+    from memory.embedding import export
+
+    torch.set_num_threads(1)  # as in the child
     monkeypatch.setattr(cache, "_run_exporter", torch.no_grad()(export.export))
 
 
 def tiny_model(folder: Path, *, pool_prompt: bool = True) -> str:
     """A random BERT with prompts, mean pooling, a dense layer and a short limit."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
+    from transformers import BertConfig, BertModel, BertTokenizer
+
     torch.manual_seed(0)
     letters = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
@@ -83,8 +85,17 @@ def cosines(first: NDArray[np.float32], second: NDArray[np.float32]) -> NDArray[
     return np.asarray((first * second).sum(axis=-1) / lengths, np.float32)
 
 
+def library_model(name):
+    import torch
+
+    from memory.embedding import reference
+
+    torch.set_num_threads(1)  # more would spend their time waiting for each other
+    return reference.load(name)
+
+
 def assert_matches_the_library(embedder: LocalEmbedder) -> None:
-    model = reference.load(embedder.name)
+    model = library_model(embedder.name)
     passages, query = np.asarray(model.encode_document(MESSAGES)), np.asarray(model.encode_query("who"))
     assert cosines(embedder.embed_passages(MESSAGES), passages).min() > 0.999
     assert cosines(embedder.embed_query("who"), query) > 0.999
@@ -95,6 +106,8 @@ def python(code: str, env: dict[str, str] | None = None) -> subprocess.Completed
     return subprocess.run([sys.executable, "-c", prelude + code], env=env, capture_output=True, text=True)
 
 
+@pytest.mark.usefixtures("export_in_process")
+@pytest.mark.filterwarnings("ignore")
 def test_the_default_model_exports_to_the_fastest_path_in_an_empty_cache(
     embedder: LocalEmbedder, tmp_path: Path
 ) -> None:
@@ -106,14 +119,14 @@ def test_the_default_model_exports_to_the_fastest_path_in_an_empty_cache(
 
 @pytest.mark.usefixtures("embedder")
 def test_the_default_model_is_loaded_at_its_pinned_revision(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr(default_model, "_REVISION", "0" * 40)
     with pytest.raises(LoreError, match="could not be loaded"):
-        reference.load(DEFAULT_MODEL)
+        library_model(DEFAULT_MODEL)
 
 
 def test_vectors_match_float32_even_when_centred(embedder: LocalEmbedder) -> None:
-    expected = np.asarray(reference.load(DEFAULT_MODEL).encode_document(MESSAGES, batch_size=1))
+    expected = np.asarray(library_model(DEFAULT_MODEL).encode_document(MESSAGES, batch_size=1))
     vectors = embedder.embed_passages(MESSAGES)
     assert cosines(vectors, expected).mean() > 0.999
     assert cosines(vectors - vectors.mean(axis=0), expected - expected.mean(axis=0)).mean() > 0.997
@@ -178,6 +191,8 @@ def test_a_saved_export_runs_silently_without_torch_or_telemetry(
 
 
 def test_rounded_weights_cannot_overflow_a_cpu_without_vnni() -> None:
+    from memory.embedding import quantize
+
     matrix = np.random.default_rng(0).uniform(-1, 1, (384, 256)).astype(np.float32)
     rounded, steps = quantize.round_weights(matrix)
     pairs = rounded.astype(int).reshape(-1, 2, 256) * 255
@@ -207,7 +222,7 @@ class TestWhatIsKept:
     def test_float32_when_rounding_is_unfaithful(
         self, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
     ) -> None:
-        monkeypatch.setattr(quantize, "LIMIT", 1)
+        monkeypatch.setattr("memory.embedding.quantize.LIMIT", 1)
         embedder = LocalEmbedder(tiny_model(tmp_path), tmp_path / "cache")
         assert_matches_the_library(embedder)
         assert next(tmp_path.glob(f"cache/*/{cache.REPORT}")).read_text().startswith("kept: float32")
