@@ -72,7 +72,7 @@ def clock():
 @pytest.fixture
 def timings():
     """How long Lore waits. A test may change a field at any time; a wait that has begun runs its course."""
-    return Timings()
+    return Timings(overload_waits=(0, 0))
 
 
 @pytest.fixture

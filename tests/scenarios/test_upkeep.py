@@ -37,7 +37,10 @@ async def test_status_bot_costs_no_purge_and_no_call_and_spoils_no_search(lore, 
 
 
 @only_on("slack")
-async def test_post_in_another_channel_does_not_wait_for_a_purge_and_its_queue(lore, stage, monkeypatch):
+async def test_post_in_another_channel_does_not_wait_for_a_purge_and_its_queue(
+    lore, stage, timings, monkeypatch
+):
+    timings.shutdown_grace = 0  # or else the end would wait for forty files to be read
     doomed = [await stage.say("general", "mei", f"note {number}", live=False) for number in range(41)]
     await lore.start("general", "ops")
     purging, released, merge = threading.Event(), threading.Event(), keywords.merge_segments

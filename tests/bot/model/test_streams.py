@@ -12,11 +12,6 @@ SEARCH = [("search", {"query": "tea"})]
 LOST_IN_THOUGHT = Says(thinking="On and on", stop="max_tokens")
 
 
-@pytest.fixture(autouse=True)
-def no_waits(timings):
-    timings.overload_waits = (0, 0)
-
-
 @pytest.mark.parametrize(
     ("replies", "text"),
     [
