@@ -31,6 +31,8 @@ class Addressed:
         if not (services.settings.lore_follow_ups and record and record.listening and post.follow_up):
             return None
         awaited = may_follow_up(services.asking.recent, record, post, services.memory.clock())
+        if awaited and await to_thread(services.memory.opted_out, post.message.author.id):
+            awaited = is_question(post.follow_up.words.text)  # their other words are for no model to read
         return post.follow_up if awaited else None
 
     async def handle(self, record: ChannelRecord | None, post: Posted, mention: Mention) -> None:

@@ -108,6 +108,7 @@ async def test_asking_what_was_missed_is_a_catch_up(lore):
     await lore.start("general")
     await lore.hear("general", "mei", "off for lunch")
     await lore.hear("general", "tom", "we decided on blue")
+    lore.claude.reads("what did I miss", "catch_up")
     prompt = (await lore.ask("general", "mei", "what did I miss?")).prompt
     assert "Catch the asker up" in prompt and "decided on blue" in prompt
 
