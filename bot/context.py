@@ -35,9 +35,7 @@ class AppContext:
 
     @cached_property
     def notices(self) -> Notices:
-        return Notices(
-            self.settings.public_language, self.typed, wide=self.settings.lore_reach == "workspace"
-        )
+        return Notices(self.settings.public_language, self.typed, self.settings.reach)
 
     @cached_property
     def commands(self) -> list[CommandSpec]:

@@ -65,7 +65,7 @@ class Settings(BaseSettings):
         dict[Literal["remember", "forget", "lore"], CommandName], NoDecode, BeforeValidator(_paired)
     ] = {}
     lore_language: Literal["en", "zh", "auto"] = "en"
-    lore_reach: Literal["channel", "workspace"] = "channel"
+    lore_reach: Literal["channel", "workspace", "open"] = "channel"
     lore_follow_ups: bool = True
     lore_timezone: ZoneInfo = ZoneInfo("UTC")
 

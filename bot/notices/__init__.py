@@ -2,7 +2,7 @@
 
 In them {remember}, {forget} and {lore} stand for the commands, under whatever names they have,
 and {facts:~fact} reads "1 fact" or "2 facts". An entry's `wide` form stands in for it
-where private answers draw on other channels.
+where private answers draw on other channels, and its `open` form where posted ones do too.
 """
 
 import tomllib
@@ -14,8 +14,10 @@ from string import Formatter
 from typing import Any
 
 from memory.language.quoting import quoted
+from memory.records import ReachLevel
 
 EXCERPT_CHARS = 300
+_FORMS = {"open": ReachLevel.OPEN, "wide": ReachLevel.WORKSPACE}  # the widest first
 
 
 class _Counting(Formatter):
@@ -26,16 +28,18 @@ class _Counting(Formatter):
 
 
 class Notices:
-    def __init__(self, language: str, typed: Mapping[str, str], *, wide: bool = False) -> None:
-        """`typed` has each command's name as members type it. `wide` is LORE_REACH=workspace."""
-        self._wide = wide
+    def __init__(
+        self, language: str, typed: Mapping[str, str], reach: ReachLevel = ReachLevel.CHANNEL
+    ) -> None:
+        """`typed` has each command's name as members type it."""
+        self._reach = reach
         self._language = language
         self._typed = typed
         self._commands = {name: f"/{spelling}" for name, spelling in typed.items()}
 
     def in_language(self, tag: str) -> "Notices":
         """The notices for a language tag such as "zh-CN". Any that Lore does not speak gets English."""
-        return Notices("zh" if tag.lower().startswith("zh") else "en", self._typed, wide=self._wide)
+        return Notices("zh" if tag.lower().startswith("zh") else "en", self._typed, self._reach)
 
     def command(self, name: str, *, standalone: bool) -> str:
         """A command as members type it."""
@@ -43,7 +47,8 @@ class Notices:
 
     def __call__(self, key: str, **values: object) -> str:
         entry = reduce(getitem, key.split("."), catalogue())
-        entry = entry.get("wide", entry) if self._wide else entry
+        forms = [entry[form] for form, reach in _FORMS.items() if form in entry and self._reach >= reach]
+        entry = [*forms, entry][0]
         return _Counting().format(entry[self._language], **self._commands, **values)
 
 

@@ -3,6 +3,7 @@
 from memory.admin import counts
 from memory.api.commitments import Commitments
 from memory.api.live_prompt import LivePrompt
+from memory.api.postings import CitingAnswers
 from memory.api.scope import Scope
 from memory.api.upkeep import ChannelUpkeep
 from memory.channel_set import ChannelSet
@@ -39,6 +40,7 @@ class ChannelMemory(ChannelView):
         self.commitments = Commitments(workspace, record)
         self.feedback = Feedback(workspace, record)
         self.forgetting = Forgetting(workspace, record)
+        self.citing_answers = CitingAnswers(workspace, record)
         self.teaching = Teaching(workspace, record)
         self.upkeep = ChannelUpkeep(workspace, record)
         self.scope = Scope(workspace, record)  # of this channel alone

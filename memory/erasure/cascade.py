@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from memory.channel import Channel
 from memory.store import provenance, state
 from memory.store.database import moment
-from memory.store.derived import episodes, facts, summary, topics
+from memory.store.derived import episodes, facts, postings, summary, topics
 from memory.store.talk import messages, passages, selections
 from memory.store.workspace.agenda import AT_ONCE, Job
 
@@ -77,6 +77,12 @@ def _erase_made_from(
     provenance.erase_made_from(db, messages=seqs, facts=numbers, notes=notes)
     topics.mend(db)
     need_purge(channel, purge_by)
+    need_taking_back(channel)
+
+
+def need_taking_back(channel: Channel) -> None:
+    if postings.outdated(channel.db):
+        channel.agenda.add(channel.number, [Job.TAKE_BACK])
 
 
 def need_purge(channel: Channel, by: datetime) -> None:
