@@ -20,6 +20,7 @@ class Wanted(StrEnum):
     DIGEST = auto()
     REMINDER = auto()
     OPEN_TASKS = auto()
+    TIME_ZONE = auto()
     HELP = auto()
     NOTHING = auto()
 
