@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 Row = tuple[str, str]
 
 ONE_CHANNEL = [100_000]
-THIRTY_CHANNELS = [300_000, 150_000, 100_000, 50_000, 25_000, *[15_000] * 25]
+THIRTY_CHANNELS = [33_334] * 30
 MANY_CHANNELS = [3_333] * 300
 DEMO_MESSAGES = 10_000
 FEW = 3  # of each slow kind of question

@@ -32,7 +32,8 @@ IDLE = timedelta(days=3)  # so that it outlasts a weekend
 FILE_IDLE = timedelta(minutes=30)
 MAX_LOADED_PASSAGES = 1_000_000
 # Each takes three file descriptors, of which macOS gives a process 256. Opening one again takes 2 ms.
-MAX_OPEN_FILES = max(32, min(320, os.sysconf("SC_OPEN_MAX") // 8))
+MAX_OPEN_FILES = 320
+DESCRIPTORS_PER_FILE = 8  # of the system's limit, which leaves most of it for sockets
 
 
 class Workspace:
@@ -159,7 +160,8 @@ class Workspace:
     def _make_room(self) -> None:
         with self._lock:
             used = {one.db: time for one in self._opened.values() if (time := one.db.last_used)}
-        for db in sorted(used, key=used.__getitem__)[:-MAX_OPEN_FILES]:
+        most = min(MAX_OPEN_FILES, os.sysconf("SC_OPEN_MAX") // DESCRIPTORS_PER_FILE)
+        for db in sorted(used, key=used.__getitem__)[:-most]:
             db.close_unless_busy()
 
     def _check(self) -> None:

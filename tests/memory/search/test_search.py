@@ -232,7 +232,7 @@ def test_a_long_file_is_recalled_by_the_passage(busy):
     answers[23] = "How do refunds work? Refunds take nine working days and go to the original card."
     shared = busy.say("Ada", "Here is the FAQ", files=(File("F1", "faq.txt"),))
     gate.admit_file(busy.channel, shared.id, "F1", Document((Section("\n\n".join(answers)),)))
-    body = busy.prompt("How long does a refund take?", tokens=3500).body
+    body = busy.prompt("How long does a refund take?", tokens=3000).body
     assert "(file faq.txt)" in body
     assert "nine working days" in body
     assert sum(f"Question {n}:" in body for n in range(40)) < 20
