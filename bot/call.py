@@ -61,6 +61,7 @@ class CommandResult:
     buttons: tuple[Button, ...] = ()  # lasting ones: see `Press`
     paid: bool = False  # a model wrote it
     slow: bool = False  # its caller is not expected to have waited for it
+    settles: bool = False  # the card whose button was pressed loses its buttons
 
 
 @dataclass(frozen=True)

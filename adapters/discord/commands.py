@@ -74,8 +74,12 @@ class Commands:
         with trying("acknowledge a button"):
             await interaction.response.defer()
         private = not interaction.guild_id or (interaction.message and interaction.message.flags.ephemeral)
-        replacing = ORIGINAL if private and not button.startswith(KEEP) else None
-        response = InteractionResponse(interaction, replacing=replacing)
+        kept = button.startswith(KEEP)
+        response = InteractionResponse(
+            interaction,
+            replacing=ORIGINAL if private and not kept else None,
+            public_card=None if private or kept else interaction.message,
+        )
         return Pressed(self._people.caller(interaction), button.removeprefix(KEEP), response.respond)
 
     async def _invocation(
@@ -86,7 +90,7 @@ class Commands:
         if spec is None or not isinstance(channel, Channel):
             return None
         with trying("acknowledge a command"):
-            await interaction.response.defer(ephemeral=True)
+            await interaction.response.defer(ephemeral=bool(channel.guild))
         # Lore may not be able to look up a private thread that it was never added to.
         self._channels.remember(channel)
         if channel.guild or await belongs(interaction.user.id, self._channels.guilds):

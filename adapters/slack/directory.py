@@ -101,7 +101,7 @@ class Directory:
         """Bring these ids up to date in `workspace`."""
         lookups = [
             *self.people.lookups(user for user in people if user != self.workspace.lore_user),
-            *self.channels.lookups(channel for channel in channels if not _is_dm(channel)),
+            *self.channels.lookups(channel for channel in channels if not is_dm(channel)),
         ]
         if lookups:
             await asyncio.wait(lookups, timeout=None if patient else self._api.timings.slack_names)
@@ -109,7 +109,7 @@ class Directory:
     def channel(self, channel: str) -> ChannelInfo:
         """As last known. One that Slack has not described counts as private."""
         return self.channels.known.get(channel) or ChannelInfo(
-            PREFIX + channel, channel, "dm" if _is_dm(channel) else "private"
+            PREFIX + channel, channel, "dm" if is_dm(channel) else "private"
         )
 
     def is_group_dm(self, channel: str, name: str | None = None) -> bool:
@@ -141,6 +141,6 @@ class Directory:
         return read_channel({"id": channel, **described})
 
 
-def _is_dm(channel: str) -> bool:
+def is_dm(channel: str) -> bool:
     # The one prefix that does not mislead. Asking Slack would take another scope.
     return channel.startswith("D")

@@ -9,6 +9,7 @@ from aiohttp import ClientError, ClientSession, ClientTimeout
 
 from adapters.platform import Card, PlatformError
 from adapters.slack.api import Api, Refusal, proxy_for
+from adapters.slack.directory import is_dm
 from adapters.slack.layout import Part, classic, deliver, lay_out, post
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,10 @@ NO_GROUP_DMS = Card(
 
 @dataclass
 class Responder:
-    """Tries the response URL, which works where Lore is not, an ephemeral message, and lastly a DM."""
+    """Tries the response URL, which works where Lore is not, an ephemeral message, and lastly a DM.
+
+    In Lore's own DM it posts an ordinary message, since an ephemeral one is lost on a reload.
+    """
 
     api: Api
     channel: str
@@ -41,12 +45,25 @@ class Responder:
             return
         if self._life_sign:
             self._life_sign.cancel()
+        if await self._posted_in_dm(card):
+            return
         if card.sent_by_dm:  # an ephemeral message reaches only someone who is still there
             with suppress(PlatformError):
                 for part in lay_out(card.text, card.sources, card.buttons):
                     await post(self.api, part, self.user)
                 card = Card(card.sent_by_dm)
         await self._show(card)
+
+    async def _posted_in_dm(self, card: Card) -> bool:
+        """Slack refuses it in a DM between people, where a command can be typed too."""
+        if self.replacing or not is_dm(self.channel):
+            return False
+        try:
+            for part in lay_out(card.text, card.sources, card.buttons):
+                await post(self.api, part, self.channel, self.thread)
+        except PlatformError:
+            return False
+        return True
 
     async def _show_if_slow(self, card: Card) -> None:
         await asyncio.sleep(self.api.timings.slack_life_sign)

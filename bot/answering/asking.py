@@ -121,7 +121,7 @@ class Asking:
         if across and set(question.channels) - {record.info.id for record in scope.records}:
             remark = target.say("reach.named_beyond")
         elif here and not across and self._reach.wide and here.info.kind == "dm":
-            remark = target.say(asked.why_alone)
+            remark = target.say(await self._reach.first_step() or asked.why_alone)
         return Answered(answer, buttons, storable=not across, remark=remark)
 
     async def answer_from_findings(

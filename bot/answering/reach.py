@@ -10,7 +10,7 @@ from adapters.platform import Access, Platform, PlatformError, Rights, Unreadabl
 from bot.answering.delivery import Guard, unguarded
 from memory.api import ChannelRecord, Memory, Presence
 from memory.api.scope import Scope
-from memory.records import LIBRARY, Author, ReachLevel
+from memory.records import LIBRARY, Author, ChannelInfo, ReachLevel
 
 log = logging.getLogger(__name__)
 
@@ -150,6 +150,22 @@ class Reach:
     async def is_closed(self, record: ChannelRecord) -> bool:
         """Whether an admin has closed the channel, or the one that it is a private thread of."""
         return await self._is_closed(record, await to_thread(self._memory.closed.numbers))
+
+    async def first_step(self) -> str | None:
+        """While Lore remembers no channel at all, the notice that says how to start it."""
+        every = await to_thread(self._memory.channels.all)
+        if any(one.info.kind != "dm" and self._is_served(one) for one in every):
+            return None
+        return "no_channel_yet.invite" if self._platform.by_invitation else "no_channel_yet.start"
+
+    async def why_not_here(self, here: ChannelInfo | None) -> str:
+        """The notice for a command in a place that Lore does not remember, with the step that mends it."""
+        record = await to_thread(self._memory.channels.get, here.id) if here else None
+        if not here or (record and record.presence is Presence.PRESENT):
+            return "not_started"
+        if here.kind == "dm":
+            return await self.first_step() or "not_started_dm"
+        return "not_invited" if self._platform.by_invitation else "not_started"
 
     async def _is_closed(self, record: ChannelRecord, closed: set[int]) -> bool:
         if record.number in closed or not closed or record.info.kind != "private":

@@ -33,7 +33,7 @@ async def _help(commands: Sequence[Command], call: CommandCall) -> CommandResult
             return CommandResult("\n".join([_line(command, say).removeprefix("- "), *hint]))
     lines = [
         say("help.lead"),
-        say("help.examples"),
+        say(await call.services.reach.first_step() or "help.examples"),
         *(_line(one, say) for one in commands if not one.for_admins),
         "",
     ]

@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 BUTTON_LIFE = timedelta(minutes=15)
 SLOW = timedelta(seconds=20)  # after which a caller may have stepped away
 MAX_OPEN_CARDS = 10_000
+_SPENT = ("button.expired", "offer.gone")  # the refusals after which a card's buttons are of no use
 
 Action = Callable[[], Awaitable[CommandResult | None]]
 
@@ -106,7 +107,7 @@ class CommandRouter:
         del self._open[key]
         if (choice := offered.choices[int(place)]).slow:
             await respond(Card(say("working"), private=True, interim=True))
-        return await choice.then()
+        return replace(await choice.then(), settles=True)
 
     async def _show(
         self,
@@ -117,7 +118,7 @@ class CommandRouter:
         here: ChannelInfo | None = None,
     ) -> bool:
         began = self._services.memory.clock()
-        if not (result := await self._outcome(action, say)):
+        if not (result := await self._outcome(action, say, here)):
             return False
         slow = result.slow or (result.paid and self._services.memory.clock() - began > SLOW)
         hide = hiding_from(
@@ -125,25 +126,28 @@ class CommandRouter:
         )
         text = result.text if result.paid else hide(result.text)  # a model was shown no such name
         buttons = self._buttons(result.choices, caller) + result.buttons
+        card = Card(text, result.sources, buttons, result.private, settles=result.settles)
         try:
-            await respond(
-                Card(text, result.sources, buttons, result.private, sent_by_dm=say("sent_by_dm") * slow)
-            )
+            await respond(replace(card, sent_by_dm=say("sent_by_dm")) if slow else card)
         except PlatformError:
             if not result.private:
                 raise
             await respond(Card(self._services.languages.public("use_slash")))
         return True
 
-    async def _outcome(self, action: Action, say: Notices) -> CommandResult | None:
+    async def _outcome(self, action: Action, say: Notices, here: ChannelInfo | None) -> CommandResult | None:
+        reach = self._services.reach
         try:
             return await action()
         except CommandRefused as refusal:
-            return CommandResult(
-                say(refusal.notice, **refusal.values), private=refusal.notice.startswith("button.")
-            )
+            if (notice := refusal.notice) == "not_started":
+                notice = await reach.why_not_here(here)
+            text = say(notice, **refusal.values)
+            return CommandResult(text, private=notice.startswith("button."), settles=notice in _SPENT)
         except NothingToRead:
-            return CommandResult(say("reach.no_channels" if self._services.reach.wide else "not_started"))
+            if reach.wide:
+                return CommandResult(say(await reach.first_step() or "reach.no_channels"))
+            return CommandResult(say(await reach.why_not_here(here)))
         except AccessEnded as refusal:
             return CommandResult(say(refusal.notice), private=True)
         except StorageError as error:

@@ -150,6 +150,7 @@ async def test_mention_right_after_the_start_is_answered(lore, stage, timings, s
 @only_on("slack")
 async def test_command_in_a_dm_between_two_others_neither_enrols_nor_greets_it(lore, stage):
     await lore.start()
+    stage.workspace.channel("dm-tom")["is_member"] = False
     for line in ("/lore help", "/lore status", "/lore start", "/lore stop", "/lore start"):
         assert (await lore.command("dm-tom", "root", line)).card.only_for == "root"
         assert not ((record := lore.record("dm-tom")) and (record.listening or record.announced))

@@ -36,7 +36,7 @@ async def test_only_admins_see_spending_and_queues(lore):
         await lore.command("general", "mei", "/lore status")
     ).text == "I remember 1 message and 0 facts here."
     card = (await lore.ask("general", "root", "/lore status")).card
-    assert ("Spent this month" in card.text, "Waiting" in card.text, card.only_for) == (True, True, "root")
+    assert ("Spent this month" in card.text, card.only_for) == (True, "root")
 
 
 async def test_search_tells_who_said_it_where_and_when_and_puts_matches_first(lore, stage, configure):
@@ -61,3 +61,37 @@ async def test_search_says_when_nothing_matches_and_shows_weak_hits_only_on_requ
     card = (await lore.command("general", "tom", "/lore search dental plan")).card
     assert card.text == "I remember nothing that matches."
     assert "floor plan" in (await lore.press(card, "Show weaker matches", "tom")).text
+
+
+@pytest.mark.parametrize("reach", ["channel", "workspace"])
+async def test_before_any_channel_is_remembered_lore_names_the_first_step(lore, stage, configure, reach):
+    configure(LORE_REACH=reach)
+    await lore.start()
+    step = "/invite @Lore" if stage.name == "slack" else "/lore start"
+    for place in ("general", "dm-mei"):
+        for line in ("/lore help", "/lore ask who?", "/lore facts"):
+            assert step in (await lore.command(place, "mei", line)).text, (place, line)
+    assert (step in (await lore.hear("dm-mei", "mei", "who leads?")).text) == (reach == "workspace")
+
+
+async def test_a_response_in_a_dm_is_an_ordinary_message_that_lore_does_not_keep(lore, stage, configure):
+    configure(LORE_REACH="workspace")
+    await lore.start("general")
+    await lore.hear("general", "tom", "the door code is kiwi42")
+    await lore.hear("dm-mei", "mei", "hello")
+    card = (await lore.command("dm-mei", "mei", "/lore search door code")).card
+    history = stage.workspace.messages["dm-mei"] if stage.name == "slack" else stage.server.messages
+    assert ("kiwi42" in card.text, card.id in history) == (True, True)
+    await lore.restart()
+    assert "kiwi42" not in str(lore.kept("dm-mei"))
+
+
+@only_on("discord")
+@pytest.mark.parametrize("label", ["Pin it", "Discard"])
+async def test_a_public_offer_loses_its_buttons_once_it_is_decided(lore, label):
+    await lore.start("general")
+    card = (await lore.ask("general", "mei", "remember that the launch is on Friday")).card
+    await lore.press(card, "Pin it", "mei")
+    assert (card.only_for, card.buttons) == (None, ["Pin it", "Discard"])
+    await lore.press(card, label, "root")
+    assert (card.buttons, "the launch is on Friday (mei, " in card.text) == ([], True)

@@ -66,7 +66,7 @@ async def agree(press: Press) -> CommandResult:
     if not (pinned := await to_thread(channel.teaching.accept, offer, press.caller)):
         raise CommandRefused("offer.gone")
     await _tell_author(press, channel, offer, "accepted", lambda say: outcome(pinned, say))
-    return CommandResult(outcome(pinned, press.say))
+    return CommandResult(outcome(pinned, press.say), settles=True)
 
 
 async def discard(press: Press) -> CommandResult:
@@ -76,7 +76,7 @@ async def discard(press: Press) -> CommandResult:
     if not await to_thread(channel.teaching.discard, offer.id):
         raise CommandRefused("offer.gone")
     await _tell_author(press, channel, offer, "declined", lambda _: f"> {excerpt(offer.text)}")
-    return CommandResult(press.say("offer.discarded"))
+    return CommandResult(press.say("offer.discarded"), settles=True)
 
 
 async def _not_kept(call: CommandCall) -> CommandRefused:
@@ -105,8 +105,7 @@ async def _card(channel: ChannelMemory, offer: Offer, say: Notices, lead: str) -
     draft, zone = await to_thread(channel.teaching.draft_of, offer), channel.clock().tzinfo
     lines = [lead, *(f"> {excerpt(one, len(one))}" for one in statements_in(draft.text))]
     sources = tuple(Source(m.author.name, m.time.astimezone(zone), m.id, m.url) for m in draft.sources)
-    if sources:
-        lines += ["", say("offer.source", marks="".join(f"[{place + 1}]" for place in range(len(sources))))]
+    lines[-1] += "".join(f" [{place + 1}]" for place in range(len(sources)))
     for wrong in await to_thread(channel.teaching.replaced_by, draft):
         lines += ["", say("offer.replaces", number=wrong.number, text=excerpt(wrong.statement))]
     buttons = (lasting(say(f"button.{name}"), name, channel.record, offer.id) for name in ("pin", "discard"))

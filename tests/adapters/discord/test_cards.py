@@ -29,14 +29,14 @@ SOURCES = tuple(
     )
     for n in range(1, 61)
 )
-ANSWER = Card("It is on Friday. " * 1000, SOURCES, (EVERYWHERE,))
+ANSWER = Card("".join(f"{'It is on Friday. ' * 10}So [{n}]. " for n in range(1, 61)), SOURCES, (EVERYWHERE,))
 
 
 def assert_whole(shown):
-    text = "\n".join(message.text for message in shown)
-    assert text.count("Friday") == 1000
+    text = " ".join(message.text for message in shown)
+    assert text.count("Friday") == 600
     assert all(f"{s.place[-20:]}, 2026-03-14 ({s.url})" in text for s in SOURCES)
-    assert "[60] #design, Mei, long" in text
+    assert text.count("(#design, Mei, long") == 60
     assert [message.buttons for message in shown] == [[]] * (len(shown) - 1) + [[EVERYWHERE.label]]
 
 

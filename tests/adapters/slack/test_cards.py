@@ -95,14 +95,14 @@ async def test_a_press_under_an_answer_is_met_privately_and_leaves_the_answer(li
     await pressed.respond(Card("Looking", interim=True))
     await pressed.respond(Card("Found"))
     assert (pressed.token, shown.buttons) == (button.token, ["Ask everywhere", "👍", "👎"])
-    assert screen(listener) == [("Monday", None), ("Found", "mei")]
+    assert screen(listener) == [("Monday", None), ("Found", "mei" if channel == "general" else None)]
     assert {each.answers for each in listener.stage.shown} == {shown.answers}
 
 
 async def test_an_answer_in_a_dm_stays_even_with_no_ratings(listener):
     await answer(listener, "dm-mei", (EVERYWHERE,))
     await (await press(listener, EVERYWHERE.label)).respond(Card("Found"))
-    assert screen(listener) == [("Monday", None), ("Found", "mei")]
+    assert screen(listener) == [("Monday", None), ("Found", None)]
 
 
 @pytest.mark.parametrize(("refusals", "form"), [([], "feedback_buttons"), (["invalid_blocks"], "button")])
