@@ -70,6 +70,7 @@ class PassPlan:
         sizes: dict[int, dict[int, int]] = {}
         asked = None if question.since else AskedDocuments(channels, question)
         self.of_document = bool(asked)
+        self.unread = asked.unread if asked else 0  # pages or parts of which memory has no text
         if asked:
             self.size = asked.offered  # in passages
             for passage in asked.passages:

@@ -63,6 +63,8 @@ class AnswerText:
             await self._paragraph(self._say(_NOTICES[ending]))
         if coverage and coverage.shown < coverage.total:
             await self._paragraph(self._say(f"coverage.{coverage.kind}", **vars(coverage)))
+        if coverage and coverage.shortened:
+            await self._paragraph(self._say("coverage.findings_shortened", **vars(coverage)))
         if coverage and coverage.unread:
             await self._paragraph(self._say(f"coverage.{coverage.kind}_unread", **vars(coverage)))
         if prompt.clipped:

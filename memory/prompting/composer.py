@@ -17,6 +17,7 @@ from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.query import query_for
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.subjects import subject_of
+from memory.prompting.table_tool import table_rows_among
 from memory.prompting.tools import tool_definitions
 from memory.records import Picture, Role
 from memory.search import hybrid, loading
@@ -36,6 +37,7 @@ MAX_KEY_FACTS = 100  # more than their cap holds at any usual budget
 MAX_FILE_NAME = 80
 QUOTES = 5
 COVERAGE_SHARE = 0.05  # of what is left; in a tight budget a line of talk is worth more
+TABLE_TOOL_SHARE = 0.3  # of the room; the question may take the rest
 REMARK_SLACK = 10  # tokens, since a remark is counted before its figures are known
 EARLIER_TOKENS = 300  # of an earlier question or answer, so that a long one leaves room for the others
 
@@ -147,6 +149,8 @@ class _Draft:
         shown, recalled = {one.key for one in self.recent}, dict.fromkeys([*self.found.passages, *further])
         unseen = [passage for passage in recalled if passage.key not in shown and subject.admits(passage)]
         self.recall = self.packer.talk(unseen, self._open(RECALL, len(unseen)))
+        if self._offer_table_tool():
+            self.recall = self.packer.talk(unseen, self._open(RECALL, len(unseen)))
 
     def written(self) -> Prompt:
         renderer = self._renderer()
@@ -194,6 +198,18 @@ class _Draft:
         if not any(layers):
             raise LoreError("The budget is too small for this question. Raise LORE_BUDGET or --budget.")
         del next(filter(None, layers))[-math.ceil(excess / SHORT_LINE / self.factors.other) :]
+
+    def _offer_table_tool(self) -> bool:
+        """Only where a table is asked about or matches the question, since the tool costs tokens."""
+        matching = {passage.key for passage in self.found.passages if passage not in self.found.weak}
+        shown = [*self.of_subject, *(one for one in (*self.recall, *self.recent) if one.key in matching)]
+        if not (self.tools and table_rows_among(self.channels, shown)):
+            return False
+        tool = json.loads(texts.load("table_tool.json"))
+        cost = self.factors.count_recurring(json.dumps(tool))
+        if fits := cost < self.room * TABLE_TOOL_SHARE:
+            self.tools, self.fixed, self.left = [*self.tools, tool], self.fixed + cost, self.left - cost
+        return fits
 
     def _renderer(self) -> PromptRenderer:
         renderer = PromptRenderer(self.channels)

@@ -8,6 +8,7 @@ from memory.prompting import texts
 from memory.prompting.packing import Packer
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.subject import Coverage, Subject
+from memory.prompting.table_tool import table_rows_among
 from memory.search.findings import Finding, Findings
 from memory.search.hybrid import Results
 from memory.search.question import Question
@@ -30,6 +31,7 @@ class FoundLines(Subject):
             channels.numbered({finding.channel for finding in findings.ranked}),
         )
         self._stored = {(one.channel, one.id): one for one in chain(*fetched.values())}
+        self._rows = set(table_rows_among(channels, self._stored.values()))  # no few words stand for those
         self.offered = len(self._stored)
 
     def task(self, renderer: PromptRenderer) -> str:
@@ -41,7 +43,7 @@ class FoundLines(Subject):
     def choose(self, found: Results, packer: Packer, room: float) -> list[Passage]:
         for margin in MARGINS:
             lines = (
-                _shortened(passage, finding, margin)
+                passage if passage in self._rows else _shortened(passage, finding, margin)
                 for finding in self._findings.ranked
                 if (passage := self._stored.get((finding.channel, finding.passage)))
             )
@@ -53,11 +55,18 @@ class FoundLines(Subject):
         return (passage.channel, passage.id) not in self._stored
 
     def coverage(self, shown: Sequence[Passage]) -> Coverage | None:
-        count, failed = len(self._stored.keys() & {(p.channel, p.id) for p in shown}), self._findings.failed
-        return Coverage("findings", count, self.offered, failed) if count < self.offered or failed else None
+        own = [passage for passage in shown if passage.key in self._stored]
+        count = len({passage.key for passage in own})
+        whole = len({passage.key for passage in own if passage.text == self._stored[passage.key].text})
+        if whole == self.offered and not self._findings.failed:
+            return None
+        return Coverage("findings", count, self.offered, self._findings.failed, count - whole)
 
     def remark(self, shown: Sequence[Passage]) -> str:
-        return texts.load("findings_partial.txt" if self.coverage(shown) else "findings.txt")
+        if not (coverage := self.coverage(shown)):
+            return texts.load("findings.txt")
+        missing = coverage.unread or coverage.shown < coverage.total
+        return texts.load("findings_partial.txt" if missing else "findings_shortened.txt")
 
 
 def _shortened(passage: Passage, finding: Finding, margin: int) -> Passage:

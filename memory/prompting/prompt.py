@@ -53,7 +53,7 @@ class Prompt:
     @property
     def coverage(self) -> Coverage | None:
         """How little the model has seen of what is asked about, the tools' results included. This blocks."""
-        return self.subject.coverage(self.renderer.passages)
+        return self.subject.coverage([*self.renderer.passages, *self.renderer.computed_over])
 
     @property
     def seen(self) -> dict[int, Seen]:

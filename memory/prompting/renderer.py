@@ -40,6 +40,9 @@ class PromptRenderer:
         channels = ChannelSet.of(about) if isinstance(about, Channel) else about
         self.now = channels.clock()
         self.cited: list[Passage | Fact] = []  # number 1 comes first
+        self.computed_over: list[
+            Passage
+        ] = []  # of the tables on which a query ran, though they are not shown
         self._numbers: dict[tuple[int, int] | Fact, int] = {}
         self._written: set[Passage | Fact] = set()
         self._by_message: dict[tuple[int, str | None], int] = {}
@@ -138,6 +141,7 @@ class PromptRenderer:
             return f"[{number}] (note, {passage.kind}) {quoted(passage.text)}\n"
         if passage.file_name:
             about = [f"file {_plain(passage.file_name)}", passage.place and _plain(passage.place)]
+            about.append("replaced by a later file of this name" if passage.replaced else None)
         else:
             tie = "thread of" if passage.parent == passage.thread else "re"
             about = [f"{tie} {parent}" if parent else None, _reactions(passage) if reactions else None]

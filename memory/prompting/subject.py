@@ -21,6 +21,7 @@ class Coverage:
     shown: int
     total: int
     unread: int = 0  # pages of which memory has no text, or parts on which a reader failed
+    shortened: int = 0  # findings that are shown only in part
 
 
 class Subject:

@@ -15,10 +15,12 @@ from memory.prompting.packing import Packer
 from memory.prompting.query import own_passages
 from memory.prompting.read_tool import stretch_around
 from memory.prompting.renderer import PromptRenderer
+from memory.prompting.table_tool import TableTool
 from memory.search import hybrid
 from memory.search.hybrid import Results
 from memory.search.query import Query, narrowed_query
 from memory.search.question import Question
+from memory.store.derived.facts import Fact
 from memory.store.talk.passages import Passage
 
 ROUNDS = 3
@@ -57,6 +59,7 @@ class ToolRunner:
         self._question = question
         self._renderer = renderer
         self._factors = factors
+        self._tables = TableTool(channels, renderer, factors)
 
     @property
     def over(self) -> bool:
@@ -84,6 +87,8 @@ class ToolRunner:
                     return heading + self._search(call.arguments, room)
                 case "read":
                     return heading + self._read(call.arguments, room)
+                case "table":
+                    return heading + self._tables.result(self._line(call.arguments), call.arguments, room)
             raise LoreError("Call search with a query, a person or a time, or read with a line.")
         except StorageError:
             raise
@@ -124,11 +129,14 @@ class ToolRunner:
         absent = self._factors.clip(quoted(", ".join(words)), ABSENT_TOKENS)
         return absent and f"{nobody} holds: {absent}\n"
 
-    def _read(self, arguments: Mapping[str, object], room: float) -> str:
+    def _line(self, arguments: Mapping[str, object]) -> Passage | Fact:
         line, cited = str(arguments.get("line")), self._renderer.cited
         if not (line.isdecimal() and len(line) < 9 and 1 <= int(line) <= len(cited)):
             raise LoreError("There is no line with that number.")
-        item, direction = cited[int(line) - 1], str(arguments.get("direction"))
+        return cited[int(line) - 1]
+
+    def _read(self, arguments: Mapping[str, object], room: float) -> str:
+        item, direction = self._line(arguments), str(arguments.get("direction"))
         read = self._channels.read(
             lambda one: stretch_around(one, item, direction, self._renderer, self._factors, room),
             self._channels.numbered([item.channel]),

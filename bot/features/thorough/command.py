@@ -93,7 +93,10 @@ class _Request:
         what, guard = estimate.extent(say), services.reach.guard(asker, scope)
         question = await self._pass.read(estimate.plan, guard)
         answered = await services.asking.answer_from_findings(scope, question, say, guard)
-        return replace(shown(replace(answered, remark=say("thorough.covered", what=what))), slow=True)
+        answer = answered.answer
+        partly = answer.coverage and (answer.coverage.unread or answer.coverage.shown < answer.coverage.total)
+        remark = say("thorough.covered", what=what) if answer.ending.answered and not partly else ""
+        return replace(shown(replace(answered, remark=remark)), slow=True)
 
     def _private(self, notice: str, **values: object) -> CommandResult:
         return CommandResult(self.action.say(notice, **values), private=True)

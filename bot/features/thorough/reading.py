@@ -43,6 +43,8 @@ class Estimate:
 
     def extent(self, say: Notices) -> str:
         plan, period = self.plan, self.plan.period
+        if plan.unread:
+            return say("thorough.document_unread", size=plan.size, unread=plan.unread)
         if plan.of_document or not period:
             return say("thorough.document" if plan.of_document else "thorough.talk", size=plan.size)
         return say(

@@ -9,6 +9,7 @@ from memory.store.schema.migrations import CHANNEL
 def m017_library(db: Database) -> None:
     db.executescript("""
         ALTER TABLE document_paths ADD COLUMN stamp TEXT;  -- the file's size and times
+        CREATE INDEX files_name ON files (name COLLATE NOCASE);
         -- The readers are new. A file keeps its text until a sync or an import has its bytes again.
         -- Pictures and recordings would come out the same, and are not worth a download.
         UPDATE files SET read = 0

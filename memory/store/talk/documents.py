@@ -1,16 +1,19 @@
 """The files that a question can be about, each whole and in its own order."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from memory.language.terms import as_typed
-from memory.records import SkipReason
+from memory.records import Section, SkipReason
 from memory.store.database import Database
 from memory.store.talk import files, passages
 from memory.store.talk.passages import Passage
 
 _COLUMNS = "m.seq, m.id, f.id, f.name"
+_PASSAGES_OF_FILE = "SELECT id FROM passages WHERE message = ? AND file = ? ORDER BY id"
 _VISIBLE = "m.seq = f.message AND NOT m.hidden"
 
 
@@ -53,7 +56,7 @@ def _stands_alone(name: str, text: str) -> bool:
 
 def _stored(db: Database, seq: int, message: str, file_id: str, name: str) -> StoredFile:
     file = files.get(db, seq, file_id)
-    ids = db.column("SELECT id FROM passages WHERE message = ? AND file = ? ORDER BY id", seq, file_id)
+    ids = db.column(_PASSAGES_OF_FILE, seq, file_id)
     waiting = db.column(
         "SELECT part FROM pictures WHERE message = ? AND file = ? AND NOT described", seq, file_id
     )
@@ -61,6 +64,27 @@ def _stored(db: Database, seq: int, message: str, file_id: str, name: str) -> St
     empty = [part for part, section in enumerate(file.sections) if file.parts and not section.text]
     unread = file.unread + len({*waiting, *empty})
     return StoredFile(message, file_id, name, passages.fetch(db, ids), file.skipped, unread)
+
+
+def in_tables(db: Database, ids: list[int]) -> set[int]:
+    """Those of the passages whose page, sheet or slide has a table."""
+    query = (
+        "SELECT json_group_array(p.id) FROM passages p JOIN files f ON (f.message, f.id) = (p.message, file) "
+        "WHERE p.id IN ? GROUP BY p.message, p.file, p.place HAVING EXISTS (SELECT 1 FROM json_each(f.parts) "
+        "WHERE json_extract(value, '$[2]') AND json_extract(value, '$[1]') = coalesce(p.place, ''))"
+    )
+    return {passage for listed in db.column(query, ids) for passage in json.loads(listed)}
+
+
+def tables(db: Database, passage: Passage) -> list[tuple[Section, list[Passage]]]:
+    """The tables of a passage's file, each with its own passages."""
+    with db.lock:
+        if not (file := db.value("SELECT file FROM passages WHERE id = ?", passage.id)):
+            return []
+        sections = files.get(db, passage.seq, file).sections
+        stored = iter(passages.fetch(db, db.column(_PASSAGES_OF_FILE, passage.seq, file)))
+    found = [(section, list(islice(stored, len(files.pieces(section))))) for section in sections]
+    return [(section, own) for section, own in found if section.header and own]
 
 
 def paths_of_messages_beginning(db: Database, prefix: str) -> dict[str, str]:

@@ -3,12 +3,14 @@
 import json
 from dataclasses import astuple
 
-from memory.language.splitting import split_table
-from memory.records import File, Part, SkipReason
+from memory.language.splitting import split, split_table
+from memory.records import File, Part, Section, SkipReason
 from memory.store.database import Database
 from memory.store.talk import passages
 from memory.store.talk.passages import Kind
 
+# Passages, or about 3,000 rows. Keywords find the rest: embedding 50,000 rows takes a core 18 minutes.
+EMBEDDED_OF_A_TABLE = 200
 # The files of the message `m`, for `parsed`.
 LISTED = (
     "(SELECT json_group_array(json_array(id, name, text, json(parts), unread, skipped)) "
@@ -88,10 +90,19 @@ def aside(file: File) -> str:
     return f"(file: {file.name}{cut})"
 
 
+def pieces(section: Section) -> list[str]:
+    """The texts of a section's passages."""
+    texts = split_table(section.header, section.text) if section.header else [section.text]
+    return [piece for text in texts for piece in split(text)]
+
+
 def add_passages(db: Database, seq: int, file: File) -> None:
     for section in file.sections:
-        for text in split_table(section.header, section.text) if section.header else [section.text]:
-            passages.add(db, Kind.FILE, text, message=seq, file=file.id, place=section.place or None)
+        for number, text in enumerate(pieces(section)):
+            embed = not section.header or number < EMBEDDED_OF_A_TABLE
+            passages.add(
+                db, Kind.FILE, text, message=seq, file=file.id, place=section.place or None, embed=embed
+            )
 
 
 def delete_passages(db: Database, seq: int, file: str) -> None:

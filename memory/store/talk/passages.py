@@ -13,7 +13,7 @@ from memory.language.splitting import PASSAGE_BYTES, split
 from memory.records import Author, Role
 from memory.store.database import Database, Ids, id_array, moment
 from memory.store.provenance import Seen
-from memory.store.talk import keywords
+from memory.store.talk import keywords, vectors
 
 # How many passages of each sort are read where no question narrows them. It bounds the work.
 _NEWEST = "ORDER BY m.time DESC LIMIT 600"
@@ -22,6 +22,13 @@ _MATCHING = "p.id IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)"
 _ANOTHER_PIECE = "EXISTS (SELECT 1 FROM passages q WHERE +q.message = p.message AND q.kind = 'message' AND"
 # A message's words, with those of its files that are short, as an image's description is.
 _SAID = f"(p.kind = 'message' OR length(CAST(f.text AS BLOB)) <= {PASSAGE_BYTES})"
+# Whether a later message shares a namesake of the file `f` of the message `m`. What is pasted into Slack or
+# Discord gets a name such as image.png, message.txt or Untitled, which says nothing of its contents.
+_REPLACED = (
+    "CASE WHEN f.name LIKE '%.%' AND f.name NOT LIKE 'image.%' AND f.name NOT IN ('message.txt', '-.txt') "
+    "THEN EXISTS (SELECT 1 FROM files n CROSS JOIN messages l ON l.seq = n.message "
+    "WHERE n.name = f.name COLLATE NOCASE AND n.id != f.id AND l.time > m.time AND NOT l.hidden) END"
+)
 
 
 class Kind(StrEnum):
@@ -69,6 +76,7 @@ class Passage(NamedTuple):
     previous: int | None  # the `seq` of the message before it in its thread, or else outside threads
     cut_before: bool  # its message's words begin in another passage
     cut_after: bool
+    replaced: bool | None  # a file of the same name was shared later
 
     def __hash__(self) -> int:
         return self.id
@@ -106,15 +114,16 @@ def add(
     episode: int | None = None,
     fact: int | None = None,
     place: str | None = None,
+    embed: bool = True,
 ) -> None:
     """Store a text as passages, findable by keyword at once. The vectors follow in the background."""
     for piece in split(text):
         traits = terms.addressee(piece), terms.is_question(piece), terms.names_a_time(piece)
         passage = db.value(
             "INSERT INTO passages "
-            "(kind, message, file, episode, fact, addressee, question, dated, text, place) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            *(kind, message, file, episode, fact, *traits, piece, place),
+            "(kind, message, file, episode, fact, addressee, question, dated, text, place, embedded) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            *(kind, message, file, episode, fact, *traits, piece, place, 0 if embed else vectors.NEVER),
         )
         keywords.add(db, passage, piece)
 
@@ -210,7 +219,7 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Passage]:
         "m.revision, m.title, m.reactions, p.place, m.thread, "
         "(SELECT seq FROM messages b WHERE b.thread IS m.thread AND b.time <= m.time AND NOT b.hidden "
         "AND (b.time < m.time OR b.seq < m.seq) ORDER BY b.time DESC, b.seq DESC LIMIT 1), "
-        f"{_ANOTHER_PIECE} q.id = p.id - 1), {_ANOTHER_PIECE} q.id = p.id + 1) "
+        f"{_ANOTHER_PIECE} q.id = p.id - 1), {_ANOTHER_PIECE} q.id = p.id + 1), {_REPLACED} "
         "FROM passages p JOIN messages m ON m.seq = p.message JOIN people a ON a.id = m.author "
         f"LEFT JOIN files f ON f.message = p.message AND f.id = p.file WHERE {clause}",
         *parameters,

@@ -10,6 +10,8 @@ from memory.store.database import Database, Ids
 
 Floats = NDArray[np.float32]
 
+NEVER = -1  # as `embedded`, for a passage that only keywords find
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -43,7 +45,7 @@ def add(db: Database, name: str, passages: Sequence[int], vectors: Floats) -> No
     with db.transaction():
         if model(db) != name:
             db.run("DELETE FROM vectors")
-            db.run("UPDATE passages SET embedded = 0")
+            db.run("UPDATE passages SET embedded = 0 WHERE embedded != ?", NEVER)
             db.run("INSERT OR REPLACE INTO state VALUES ('embedder', ?)", name)
         for passage, vector in zip(passages, vectors.astype("<f2"), strict=True):
             # It may have been erased, or embedded by another process, in the meantime.
@@ -81,7 +83,7 @@ def of_extracted_facts(db: Database, among: list[int]) -> tuple[list[int], Float
 
 
 def _lacking(db: Database, name: str) -> str:
-    return "WHERE NOT embedded" if model(db) == name else ""
+    return "WHERE NOT embedded" if model(db) == name else f"WHERE embedded != {NEVER}"
 
 
 def matrix(blobs: Sequence[bytes]) -> Floats:
