@@ -12,6 +12,7 @@ from memory.language.quoting import quoted
 from memory.prompting import texts
 from memory.prompting.packing import Packer
 from memory.prompting.subject import Coverage, Subject
+from memory.prompting.table_tool import table_rows_among
 from memory.search.hybrid import Results
 from memory.search.query import MAX_QUERY_CHARS
 from memory.search.question import Question, Wanted
@@ -62,7 +63,10 @@ class AskedDocuments(Subject):
     def choose(self, found: Results, packer: Packer, room: float) -> list[Passage]:
         """The very messages that are linked, then the matching parts, then each text from its start."""
         linked = [p for message, thread in self._linked for p in thread if p.message == message][:MAX_LINKS]
-        ranked = [*linked, *self._matching(found), *passages.in_turn(*self._texts)]
+        matching, rows = self._matching(found), set(table_rows_among(self._channels, self.passages))
+        # Rows can be queried, but the titles and remarks around them, such as "in thousands", cannot.
+        around = [p for p in self.passages if p not in rows] if len(rows) > self.offered / 2 else []
+        ranked = [*linked, *passages.in_turn(matching, around), *passages.in_turn(*self._texts)]
         return packer.talk(dict.fromkeys(ranked), room)
 
     def admits(self, passage: Passage) -> bool:

@@ -132,7 +132,9 @@ async def test_only_the_top_of_a_long_table_is_embedded_and_keywords_find_the_re
 
 async def test_a_thorough_pass_shows_rows_whole_and_counts_those_that_do_not_fit(served, claude):
     share(served, VENDORS)
-    claude.notes["RelevantLines"] = lambda request: {"lines": [{"line": n, "words": "Vendor"} for n in range(1, 30)]}
+    claude.notes["RelevantLines"] = lambda request: {
+        "lines": [{"line": n, "words": "Vendor"} for n in range(1, 30)]
+    }
     answer = await read_all(served, TOTAL)
     assert "…" not in answer.prompt.body and "table" in offered(claude)
     assert answer.coverage.shown == answer.prompt.body.count("Vendor | Cost") < answer.coverage.total

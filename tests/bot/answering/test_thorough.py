@@ -88,7 +88,7 @@ async def test_long_findings_are_cut_to_their_decisive_words_until_all_fit(serve
     for number in range(20):
         served.say("Tom", f"{'so anyway ' * 50}HallLong{number}{' and so on' * 50}")
     answer = await read_all(served)
-    assert len(halls(claude.questions[-1].text)) == 44 and answer.text == "Noted."
+    assert len(halls(claude.questions[-1].text)) == 44 and "key words of 20 lines" in answer.text
 
 
 async def test_findings_that_do_not_fit_are_counted(served, claude):
