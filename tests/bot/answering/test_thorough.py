@@ -8,7 +8,7 @@ from bot.answering.answerer import unguarded
 from bot.features.thorough import reading
 from bot.features.thorough.reading import PassRefused, ThoroughPass
 from bot.model.endings import Unavailable
-from memory.search.question import Question
+from memory.search.question import Question, Wanted
 from tests.support.channels import START, person
 from tests.support.claude_scripts import picking
 from tests.support.cli import exported, line, refusal
@@ -45,7 +45,7 @@ def halls(text):
 
 
 async def test_a_broad_answer_tells_the_model_and_the_reader_how_much_it_saw(served, claude):
-    answer = await served.ask(EVERY_VENUE)
+    answer = await served.ask(EVERY_VENUE, wanted=Wanted.OVERVIEW)
     seen = len(answer.prompt.context)
     assert f"only {seen} of 324 messages" in claude.questions[-1].text
     assert f"I saw {seen} of 324 messages" in answer.text
@@ -148,7 +148,7 @@ async def test_the_pass_ends_when_its_question_is_erased(served, claude, monkeyp
 
 
 async def test_a_pass_over_the_limit_is_refused_unread(served, claude, monkeypatch):
-    monkeypatch.setattr(reading, "PART_LINES", 1)
+    monkeypatch.setattr("memory.thorough.PART_LINES", 1)
     monkeypatch.setattr(reading, "MAX_PARTS", 100)
     with pytest.raises(PassRefused, match="too_much"):
         await read_all(served)
