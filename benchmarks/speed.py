@@ -22,7 +22,7 @@ from bot.context import AppContext
 from memory.language.terms import is_question
 from memory.language.tokens import Factors
 from memory.records import ChannelInfo, Message
-from memory.search.question import Question
+from memory.search.question import Question, Wanted
 
 Result = TypeVar("Result")
 Row = tuple[str, str]
@@ -185,7 +185,8 @@ def _other_kinds(questions: Sequence[str]) -> dict[str, list[Question]]:
     fours = [questions[start : start + 4] for start in range(0, len(questions), 4)]
     return {
         "four searches": [Question(own, recall.ASKER, searches=tuple(rest)) for own, *rest in fours],
-        "a broad question": [Question("What were the main topics?", recall.ASKER)] * FEW,
+        "a broad question": [Question("What were the main topics?", recall.ASKER, wanted=Wanted.OVERVIEW)]
+        * FEW,
         "a catch-up": [Question("Catch me up", recall.ASKER, since=crowd.START)] * FEW,
     }
 

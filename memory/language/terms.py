@@ -27,14 +27,6 @@ _TIME = re.compile(
     r"|[今明昨前后去][天年晚]|[上下本这]个?[周月]|(?:周|星期|礼拜)[一二三四五六日天]|\d[年月日号]"
 )
 
-# A greeting, a farewell or thanks, with nothing but the words that go with those. "Yes" and "+1" are answers.
-_PLEASANTRY = re.compile(
-    r"(?:(?:hi|hello|hey|(?:good ?)?(?:bye|morning|evening|night)|see (?:you|ya)|cheers|thanks?|thx|wave|lol"
-    r"|(?:ha){2,}+|你好|大家好|早上好|晚安|再见|拜拜|谢谢|哈哈++)"
-    r"(?: (?:you|all|everyone|everybody|guys|folks|there|again|and|too|a lot|so much|very much))* ?)+"
-)
-_MENTION_OR_SIGN = re.compile(r"@\S+|[\W_]")
-LONGEST_PLEASANTRY = 60
 # A private-use character: SQLite takes it for a letter, and no query term holds it.
 _IN_TITLE = "\ue000"
 
@@ -103,12 +95,6 @@ def is_question(text: str) -> bool:
 
 def names_a_time(text: str) -> bool:
     return bool(_TIME.search(text.lower()))
-
-
-def is_pleasantry(text: str) -> bool:
-    if len(text) > LONGEST_PLEASANTRY or not _PLEASANTRY.search(text.lower()):
-        return False
-    return bool(_PLEASANTRY.fullmatch(" ".join(_MENTION_OR_SIGN.sub(" ", fold(text)).split())))
 
 
 def _terms(folded: str) -> list[str]:

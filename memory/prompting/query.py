@@ -6,18 +6,17 @@ from memory.search.question import Question
 from memory.store.talk import passages
 
 MAX_SEARCHES = 3
-CONTEXT_CHARS = 200  # enough to name the subject; more would drown the question
 
 
 def query_for(channels: ChannelSet, question: Question) -> Query:
-    """A reply is searched with the message that it replies to."""
+    """Where no reading gives searches, the message that a question replies to stands in."""
     text = channels.without_names(question.text[:MAX_QUERY_CHARS])
     answered = passages.of_message(channels.here.db, question.reply_to or "") if channels.here else []
-    context = answered[0].text[:CONTEXT_CHARS] if answered else ""
-    without = own_passages(channels, question)
-    reworded = (channels.without_names(one[:MAX_QUERY_CHARS]).strip() for one in question.searches)
+    given = question.searches or [one.text for one in answered[:1]]
+    reworded = (channels.without_names(one[:MAX_QUERY_CHARS]).strip() for one in given)
     searches = tuple(one for one in dict.fromkeys(reworded) if one and one != text)[:MAX_SEARCHES]
-    return Query(text, question.asker.id, context, without, searches, question.people, question.period)
+    without = own_passages(channels, question)
+    return Query(text, question.asker.id, without, searches, question.people, question.period)
 
 
 def own_passages(channels: ChannelSet, question: Question) -> tuple[int, ...]:

@@ -5,7 +5,6 @@ from datetime import timedelta
 from itertools import chain, groupby
 
 from memory.channel import Channel
-from memory.language.terms import is_pleasantry
 from memory.prompting import importance
 from memory.prompting.strategies import Strategy
 from memory.search.question import Question
@@ -46,7 +45,7 @@ def gather(channel: Channel | None, question: Question, strategy: Strategy) -> R
     turns = _turns(db, question, wanted) + [root] * bool(root)
     ongoing = bool(turns) and (bool(question.thread) or channel.clock() - turns[0][0].time < STALE_AFTER)
     if strategy.full and not ongoing:
-        turns = [turn for turn in turns[:STALE_TURNS] if not all(is_pleasantry(one.text) for one in turn)]
+        turns = turns[:STALE_TURNS]
     talk = list(chain(*turns))
     if strategy.weighs:
         earlier = [] if wanted else [p for p in importance.decisions(db) if p.message != question.message]

@@ -9,7 +9,6 @@ import numpy as np
 
 from memory.channel_set import ChannelSet
 from memory.index.timeline import Flags, Places, top
-from memory.language import terms
 from memory.search import loading, matching, ranking
 from memory.search.excerpts import LONG, excerpt
 from memory.search.query import MAX_QUERY_CHARS, Query
@@ -51,7 +50,7 @@ class Results:
 
 def matched(channels: ChannelSet, query: Query) -> Search:
     """All that comes before the ranking. Its slow parts are kept, for the next search of these channels."""
-    texts = [query.wording, query.context, *query.searches]
+    texts = [query.wording, *query.searches]
     corpus, embeddings = loading.loaded(channels, texts)
     matching.look_up(corpus, texts)
     steered = steering(channels, corpus, query)
@@ -121,16 +120,8 @@ def _hits(search: Search, places: Places, batch: int) -> Iterator[tuple[int, Pas
             texts[hit.text] += 1
             pieces[hit.channel, hit.seq] += 1
             copies = 1 if hit.asks_lore else COPIES if len(hit.text) > SHORT else len(places)
-            varied = texts[hit.text] <= copies and pieces[hit.channel, hit.seq] <= PASSAGES_PER_MESSAGE
-            if varied and not _is_small_talk(search, hit):
+            if texts[hit.text] <= copies and pieces[hit.channel, hit.seq] <= PASSAGES_PER_MESSAGE:
                 yield place, hit
-
-
-def _is_small_talk(search: Search, hit: Passage) -> bool:
-    """Whether it is a "Bye!" that merely stands near a hit, and was not itself looked for."""
-    if not terms.is_pleasantry(hit.text) or search.query.phrase or not search.query.text.strip():
-        return False
-    return search.matches[0].words.weights.keys().isdisjoint(terms.query_terms(hit.text))
 
 
 def _results(

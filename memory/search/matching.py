@@ -22,8 +22,6 @@ MAX_TERMS = 32  # a bit each
 # Cosines are measured for so many of the nearest, and the rest are close to noise. A few more go to the
 # best by their words, and to the nearest of a person or a period.
 PROPOSED, FEW_MORE = 2000, 500
-# The weight of the turns before a follow-up, against the question's own words.
-CONTEXT_WEIGHT = 0.6
 # A person or period with less than this share of the talk gets a vector search of its own.
 NARROW = 0.1
 TITLE_WEIGHT = 0.5  # a term in a thread's title, where some messages hold it themselves
@@ -62,17 +60,14 @@ def matches(corpus: Corpus, query: Query, steering: Steering, embeddings: Embedd
 
     Vectors are asked for last, so that they can be worked out meanwhile.
     """
-    wanted = [
-        _wanted(query.wording, query.context, steering),
-        *(_wanted(one, "", steering) for one in query.searches),
-    ]
-    words = [_words(corpus, one, steering.allowed) for one in wanted]
+    wordings = [query.wording, *query.searches]
+    words = [_words(corpus, _wanted(one, steering), steering.allowed) for one in wordings]
     narrow = [
         part & steering.allowed
         for part in (steering.in_period, steering.subject > 0)
         if 0 < np.count_nonzero(part) < NARROW * len(part)
     ]
-    vectors = [_blended(query, embeddings), *map(embeddings, query.searches)]
+    vectors = list(map(embeddings, wordings))
     return [
         _match(corpus, own, _cosines(corpus, vector, steering.allowed, narrow, own), steering.allowed)
         for own, vector in zip(words, vectors, strict=True)
@@ -85,34 +80,31 @@ def look_up(corpus: Corpus, texts: list[str]) -> None:
     corpus.holding([*every, *map(terms.titled, every)])
 
 
-def _wanted(text: str, context: str, steering: Steering) -> dict[str, float]:
-    """The terms to look for. The text's own count 1, and those of the turns before it less. Names steer."""
-    every = terms.query_terms(text)
-    own = [term for term in every if term not in steering.name_terms]
-    wanted = dict.fromkeys(terms.query_terms(context), CONTEXT_WEIGHT) | dict.fromkeys(own or every, 1.0)
-    # Of too many, a term with a digit is the likeliest to be the point, and then the asker's own.
-    asked = sorted(wanted, key=lambda term: (not any(map(str.isdigit, term)), -wanted[term]))[:MAX_TERMS]
-    return {term: wanted[term] for term in asked}
+def _wanted(text: str, steering: Steering) -> list[str]:
+    """The terms to look for, less names, which steer. Of too many, those with a digit come first."""
+    every = list(dict.fromkeys(terms.query_terms(text)))
+    own = [term for term in every if term not in steering.name_terms] or every
+    return sorted(own, key=lambda term: not any(map(str.isdigit, term)))[:MAX_TERMS]
 
 
-def _words(corpus: Corpus, wanted: dict[str, float], allowed: Flags) -> Words:
+def _words(corpus: Corpus, wanted: list[str], allowed: Flags) -> Words:
     size, sizes = len(corpus.timeline), np.diff(corpus.edges)
     words, bits, held = np.zeros(size, np.float32), np.zeros(size, np.uint32), np.zeros(size, np.uint8)
     weights: dict[str, float] = {}
     at_home = np.zeros(len(sizes), np.float32)
-    in_text, in_title = corpus.holding(list(wanted)), corpus.holding(list(map(terms.titled, wanted)))
-    for (term, share), places, titled in zip(wanted.items(), in_text, in_title, strict=True):
+    in_text, in_title = corpus.holding(wanted), corpus.holding(list(map(terms.titled, wanted)))
+    for term, places, titled in zip(wanted, in_text, in_title, strict=True):
         if allowed[places].any() or allowed[titled].any():
             holders, bit = places if len(places) else titled, np.uint32(1 << len(weights))
-            weights[term] = weight = share * specificity(term) * _rarity(size, len(holders))
+            weights[term] = weight = specificity(term) * _rarity(size, len(holders))
             bits[places] |= bit
             titled = titled[bits[titled] & bit == 0]
             words[places] += weight
             words[titled] += weight * (TITLE_WEIGHT if len(places) else 1)
-            held[np.append(places, titled)] += share == 1
+            held[np.append(places, titled)] += 1
             as_if_spread = np.diff(holders.searchsorted(corpus.edges)) * size / len(holders)
             at_home += weight * np.log((as_if_spread + SMOOTHING) / (sizes + SMOOTHING))
-    total, own = sum(weights.values()) or 1.0, sum(share == 1 for share in wanted.values())
+    total = sum(weights.values()) or 1.0
     words *= corpus.timeline.trust
     words *= allowed
     words /= total
@@ -122,7 +114,7 @@ def _words(corpus: Corpus, wanted: dict[str, float], allowed: Flags) -> Words:
         bits,
         {term: weight / total for term, weight in weights.items()},
         [term for term in wanted if term not in weights],
-        allowed & (held == max(1, own)),
+        allowed & (held == max(1, len(wanted))),
         at_home / total,
     )
 
@@ -130,14 +122,6 @@ def _words(corpus: Corpus, wanted: dict[str, float], allowed: Flags) -> Words:
 def _rarity(among: int, holding: int) -> float:
     """BM25's inverse frequency."""
     return float(np.log(1 + (max(0, among - holding) + 0.5) / (holding + 0.5)))
-
-
-def _blended(query: Query, embeddings: Embeddings) -> Floats | None:
-    """The query's vector, blended with that of the turns before it."""
-    own, context = embeddings(query.wording), embeddings(query.context)
-    if own is None or context is None:
-        return context if own is None else own
-    return ((own + CONTEXT_WEIGHT * context) / (1 + CONTEXT_WEIGHT)).astype(np.float32)
 
 
 def _cosines(

@@ -18,7 +18,6 @@ _PHRASE = re.compile(r'["“「]([^"”」]*\w[^"”」]*)["”」]')
 class Query:
     text: str
     asker: str | None = None
-    context: str = ""  # the turns before a follow-up
     without: tuple[int, ...] = ()  # the question's own passages
     searches: tuple[str, ...] = ()  # these three are as in a `Question`
     people: tuple[str, ...] | None = None

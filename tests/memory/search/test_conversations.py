@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from memory.ingest import details, gate
-from memory.language import terms
 from memory.language.specificity import specificity
 from memory.search import hybrid as search
 from memory.search.query import Query
@@ -32,28 +31,14 @@ def days_of_chatter(room, clock, days, seed=0):
     clock.advance(days=1)
 
 
-def test_a_request_brings_its_volunteer_and_no_farewells(room, clock):
+def test_a_request_brings_its_volunteer(room, clock):
     days_of_chatter(room, clock, 3)
     asked = room.say("Ada", "The invoice exporter is broken. Who can take this?")
     taken = room.say("Bo", "I can")
-    farewells = {room.say("Cy", text).id for text in ("Thanks @Bo!", "Bye all :wave:", "晚安")}
+    room.say("Cy", "Thanks @Bo!")
     days_of_chatter(room, clock, 3, seed=3)
     found = [hit.message for hit in recalled(room, "Who is repairing the invoice exporter?", 500)]
     assert set(found[:2]) == {asked.id, taken.id}
-    assert farewells.isdisjoint(found)
-
-
-def test_small_talk_is_found_when_it_is_asked_for(room):
-    room.chat(10)
-    said = room.say("Cy", "Bye all")
-    assert hits(room, "Who said bye?")[0].message == said.id
-
-
-@pytest.mark.parametrize(
-    "text", ["yes", "+1", ":+1:", "ok", "I can", "thanks, merged", "Hi, it is 42", "好的"]
-)
-def test_a_short_answer_is_no_small_talk(text):
-    assert not terms.is_pleasantry(text)
 
 
 def test_a_subject_is_followed_to_where_it_is_settled_in_other_words(room, clock):

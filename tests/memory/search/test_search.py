@@ -202,18 +202,6 @@ def test_yesterday_is_the_workspaces_and_not_utcs(room, clock):
     assert room.find("昨天说了什么")[0] == said[4].id
 
 
-def test_a_follow_up_is_searched_with_the_turns_before_it(busy, clock):
-    owner = busy.say("Ada", "Priya looks after the billing service")
-    for seed, thing in enumerate(("coffee machine", "staging cluster", "company car", "style guide")):
-        busy.chat(35, seed)
-        busy.say("Bo", f"Sam owns the {thing}")
-    busy.chat(35, seed=9)
-    clock.advance(days=2)
-    assert owner.id not in busy.prompt("And who owns that?", tokens=600).context
-    busy.say("Mei", "The billing service is down again")
-    assert owner.id in busy.prompt("And who owns that?", tokens=600).context
-
-
 def test_the_same_question_twenty_times_does_not_crowd_out_its_source(busy):
     source = busy.say("Ada", "The guest wifi is called Heron")
     busy.chat(35, seed=1)
@@ -378,20 +366,20 @@ def test_keywords_serve_while_the_model_cannot_be_loaded(busy, tmp_path, caplog)
         busy.channel.embedder.embed_query("spare key")
     assert busy.memory.search("spare key", 1)[0].message == said.id
     caplog.clear()
-    following = Query("And who has that?", context="the spare key")
+    following = Query("And who has that?", searches=("the spare key",))
     assert search.listed(busy.channels, following, 1).passages[0].message == said.id
     assert caplog.text.count("keywords alone") == 1  # each attempt to load can take seconds
 
 
 @pytest.mark.parametrize("text", ["And when?", ""])
-def test_the_turns_before_a_follow_up_count_by_meaning_too(busy, text):
+def test_a_rewording_counts_by_meaning_too(busy, text):
     deploy = busy.say("Wei", "周五把新版本部署到生产服务器")
     busy.chat(40, seed=1)
     dinner = busy.say("Wei", "周五晚上大家一起去餐厅吃火锅")
     busy.chat(40, seed=2)
     busy.embed()
     for said, context in ((deploy, "We deploy to production"), (dinner, "We have hotpot for dinner")):
-        found = search.listed(busy.channels, Query(text, context=context), 1)
+        found = search.listed(busy.channels, Query(text, searches=(context,)), 1)
         assert found.passages[0].message == said.id
 
 
