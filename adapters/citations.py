@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from adapters.markup import unmask_links
-from memory.records import Source
+from memory.records import LIBRARY, Source
 
 NAME_CHARS = 80
 URL_CHARS = 500
@@ -38,7 +38,9 @@ def _described(source: Source) -> str:
     day, url = f"{source.time:%Y-%m-%d}", quote(source.url or "", safe=":/?#@&=%+,;")
     if url.startswith(("https://", "http://")) and len(url) <= URL_CHARS:
         day = f"[{day}]({url})"
-    names = (source.channel and f"#{source.channel.removeprefix('#')}", source.author, source.place)
+    in_library = source.channel == LIBRARY.name and not source.url  # which its author's name says already
+    channel = None if in_library else source.channel
+    names = (channel and f"#{channel.removeprefix('#')}", source.author, source.place)
     return ", ".join([*(_plain(name) for name in names if name), day])
 
 

@@ -9,11 +9,11 @@ from functools import partial
 from bot.answering.asking import Answered, AnswerTarget, question_from, with_channels_named
 from bot.call import Choice, CommandCall, CommandRefused, CommandResult, Press
 from bot.feature import Command, Feature
-from bot.notices import Notices, excerpt
+from bot.notices import EXCERPT_CHARS, Notices, excerpt
 from memory.api import ChannelMemory, ChannelRecord, Fact, Passage, Question
 from memory.api.scope import Scope
 from memory.language.terms import query_terms
-from memory.records import Source
+from memory.records import Role, Source
 
 HITS = 8
 _Found = tuple[ChannelRecord, Passage | Fact]
@@ -45,7 +45,9 @@ async def search(call: CommandCall, *, loosely: bool = False) -> CommandResult:
     scope = await call.services.asking.scope_for(question, target)
     exact, close, weak = await to_thread(_found, scope, with_channels_named(question, scope).text)
     shown, now = [*exact, *close][:HITS] + weak[:HITS] * loosely, call.services.memory.clock()
-    lines = [f"- {_quotation(item, say)} [{number}]" for number, (_, item) in enumerate(shown, 1)]
+    lines = [
+        f"- {_quotation(item, question.text, say)} [{number}]" for number, (_, item) in enumerate(shown, 1)
+    ]
     if len(shown) > len(exact):
         lines.insert(len(exact), f"\n{say('reach.related')}" if exact else say("reach.only_near"))
     sources = tuple(_source(record, item, scope, now) for record, item in shown)
@@ -64,17 +66,19 @@ def _found(scope: Scope, text: str) -> tuple[list[_Found], list[_Found], list[_F
         held = wanted.intersection(query_terms(pin.statement))
         (exact if held == wanted else close if 2 * len(held) > len(wanted) else weak).append((record, pin))
     for hit in scope.search(text, 2 * HITS):
-        if not hit.passage.asks_lore:
+        if not (hit.passage.asks_lore or hit.passage.author.role is Role.LORE):
             (exact if hit.exact else close if hit.close else weak).append((hit.record, hit.passage))
     return exact, close, weak
 
 
-def _quotation(item: Passage | Fact, say: Notices) -> str:
-    return (
-        excerpt(item.text)
-        if isinstance(item, Passage)
-        else f"{excerpt(item.statement)} · {say('lore.pinned')}"
-    )
+def _quotation(item: Passage | Fact, wanted: str, say: Notices) -> str:
+    """A long message is quoted from shortly before the first word that was looked for."""
+    if isinstance(item, Fact):
+        return f"{excerpt(item.statement)} · {say('lore.pinned')}"
+    found = re.search("|".join(map(re.escape, query_terms(wanted))), item.text, re.IGNORECASE)
+    if found and found.end() > EXCERPT_CHARS:
+        return f"…{excerpt(item.text[max(0, found.start() - EXCERPT_CHARS // 4) :])}"
+    return excerpt(item.text)
 
 
 def question_in(call: CommandCall) -> Question:

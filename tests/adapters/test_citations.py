@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from adapters.citations import SOURCE_LINK, with_citations
 from adapters.markup import split
-from memory.records import Source
+from memory.records import LIBRARY, Source
 
 DAY = datetime(2026, 3, 14, tzinfo=UTC)
 URL = "https://chat.example/1"
@@ -31,6 +31,11 @@ def test_a_source_is_told_where_it_is_cited(text, expected):
 @pytest.mark.parametrize("text", ["items[1][2]", "in [2024] or [0]", "```\nunclosed [1]", "［1］"])
 def test_other_brackets_cite_nothing(text):
     assert with_citations(text, SOURCES) == text
+
+
+def test_the_library_is_not_shown_as_a_channel():
+    source = Source("Library", DAY, "1", None, LIBRARY.name, "leave.pdf, page 2")
+    assert with_citations("28 [1]", [source]) == "28 (Library, leave.pdf, page 2, 2026-03-14)"
 
 
 PARTS = st.lists(st.sampled_from([*"[]()!\\ `\n", "[1]", "[2026-03-14]", "(https://a.example)"])).map("".join)

@@ -63,6 +63,16 @@ async def test_search_says_when_nothing_matches_and_shows_weak_hits_only_on_requ
     assert "floor plan" in (await lore.press(card, "Show weaker matches", "tom")).text
 
 
+@only_on("slack")
+async def test_search_shows_the_words_in_a_long_message_and_none_of_lores_answers(lore, claude):
+    claude.answer = lambda _: "Mei chose the dental plan."
+    await lore.start("general")
+    await lore.hear("general", "mei", f"{'Much was said. ' * 40}The Dental plan is with Acme.")
+    await lore.ask("general", "tom", "who chose it?")
+    (line,) = (await lore.command("general", "tom", "/lore search dental plan")).text.splitlines()
+    assert "The Dental plan is with Acme. (mei, " in line
+
+
 @pytest.mark.parametrize("reach", ["channel", "workspace"])
 async def test_before_any_channel_is_remembered_lore_names_the_first_step(lore, stage, configure, reach):
     configure(LORE_REACH=reach)
