@@ -82,6 +82,7 @@ async def test_a_private_question_shows_its_asker_life_until_the_answer_comes(te
     def private():
         return [(shown.only_for, shown.text) for shown in stage.shown if shown.only_for]
 
+    stage.timings.slack_life_sign = 0.05
     with thinking(claude, "what are the codes?"):
         await stage.command("general", "mei", "/lore ask what are the codes?")
         await until(lambda: private() == [("mei", "Looking into it. The answer follows.")])

@@ -24,7 +24,8 @@ class SlackStage:
 
     def __init__(self, minute=1.0):
         """Rate limits are real here, but their minute is short by default."""
-        self.timings = PlatformTimings(slack_minute=minute, slack_reconnect=0.01)  # for the adapter
+        # For the adapter. However busy the machine is, no response counts as slow unless a test says so.
+        self.timings = PlatformTimings(slack_minute=minute, slack_reconnect=0.01, slack_life_sign=600)
         self.workspace = Workspace()
         self.api = WebApi(self.workspace, minute)
         self.shown = self.api.shown

@@ -77,6 +77,7 @@ async def test_where_lore_may_not_post_it_reaches_the_asker_by_dm(listener):
 
 
 async def test_a_commands_sign_of_life_shows_once_and_only_if_the_response_is_slow(listener):
+    listener.stage.timings.slack_life_sign = 0.05
     quick, slow = [(await command(listener, channel)).respond for channel in ("general", "elsewhere")]
     for number in range(8):
         await quick(Card("Loading", interim=True))
