@@ -1,8 +1,9 @@
 """One use of a command or a lasting button, what it can work with, and what comes of it."""
 
 from asyncio import to_thread
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from adapters.platform import Button, Card, Platform, Posted, Respond, Rights, Words
 from bot.alerts import Alerts, qualified
@@ -15,7 +16,10 @@ from bot.settings import Settings
 from bot.sync.enrolment import Enrolment
 from bot.sync.history import HistorySync
 from memory.api import ChannelMemory, ChannelRecord, Memory, Reading
+from memory.errors import StorageError
 from memory.records import Author, ChannelInfo, Role, Source
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,12 @@ class Services:
     reach: Reach
     asking: Asking
     note_taker: Claude
+
+    async def is_admin(self, person: str, channel: ChannelInfo) -> bool:
+        """Asks the platform anew each time."""
+        rights = await self.platform.rights(channel.id, person)
+        listed = person in map(qualified, self.settings.lore_admins)
+        return rights is Rights.ADMIN or (rights is Rights.MEMBER and listed)
 
 
 class CommandRefused(Exception):
@@ -59,6 +69,7 @@ class CommandResult:
     choices: tuple[Choice, ...] = ()
     private: bool = False
     buttons: tuple[Button, ...] = ()  # lasting ones: see `Press`
+    channels: tuple[str, ...] = ()  # the names of those that it mentions and that its caller may read
     paid: bool = False  # a model wrote it
     slow: bool = False  # its caller is not expected to have waited for it
     settles: bool = False  # the card whose button was pressed loses its buttons
@@ -76,12 +87,7 @@ class _Action:
         await self.respond(Card(self.say("working"), private=True, interim=True))
 
     async def is_admin_in(self, channel: ChannelInfo) -> bool:
-        """Asks the platform anew each time."""
-        if self.caller.role is not Role.MEMBER:
-            return False
-        rights = await self.services.platform.rights(channel.id, self.caller.id)
-        listed = self.caller.id in map(qualified, self.services.settings.lore_admins)
-        return rights is Rights.ADMIN or (rights is Rights.MEMBER and listed)
+        return self.caller.role is Role.MEMBER and await self.services.is_admin(self.caller.id, channel)
 
     async def require_reader_of(self, record: ChannelRecord) -> None:
         """For what is shown after the caller may have left the channel, as when a button is pressed."""
@@ -118,6 +124,30 @@ class CommandCall(_Action):
         channel = await self.here()
         await self.services.reach.scope_here(self.caller, channel.record)
         return channel
+
+    async def channels_by_dm(self) -> list[ChannelRecord]:
+        """In a DM, all else that the caller's answers may draw on, by name. Anywhere else, nothing."""
+        if self.channel.kind != "dm":
+            return []
+        scope = await self.services.reach.private_scope(self.caller, None)
+        return sorted(scope.records, key=lambda record: record.info.name.casefold())
+
+    async def administered(self, records: Sequence[ChannelRecord]) -> list[ChannelRecord]:
+        return [record for record in records if await self.is_admin_in(record.info)]
+
+    async def read_each(
+        self, records: Sequence[ChannelRecord], read: Callable[[ChannelMemory], T]
+    ) -> tuple[dict[ChannelRecord, T], list[str]]:
+        """What each channel gives, and a line to show if some among several are damaged."""
+        found = {}
+        for record in records:
+            try:
+                found[record] = await to_thread(read, self.services.memory.channel(record))
+            except StorageError:
+                if len(records) == 1:
+                    raise
+        missing = len(records) - len(found)
+        return found, [self.say("status.unread", count=missing)] * bool(missing)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ async def count_answer(
             cited,
             unanswered=unanswered,
             closed=bool(question.since),
+            searches=question.searches,
         )
     except StorageError:
         return ()  # the answer matters more

@@ -142,6 +142,8 @@ def _show_gaps(gaps: list[dict[str, Any]]) -> None:
     table = _table(">Gap", "Channel", "Day", "Why", ">Asked", "Question")
     for gap in gaps[:SHOWN_GAPS]:
         why, question = gap["reason"].replace("_", " "), excerpt(gap["question"], QUESTION_CHARS)
+        if gap["follows"]:
+            question = f"“{excerpt(gap['follows'], QUESTION_CHARS)}” → {question}"
         cells = gap["number"], gap["channel"], gap["time"][:10], why, gap["asked"], question
         table.add_row(*(printable(str(cell)) for cell in cells))
     console().print(table, "")

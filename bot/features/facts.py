@@ -1,12 +1,14 @@
 """/lore facts: the current facts, or those with some words, a page at a time."""
 
-from asyncio import to_thread
+import heapq
+import math
 from functools import partial
+from itertools import islice
 
 from bot.call import Choice, CommandCall, CommandResult
 from bot.feature import Command, Feature
 from bot.notices import Notices, excerpt
-from memory.api import ChannelMemory, Fact
+from memory.api import Fact
 from memory.records import Source
 
 PAGE = 10  # facts
@@ -14,45 +16,50 @@ PAGE_DIGITS = 3  # a longer number is a year or a code to look for
 
 
 async def list_facts(call: CommandCall) -> CommandResult:
-    asked, channel = call.words.text, await call.readable_here()
+    asked = call.words.text
     if asked.isdecimal() and len(asked) <= PAGE_DIGITS:
-        last = max(0, (await to_thread(channel.counts)).facts - 1) // PAGE
-        return await _page(call, channel, "", max(0, min(int(asked) - 1, last)))
-    return await _page(call, channel, asked.strip('"“”'), 0)
+        return await _page(call, "", max(0, int(asked) - 1))
+    return await _page(call, asked.strip('"“”'), 0)
 
 
-async def _turn_to(call: CommandCall, channel: ChannelMemory, words: str, page: int) -> CommandResult:
-    await call.require_reader_of(channel.record)
-    return await _page(call, channel, words, page)
+async def _turn_to(call: CommandCall, words: str, page: int) -> CommandResult:
+    await call.require_reader_of((await call.here()).record)
+    return await _page(call, words, page)
 
 
-async def _page(call: CommandCall, channel: ChannelMemory, words: str, page: int) -> CommandResult:
-    say = call.say
-    shown, total = await to_thread(channel.teaching.facts_with, words, PAGE, page * PAGE)
-    if not shown:
-        if page:  # facts were erased since the page before
-            return await _page(call, channel, words, 0)
-        return CommandResult(say("lore.no_such_facts" if words else "lore.no_facts"))
-    zone, last = channel.clock().tzinfo, page * PAGE + len(shown)
-    lines = [f"- {fact_line(fact, say)} [{place}]" for place, fact in enumerate(shown, 1)]
-    sources = tuple(Source(f.author.name, f.time.astimezone(zone), f.message, f.url) for f in shown)
-    more = (
-        (Choice(say("button.more"), partial(_turn_to, call, channel, words, page + 1)),)
-        if last < total
-        else ()
+async def _page(call: CommandCall, words: str, page: int) -> CommandResult:
+    """A fact's number is shown only in its own channel, since anywhere else it would mean another fact."""
+    say, here, others = call.say, await call.readable_here(), await call.channels_by_dm()
+    found, unread = await call.read_each(
+        [here.record, *others], lambda channel: channel.teaching.facts_with(words, (page + 1) * PAGE)
     )
-    return CommandResult(
-        "\n".join([say("lore.facts", first=page * PAGE + 1, last=last, total=total), *lines]), sources, more
+    if not (total := sum(count for _, count in found.values())):
+        return CommandResult("\n".join([say("lore.no_such_facts" if words else "lore.no_facts"), *unread]))
+    pages, names = math.ceil(total / PAGE), {record.number: record.info.name for record in others}
+    page, zone = min(page, pages - 1), here.clock().tzinfo
+    merged = heapq.merge(
+        *(own for own, _ in found.values()), key=lambda f: (bool(f.pin), f.time), reverse=True
     )
+    shown = list(islice(merged, page * PAGE, (page + 1) * PAGE))
+    lines = [say("facts.page" if pages > 1 else "facts.all", total=total, page=page + 1, pages=pages)]
+    lines += [
+        f"- {fact_line(f, say, numbered=f.channel not in names)} [{place}]"
+        for place, f in enumerate(shown, 1)
+    ]
+    sources = tuple(
+        Source(f.author.name, f.time.astimezone(zone), f.message, f.url, names.get(f.channel)) for f in shown
+    )
+    more = Choice(say("button.more"), partial(_turn_to, call, words, page + 1))
+    return CommandResult("\n".join([*lines, *unread]), sources, (more,) * (page + 1 < pages))
 
 
-def fact_line(fact: Fact, say: Notices) -> str:
+def fact_line(fact: Fact, say: Notices, *, numbered: bool = True) -> str:
     remarks = [
         say("lore.pinned") if fact.pin else fact.resolved,
         fact.earlier and say("lore.before", value=excerpt(fact.earlier, 60)),
     ]
     aside = "; ".join(filter(None, remarks))
-    return f"#{fact.number} {excerpt(fact.statement)}{f' ({aside})' if aside else ''}"
+    return f"#{fact.number} " * numbered + excerpt(fact.statement) + f" ({aside})" * bool(aside)
 
 
 FEATURE = Feature(commands=[Command("facts", list_facts, takes_words=True)])

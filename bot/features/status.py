@@ -1,13 +1,16 @@
 """/lore status and /lore summary: how Lore and the channel stand."""
 
 from asyncio import to_thread
+from collections import Counter
 from dataclasses import asdict, replace
 
 from bot.call import CommandCall, CommandResult, Services
 from bot.feature import Command, Feature
 from bot.model.claude import REPLY_TOKENS
 from bot.model.estimates import EPISODE, notes_usd
-from memory.api import ChannelMemory, Limit, MissingNotes
+from bot.notices import excerpt
+from memory.api import ChannelCounts, ChannelMemory, ChannelRecord, Limit, MissingNotes
+from memory.records import LIBRARY
 
 
 async def summary(call: CommandCall) -> CommandResult:
@@ -19,40 +22,72 @@ async def summary(call: CommandCall) -> CommandResult:
 async def status(call: CommandCall) -> CommandResult:
     """Queues and spending are for admins alone."""
     channel, admin = await call.here(), await call.is_admin_in(call.channel)
-    lines = await to_thread(_lines, call, channel)
+    others = await call.channels_by_dm()
+    counts, unread = await call.read_each([*others, channel.record], ChannelMemory.counts)
+    if others:
+        lines = await to_thread(_workspace_lines, call, counts) + unread
+    else:
+        lines = await to_thread(_lines, call, channel, counts[channel.record])
     if admin:
-        lines += await to_thread(_admin_lines, call, channel)
-    return CommandResult("\n".join(lines), private=admin)
+        lines += [""] * bool(others) + await to_thread(_admin_lines, call, counts)
+    return CommandResult("\n".join(lines), private=admin, channels=tuple(one.info.name for one in others))
 
 
-def _lines(call: CommandCall, channel: ChannelMemory) -> list[str]:
-    services, say, now, counts = call.services, call.say, channel.clock(), asdict(channel.counts())
-    lines = [say("lore.status", **counts)]
-    if not channel.record.listening:
-        lines.append(say("not_started"))
-    elif services.history.backfilling(channel):
+def _workspace_lines(call: CommandCall, counts: dict[ChannelRecord, ChannelCounts]) -> list[str]:
+    say, lines = call.say, [call.say("status.across", **_total(counts))]
+    for record, own in counts.items():
+        kind = "library" if record.info.id == LIBRARY.id else "dm" if record.info.kind == "dm" else "channel"
+        remarks = _remarks(call, call.services.memory.channel(record), own) if kind == "channel" else []
+        line = say(f"status.{kind}", name=excerpt(record.info.name), **asdict(own))
+        lines.append(" ".join([line, *remarks]))
+    return lines
+
+
+def _lines(call: CommandCall, channel: ChannelMemory, counts: ChannelCounts) -> list[str]:
+    lines = [call.say("lore.status", **asdict(counts)), *_remarks(call, channel, counts)]
+    if call.channel.kind == "dm":
+        return [*lines, call.say("reach.no_channels" if call.services.reach.wide else "status.dm_alone")]
+    return lines + [call.say("not_started")] * (not channel.record.listening)
+
+
+def _remarks(call: CommandCall, channel: ChannelMemory, counts: ChannelCounts) -> list[str]:
+    lines, now = [], channel.clock()
+    if channel.record.listening and call.services.history.backfilling(channel):
         position = channel.sync_state().scan_position
-        lines.append(
-            say("lore.reading", day=(position.reached.astimezone(now.tzinfo) if position else now).date())
-        )
-    return lines + [say("lore.hidden", **counts)] * bool(counts["hidden"])
+        day = (position.reached.astimezone(now.tzinfo) if position else now).date()
+        lines.append(call.say("lore.reading", day=day))
+    return lines + [call.say("lore.hidden", hidden=counts.hidden)] * bool(counts.hidden)
 
 
-def _admin_lines(call: CommandCall, channel: ChannelMemory) -> list[str]:
-    services, say, counts = call.services, call.say, channel.counts()
-    spent, cap = services.memory.spending.spent(channel.clock()), services.settings.lore_monthly_cap_usd
+def _total(counts: dict[ChannelRecord, ChannelCounts]) -> Counter[str]:
+    total = Counter[str]()
+    for own in counts.values():
+        total.update(asdict(own))
+    return total
+
+
+def _admin_lines(call: CommandCall, counts: dict[ChannelRecord, ChannelCounts]) -> list[str]:
+    services, say, total = call.services, call.say, _total(counts)
+    spent, cap = (
+        services.memory.spending.spent(services.memory.clock()),
+        services.settings.lore_monthly_cap_usd,
+    )
     lines = [say("lore.spent", spent=spent, cap=cap)]
-    if counts.to_embed or counts.episodes_waiting or counts.images_waiting or counts.episodes_failed:
-        lines.append(say("lore.queues", **asdict(counts)))
-    return lines + _cost_of_notes(call, channel)
+    if any(total[queue] for queue in ("to_embed", "episodes_waiting", "images_waiting", "episodes_failed")):
+        lines.append(say("lore.queues", **total))
+    return lines + _cost_of_notes(call, [record for record in counts if record.listening])
 
 
-def _cost_of_notes(call: CommandCall, channel: ChannelMemory) -> list[str]:
+def _cost_of_notes(call: CommandCall, records: list[ChannelRecord]) -> list[str]:
     """Nothing for the one conversation that is going on, which is no history."""
-    say, note_taker, ahead = call.say, call.services.note_taker, channel.notes_outlook()
-    if not channel.record.listening or ahead.episodes <= 1:
+    say, note_taker = call.say, call.services.note_taker
+    outlooks = (call.services.memory.channel(record).notes_outlook() for record in records)
+    missing = [
+        MissingNotes(one.episodes, one.text_bytes, one.images, 1) for one in outlooks if one.episodes > 1
+    ]
+    if not missing:
         return []
-    usd = notes_usd(MissingNotes(ahead.episodes, ahead.text_bytes, ahead.images, 1), note_taker.price)
+    usd = notes_usd(sum(missing, MissingNotes()), note_taker.price)
     left = _left(call.services, Limit.BACKLOG)
     verdict = "no_key" if not note_taker.has_key else "allowed" if usd <= left else "over"
     return [f"{say('notes_cost.likely', usd=usd)} {say(f'notes_cost.{verdict}', left=left)}"]

@@ -29,6 +29,7 @@ def _described(gap: Gap, channel: ChannelMemory) -> dict[str, Any]:
         "number": gap.numbers[0],
         "channel": channel.record.info.name,
         "question": gap.text,
+        "follows": gap.follows or None,
         "time": gap.time.astimezone(channel.clock().tzinfo).isoformat(timespec="seconds"),
         "url": gap.url,
         "asked": len(gap.numbers),

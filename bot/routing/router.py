@@ -121,9 +121,8 @@ class CommandRouter:
         if not (result := await self._outcome(action, say, here)):
             return False
         slow = result.slow or (result.paid and self._services.memory.clock() - began > SLOW)
-        hide = hiding_from(
-            caller, filter(None, [here.name if here else None, *(one.channel for one in result.sources)])
-        )
+        known = [here.name if here else None, *result.channels, *(one.channel for one in result.sources)]
+        hide = hiding_from(caller, filter(None, known))
         text = result.text if result.paid else hide(result.text)  # a model was shown no such name
         buttons = self._buttons(result.choices, caller) + result.buttons
         card = Card(text, result.sources, buttons, result.private, settles=result.settles)

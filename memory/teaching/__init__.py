@@ -7,9 +7,20 @@ from memory.store.derived import facts, instructions, offers
 from memory.store.derived.facts import Fact
 from memory.store.derived.offers import OFFER_LIFE, Offer
 from memory.teaching import corrections, pins
+from memory.teaching.corrections import without_mention, worded
 from memory.teaching.pins import Draft, Pinned, statements_in
 
-__all__ = ["OFFER_LIFE", "Draft", "Offer", "Pinned", "Teaching", "TooManyOffers", "statements_in"]
+__all__ = [
+    "OFFER_LIFE",
+    "Draft",
+    "Offer",
+    "Pinned",
+    "Teaching",
+    "TooManyOffers",
+    "statements_in",
+    "without_mention",
+    "worded",
+]
 
 
 class TooManyOffers(Exception):
@@ -20,6 +31,7 @@ class Teaching(ChannelView):
     pin = on_channel(pins.pin)
     pin_missing = on_channel(pins.pin_missing)
     correction = on_channel(corrections.draft)
+    facts_behind = on_file(facts.behind)
     draft_of = on_channel(pins.draft_of)
     discard = on_channel(pins.close)
     mark_sent = on_file(offers.mark_sent)

@@ -30,6 +30,7 @@ class Draft:
     sources: tuple[Message, ...] = ()  # whose words they are, as those stood when they were read
     corrects: Fact | None = None
     offer: Offer | None = None  # that it came as
+    answer: int | None = None  # the number of the answer that it corrects
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def offer(channel: Channel, author: Author, draft: Draft) -> Offer | None:
             return None
         named = replace(author, name=storable(author.name))
         corrects = draft.corrects.number if draft.corrects else None
-        made = Offer(uuid.uuid4().hex, named, now, safe(draft.text).strip(), tuple(ids), corrects)
+        made = Offer(
+            uuid.uuid4().hex, named, now, safe(draft.text).strip(), tuple(ids), corrects, draft.answer
+        )
         offers.write(db, made, provenance.record(db, seen))
         return made
 

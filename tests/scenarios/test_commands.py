@@ -150,13 +150,13 @@ async def test_long_list_of_facts_is_paged(lore, stage):
     first = await lore.command("general", "mei", "/lore facts")
     page = first.text
     second = await lore.press(first.card, "More", "mei")
-    assert ("Facts 1–10 of 12" in page, "Facts 11–12 of 12" in second.text, second.card.buttons) == (
+    assert ("12 facts, page 1 of 2" in page, "page 2 of 2" in second.text, second.card.buttons) == (
         True,
         True,
         [],
     )
     assert sorted(map(int, re.findall(r"rule (\d+)", page + second.text))) == list(range(12))
-    assert "Facts 11–12" in (await lore.command("general", "mei", "/lore facts 2")).text
+    assert "page 2 of 2" in (await lore.command("general", "mei", "/lore facts 2")).text
 
 
 async def test_renamed_commands_work_and_chinese_notices_name_them(lore, stage, configure):

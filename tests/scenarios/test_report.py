@@ -6,7 +6,7 @@ from tests.support.channels import on_disk
 
 
 async def report(lore, rest=""):
-    return (await lore.command("general", "root", f"/lore report {rest}".strip())).card
+    return (await lore.command("general", "root", f"/lore report {rest}".strip())).shown[-1]
 
 
 async def test_each_person_has_one_vote_that_can_be_changed_after_a_restart(lore, claude):
@@ -38,7 +38,7 @@ async def test_an_admin_closes_a_gap_with_a_pin(lore):
     await lore.start("general")
     await lore.ask("general", "tom", "what is the wifi password?")
     await lore.ask("general", "mei", "What is the WiFi password")
-    assert "#2 @Lore What is the WiFi password (not in memory; asked 2 times)" in (await report(lore)).text
+    assert "#2 What is the WiFi password (not in memory; asked 2 times)" in (await report(lore)).text
     refused = await lore.command("general", "tom", "/lore report 2 wifi = Crane")
     assert "admin" in refused.text
     assert "no open gap 7" in (await report(lore, "7 wifi = Crane")).text

@@ -1,44 +1,43 @@
 """An offered pin: its card, and what its buttons do. Only an admin's press changes a fact."""
 
-import logging
 from asyncio import to_thread
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
-from adapters.platform import Card, PlatformError, owns
-from bot.alerts import qualified
+from adapters.platform import Card
 from bot.answering.buttons import lasting
-from bot.answering.reach import AccessUnknown
 from bot.call import CommandCall, CommandRefused, CommandResult, Press
 from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits, outcome
+from bot.features.teaching.telling import MAX_NAME_CHARS, admins_who_read, name_of, reads, tell, tell_askers
 from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory
-from memory.records import Author, Message, Source
+from memory.records import Message, Source
 from memory.teaching import OFFER_LIFE, Draft, Offer, TooManyOffers, statements_in
 
-log = logging.getLogger(__name__)
-
 OFFERS_PER_HOUR = 10  # by one member in one channel; each can send every admin a DM
-MAX_NAME_CHARS = 80
 
 
 async def make(call: CommandCall, draft: Draft) -> CommandResult:
-    if not fits(draft.text):
-        raise CommandRefused("remember.usage", limit=MAX_PIN_CHARS)
     await call.here(listening=True)
     channel = await call.readable_here()  # the card shows its sources, and what it would replace
     decides = call.channel.kind == "dm" or await call.is_admin_in(call.channel)
+    offer = await keep(call, channel, draft, limited=not decides)
+    lead = "offer.ask_dm" if call.channel.kind == "dm" else "offer.ask" if decides else "offer.ask_member"
+    return await _card(channel, offer, call.say, call.say(lead))
+
+
+async def keep(call: CommandCall, channel: ChannelMemory, draft: Draft, *, limited: bool) -> Offer:
+    if not fits(draft.text):
+        raise CommandRefused("remember.usage", limit=MAX_PIN_CHARS)
     try:
         offer = await to_thread(
-            channel.teaching.offer, call.caller, draft, None if decides else OFFERS_PER_HOUR
+            channel.teaching.offer, call.caller, draft, OFFERS_PER_HOUR if limited else None
         )
     except TooManyOffers:
         raise CommandRefused("offer.too_many", limit=OFFERS_PER_HOUR) from None
     if not offer:
         raise await _not_kept(call)
-    lead = "offer.ask_dm" if call.channel.kind == "dm" else "offer.ask" if decides else "offer.ask_member"
-    return await _card(channel, offer, call.say, call.say(lead))
+    return offer
 
 
 async def kept_message(call: CommandCall, message: str) -> Message:
@@ -60,12 +59,18 @@ async def oldest_waiting(call: CommandCall) -> CommandResult | None:
 
 
 async def agree(press: Press) -> CommandResult:
-    channel, offer = await _pressed(press)
+    return await carry_on(press, *await _pressed(press))
+
+
+async def carry_on(press: Press | CommandCall, channel: ChannelMemory, offer: Offer) -> CommandResult:
+    """Pin an offer, or send it to those who may. A pinned correction closes the gap that its answer left."""
     if not await _may_decide(press, channel, offer):
         return await _send_to_admins(press, channel, offer)
     if not (pinned := await to_thread(channel.teaching.accept, offer, press.caller)):
         raise CommandRefused("offer.gone")
     await _tell_author(press, channel, offer, "accepted", lambda say: outcome(pinned, say))
+    if offer.answer and (gap := await to_thread(channel.feedback.close, offer.answer)):
+        await tell_askers(press.services, channel, gap, pinned, but=[press.caller.id, offer.author.id])
     return CommandResult(outcome(pinned, press.say), settles=True)
 
 
@@ -91,7 +96,7 @@ async def _pressed(press: Press) -> tuple[ChannelMemory, Offer]:
     return channel, offer
 
 
-async def _may_decide(press: Press, channel: ChannelMemory, offer: Offer) -> bool:
+async def _may_decide(press: Press | CommandCall, channel: ChannelMemory, offer: Offer) -> bool:
     """A DM is its owner's alone: no admin may see what is offered there."""
     if channel.record.info.kind != "dm":
         return await press.is_admin_in(channel.record.info)
@@ -100,68 +105,52 @@ async def _may_decide(press: Press, channel: ChannelMemory, offer: Offer) -> boo
     return True
 
 
-async def _card(channel: ChannelMemory, offer: Offer, say: Notices, lead: str) -> CommandResult:
+async def described(channel: ChannelMemory, draft: Draft, say: Notices, lead: str) -> CommandResult:
     """All the words that would be pinned, where they are from, and what they would replace."""
-    draft, zone = await to_thread(channel.teaching.draft_of, offer), channel.clock().tzinfo
-    lines = [lead, *(f"> {excerpt(one, len(one))}" for one in statements_in(draft.text))]
+    lines, zone = (
+        [lead, *(f"> {excerpt(one, len(one))}" for one in statements_in(draft.text))],
+        channel.clock().tzinfo,
+    )
     sources = tuple(Source(m.author.name, m.time.astimezone(zone), m.id, m.url) for m in draft.sources)
     lines[-1] += "".join(f" [{place + 1}]" for place in range(len(sources)))
     for wrong in await to_thread(channel.teaching.replaced_by, draft):
         lines += ["", say("offer.replaces", number=wrong.number, text=excerpt(wrong.statement))]
+    return CommandResult("\n".join(lines), sources)
+
+
+async def _card(channel: ChannelMemory, offer: Offer, say: Notices, lead: str) -> CommandResult:
+    shown = await described(channel, await to_thread(channel.teaching.draft_of, offer), say, lead)
     buttons = (lasting(say(f"button.{name}"), name, channel.record, offer.id) for name in ("pin", "discard"))
-    return CommandResult("\n".join(lines), sources, buttons=tuple(buttons))
+    return replace(shown, buttons=tuple(buttons))
 
 
-async def _send_to_admins(press: Press, channel: ChannelMemory, offer: Offer) -> CommandResult:
+async def _send_to_admins(press: Press | CommandCall, channel: ChannelMemory, offer: Offer) -> CommandResult:
     if not await to_thread(channel.teaching.mark_sent, offer.id):
         return CommandResult(press.say("offer.sent_before"))
-    told = False
-    for admin in await _admins_who_read(press, channel):
-        say = await press.services.languages.of(admin)
-        lead = say("offer.for_admin", name=excerpt(offer.author.name, MAX_NAME_CHARS), channel=_name(channel))
+    services, record, told = press.services, channel.record, False
+    for admin in await admins_who_read(services, record):
+        say = await services.languages.of(admin)
+        lead = say(
+            "offer.for_admin", name=excerpt(offer.author.name, MAX_NAME_CHARS), channel=name_of(record)
+        )
         shown = await _card(channel, offer, say, lead)
-        told |= await _whisper(press, admin, Card(shown.text, shown.sources, shown.buttons))
+        told |= await tell(services, admin, record, Card(shown.text, shown.sources, shown.buttons))
     return CommandResult(press.say("offer.sent" if told else "offer.no_admin", days=OFFER_LIFE.days))
 
 
-async def _admins_who_read(press: Press, channel: ChannelMemory) -> list[str]:
-    services, record = press.services, channel.record
-    known = [one for one in map(qualified, services.settings.lore_admins) if owns(services.platform, one)]
-    with suppress(PlatformError):
-        known += await services.platform.admins()
-    found = []
-    for one in dict.fromkeys(known):
-        theirs = replace(press, caller=Author(one, ""))
-        with suppress(PlatformError, AccessUnknown):
-            if await services.reach.may_read(theirs.caller, record, there=False) and await theirs.is_admin_in(
-                record.info
-            ):
-                found.append(one)
-    return found
-
-
 async def _tell_author(
-    press: Press, channel: ChannelMemory, offer: Offer, verdict: str, detail: Callable[[Notices], str]
+    press: Press | CommandCall,
+    channel: ChannelMemory,
+    offer: Offer,
+    verdict: str,
+    detail: Callable[[Notices], str],
 ) -> None:
     """One who has left the channel since hears the verdict alone."""
-    if press.caller.id == offer.author.id:
+    services, author = press.services, offer.author.id
+    if press.caller.id == author:
         return
-    say = await press.services.languages.of(offer.author.id)
+    say = await services.languages.of(author)
     lines = [say(f"offer.{verdict}")]
-    with suppress(AccessUnknown):
-        if await press.services.reach.may_read(offer.author, channel.record, there=False):
-            lines += [say("offer.place", channel=_name(channel)), detail(say)]
-    await _whisper(press, offer.author.id, Card("\n".join(lines)))
-
-
-async def _whisper(press: Press, person: str, card: Card) -> bool:
-    try:
-        await press.services.platform.whisper(person, card)
-    except PlatformError as error:
-        log.warning("Lore could not tell %s of an offer: %s", person, error)
-        return False
-    return True
-
-
-def _name(channel: ChannelMemory) -> str:
-    return excerpt(channel.record.info.name, MAX_NAME_CHARS)
+    if await reads(services, author, channel.record):
+        lines += [say("offer.place", channel=name_of(channel.record)), detail(say)]
+    await tell(services, author, channel.record, Card("\n".join(lines)))

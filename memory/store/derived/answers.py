@@ -1,19 +1,23 @@
 """A row for each of a channel's answers: its ratings, the facts that it cited, and whether it is a gap."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Row
+from typing import NamedTuple
 
-from memory.language.terms import fold
-from memory.records import Message, Source
+from memory.language.terms import fold, query_terms
+from memory.records import Author, Message, Role, Source
 from memory.store.database import Database, moment
 from memory.store.marks import ALWAYS, NEVER
 
 # Outside a thread, and in reply to nothing, "that" means an answer no older than this.
 STILL_MEANT = timedelta(hours=1)
+TURNS = 4  # before a question, which is as many as its reading is shown
+_POINTS_BACK = re.compile(r"\b(?:it|its|that|this|they|them|those|he|she)\b|[它他她这這那]", re.I | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,16 @@ class Gap:
     time: datetime
     url: str | None
     rated_down: bool
+    askers: tuple[Author, ...]  # the newest first
+    follows: str  # the earlier message that says what it is about, if it needs one
+
+
+class Meant(NamedTuple):
+    """The answer that a remark is about."""
+
+    number: int
+    question: str  # the id of its message
+    facts: list[int]  # that it cited
 
 
 def add(
@@ -45,10 +59,12 @@ def add(
     *,
     unanswered: bool,
     closed: bool,
+    searches: Sequence[str] = (),
 ) -> int:
     """Count an answer, and return its number. `question` is the id of a message, which may not be kept.
 
-    Only with what it `cited` can it be corrected. A `closed` one never shows as a gap.
+    Only with what it `cited` can it be corrected. A `closed` one never shows as a gap. The `searches` of its
+    reading are not stored: they only show which earlier message the question follows on from.
     """
     facts_in = (  # a message stands for the facts that were found in it, and a pin is known by its time
         "SELECT number FROM facts WHERE message = (SELECT seq FROM messages WHERE id = ?1) "
@@ -56,10 +72,36 @@ def add(
     )
     facts = [number for source in cited or () for number in db.column(facts_in, source.id, source.time)]
     insert = (
-        "INSERT INTO answers (time, question, unanswered, closed, facts) "
-        "VALUES (?, (SELECT seq FROM messages WHERE id = ?), ?, ?, ?) RETURNING number"
+        "INSERT INTO answers (time, question, unanswered, closed, facts, follows) VALUES "
+        "(?, (SELECT seq FROM messages WHERE id = ?), ?, ?, ?, (SELECT seq FROM messages WHERE id = ?)) "
+        "RETURNING number"
     )
-    return int(db.value(insert, time, question, unanswered, closed, None if cited is None else facts))
+    follows = question and _followed(db, question, searches)
+    return int(
+        db.value(insert, time, question, unanswered, closed, None if cited is None else facts, follows)
+    )
+
+
+def _followed(db: Database, question: str, searches: Sequence[str]) -> str | None:
+    """The turn from which the reading took words that the question lacks, or else the last before an "it"."""
+    turns = db.rows(
+        """
+        SELECT m.id, m.text, q.text AS asked FROM messages q JOIN messages m ON m.seq IN (
+            SELECT seq FROM messages WHERE id IN (q.thread, q.reply_to)
+            UNION ALL SELECT seq FROM messages WHERE thread = q.thread AND time < q.time
+            UNION ALL SELECT seq FROM messages
+                WHERE q.thread IS NULL AND +thread IS NULL AND time >= q.time - ?2 AND time < q.time
+        ) WHERE q.id = ?1 AND m.role != 'lore' AND NOT m.hidden AND m.text != q.text
+        ORDER BY m.id IS q.reply_to DESC, m.time DESC LIMIT ?3
+        """,
+        *(question, STILL_MEANT.total_seconds(), TURNS),
+    )
+    if not turns:
+        return None
+    asked = turns[0]["asked"]
+    added = set(query_terms(" ".join(searches))) - set(query_terms(asked))
+    lent = {turn["id"]: len(added.intersection(query_terms(turn["text"]))) for turn in turns}
+    return max(lent, key=lent.__getitem__) if any(lent.values()) or _POINTS_BACK.search(asked) else None
 
 
 def rate(db: Database, answer: int, ballot: str, *, helpful: bool) -> bool:
@@ -80,37 +122,49 @@ def tally(db: Database, start: datetime = NEVER, end: datetime = ALWAYS) -> Tall
 def gaps(db: Database) -> list[Gap]:
     """Newest first. Votes outweigh the lack of a source, which general knowledge does not need."""
     rows = db.rows(
-        "SELECT a.number, m.text, a.time, m.url, "
+        "SELECT a.number, m.text, a.time, m.url, m.author, p.name, m.role, "
+        "coalesce((SELECT text FROM messages WHERE seq = a.follows AND NOT hidden), '') AS follows, "
         "(SELECT total(iif(helpful, 1, -1)) FROM ratings WHERE answer = a.number) AS votes "
-        "FROM answers a JOIN messages m ON m.seq = a.question "
+        "FROM answers a JOIN messages m ON m.seq = a.question JOIN people p ON p.id = m.author "
         "WHERE NOT (m.hidden OR a.closed) AND (votes < 0 OR votes = 0 AND a.unanswered) "
         "ORDER BY a.number DESC"
     )
     alike: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        alike["".join(filter(str.isalnum, fold(row["text"])))].append(row)
+    for row in rows:  # the same "why did it move?" may be about two things
+        about = row["follows"] if _POINTS_BACK.search(row["text"]) else ""
+        alike["".join(filter(str.isalnum, fold(about + row["text"])))].append(row)
     return [_gap(repeats) for repeats in alike.values()]
 
 
-def close(db: Database, gap: Gap) -> None:
-    db.run("UPDATE answers SET closed = 1 WHERE number IN ?", list(gap.numbers))
+def close(db: Database, answer: int) -> Gap | None:
+    """Keep an answer from being a gap. If it is one, its repeats close too, and only one caller gets it."""
+    with db.transaction():
+        gap = next((one for one in gaps(db) if answer in one.numbers), None)
+        db.run("UPDATE answers SET closed = 1 WHERE number IN ?", list(gap.numbers) if gap else [answer])
+        return gap
 
 
 def _gap(repeats: list[Row]) -> Gap:
     newest, numbers = repeats[0], tuple(row["number"] for row in repeats)
     rated_down = any(row["votes"] < 0 for row in repeats)
-    return Gap(numbers, newest["text"], moment(newest["time"]), newest["url"], rated_down)
+    askers = tuple(
+        {row["author"]: Author(row["author"], row["name"], Role(row["role"])) for row in repeats}.values()
+    )
+    return Gap(
+        numbers, newest["text"], moment(newest["time"]), newest["url"], rated_down, askers, newest["follows"]
+    )
 
 
-def meant_by(db: Database, remark: Message) -> tuple[str, list[int]] | None:
-    """The question, and the cited facts, of the answer that a remark replies to or else follows."""
+def meant_by(db: Database, remark: Message) -> Meant | None:
+    """The answer that a remark replies to or else follows."""
     rows = db.rows(
         """
-        SELECT id, facts, id IS (SELECT reply_to FROM messages WHERE id = ?1 AND role = 'lore') AS replied_to
+        SELECT number, id, facts,
+            id IS (SELECT reply_to FROM messages WHERE id = ?1 AND role = 'lore') AS replied_to
         FROM answers JOIN messages m ON seq = question
         WHERE facts IS NOT NULL AND (replied_to OR iif(?2 IS NULL, m.time > ?3, ?2 IN (id, thread)))
         ORDER BY replied_to DESC, m.time DESC, number DESC LIMIT 1
         """,
         *(remark.reply_to or remark.thread, remark.thread, remark.time - STILL_MEANT),
     )
-    return next(((question, json.loads(cited)) for question, cited, _ in rows), None)
+    return next((Meant(number, question, json.loads(cited)) for number, question, cited, _ in rows), None)

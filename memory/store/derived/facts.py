@@ -185,6 +185,15 @@ def from_messages(db: Database, seqs: list[int]) -> list[Fact]:
     return _select(db, "f.message IN ?", seqs)
 
 
+def behind(db: Database, passage_ids: Sequence[int], message: str | None) -> list[Fact]:
+    """Those that a cited line stands for: the ones that it shows, and the ones found in its message."""
+    clause = (
+        "f.number IN (SELECT fact FROM passages WHERE id IN ? "
+        "UNION SELECT number FROM facts WHERE message = (SELECT seq FROM messages WHERE id = ?))"
+    )
+    return _select(db, clause, list(passage_ids), message)
+
+
 def holding(db: Database, text: str) -> list[Fact]:
     """Those whose statement or subject holds the words."""
     clause = "instr(comparable(f.statement), ?1) OR instr(comparable(f.subject), ?1)"

@@ -19,15 +19,16 @@ class Offer:
     text: str
     sources: tuple[str, ...] = ()  # the ids of the messages whose words it holds
     corrects: int | None = None  # the number of the fact that it would replace
+    answer: int | None = None  # the number of the answer that it corrects
     sent: bool = False  # to the admins
 
 
 def write(db: Database, offer: Offer, derivation: int) -> None:
     db.run(
-        "INSERT INTO offers (id, derivation, author, name, time, sources, corrects, text) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO offers (id, derivation, author, name, time, sources, corrects, answer, text) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(offer.id, derivation, offer.author.id, offer.author.name, offer.time),
-        *(list(offer.sources), offer.corrects, offer.text),
+        *(list(offer.sources), offer.corrects, offer.answer, offer.text),
     )
     db.run("INSERT INTO offer_times VALUES (?, ?)", offer.author.id, offer.time)
 
@@ -42,6 +43,7 @@ def every(db: Database) -> list[Offer]:
             text=row["text"],
             sources=tuple(json.loads(row["sources"])),
             corrects=row["corrects"],
+            answer=row["answer"],
             sent=bool(row["sent"]),
         )
         for row in db.rows("SELECT * FROM offers ORDER BY time")
