@@ -16,6 +16,7 @@ from bot.answering.answerer import Answerer, check_window
 from bot.answering.asking import Asking
 from bot.answering.reach import Reach
 from bot.answering.reader import QuestionReader
+from bot.answering.taking_back import take_back_outdated
 from bot.call import Services
 from bot.context import AppContext
 from bot.feature import JobHandler
@@ -33,7 +34,7 @@ from bot.sync.enrolment import Enrolment, TerminalEnrolment
 from bot.sync.history import HistorySync
 from bot.sync.intake import Intake
 from bot.upkeep.jobs import Upkeep
-from memory.api import STRATEGIES, Budget, JobKey
+from memory.api import STRATEGIES, Budget, Job, JobKey
 from memory.errors import LoreError
 
 log = logging.getLogger(__name__)
@@ -65,8 +66,10 @@ class Service:
             self.upkeep.follow(app.library.take_turn)
         self._served: list[Services] = []
         self.listeners = [self._listener(platform) for platform in platforms]
-        for job, handler in JOBS.items() if self._served else ():
-            self.upkeep.add(job, partial(self._on_its_platform, handler))
+        if served := [one.platform for one in self._served]:
+            self.upkeep.add(Job.TAKE_BACK, partial(take_back_outdated, memory, served, app.notices))
+            for job, handler in JOBS.items():
+                self.upkeep.add(job, partial(self._on_its_platform, handler))
 
     async def __aenter__(self) -> "Service":
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))

@@ -11,11 +11,12 @@ from adapters.platform import Button, Words
 from bot.answering.absence import as_catch_up
 from bot.answering.answerer import Answer, Answerer
 from bot.answering.buttons import ThoroughButton, lasting
-from bot.answering.delivery import Guard, TakeBack, unguarded
+from bot.answering.delivery import Guard, TakeBack
 from bot.answering.ratings import count_answer
-from bot.answering.reach import AccessUnknown, Reach
+from bot.answering.reach import AccessEnded, AccessUnknown, AudienceUnknown, Reach
 from bot.answering.reader import QuestionReader
 from bot.answering.recent_answers import AnswerRecord, RecentAnswers
+from bot.answering.taking_back import watch
 from bot.model.endings import Ending
 from bot.model.replies import Write
 from bot.notices import Notices
@@ -44,14 +45,15 @@ class Asked:
     scope: Scope
     reading: Reading | None
     earlier: Sequence[AnswerRecord]
-    why_alone: str  # the notice for a DM that draws on no channel
+    why_alone: str  # the notice for an answer that draws on no other channel, if that needs one
 
 
 @dataclass(frozen=True)
 class Answered:
     answer: Answer
     buttons: tuple[Button, ...]
-    storable: bool  # it drew on nothing but the channel in which it is shown
+    record: AnswerRecord
+    earlier: Sequence[AnswerRecord] = ()  # the unstored turns that it was shown
     remark: str = ""  # on what it could not draw on
 
 
@@ -91,81 +93,129 @@ class Asking:
 
     async def understand(self, question: Question, target: AnswerTarget) -> Asked:
         """Choose a question's scope, and have it read unless a command has said what is wanted."""
-        here, why_alone = target.here, "reach.no_channels"
+        here = target.here
+        dm = bool(here and here.info.kind == "dm" and here.listening)
+        why_alone = "reach.no_channels" if dm and self._reach.wide else ""
         catch_up = bool(question.since) or question.wanted is Wanted.CATCH_UP
         try:
             scope = await self.scope_for(question, target, joined=catch_up)
         except AccessUnknown as doubt:
-            if not (here and here.info.kind == "dm" and here.listening):
+            if not (dm or isinstance(doubt, AudienceUnknown)):
                 raise
             scope, why_alone = self._memory.scope(here), doubt.notice
-        question, earlier = await self._in_conversation(question, scope, here)
+        question, earlier = await self._in_conversation(question, scope, target)
         reading = None
         if not (catch_up or question.was_read) and self.within_limit(f"reading {question.asker.id}"):
             reading = await self._reader.read(scope, question)
         if reading:
             question = reading.applied_to(question, self._memory.clock())
         if question.wanted is Wanted.CATCH_UP and not question.since:
-            if reading and target.private and not question.searches and scope.records != [here]:
+            if reading and not question.searches and scope.records != [here]:
                 scope = await self.scope_for(question, replace(target, show_life=None), joined=True)
-                question, earlier = await self._in_conversation(question, scope, here)
+                question, earlier = await self._in_conversation(question, scope, target)
             question = await to_thread(as_catch_up, question, scope, self._memory)
         return Asked(question, scope, reading, earlier, why_alone)
 
     async def answer_asked(self, asked: Asked, target: AnswerTarget) -> Answered:
-        here, scope, question = target.here, asked.scope, asked.question
-        across = scope.records != [here]
-        answer = await self._ask(scope, question, target, asked.earlier)
-        buttons = await self._buttons(answer, self.recent.add(answer, here, across=across), scope, target)
+        """A posted answer whose audience changes meanwhile is written anew, from its own channel."""
+        here = target.here
+        withheld = None if self.within_limit(asked.question.asker.id) else Ending.RATE_LIMITED
+        try:
+            answer = await self._ask(asked, target, withheld)
+        except AccessEnded:
+            if target.private or asked.scope.records == [here]:
+                raise
+            if target.take_back:
+                await target.take_back()
+            question, alone = replace(asked.question, earlier=()), self._memory.scope(here)
+            asked = Asked(question, alone, asked.reading, (), AudienceUnknown.notice)
+            answer = await self._ask(asked, target, withheld)
+        scope, question = asked.scope, asked.question
+        wide = scope.records != [here]
+        across = wide and (target.private or answer.live.seen.keys() != {here and here.number})
+        record = self.recent.add(answer, here, across=across)
+        buttons = await self._buttons(answer, record, scope, target)
         remark = ""
-        if across and set(question.channels) - {record.info.id for record in scope.records}:
+        if wide and set(question.channels) - {record.info.id for record in scope.records}:
             remark = target.say("reach.named_beyond")
-        elif here and not across and self._reach.wide and here.info.kind == "dm":
+        elif not wide and asked.why_alone:
             remark = target.say(await self._reach.first_step() or asked.why_alone)
-        return Answered(answer, buttons, storable=not across, remark=remark)
+        return Answered(answer, buttons, record, asked.earlier if answer.live.earlier_seen else (), remark)
+
+    async def note_posted(
+        self, answered: Answered, here: ChannelRecord, message: str | None, parts: Sequence[str]
+    ) -> None:
+        """Let everyone there follow a posted answer up, and have it taken back if what it cites is erased."""
+        record, question = answered.record, answered.answer.live.question
+        if not record.across:
+            return
+        # A follow-up that cites nothing may still repeat what the turns before it cited.
+        cited = record.cited or [source for turn in answered.earlier for source in turn.cited]
+        await to_thread(watch, self._memory, here, parts, cited)
+        if await to_thread(
+            self._memory.channel(here).message, question.message or ""
+        ):  # not after an opt-out
+            record.posted_as = message
 
     async def answer_from_findings(
         self, scope: Scope, question: Question, say: Notices, guard: Guard
     ) -> Answered:
         """End a thorough pass, which has been counted against the hourly limit. The answer is private."""
         answer = await self.answerer.answer(scope, question, None, say=say, guard=guard)
-        self.recent.add(answer, scope.here, across=True).awaits_follow_up = False
-        return Answered(answer, await self._thumbs(answer, scope, private=True), storable=False)
+        record = self.recent.add(answer, scope.here, across=True)
+        record.awaits_follow_up = False
+        return Answered(answer, await self._thumbs(answer, scope, private=True), record)
 
     async def scope_for(self, question: Question, target: AnswerTarget, *, joined: bool = False) -> Scope:
-        """The channels to draw on, which code chooses before any model call."""
+        """The channels to draw on, which code chooses before any model call. `joined` is for a catch-up."""
         if target.show_life:
             await target.show_life()
         if target.here and not target.private:
-            return await self._reach.scope_here(question.asker, target.here)
+            alone = await self._reach.scope_here(question.asker, target.here)
+            return alone if joined else await self._reach.posted_scope(target.here)
         scope = await self._reach.private_scope(question.asker, target.here, joined=joined)
         if not scope.records:
             raise NothingToRead
         return scope
 
     async def _in_conversation(
-        self, question: Question, scope: Scope, here: ChannelRecord | None
+        self, question: Question, scope: Scope, target: AnswerTarget
     ) -> tuple[Question, list[AnswerRecord]]:
         """The question with the turns before it that no channel stores, as far as they may still be shown."""
-        turns = self.recent.turns(question.asker.id, here) if scope.records != [here] else []
+        if (here := target.here) and not target.private:
+            turns = self.recent.posted_turns(question, here)
+        else:
+            turns = self.recent.turns(question.asker.id, here) if scope.records != [here] else []
         earlier = await to_thread(lambda: [turn for turn in turns if scope.is_intact(turn.seen)])
         pairs = tuple((turn.question, turn.text) for turn in earlier)
         return replace(with_channels_named(question, scope), earlier=pairs, unnamed=()), earlier
 
-    async def _ask(
-        self, scope: Scope, question: Question, target: AnswerTarget, earlier: Sequence[AnswerRecord]
-    ) -> Answer:
-        posted = target.write and not target.private  # so it is read by those who are there
-        return await self.answerer.answer(
+    async def _ask(self, asked: Asked, target: AnswerTarget, withheld: Ending | None) -> Answer:
+        scope, question = asked.scope, asked.question
+        alone = scope.records == [target.here]
+        posted = not target.private and (target.write or not alone)  # so it is read by those who are there
+        guard = self._reach.posted_guard(scope) if posted else self._reach.guard(question.asker, scope)
+        if alone and not target.private and await self._may_have_guests(asked):
+            question = replace(question, asker=replace(question.asker, guest=True))
+        answer = await self.answerer.answer(
             scope,
             question,
             target.write,
             take_back=target.take_back,
-            withheld=None if self.within_limit(question.asker.id) else Ending.RATE_LIMITED,
+            withheld=withheld,
             say=target.say,
-            guard=unguarded if posted else self._reach.guard(question.asker, scope),
-            earlier_seen=[turn.seen for turn in earlier],
+            guard=guard,
+            earlier_seen=[turn.seen for turn in asked.earlier],
         )
+        if posted and target.write:  # not every change during a stream comes with an event
+            await guard(answer.live.seen)
+        return answer
+
+    async def _may_have_guests(self, asked: Asked) -> bool:
+        """Whether a posted answer must name no other channel, as if its asker were a guest."""
+        if asked.question.asker.guest or asked.why_alone == AudienceUnknown.notice:
+            return True
+        return not await self._reach.only_full_members(asked.scope.records[0])
 
     async def _buttons(
         self, answer: Answer, record: AnswerRecord, scope: Scope, target: AnswerTarget
@@ -175,7 +225,7 @@ class Asking:
             message = question.message if scope.here else None
             asked = ThoroughButton(target.private, bool(scope.here), question.since, message, record.key)
             buttons.append(lasting(say("button.thorough"), "thorough", scope.records[0], asked))
-        if self._reach.wide and not target.private and target.here and question.message:
+        if not target.private and target.here and question.message and await self._reach.has_more_than(scope):
             buttons.append(lasting(say("button.everywhere"), "everywhere", target.here, question.message))
         return (*buttons, *await self._thumbs(answer, scope, private=target.private))
 
@@ -184,7 +234,10 @@ class Asking:
         best = [one for item in answer.prompt.best[:1] for one in scope.records if one.number == item.channel]
         record = scope.here or [*best, *scope.records][0]
         return await count_answer(
-            self._memory.channel(record), answer, private=private, correctable=scope.records == [scope.here]
+            self._memory.channel(record),
+            answer,
+            private=private,
+            correctable=not private or scope.records == [scope.here],
         )
 
     def within_limit(self, asker: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from adapters.platform import Access, Platform, PlatformError, Rights, Unreadable, owns
+from adapters.platform import Access, Audience, Platform, PlatformError, Rights, Unreadable, owns
 from bot.answering.delivery import Guard, unguarded
 from memory.api import ChannelRecord, Memory, Presence
 from memory.api.scope import Scope
@@ -18,7 +18,7 @@ RECHECK = timedelta(minutes=1)  # how often the platform is asked again while an
 
 
 class AccessEnded(Exception):
-    """The asker may not, or may no longer, read a channel that the answer draws on."""
+    """Whoever reads the answer may not, or may no longer, read a channel that the answer draws on."""
 
     notice = "no_access"
 
@@ -27,6 +27,12 @@ class AccessUnknown(AccessEnded):
     """The platform is too busy, or too broken, to say who may read what."""
 
     notice = "access_unknown"
+
+
+class AudienceUnknown(AccessUnknown):
+    """It is not certain that everyone who reads a channel may read the others."""
+
+    notice = "reach.only_here"
 
 
 class Reach:
@@ -82,7 +88,7 @@ class Reach:
         return self._memory.scope(here if confirmed else None, [*others, *library])
 
     async def posted_scope(self, here: ChannelRecord) -> Scope:
-        """All that an answer posted in a channel may draw on. Raises `AccessUnknown`."""
+        """All that an answer posted in a channel may draw on. Raises `AudienceUnknown`."""
         return self._memory.scope(here, await self._readable_by_all(here, await self._postable(here)))
 
     def posted_guard(self, scope: Scope) -> Guard:
@@ -109,10 +115,16 @@ class Reach:
 
         return check
 
+    async def only_full_members(self, here: ChannelRecord) -> bool:
+        """Whether it is certain that no guest or outsider reads the channel. Under any reach."""
+        with suppress(AudienceUnknown):
+            return (await self._audience(here, ())).full_members
+        return False
+
     async def has_more_than(self, scope: Scope) -> bool:
         """Whether a private answer, to anyone at all, could draw on a channel that the scope lacks."""
-        numbers = {record.number for record in scope.records}
-        return self.wide and any(one.number not in numbers for one in await self._candidates(None))
+        possible = [*await self._candidates(None), *await self._library(None)] if self.wide else []
+        return bool({one.number for one in possible} - {one.number for one in scope.records})
 
     def guard(self, asker: Author, scope: Scope, *, background: bool = False) -> Guard:
         """A check for an answer that is being written for the asker. It raises `AccessEnded`.
@@ -219,10 +231,13 @@ class Reach:
     ) -> list[ChannelRecord]:
         if not others:
             return []
-        with _asking_the_platform():
-            audience = await self._platform.audience(here.info.id, [one.info.id for one in others])
+        audience = await self._audience(here, [one for one in others if one.info.id != LIBRARY.id])
         readable = {*audience.may_read, *[LIBRARY.id] * audience.full_members}
         return [record for record in others if record.info.id in readable]
+
+    async def _audience(self, here: ChannelRecord, others: Sequence[ChannelRecord]) -> Audience:
+        with _asking_the_platform(AudienceUnknown):
+            return await self._platform.audience(here.info.id, [one.info.id for one in others])
 
     def _is_served(self, record: ChannelRecord) -> bool:
         if self._operator:
@@ -255,9 +270,9 @@ class Reach:
 
 
 @contextmanager
-def _asking_the_platform() -> Iterator[None]:
+def _asking_the_platform(doubt: type[AccessUnknown] = AccessUnknown) -> Iterator[None]:
     try:
         yield
     except PlatformError as error:
         log.warning("Lore could not learn who may read what. %s", error)
-        raise AccessUnknown from None
+        raise doubt from None

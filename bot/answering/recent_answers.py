@@ -9,7 +9,7 @@ from cachetools import LRUCache, TTLCache
 
 from bot.answering.answerer import Answer
 from bot.answering.citations import without_citations
-from memory.api import ChannelRecord, Clock
+from memory.api import ChannelRecord, Clock, Question
 from memory.api.scope import Seen
 from memory.records import Source
 
@@ -32,6 +32,7 @@ class AnswerRecord:
     sources: list[Source]
     cited: list[dict[int, Seen]]  # what stands behind each source
     seen: Mapping[int, Seen]  # by channel, with all that the turns before it saw
+    posted_as: str | None = None  # its message, once everyone in the channel can follow it up
     awaits_follow_up: bool = True  # until people talk in its thread
     key: str = field(default_factory=lambda: secrets.token_hex(8))
 
@@ -82,6 +83,20 @@ class RecentAnswers:
             one
             for one in self._with_words.values()
             if one.across and (one.asker, one.place) == (asker, place)
+        ][-TURNS:]
+
+    def posted_turns(self, question: Question, here: ChannelRecord) -> list[AnswerRecord]:
+        """The latest exchanges that a question follows up, which all could read and no channel stores."""
+
+        def is_followed_up(turn: AnswerRecord) -> bool:
+            if anchor := question.thread or question.reply_to:
+                return anchor in (turn.thread, turn.posted_as)
+            return turn.asker == question.asker.id
+
+        return [
+            one
+            for one in self._with_words.values()
+            if one.across and one.posted_as and one.place == here.number and is_followed_up(one)
         ][-TURNS:]
 
     def in_thread(self, here: ChannelRecord, thread: str) -> AnswerRecord | None:

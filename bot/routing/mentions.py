@@ -56,16 +56,24 @@ class Mentions:
             await _apologise(reply, say(refusal.notice))
             return
         except (CancelledError, Exception) as error:
-            await _apologise(reply, say("interrupted" if isinstance(error, CancelledError) else "failed"))
+            notice = say("interrupted" if isinstance(error, CancelledError) else "failed")
+            # No erasure would find half an answer, so none may keep another channel's words.
+            await _apologise(reply, notice, take_back=not (dm or (asked and asked.scope.records == [record])))
             raise
         for notice in filter(None, [say("still_reading") if backfilling else None, answered.remark]):
             await reply.write(f"\n\n{notice}")
-        answer = answered.answer
-        posted = replace(
-            await reply.finish(answer.sources, answered.buttons), text=without_citations(answer.text)
-        )
-        if answered.storable and question.text == await to_thread(_as_it_stands, channel, post, mention):
-            await to_thread(channel.admit_reply, posted, answer.live)
+        answer, posted = answered.answer, None
+        try:
+            posted = await reply.finish(answer.sources, answered.buttons)
+        finally:  # its drafts stand even if it could not be finished
+            if not dm:
+                await self._asking.note_posted(answered, record, posted.id if posted else None, reply.parts)
+        if not answered.record.across and question.text == await to_thread(
+            _as_it_stands, channel, post, mention
+        ):
+            await to_thread(
+                channel.admit_reply, replace(posted, text=without_citations(answer.text)), answer.live
+            )
 
     async def _target(self, record: ChannelRecord, post: Posted) -> AnswerTarget:
         dm = record.info.kind == "dm"
@@ -73,9 +81,11 @@ class Mentions:
         return AnswerTarget(record, say, private=dm)
 
 
-async def _apologise(reply: Reply, notice: str) -> None:
+async def _apologise(reply: Reply, notice: str, *, take_back: bool = False) -> None:
     with suppress(PlatformError, TimeoutError):
         async with timeout(APOLOGY_SECONDS):
+            if take_back:
+                await reply.take_back()
             await reply.write(f"\n\n{notice}")
             await reply.finish([])
 
