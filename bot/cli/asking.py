@@ -279,12 +279,13 @@ def _hit(hit: "Hit", zone: tzinfo) -> dict[str, Any]:
         "text": passage.text,
         "channel": hit.record.info.name,
         "url": passage.url,
-    }
+    } | ({"file": passage.within} if passage.within else {})
 
 
 def _show_hits(hits: list[dict[str, Any]], *, with_channels: bool) -> None:
     for hit in hits:
         where = f"#{hit['channel']}" if with_channels else ""
-        show(" ".join(f"{hit['time'][:10]} {where} {hit['author']}: {hit['text']} (id {hit['id']})".split()))
+        who = hit["author"] + (f" ({hit['file']})" if "file" in hit else "")
+        show(" ".join(f"{hit['time'][:10]} {where} {who}: {hit['text']} (id {hit['id']})".split()))
     if not hits:
         complain("Nothing matches.")

@@ -109,8 +109,8 @@ def shown(answered: Answered) -> CommandResult:
 def _source(record: ChannelRecord, item: Passage | Fact, scope: Scope, now: datetime) -> Source:
     named = scope.records != [scope.here] and record.info.kind != "dm"
     time, channel = item.time.astimezone(now.tzinfo), record.info.name if named else None
-    place = ", ".join(filter(None, [item.file_name, item.place])) if isinstance(item, Passage) else ""
-    return Source(item.author.name, time, item.message, item.url, channel, place or None)
+    place = item.within if isinstance(item, Passage) else None
+    return Source(item.author.name, time, item.message, item.url, channel, place)
 
 
 FEATURE = Feature(

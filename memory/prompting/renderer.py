@@ -68,8 +68,8 @@ class PromptRenderer:
             return None
         item = self.cited[number - 1]
         time, channel = item.time.astimezone(self.now.tzinfo), self._channel_names.get(item.channel)
-        within = ", ".join(filter(None, [item.file_name, item.place])) if isinstance(item, Passage) else ""
-        return Source(item.author.name, time, item.message, item.url, channel, within or None)
+        within = item.within if isinstance(item, Passage) else None
+        return Source(item.author.name, time, item.message, item.url, channel, within)
 
     def has(self, item: Passage | Fact) -> bool:
         """Whether it was written as it is here, and not only in part."""

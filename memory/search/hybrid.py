@@ -90,7 +90,9 @@ def messages_for(channels: ChannelSet, text: str, limit: int) -> Results:
     found = listed(channels.narrowed_by(text), query, limit * PASSAGES_PER_MESSAGE)
     best: dict[tuple[int, str], Passage] = {}
     for passage in found.passages:
-        best.setdefault((passage.channel, passage.message), passage)
+        key = passage.channel, passage.message
+        if best.setdefault(key, passage).text.startswith("(file: "):  # its contents say more than its name
+            best[key] = passage
     return replace(found, passages=list(best.values())[:limit])
 
 

@@ -21,7 +21,12 @@ _BETWEEN_MEMBERS = "m.role != 'lore' AND NOT m.asks"
 _MATCHING = "p.id IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)"
 _ANOTHER_PIECE = "EXISTS (SELECT 1 FROM passages q WHERE +q.message = p.message AND q.kind = 'message' AND"
 # A message's words, with those of its files that are short, as an image's description is.
-_SAID = f"(p.kind = 'message' OR length(CAST(f.text AS BLOB)) <= {PASSAGE_BYTES})"
+# A file of many passages is ruled out first, or its whole text would be read once for each of them.
+_SAID = (
+    "CASE WHEN p.kind = 'message' THEN 1 WHEN EXISTS (SELECT 1 FROM passages q "
+    "WHERE q.id IN (p.id - 20, p.id + 20) AND +q.message = p.message AND q.file = p.file) THEN 0 "
+    f"ELSE length(CAST(f.text AS BLOB)) <= {PASSAGE_BYTES} END"
+)
 # Whether a later message shares a namesake of the file `f` of the message `m`. What is pasted into Slack or
 # Discord gets a name such as image.png, message.txt or Untitled, which says nothing of its contents.
 _REPLACED = (
@@ -85,6 +90,11 @@ class Passage(NamedTuple):
     def key(self) -> tuple[int, int]:
         """What a shortened copy of it shares with it."""
         return self.channel, self.id
+
+    @property
+    def within(self) -> str | None:
+        """Its file and its place there, as a citation gives them."""
+        return ", ".join(filter(None, [self.file_name, self.place])) or None
 
     @property
     def is_note(self) -> bool:

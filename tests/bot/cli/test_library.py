@@ -42,7 +42,7 @@ def test_a_bare_question_cites_the_path_and_the_page_and_takes_no_notes(cli, she
 
 
 def test_a_changed_file_replaces_its_text_and_a_removed_one_leaves_no_byte(cli, shelf):
-    assert "kiwi25" in cli("search", "days").out
+    assert "kiwi25" in cli("search", "leave").out
     (shelf / "hr" / "leave.txt").write_text("Leave is kiwi28 days")
     (shelf / "wifi.txt").unlink()
     assert held(cli) == {"hr/leave.txt": "Leave is kiwi28 days"}
@@ -55,7 +55,7 @@ def test_a_file_that_is_put_back_is_read_again_and_keeps_its_date(cli, shelf):
     (shelf / "wifi.txt").rename("away.txt")
     assert "wifi.txt" not in held(cli)
     Path("away.txt").rename(shelf / "wifi.txt")
-    assert "2020-05-04 Library: The wifi is Heron" in cli("search", "Heron").out
+    assert "2020-05-04 Library (wifi.txt): The wifi is Heron" in cli("search", "Heron").out
 
 
 def test_an_unchanged_file_is_not_opened_again(cli, shelf, monkeypatch):
