@@ -36,7 +36,7 @@ class ChatLine(BaseModel):
     time: str
     text: str
     url: Url
-    file: str | None = Field(description="The file and the page that the text is from, if any")
+    file: str = Field(description="The file and the page that the text is from, or else empty")
 
 
 class ListedFact(BaseModel):
@@ -188,7 +188,7 @@ class _Tools:
             time=passage.time.astimezone(self._memory.clock().tzinfo).isoformat(),
             text=passage.text,
             url=passage.url,
-            file=passage.within,
+            file=passage.within or "",
         )
 
 
