@@ -37,3 +37,33 @@ async def test_a_running_lore_follows_changes_until_the_setting_is_gone(team, tm
     monkeypatch.delenv("LORE_LIBRARY")
     await team.restart()
     assert "kiwi28" not in (await team.hear("dm-mei", "mei", LEAVE)).prompt
+
+
+async def test_a_posted_answer_draws_on_it_until_a_guest_joins(team, stage, claude):
+    claude.answer = citing("kiwi25")
+    assert "hr/leave.txt" in (await team.ask("general", "mei", LEAVE)).text
+    claude.answer = lambda _: "I do not know."
+    stage.make_guest("gus")
+    await stage.let_in("general", "gus")
+    assert "kiwi25" not in (await team.ask("general", "mei", LEAVE)).prompt
+
+
+@only_on("slack")
+async def test_a_posted_answer_keeps_its_channels_talk_and_can_be_followed_up_and_corrected(team, claude):
+    await team.hear("general", "tom", "Leave requests go to plum77")
+    claude.answer = lambda request: f"Quince31 [{request.line_of('kiwi25')}]."
+    asked = await team.ask("general", "mei", LEAVE)
+    assert "plum77" in asked.prompt
+    further = await team.hear("general", "mei", "and for part-timers?", thread=asked.message)
+    assert "Quince31" in further.prompt
+    offered = await team.ask("general", "root", "that's wrong, it's 28 days", thread=asked.message)
+    assert not offered.requests and "28 days" in offered.text
+
+
+@only_on("slack")
+async def test_a_posted_answer_is_taken_back_when_its_file_is_removed(team, stage, claude, tmp_path):
+    claude.answer = citing("kiwi25")
+    await team.ask("general", "mei", LEAVE)
+    (tmp_path / "shelf" / "hr" / "leave.txt").unlink()
+    (tmp_path / "shelf" / "wifi.txt").write_text("Heron")
+    await until(lambda: not any("kiwi25" in shown.text for shown in stage.shown))

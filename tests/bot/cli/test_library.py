@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from bot.sync import library as following
 from tests.support.channels import on_disk
-from tests.support.cli import exported, line, refusal
+from tests.support.cli import LORE, ROOT, exported, line, refusal
 from tests.support.sample_files import pdf, written
 
 
@@ -135,3 +136,10 @@ def test_an_import_that_chat_cannot_reach_points_to_the_library(cli, shelf):
     assert "LORE_LIBRARY" in cli("import", "--channel", "handbook", shelf / "wifi.txt").err
     held(cli)
     assert "copy the files there" in refusal(cli("import", "--channel", "library", shelf / "wifi.txt"))
+
+
+async def test_a_bare_mcp_serves_it(shelf):
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    async with Client(StdioServerParameters(command=LORE[0], args=[*LORE[1:], "mcp"], env=env)) as client:
+        hits = (await client.call_tool("search", {"query": "kiwi25"})).structured_content["hits"]
+    assert (hits[0]["file"], hits[0]["text"]) == ("hr/leave.txt", "Leave is kiwi25 days")
