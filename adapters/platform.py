@@ -134,6 +134,8 @@ class Posted:
     mention: Mention | None = None
     uploads: tuple[Upload, ...] = ()
     follow_up: Mention | None = None  # how to answer a person's message in a thread that is no mention
+    # How to answer a person's top-level message or forum post that is no mention, with no sign of life.
+    opening: Mention | None = None
     current: bool = False  # it is the whole message as it now stands, so what it lacks was removed
 
 

@@ -188,6 +188,8 @@ class Listener:
                 await self._answer(record, post, mention)
         if record and record.listening:
             await self._intake.read_files(record, post)
+            if not self._closing:
+                await self._addressed.overhearing.hear(record, post)
 
     async def _answer(self, record: ChannelRecord | None, post: Posted, mention: Mention) -> None:
         async def reply() -> Reply:

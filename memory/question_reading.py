@@ -14,7 +14,7 @@ from memory.prompting import recent, texts
 from memory.prompting.strategies import Strategy
 from memory.search.query import MAX_QUERY_CHARS
 from memory.search.question import Question, Wanted
-from memory.store.workspace.spending import READING
+from memory.store.workspace.spending import AUTO_READING, READING
 
 TURNS = 4
 TURN_CHARS = 400  # enough to tell what "it" is
@@ -58,6 +58,8 @@ def request_for(question: Question, turns: list[tuple[str, str]], now: datetime)
         _line(question.asker.name, question.text[:MAX_QUERY_CHARS]),
         *["(It comes with a file.)"] * question.brings_files,
     ]
+    if question.overheard:
+        return NoteRequest(AUTO_READING, texts.load("overheard_reading.txt"), "\n".join(lines), Reading)
     return NoteRequest(READING, texts.load("reading.txt"), "\n".join(lines), Reading)
 
 

@@ -36,7 +36,7 @@ def is_spoken(message: discord.Message) -> bool:
 
 def unaddressed(post: Posted) -> Posted:
     """A message that comes up again, and puts no question by that."""
-    return replace(post, mention=None, follow_up=None)
+    return replace(post, mention=None, follow_up=None, opening=None)
 
 
 class Reader:
@@ -81,9 +81,13 @@ class Reader:
             return post
         if self._is_for_lore(message, channel.guild):
             return replace(post, mention=await self._mention(message, channel, said, glossary))
-        if isinstance(channel, discord.Thread):
-            return replace(post, follow_up=await self._mention(message, channel, said, glossary))
-        return post
+        overheard = await self._mention(message, channel, said, glossary)
+        opening = replace(overheard, reply=self._response(message, channel).reply_in_thread)
+        return replace(
+            post,
+            follow_up=overheard if isinstance(channel, discord.Thread) else None,
+            opening=None if record.thread or record.reply_to else opening,
+        )
 
     async def _glossary(self, message: discord.Message, said: str, guild: discord.Guild | None) -> Glossary:
         """`mentions` leaves out those in forwards and embeds."""
@@ -102,7 +106,8 @@ class Reader:
 
     def _response(self, message: discord.Message, channel: Channel) -> MessageResponse:
         async def record(sent: discord.Message) -> Message:
-            return (await self.read(sent, channel)).message
+            place = sent.channel if isinstance(sent.channel, discord.Thread) else channel
+            return (await self.read(sent, place)).message
 
         return MessageResponse(message, channel, self._edit_turns[channel.id], record, self._timings)
 

@@ -14,6 +14,8 @@ from adapters.platform import Button, Card, PlatformError
 from adapters.timings import PlatformTimings
 from memory.records import Message, Source
 
+THREAD_NAME = "💬 Lore"  # not the question's words, which would outlast their erasure there
+
 Record = Callable[[discord.Message], Awaitable[Message]]
 
 
@@ -43,9 +45,23 @@ class MessageResponse:
         self._interim = sent if card.interim else None
 
     async def reply(self) -> "StreamedReply":
-        reply = StreamedReply(self._message, self._channel, self._turn, self._record, self._timings)
+        reply = self._reply_in(None)
         await reply.begin(await self._take_interim(by_dm=False))
         return reply
+
+    async def reply_in_thread(self) -> "StreamedReply":
+        """With no sign of life. Where Lore may not open a thread, it is a plain reply."""
+        thread, channel = self._message.thread, self._channel
+        if not thread and isinstance(channel, discord.TextChannel) and allowed(channel).create_public_threads:
+            with suppress(PlatformError), trying("open a thread"):
+                thread = await channel.create_thread(name=THREAD_NAME, message=self._message)
+        return self._reply_in(thread)
+
+    def _reply_in(self, thread: discord.Thread | None) -> "StreamedReply":
+        reference = None if thread else _reference(self._message, self._channel)
+        return StreamedReply(
+            thread or self._message.channel, reference, self._turn, self._record, self._timings
+        )
 
     async def _take_interim(self, *, by_dm: bool) -> discord.Message | None:
         """The sign of life to write over. One that stands in the other place is deleted."""
@@ -79,14 +95,14 @@ async def retract(client: discord.Client, parts: Sequence[str], notice: str) -> 
 class StreamedReply:
     def __init__(
         self,
-        question: discord.Message,
-        channel: Channel,
+        target: discord.abc.Messageable,
+        reference: discord.MessageReference | None,
         turn: asyncio.Lock,
         record: Record,
         timings: PlatformTimings,
     ) -> None:
-        self._target = question.channel
-        self._reference = _reference(question, channel)
+        self._target = target
+        self._reference = reference
         self._turn = turn  # shared by the replies in one channel, as the rate limit is
         self._record = record
         self._timings = timings

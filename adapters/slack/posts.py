@@ -57,11 +57,14 @@ class Posts:
         # Slack has no reply to one message, and people go on talking to each other in Lore's threads.
         if posted.channel.kind == "dm" or self.directory.workspace.lore_user in tagged("@", body(raw)):
             return replace(posted, mention=self._mention(channel, raw, message, respond))
-        return (
-            replace(posted, follow_up=self._mention(channel, raw, message, respond))
-            if message.thread
-            else posted
-        )
+        unaddressed = self._mention(channel, raw, message, respond)
+        if message.thread:
+            return replace(posted, follow_up=unaddressed)
+
+        async def quietly() -> SlackReply:
+            return SlackReply(self.api, Place(channel, message.id, message.id), self.directory.workspace)
+
+        return replace(posted, opening=replace(unaddressed, reply=quietly))
 
     def _mention(self, channel: str, raw: Json, message: Message, respond: Respond) -> Mention:
         workspace = as_known_to(message.author, channel, self.directory.workspace)

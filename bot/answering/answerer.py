@@ -16,6 +16,7 @@ from bot.model.requests import Conversation
 from bot.notices import Notices
 from memory.api import (
     ANSWER,
+    AUTO_ANSWER,
     DIGEST,
     FURTHER_REQUEST,
     TOOL_ALLOWANCE,
@@ -152,6 +153,7 @@ class Answerer:
     ) -> ModelReply:
         prompt, first = live.prompt, not (tools.rounds or conversation.tools_off)
         purpose = DIGEST if live.question.digest else ANSWER if first else FURTHER_REQUEST
+        purpose = AUTO_ANSWER if live.question.overheard else purpose
         request = Request(purpose, scope.booked_under, prompt.tokens + tools.spent, conversation)
         async with text.streaming(prompt.renderer) as write:
             reply = await self._claude.call(request, write)

@@ -116,12 +116,13 @@ class Asking:
             question = await to_thread(as_catch_up, question, scope, self._memory)
         return Asked(question, scope, reading, earlier, why_alone)
 
-    async def answer_asked(self, asked: Asked, target: AnswerTarget) -> Answered:
+    async def write_answer(
+        self, asked: Asked, target: AnswerTarget, withheld: Ending | None = None
+    ) -> tuple[Asked, Answer]:
         """A posted answer whose audience changes meanwhile is written anew, from its own channel."""
         here = target.here
-        withheld = None if self.within_limit(asked.question.asker.id) else Ending.RATE_LIMITED
         try:
-            answer = await self._ask(asked, target, withheld)
+            return asked, await self._ask(asked, target, withheld)
         except AccessEnded:
             if target.private or asked.scope.records == [here]:
                 raise
@@ -129,8 +130,13 @@ class Asking:
                 await target.take_back()
             question, alone = replace(asked.question, earlier=()), self._memory.scope(here)
             asked = Asked(question, alone, asked.reading, (), AudienceUnknown.notice)
-            answer = await self._ask(asked, target, withheld)
-        scope, question = asked.scope, asked.question
+            return asked, await self._ask(asked, target, withheld)
+
+    async def answer_asked(self, asked: Asked, target: AnswerTarget) -> Answered:
+        """Write an answer, count it, and give it its buttons."""
+        withheld = None if self.within_limit(asked.question.asker.id) else Ending.RATE_LIMITED
+        asked, answer = await self.write_answer(asked, target, withheld)
+        here, scope, question = target.here, asked.scope, asked.question
         wide = scope.records != [here]
         across = wide and (target.private or answer.live.seen.keys() != {here and here.number})
         record = self.recent.add(answer, here, across=across)

@@ -2,6 +2,7 @@
 
 from bot.features import (
     ask,
+    auto,
     catchup,
     commitments,
     digests,
@@ -32,6 +33,7 @@ FEATURES = [
         teaching,
         forget,
         listening,
+        auto,
         instructions,
     )
 ]

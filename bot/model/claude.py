@@ -39,6 +39,7 @@ _BLOCKS = {
 }
 _LIMITS = {
     Limit.CAP: (Ending.CAPPED, "cap_near"),
+    Limit.AUTO: (Ending.CAPPED, "auto_capped"),
     Limit.NOTES: (Ending.CAPPED, "notes_capped"),
     Limit.BACKLOG: (Ending.BACKLOG_CAPPED, "backlog_capped"),
 }

@@ -8,6 +8,7 @@ from adapters.platform import Card, Mention, Posted, Words
 from bot.answering.buttons import lasting
 from bot.call import CommandCall, CommandResult, Services
 from bot.features import PLAIN_WORDS
+from bot.features.auto.overhearing import Overhearing
 from bot.features.teaching.phrases import literal_reading
 from bot.routing.follow_ups import may_follow_up
 from bot.routing.mentions import Mentions
@@ -21,6 +22,7 @@ _HELP = re.compile(r"\W*(?:help|帮助|幫助)\W*", re.IGNORECASE)
 
 class Addressed:
     def __init__(self, services: Services, router: CommandRouter, mentions: Mentions) -> None:
+        self.overhearing = Overhearing(services)  # of what is not addressed to Lore
         self._services = services
         self._router = router
         self._mentions = mentions

@@ -14,7 +14,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from memory.erasure import applying
 from memory.language.schedules import Schedule
 from memory.records import MAX_MESSAGE_CHARS
-from memory.store.derived import commitments, instructions, summary
+from memory.store.derived import auto_answers, commitments, instructions, summary
 from memory.store.marks import CLOCK_SKEW
 from memory.store.talk import documents, messages
 from memory.store.workspace.digests import DigestSchedules, Recipient, SavedDigest
@@ -101,6 +101,25 @@ class InstructionsSetting(ChannelSetting, frozen=True):
         )
 
 
+class Auto(ChannelSetting, frozen=True):
+    """`/lore auto on` or `off`."""
+
+    name = "auto"
+    on: bool
+    changed: _Time
+
+    @classmethod
+    def stored(cls, workspace: Workspace, record: ChannelRecord) -> Iterator[Self]:
+        if switch := auto_answers.switch(workspace.channel(record).db):
+            yield cls(on=switch.on, changed=switch.changed)
+
+    def adopt(self, workspace: Workspace, record: ChannelRecord) -> bool:
+        newer = all(self.changed > own.changed for own in self.stored(workspace, record))
+        if news := newer and _has_come(self.changed, workspace):
+            auto_answers.set_switch(workspace.channel(record).db, self.changed, on=self.on)
+        return news
+
+
 class Digest(ChannelSetting, frozen=True):
     """A channel's or a person's schedule, with how far it has got, so that no digest is sent twice."""
 
@@ -172,7 +191,7 @@ class DocumentPath(MessageSetting, frozen=True):
 
 
 # An import that is interrupted must not leave a closed channel's messages in an open one.
-BEFORE_MESSAGES: tuple[type[ChannelSetting], ...] = (Closed, Gone, InstructionsSetting, Digest)
+BEFORE_MESSAGES: tuple[type[ChannelSetting], ...] = (Closed, Gone, InstructionsSetting, Auto, Digest)
 AFTER_MESSAGES: tuple[type[MessageSetting], ...] = (Done, DocumentPath)
 KINDS = {kind.name: kind for kind in (*BEFORE_MESSAGES, *AFTER_MESSAGES)}
 

@@ -15,6 +15,7 @@ from memory.ingest.gate import Outcome, command_in
 from memory.notes.model import BadReply, Declined, NoteModel, NoteRequest, Unreachable
 from memory.notes.taking import MissingNotes
 from memory.prompting.composer import check_budget
+from memory.prompting.overheard import SILENCE
 from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.strategies import STRATEGIES
@@ -33,6 +34,7 @@ from memory.store.workspace.agenda import AT_ONCE, Job, JobKey
 from memory.store.workspace.registry import ChannelRecord, EnrolmentState, Presence
 from memory.store.workspace.spending import (
     ANSWER,
+    AUTO_ANSWER,
     CHECK,
     DIGEST,
     FURTHER_REQUEST,
@@ -46,9 +48,11 @@ from memory.store.workspace.spending import (
 __all__ = [
     "ANSWER",
     "AT_ONCE",
+    "AUTO_ANSWER",
     "CHECK",
     "DIGEST",
     "FURTHER_REQUEST",
+    "SILENCE",
     "STRATEGIES",
     "THOROUGH",
     "TOOL_ALLOWANCE",

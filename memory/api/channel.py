@@ -2,6 +2,7 @@
 
 from memory.admin import counts
 from memory.api.commitments import Commitments
+from memory.api.help_channels import HelpChannel
 from memory.api.live_prompt import LivePrompt
 from memory.api.postings import CitingAnswers
 from memory.api.scope import Scope
@@ -37,6 +38,7 @@ class ChannelMemory(ChannelView):
     def __init__(self, workspace: Workspace, record: ChannelRecord) -> None:
         super().__init__(workspace, record)
         self.id = record.info.id
+        self.auto = HelpChannel(workspace, record)
         self.commitments = Commitments(workspace, record)
         self.feedback = Feedback(workspace, record)
         self.forgetting = Forgetting(workspace, record)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from memory import question_reading
+from memory.api import help_channels
 from memory.api.live_prompt import LivePrompt
 from memory.channel_set import ChannelSet
 from memory.language.cleaning import safe
@@ -66,6 +67,12 @@ class Scope:
 
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
         return LivePrompt(self._channels, question, budget)
+
+    def may_answer(self, question: Question) -> bool:
+        return help_channels.may_answer(self._channels, question)
+
+    def helpers(self, question: Question) -> list[str]:
+        return help_channels.helpers(self._channels, question)
 
     def plan_thorough_pass(self, question: Question) -> PassPlan:
         """All that a thorough pass would read for the question."""

@@ -36,6 +36,7 @@ class Question:
     since: datetime | None = None  # set when it asks for a catch-up
     earlier: tuple[tuple[str, str], ...] = ()  # questions and answers that are not stored, oldest first
     digest: bool = False  # it is a catch-up on a schedule
+    overheard: bool = False  # it was put to a help channel, and not to Lore
     links: tuple[tuple[str, str], ...] = ()  # the ids of each linked message's channel and of the message
     findings: Findings | None = None  # set after a thorough pass
     brings_files: bool = False  # which are not stored if its asker has opted out

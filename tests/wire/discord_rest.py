@@ -15,6 +15,7 @@ from tests.wire.discord_server import (
     GUILD,
     HISTORY,
     LORE,
+    OPEN_THREADS,
     PUBLIC_THREAD,
     SEND,
     SEND_IN_THREADS,
@@ -80,6 +81,7 @@ class Rest:
             "POST /channels/{channel}/threads": self._post_in_forum,
             "GET /channels/{channel}/messages": self._history,
             "POST /channels/{channel}/messages": self._send,
+            f"POST {message}/threads": self._open_thread,
             f"GET {message}": self._message,
             f"PATCH {message}": self._edit,
             f"DELETE {message}": self._delete,
@@ -208,6 +210,16 @@ class Rest:
             self.screen.require(reference.get("fail_if_not_exists") is False, "a reply to a deleted message")
             return {}
         return {"type": 19, "message_reference": {"channel_id": channel, "message_id": target["id"]}}
+
+    def _open_thread(self, body, channel, message):
+        self._channel(channel, OPEN_THREADS)
+        _found(self.server.messages, message, 10008)
+        if message in self.server.channels:
+            raise Refusal(400, 160004)
+        self.screen.require(0 < len(body["name"]) <= 100, "a thread's name")
+        thread = self.server.thread(channel, message, body["name"])
+        self.server.dispatch("THREAD_CREATE", thread)
+        return thread
 
     def _post_in_forum(self, body, channel):
         forum = self._channel(channel, SEND)

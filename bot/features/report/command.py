@@ -4,6 +4,7 @@ import math
 from asyncio import to_thread
 
 from bot.call import CommandCall, CommandRefused, CommandResult
+from bot.features.auto.report import auto_lines
 from bot.features.report import gaps
 from bot.features.report.weeks import Week, weeks_of
 from bot.notices import Notices
@@ -31,7 +32,8 @@ async def _overview(call: CommandCall, records: list[ChannelRecord], *, across: 
     lead = say("report.total_across" if across else "report.total", channels=len(tallies), **total)
     chart = _chart(await to_thread(weeks_of, call.services.memory, list(tallies)), say)
     listed, sources = await gaps.listed(call, list(tallies), across=across)
-    return CommandResult("\n".join([lead, *chart, *unread, "", *listed]), sources, private=True)
+    auto = await auto_lines(call, list(tallies), across=across)
+    return CommandResult("\n".join([lead, *chart, *unread, "", *auto, *listed]), sources, private=True)
 
 
 def _chart(weeks: list[Week], say: Notices) -> list[str]:

@@ -55,14 +55,17 @@ async def close(call: CommandCall, records: list[ChannelRecord], *, across: bool
     if not (said := _ANSWER.fullmatch(text)) or not fits(said[2]):
         raise CommandRefused("report.usage", limit=MAX_PIN_CHARS)
     number, answer, channel = int(said[1]), said[2], call.services.memory.channel(record)
-    if not any(number in gap.numbers for gap in await to_thread(channel.feedback.gaps)):
+    repeats = await to_thread(channel.auto.repeats_of, number)
+    if not (repeats or any(number in gap.numbers for gap in await to_thread(channel.feedback.gaps))):
         raise CommandRefused("report.no_such_gap", number=number)
     skip = answer.casefold() in _SKIP
     pinned = [] if skip else await to_thread(channel.teaching.pin, call.caller, Draft(answer))
     if not (skip or pinned):
         raise CommandRefused("remember.not_kept")
-    gap = await to_thread(channel.feedback.close, number)
-    told = gap and pinned and await tell_askers(call.services, channel, gap, pinned, but=[call.caller.id])
+    told = 0
+    for one in repeats or [number]:
+        if (gap := await to_thread(channel.feedback.close, one)) and pinned:
+            told += await tell_askers(call.services, channel, gap, pinned, but=[call.caller.id])
     lines = [
         across and call.say("offer.place", channel=name_of(record)),
         outcome(pinned, call.say),

@@ -114,7 +114,8 @@ def tally(db: Database, start: datetime = NEVER, end: datetime = ALWAYS) -> Tall
     """A rating counts for the time of its answer."""
     query = (
         "SELECT count(DISTINCT number), total(helpful), total(NOT helpful) "
-        "FROM answers LEFT JOIN ratings ON answer = number WHERE time >= ? AND time < ?"
+        "FROM answers LEFT JOIN ratings ON answer = number WHERE time >= ? AND time < ? "
+        "AND auto IS NOT 'silent'"
     )
     return Tally(*map(int, db.rows(query, start, end)[0]))
 

@@ -11,11 +11,14 @@ from memory.store.database import Database
 ANSWER, FURTHER_REQUEST = "answer", "follow-up"  # a question's first request, and any further one
 READING, DIGEST, THOROUGH = "reading", "digest", "thorough"
 CHECK = "check"  # whether the server takes requests at all
-_NOT_NOTES = (ANSWER, FURTHER_REQUEST, READING, DIGEST, THOROUGH, CHECK)
+AUTO_READING, AUTO_ANSWER = _AUTO = "auto reading", "auto answer"  # of a help channel's messages
+_NOT_NOTES = (ANSWER, FURTHER_REQUEST, READING, DIGEST, THOROUGH, CHECK, *_AUTO)
 _SUMMARY = "summary"
 
 # Of the cap. What lies between the two is kept for current talk and summaries.
 NOTES_SHARE, BACKLOG_SHARE = 0.25, 0.2
+# What help channels may use, and the end of the cap, which they leave to those who ask Lore.
+AUTO_SHARE, KEPT_FOR_MENTIONS = 0.25, 0.2
 
 
 class Limit(Enum):
@@ -24,6 +27,7 @@ class Limit(Enum):
     CAP = auto()
     NOTES = auto()
     BACKLOG = auto()
+    AUTO = auto()
 
 
 @dataclass(frozen=True)
@@ -77,16 +81,20 @@ class Spending:
             limit = Limit.BACKLOG if call.backlog and call.purpose != _SUMMARY else Limit.NOTES
             if call.is_note and at_most > left[limit]:
                 return limit
+            if call.purpose in _AUTO and at_most > left[Limit.AUTO]:
+                return Limit.AUTO
             insert = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, ?) RETURNING number"
             return int(self._db.value(insert, call.time, call.purpose, call.channel, call.model, at_most))
 
     def left(self, now: datetime, cap: float) -> dict[Limit, float]:
         """What may still be spent this month under each limit."""
-        query = "SELECT total(usd), total(usd * (purpose NOT IN ?)) FROM calls WHERE time >= ?"
-        spent, on_notes = self._db.rows(query, list(_NOT_NOTES), month_start(now))[0]
+        sums = "total(usd), total(usd * (purpose NOT IN ?)), total(usd * (purpose IN ?))"
+        query = f"SELECT {sums} FROM calls WHERE time >= ?"
+        spent, on_notes, on_auto = self._db.rows(query, list(_NOT_NOTES), list(_AUTO), month_start(now))[0]
+        for_auto = min(cap * (1 - KEPT_FOR_MENTIONS) - spent, cap * AUTO_SHARE - on_auto)
         shares = {Limit.NOTES: NOTES_SHARE, Limit.BACKLOG: BACKLOG_SHARE}
         for_notes = {limit: min(cap - spent, cap * share - on_notes) for limit, share in shares.items()}
-        return {Limit.CAP: cap - spent} | for_notes
+        return {Limit.CAP: cap - spent, Limit.AUTO: for_auto} | for_notes
 
     def record_bill(self, booking: int, usage: Usage, usd: float) -> None:
         billed = "input = ?, output = ?, cache_read = ?, cache_write = ?, usd = ?"

@@ -29,6 +29,7 @@ def promise(room, cli, clock):
     messages.hide(room.db, selections.with_ids(room.db, [unlisted.id]))
     memory.closed.close(room.record.number)
     room.memory.teaching.instruct("Answer like kiwi42.")
+    room.memory.auto.set_switch(clock(), on=True)
     for recipient in (room.record.number, "local:tom", "local:mei"):
         memory.digests.schedules.set(recipient, FRIDAYS, clock())
     assert cli("export", "--output", "out.jsonl").code == 0
@@ -54,6 +55,7 @@ def test_every_setting_arrives(promise, fresh, cli):
     before, there = exported(cli), fresh("out.jsonl")
     memory = Memory(there.workspace)
     assert memory.closed.numbers() == {there.record.number}
+    assert there.memory.auto.is_on()
     assert there.memory.teaching.instructions() == "Answer like kiwi42."
     assert {memory.digests.schedules.of(one).schedule for one in (there.record.number, "local:tom")} == {
         FRIDAYS
@@ -66,12 +68,14 @@ def test_every_setting_arrives(promise, fresh, cli):
 def test_an_import_revives_nothing_that_was_ended_since(promise, room, cli, clock):
     schedules = Memory(room.workspace).digests.schedules
     room.memory.teaching.instruct("")
+    room.memory.auto.set_switch(clock(), on=False)
     schedules.end(room.record.number, clock())
     mark(room, Mark.OPT_OUT, "local:mei", everywhere=True)
     edit(room, promise, "Somebody else must do it")
     assert cli("import", "out.jsonl").code == 0
     assert (schedules.of(room.record.number), schedules.of("local:mei")) == (None, None)
     assert not (room.memory.teaching.instructions() or commitments.done_quotes(room.db))
+    assert not room.memory.auto.is_on()
 
 
 @pytest.mark.parametrize("kind", [Mark.PIN, Mark.ALL])
