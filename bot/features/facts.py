@@ -56,9 +56,10 @@ async def _page(call: CommandCall, words: str, page: int) -> CommandResult:
 def fact_line(fact: Fact, say: Notices, *, numbered: bool = True) -> str:
     remarks = [
         say("lore.pinned") if fact.pin else fact.resolved,
+        fact.disputed_by and say("facts.disputed"),
         fact.earlier and say("lore.before", value=excerpt(fact.earlier, 60)),
     ]
-    aside = "; ".join(filter(None, remarks))
+    aside = "; ".join(remark for remark in remarks if remark)
     return f"#{fact.number} " * numbered + excerpt(fact.statement) + f" ({aside})" * bool(aside)
 
 

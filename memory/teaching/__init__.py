@@ -32,6 +32,7 @@ class Teaching(ChannelView):
     pin_missing = on_channel(pins.pin_missing)
     correction = on_channel(corrections.draft)
     facts_behind = on_file(facts.behind)
+    disputes = on_file(facts.disputes)
     draft_of = on_channel(pins.draft_of)
     discard = on_channel(pins.close)
     mark_sent = on_file(offers.mark_sent)

@@ -94,3 +94,63 @@ async def test_a_private_question_is_no_gap_even_when_rated_down(lore, configure
     await lore.press(again, "👎", "mei")
     shown = (await report(lore)).text
     assert ("3 questions, 👍 0, 👎 2" in shown, "no open gaps" in shown) == (True, True)
+
+
+async def test_a_gap_reads_on_its_own_and_loses_its_context_when_that_is_erased(lore, stage, claude):
+    await lore.start("general")
+    subject = await lore.hear("general", "mei", "The zeppelin launch is now in March")
+    await lore.hear("general", "ola", "Lunch is here")
+    claude.reads("why did it move", searches=["zeppelin launch moved"])
+    asked = await lore.ask("general", "tom", "why did it move?")
+    root = await lore.hear("general", "mei", "年会改到周五了")
+    await lore.ask("general", "tom", "它为什么改了？", thread=root.message)
+    await lore.ask("general", "tom", "where is the van?")
+    shown = (await report(lore)).text
+    assert "#1 “The zeppelin launch is now in March” → why did it move? (not in memory) (tom" in shown
+    assert ("#2 “年会改到周五了” → 它为什么改了？" in shown, "#3 where is the van?" in shown) == (True, True)
+    assert stage.link("general", asked.message) in shown
+
+    await lore.react(stage.delete("general", subject.message))
+    assert "#1 why did it move?" in (await report(lore)).text
+
+
+@only_on("slack")
+async def test_the_same_words_about_two_things_are_two_gaps(lore):
+    await lore.start("general")
+    for subject in ("The launch moved", "The retro moved"):
+        root = await lore.hear("general", "mei", subject)
+        await lore.ask("general", "tom", "why did it move?", thread=root.message)
+    assert [gap.follows for gap in lore.memory("general").feedback.gaps()] == [
+        "The retro moved",
+        "The launch moved",
+    ]
+
+
+async def test_a_pinned_correction_closes_the_gap_and_its_askers_are_told(lore, stage):
+    await lore.start("general")
+    await lore.ask("general", "ola", "where is the van?")
+    asked = await lore.ask("general", "tom", "Where is the van?")
+    offered = await lore.ask("general", "mei", "that's wrong, it's van = bay 4", thread=asked.message)
+    await lore.press(offered.card, "Pin it", "mei")
+    assert ("asked 2 times" in (await report(lore)).text, lore.told("tom")) == (True, [])
+
+    await lore.restart()
+    await lore.press(next(one for one in stage.shown if one.channel == "dm-root"), "Pin it", "root")
+    assert "no open gaps" in (await report(lore)).text
+    for asker in ("ola", "tom"):
+        (told,) = lore.told(asker)
+        assert ("asked in #general: Where is the van?" in told, "van = bay 4" in told) == (True, True)
+
+
+@only_on("slack")
+async def test_nobody_is_told_of_a_skipped_gap_or_of_a_channel_that_they_have_left(lore, stage):
+    stage.make_private("general")
+    for person in ("tom", "mei", "root"):
+        await stage.let_in("general", person)
+    await lore.start("general")
+    await lore.ask("general", "tom", "where is the van?")
+    await lore.ask("general", "mei", "where is the tractor?")
+    await stage.shut_out("general", "tom")
+    assert "Gap 1 is closed" in (await report(lore, "1 van = bay 4")).text
+    assert "Gap 2 is closed" in (await report(lore, "2 skip")).text
+    assert (lore.told("tom"), lore.told("mei")) == ([], [])

@@ -48,6 +48,8 @@ class EchoNoteModel:
             last[subject] = name, value
         return {"verdicts": verdicts}
 
+    pins = compare
+
     def summary(self, lines):
         return {"summary": lines}
 

@@ -46,6 +46,7 @@ class Fact:
     replaces: int | None
     earlier: str | None  # the value that it replaced
     current: bool
+    disputed_by: int | None = field(compare=False)  # for a pin, the last word on its subject if that differs
     seen: Seen = field(compare=False)  # by whoever is shown it, with the value that it replaced
 
 
@@ -145,7 +146,7 @@ def key(db: Database, limit: int) -> list[Fact]:
     constraints = [fact for fact in standing if not _OPINION.search(fact.statement)]
     lately = f"f.prominent >= (SELECT max(time) FROM messages) - {PROMINENT_FOR.total_seconds()}"
     prominent = _select(db, newest(lately, "f.prominent"), limit)
-    return list(dict.fromkeys([*pins, *constraints, *prominent]))[:limit]
+    return list(dict.fromkeys([*_with_disputes(db, pins), *constraints, *prominent]))[:limit]
 
 
 def newest(db: Database, since: datetime, limit: int) -> list[Fact]:
@@ -166,7 +167,27 @@ def current_for_passages(db: Database, passage_ids: Sequence[int]) -> list[Fact]
         "CROSS JOIN facts now ON now.topic = found.topic AND +now.replaced_by IS NULL ORDER BY hit.key",
         list(passage_ids),
     )
-    return [fact for number in dict.fromkeys(numbers) if (fact := get(db, number))]
+    return _with_disputes(db, [fact for number in dict.fromkeys(numbers) if (fact := get(db, number))])
+
+
+def record_check(db: Database, pin: int, fact: int, *, agrees: bool) -> None:
+    """Note whether a fact agrees with a pin, if both still exist and the fact came later."""
+    db.run(
+        "INSERT OR REPLACE INTO pin_checks SELECT pin.number, said.number, ?3 FROM facts pin, facts said "
+        "WHERE pin.number = ?1 AND said.number = ?2 AND said.time > pin.time",
+        *(pin, fact, agrees),
+    )
+
+
+def disputes(db: Database) -> list[tuple[Fact, Fact]]:
+    """Each current pin that later talk contradicts, with what was said."""
+    checked = _select(db, "f.replaced_by IS NULL AND f.number IN (SELECT pin FROM pin_checks)")
+    return [(pin, said) for pin in checked if pin.disputed_by and (said := get(db, pin.disputed_by))]
+
+
+def _with_disputes(db: Database, found: list[Fact]) -> list[Fact]:
+    """Follow each pin with what contradicts it, so that no prompt holds the pin alone."""
+    return [one for fact in found for one in (fact, fact.disputed_by and get(db, fact.disputed_by)) if one]
 
 
 def with_repetitions(db: Database, number: int) -> list[Fact]:
@@ -252,6 +273,8 @@ def _select(db: Database, clause: str, *parameters: object) -> list[Fact]:
     rows = db.rows(
         "SELECT f.*, a.name, a.role, m.id AS source, old.value AS earlier, "
         "coalesce(m.url, (SELECT url FROM pin_sources WHERE fact = f.number ORDER BY rowid)) AS url, "
+        "(SELECT iif(agrees, NULL, fact) FROM pin_checks c JOIN facts said ON said.number = c.fact "
+        "WHERE c.pin = f.number ORDER BY said.time DESC, agrees DESC LIMIT 1) AS disputed_by, "
         "(SELECT json_group_array(id) FROM passages WHERE fact IN (f.number, f.replaces)) AS shown "
         "FROM facts f "
         "JOIN people a ON a.id = f.author LEFT JOIN messages m ON m.seq = f.message "
@@ -277,6 +300,7 @@ def _fact(channel: int, row: Row) -> Fact:
         replaces=row["replaces"],
         earlier=row["earlier"],
         current=row["replaced_by"] is None,
+        disputed_by=row["disputed_by"],
         seen=Seen(passages=frozenset(json.loads(row["shown"]))),
     )
 

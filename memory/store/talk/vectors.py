@@ -71,13 +71,13 @@ def after(db: Database, number: int, limit: int) -> Batch | None:
     return Batch(numbers[-1], np.array(passages, np.int64), matrix(blobs))
 
 
-def of_extracted_facts(db: Database, among: list[int]) -> tuple[list[int], Floats] | None:
+def of_facts(db: Database, among: list[int], *, pinned: bool) -> tuple[list[int], Floats] | None:
     """The number and vector of one fact for each value that was stated."""
     rows = db.rows(
         "SELECT f.number, v.vector FROM facts f CROSS JOIN passages p ON p.fact = f.number "
-        "CROSS JOIN vectors v ON v.passage = p.id WHERE f.number IN ? AND +f.pin IS NULL "
+        "CROSS JOIN vectors v ON v.passage = p.id WHERE f.number IN ? AND (+f.pin IS NOT NULL) = ? "
         "GROUP BY f.sense",
-        among,
+        *(among, pinned),
     )
     return ([row[0] for row in rows], matrix([row[1] for row in rows])) if rows else None
 

@@ -7,7 +7,7 @@ import pytest
 
 from memory import forgetting
 from memory.notes import linking
-from memory.records import Role
+from memory.records import LedgerEntry, Mark, Role
 from memory.store.derived import episodes, facts
 from tests.support.channels import person
 from tests.support.claude_scripts import asked_for, fact, finding, in_turn, judging
@@ -265,16 +265,58 @@ async def test_failed_comparison_is_tried_again_without_reading_the_talk_again(s
     assert len(served.facts) == len(asked_for(claude, "EpisodeNotes")) == 1
 
 
-async def test_no_model_sees_or_changes_a_pin(served, claude, launch):
+def disputes(served):
+    return [(pin.value, said.value) for pin, said in facts.disputes(served.db)]
+
+
+async def test_later_talk_disputes_a_pin_and_never_changes_it(served, claude, launch, clock):
+    served.say("Ola", "Launch is Friday")
+    clock.advance(hours=1)
     served.pin("launch = the 20th")
     [pin] = served.facts
-    served.say("Ola", "Launch is Friday")
-    served.say("Tom", "Launch moved to Monday")
-    verdict = {"fact": "N1", "relation": "replaces", "other": f"K{pin.number}"}
-    claude.notes["Verdicts"] = in_turn({"verdicts": [verdict]})
     await served.take_notes()
-    assert facts.get(served.db, pin.number) == pin
-    assert asked_for(claude, "Verdicts") and not any("20th" in request.text for request in claude.requests)
+    assert (disputes(served), asked_for(claude, "Verdicts")) == ([], [])
+
+    clock.advance(hours=1)
+    said = served.say("Tom", "Launch moved to Monday")
+    await served.take_notes()
+    assert (facts.get(served.db, pin.number), disputes(served)) == (pin, [("the 20th", "Monday")])
+    assert [one.value for one in served.facts] == ["the 20th", "Monday"]
+    [found] = [one.seen.passages for one in served.facts if one.pin]
+    assert [one.value for one in facts.current_for_passages(served.db, list(found))] == ["the 20th", "Monday"]
+
+    served.workspace.erase([LedgerEntry(Mark.MESSAGE, served.channel.id, said.id, clock())])
+    assert disputes(served) == []
+
+
+@pytest.mark.parametrize("settled_by", ["talk", "pin"])
+async def test_a_dispute_ends_when_talk_agrees_again_or_the_name_is_pinned_anew(
+    served, claude, launch, clock, settled_by
+):
+    served.pin("launch = Friday")
+    clock.advance(hours=1)
+    served.say("Tom", "Launch moved to Monday")
+    await served.take_notes()
+    assert disputes(served)
+    clock.advance(hours=1)
+    if settled_by == "pin":
+        served.pin("launch = Monday")
+    else:
+        served.say("Tom", "Launch is Friday")
+        claude.notes["Verdicts"] = judging("same")
+        await served.take_notes()
+    assert disputes(served) == []
+
+
+async def test_a_fact_is_held_against_only_the_pins_that_are_most_like_it(served, claude, launch, clock):
+    served.pin("launch = the 20th")
+    for number in range(40):
+        served.pin(f"locker {number} = free")
+    clock.advance(hours=1)
+    served.say("Tom", "Launch moved to Monday")
+    await served.take_notes()
+    [asked] = asked_for(claude, "Verdicts")
+    assert ("20th" in asked.content, asked.content.count("locker") < 2 * linking.NEAR_PINS) == (True, True)
 
 
 def test_pin_replaces_the_earlier_value_of_its_name(room):
