@@ -28,12 +28,14 @@ from memory.api import (
     ToolRunner,
     Usage,
     check_budget,
+    fits,
 )
 from memory.api.scope import Scope, Seen
 from memory.errors import LoreError
 from memory.records import Source
 
 ATTEMPTS = 4  # at a prompt that the server finds too long, or that an erasure overtakes
+OVERHEARD_TOKENS = 5000  # of a prompt in a help channel: most end in silence, and the tools can find more
 LONG_ANSWER = 1000  # tokens
 _BY_STOP_REASON = {
     "end_turn": Ending.COMPLETE,
@@ -99,6 +101,10 @@ class Answerer:
         `withheld` is a reason not to ask Claude. `earlier_seen` is what the question's earlier turns drew on.
         """
         budget = replace(self._budget, factors=await self._calibrator.prepared())
+        if question.overheard and fits(
+            smaller := replace(budget, tokens=min(budget.tokens, OVERHEARD_TOKENS))
+        ):
+            budget = smaller
         live = await to_thread(scope.prompt, question, budget)
         live.earlier_seen = earlier_seen
         hide = hiding_from(question.asker, (record.info.name for record in scope.records))

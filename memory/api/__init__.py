@@ -14,7 +14,7 @@ from memory.index.embedding_queue import Embedder
 from memory.ingest.gate import Outcome, command_in
 from memory.notes.model import BadReply, Declined, NoteModel, NoteRequest, Unreachable
 from memory.notes.taking import MissingNotes
-from memory.prompting.composer import check_budget
+from memory.prompting.composer import check_budget, fits
 from memory.prompting.overheard import SILENCE
 from memory.prompting.prompt import Budget, Layer, Prompt
 from memory.prompting.renderer import PromptRenderer
@@ -98,6 +98,7 @@ __all__ = [
     "check_budget",
     "check_sqlite",
     "command_in",
+    "fits",
     "is_misdated",
     "tool_definitions",
 ]
