@@ -65,6 +65,11 @@ class Tour:
         self._app = service.app
         self._channel = service.app.readable(CHANNEL)
         self._chat = list(self._channel.messages())
+        platform = DemoPlatform(
+            self._channel.record.info, operator(), [], self._app.clock, sys.stdin, sys.stdout
+        )
+        reach = Reach(self._app.memory, platform, ReachLevel.OPEN, operator=True)
+        self._asking = Asking(self._app.memory, service.reader, service.answerer, reach, per_hour=None)
 
     async def walk(self) -> None:
         self._introduce()
@@ -76,7 +81,9 @@ class Tour:
         explain_prompt(answer.prompt, BUDGET)
         await self._screen.step("4. A DM draws on what its asker may read, and on nothing else")
         await self._ask_by_dm()
-        await self._screen.step("5. Forgetting")
+        await self._screen.step("5. A posted answer draws on what everyone there may read")
+        await self._ask_in_the_open()
+        await self._screen.step("6. Forgetting")
         await self._forget_the_allergy()
         if sys.stdin.isatty() and sys.stdout.isatty():
             await self._screen.step("Your turn. Try: when are the evening classes?")
@@ -118,15 +125,12 @@ class Tour:
 
     async def _ask_by_dm(self) -> None:
         app, screen = self._app, self._screen
-        platform = DemoPlatform(self._channel.record.info, operator(), [], app.clock, sys.stdin, sys.stdout)
-        reach = Reach(app.memory, platform, ReachLevel.WORKSPACE, operator=True)
-        asking = Asking(app.memory, self._service.reader, self._service.answerer, reach, per_hour=None)
         screen.aside("Mara is in the private channel #owners, and Priya is not.")
         for name, may_read in (("Mara", True), ("Priya", False)):
             screen.typed(f"{name}, by DM: {RENT_QUESTION}")
             question = Question(RENT_QUESTION, Author(f"local:{name}", name), dm=True)
             answer = (
-                await asking.answer(question, AnswerTarget(None, app.notices, True, screen.stream))
+                await self._asking.answer(question, AnswerTarget(None, app.notices, True, screen.stream))
             ).answer
             screen.sources(answer.sources)
             holds = RENT in answer.prompt.text or "#owners" in answer.prompt.text
@@ -134,6 +138,23 @@ class Tour:
                 "holds the rent from #owners" if holds else "holds neither the rent nor that channel's name"
             )
             screen.verdict(holds == may_read, f"{name}'s prompt {what}.")
+
+    async def _ask_in_the_open(self) -> None:
+        app, screen = self._app, self._screen
+        for here, there, text, word, may_read in (
+            ("owners", CHANNEL, FOOD_QUESTION, FOOD, True),
+            (CHANNEL, "owners", RENT_QUESTION, RENT, False),
+        ):
+            screen.typed(f"Mara, in #{here}: @Lore {text}")
+            target = AnswerTarget(app.readable(here).record, app.notices, write=screen.stream)
+            answer = (await self._asking.answer(Question(text, Author("local:Mara", "Mara")), target)).answer
+            screen.sources(answer.sources)
+            holds = word in answer.prompt.text
+            screen.verdict(
+                holds == may_read,
+                f"{'Everyone' if may_read else 'Not everyone'} there may read #{there}, "
+                f"and the prompt {'draws' if holds else 'does not draw'} on it.",
+            )
 
     async def _forget_the_allergy(self) -> None:
         app, screen, before = self._app, self._screen, self._copies_on_disk()
