@@ -23,7 +23,7 @@ def test_example_copied_unchanged_only_turns_on_what_an_upgrade_must_not():
         True,
     )
     write_env(EXAMPLE)
-    widened = {"lore_reach": "workspace"}
+    widened = {"lore_reach": "open"}
     assert load_settings() == defaults.model_copy(update=widened)
     assert misspelt() == {}
 

@@ -22,7 +22,6 @@ SYNC_PATIENCE = timedelta(minutes=15)  # after downtime, for what was missed to 
 # While Claude is down a digest is tried again, and once it is that late it quotes.
 OUTAGE_PAUSE, OUTAGE_PATIENCE = timedelta(minutes=5), timedelta(hours=1)
 
-_NOBODY = Author("", "Lore", Role.LORE)  # who asks for a channel's digest
 _PASSING = (Ending.DOWN, Ending.BROKEN_OFF)
 _AS_GOOD_AS_IT_GETS = (Ending.COMPLETE, Ending.CUT_OFF, Ending.NO_KEY)
 
@@ -89,7 +88,8 @@ async def _write(services: Services, due: ScheduledDigest, news: list[ChannelRec
         reader, scope = Author(person, name or "member", guest=guest), memory.scope(None, news)
         task, guard = say("digest.for_person"), services.reach.guard(reader, scope, background=True)
     else:
-        reader, scope = _NOBODY, memory.scope(news[0])
+        guest = not await services.reach.only_full_members(news[0])
+        reader, scope = Author("", "Lore", Role.LORE, guest), memory.scope(news[0])
         task, guard = say("digest.for_channel"), still_listening
     question = Question(task, reader, since=due.covered, digest=True)
     return await services.asking.answerer.answer(scope, question, None, say=say, guard=guard)

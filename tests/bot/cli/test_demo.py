@@ -15,7 +15,7 @@ def test_demo_needs_no_key_and_leaves_nothing_behind(cli, configure, monkeypatch
     ran = cli("demo")
     window, *others = verdicts(ran)
     assert window.startswith("✗ A sliding window")
-    assert [verdict[0] for verdict in others] == ["✓"] * 6
+    assert [verdict[0] for verdict in others] == ["✓"] * 8
     assert "fictional" in ran.out
     assert list(Path().iterdir()) == []
 
