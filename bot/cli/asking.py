@@ -232,7 +232,9 @@ def _following_library(
         if report.problem:
             complain(report.problem)
         elif record := app.memory.channels.get(LIBRARY.id):
-            _embed_first(app, [record], EMBED_IN_A_HURRY if hurried else EMBED_FIRST)
+            _embed_first(app, [record], EMBED_IN_A_HURRY)
+            if not (due or hurried) and (left := app.memory.channel(record).counts().to_embed):
+                complain(f"Embedding {counted(left, 'passage')} of the library, which can take minutes.")
         due = time.monotonic() + app.timings.upkeep_round
 
     follow()

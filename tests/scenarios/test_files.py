@@ -107,6 +107,17 @@ async def test_history_is_read_without_a_word_about_old_files(lore, stage):
     assert (stored(lore, old)["plan.txt"], notices(stage)) == ([(None, "dig")], [])
 
 
+@only_on("slack")
+async def test_the_sweep_reads_again_what_an_earlier_release_stored(lore, stage, clock):
+    old = await stage.say("general", "tom", "", files={"plan.txt": b"dig"}, live=False, time=ago(days=3))
+    await lore.start("general")
+    lore.channel("general").db.run("UPDATE files SET read = 0, text = 'misread'")
+    clock.advance(days=4)
+    await lore.restart()
+    await until(lambda: not lore.memory("general").unread_files(old))
+    assert lore.memory("general").message(old).files[0].text == "dig"
+
+
 async def test_imported_document_outlasts_a_sync(lore, stage, tmp_path):
     await lore.start("general")
     await lore.hear("general", "mei", "before")

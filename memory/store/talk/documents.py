@@ -14,6 +14,7 @@ from memory.store.talk.passages import Passage
 
 _COLUMNS = "m.seq, m.id, f.id, f.name"
 _PASSAGES_OF_FILE = "SELECT id FROM passages WHERE message = ? AND file = ? ORDER BY id"
+_WITHOUT_FOLDERS = "substr(f.name, length(rtrim(f.name, replace(f.name, '/', ''))) + 1)"
 _VISIBLE = "m.seq = f.message AND NOT m.hidden"
 
 
@@ -36,16 +37,18 @@ def of_message(db: Database, message: str) -> list[StoredFile]:
 
 
 def named_in(db: Database, text: str, limit: int = 10) -> list[StoredFile]:
-    """The files whose whole name stands in the text, whatever its case, newest first."""
+    """The files whose name stands in the text, whatever its case, newest first. Folders may be left out."""
     typed = as_typed(text)
     with db.lock:
         rows = db.rows(
             # CROSS fixes the join's order. SQLite would walk every message to save sorting a few files.
             f"SELECT {_COLUMNS} FROM files f CROSS JOIN messages m ON {_VISIBLE} "
-            "WHERE instr(?, as_typed(f.name)) ORDER BY m.time DESC, m.seq DESC",
+            f"WHERE instr(?, as_typed({_WITHOUT_FOLDERS})) ORDER BY m.time DESC, m.seq DESC",
             typed,
         )
-        named = [row for row in rows if _stands_alone(as_typed(row["name"]), typed)]
+        named = [row for row in rows if _stands_alone(as_typed(row["name"]), typed)] or [
+            row for row in rows if _stands_alone(as_typed(row["name"]).rpartition("/")[2], typed)
+        ]
         return [_stored(db, *row) for row in named[:limit]]
 
 

@@ -65,6 +65,11 @@ async def test_a_result_that_does_not_fit_says_so(served, claude):
     assert re.search(r"Only \d+ of 400 rows fit", result(claude)) and answer.coverage
 
 
+async def test_a_file_in_a_folder_is_asked_about_by_its_own_name(served):
+    share(served, VENDORS, name="finance/2027/vendors.xlsx")
+    assert (await served.ask(TOTAL)).coverage.kind == "document"
+
+
 @pytest.mark.parametrize("query", [{"words": "Borg"}, {"other": 1}])
 async def test_each_table_of_a_sheet_is_its_own(served, claude, query):
     share(served, SUPPLIERS, VENDORS)
