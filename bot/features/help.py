@@ -13,8 +13,7 @@ from memory.api import Wanted
 
 def about(features: Sequence[Feature]) -> Feature:
     """The feature that explains the others."""
-    commands = [command for feature in features for command in feature.commands]
-    explain = partial(_help, commands)
+    explain = partial(_help, tuple(features))
     return Feature(
         commands=[Command("help", explain, takes_words=True)],
         plain_words={Wanted.HELP: explain, Wanted.NOTHING: _acknowledge},
@@ -25,15 +24,17 @@ async def _acknowledge(call: CommandCall) -> CommandResult:
     return CommandResult(call.say("help.nothing_asked"))
 
 
-async def _help(commands: Sequence[Command], call: CommandCall) -> CommandResult:
+async def _help(features: Sequence[Feature], call: CommandCall) -> CommandResult:
+    commands = [command for feature in features for command in feature.commands]
     say, asked = call.say, f"/{call.words.text.casefold().removeprefix('/')}"
     for command in commands:
         if asked in (f"/{command.name}", say.command(command.name, standalone=command.standalone)):
             hint = [say("help.hint", hint=say(f"hint.{command.name}"))] if command.takes_words else []
             return CommandResult("\n".join([_line(command, say).removeprefix("- "), *hint]))
+    examples = "".join(say(f"example.{wanted}") for feature in features for wanted in feature.plain_words)
     lines = [
         say("help.lead"),
-        say(await call.services.reach.first_step() or "help.examples"),
+        say(await call.services.reach.first_step() or "help.examples", examples=examples),
         *(_line(one, say) for one in commands if not one.for_admins),
         "",
     ]

@@ -58,7 +58,7 @@ Facts = list[Annotated[ListedFact, WithJsonSchema(ListedFact.model_json_schema()
 Channels = list[Annotated[ListedChannel, WithJsonSchema(ListedChannel.model_json_schema())]]
 
 
-class Conversation(BaseModel):
+class Messages(BaseModel):
     messages: Lines
 
 
@@ -120,7 +120,7 @@ class _Tools:
         id: Annotated[str, Field(description="A message's id or url, from a search")],
         channel: Channel = "",
         direction: Literal["around", "earlier", "later"] = "around",
-    ) -> Conversation:
+    ) -> Messages:
         """Read an unbroken stretch of a message's conversation. Go on from its first or its last message."""
         earlier = {"around": READ_PASSAGES // 2, "earlier": READ_PASSAGES, "later": 0}[direction]
         with _explained():
@@ -138,7 +138,7 @@ class _Tools:
                 "Several channels have that id; name one." if found else "There is no such message."
             )
         [(record, passages)] = found.items()
-        return Conversation(messages=[self._line(record, passage) for passage in passages])
+        return Messages(messages=[self._line(record, passage) for passage in passages])
 
     def facts(self, channel: Channel = "", page: Annotated[int, Field(ge=1, le=10_000)] = 1) -> FactPage:
         """List the current facts: those that admins pinned, and then those drawn from the chat."""

@@ -22,7 +22,7 @@ async def test_help_costs_no_call(lore):
 @pytest.mark.parametrize("reach", ["channel", "workspace"])
 async def test_help_fits_a_screen_of_80_by_24(lore, configure, reach):
     configure(LORE_REACH=reach)
-    await lore.start()
+    await lore.start("general")
     lines = (await lore.command("general", "root", "/lore help")).text.splitlines()
     assert 1 < sum(len(textwrap.wrap(line, 80)) for line in lines) <= 24
 

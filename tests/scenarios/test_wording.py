@@ -18,6 +18,7 @@ async def test_help_names_each_command_that_its_reader_may_use(lore, configure, 
     assert [name for name in typed if name not in admins] == []
     assert [name for name in typed if name in members] == [n for n in typed if not typed[n].for_admins]
     assert "`/memo stop`" not in members
+    assert ("“remember that …”" if language == "en" else "“记住……”") in members.splitlines()[1]
 
 
 @only_on("slack")
