@@ -237,6 +237,7 @@ class Listener:
             await self._intake.queues.run(record, partial(write, self._memory.channel(record)))
 
     async def _rename(self, author: Author) -> None:
+        await to_thread(self._memory.zones.update, author)
         for record in await to_thread(self._memory.channels.all):
             with suppress(StorageError):
                 await self._intake.queues.run(record, partial(self._memory.channel(record).rename, author))

@@ -9,6 +9,7 @@ from memory.store.database import Database
 from memory.store.marks import Marks
 from memory.store.workspace.agenda import Agenda
 from memory.store.workspace.ledger import Ledger
+from memory.store.workspace.zones import Zones
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Channel:
     db: Database
     ledger: Ledger
     agenda: Agenda
+    zones: Zones
     embedder: Embedder
     clock: Clock
     commands: frozenset[str]  # as members type them

@@ -51,7 +51,7 @@ def request_in(channels: ChannelSet, question: Question) -> NoteRequest:
 def request_for(question: Question, turns: list[tuple[str, str]], now: datetime) -> NoteRequest:
     """`turns` are names and what each said, oldest first."""
     lines = [
-        f"It is {now:%A %Y-%m-%d %H:%M}.",
+        f"It is {now:%A %Y-%m-%d %H:%M} ({now.tzinfo}).",
         *["# Conversation"] * bool(turns),
         *(_line(name, text[:TURN_CHARS]) for name, text in turns[-TURNS - 1 :]),
         "# Last message",

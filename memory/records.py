@@ -33,6 +33,7 @@ class Author:
     role: Role = Role.MEMBER
     # May not know the workspace's other channels. As the platform last said, and never stored.
     guest: bool = field(default=False, compare=False)
+    zone: str | None = field(default=None, compare=False)  # their profile's, where the platform has one
 
     def speaking_as(self, name: str) -> "Author":
         """One of the people who share this webhook or bridge. The name is hashed, since ids hold no text."""

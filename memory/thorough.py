@@ -124,7 +124,7 @@ class PassPlan:
             texts.load("catchup.txt").format(since=renderer.minute(question.since)) if question.since else ""
         )
         asked = f"Asked by {renderer.name(question.asker)}: {quoted(safe(question.text[:QUESTION_CHARS]))}"
-        return "\n".join(filter(None, [f"It is {renderer.minute(renderer.now)}.", task, asked]))
+        return "\n".join(filter(None, [renderer.time_line(), task, asked]))
 
 
 def _parts(channel: int, sizes: Mapping[int, int]) -> Iterator[PassPart]:

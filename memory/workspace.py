@@ -12,7 +12,7 @@ from memory.channel import Channel
 from memory.erasure import applying
 from memory.errors import Damaged, StorageError
 from memory.index.embedding_queue import Embedder
-from memory.records import Clock, LedgerEntry
+from memory.records import Clock, LedgerEntry, Mark
 from memory.store import run_lock, schema, scratch
 from memory.store.database import Database
 from memory.store.marks import Marks
@@ -26,6 +26,7 @@ from memory.store.workspace.registry import (
     Presence,
 )
 from memory.store.workspace.spending import Spending
+from memory.store.workspace.zones import Zones
 
 # A loaded index holds about 0.8 KB a message, and takes about 30 s a million to load again.
 IDLE = timedelta(days=3)  # so that it outlasts a weekend
@@ -46,6 +47,7 @@ class Workspace:
         self.channels = ChannelRegistry(self.db)
         self.agenda = Agenda(self.db, clock)
         self.ledger = Ledger(self.db, self.agenda, clock)
+        self.zones = Zones(self.db, self.ledger, clock)
         self.spending = Spending(self.db)
         self._opened: dict[int, Channel] = {}
         self._lock = threading.Lock()
@@ -81,7 +83,7 @@ class Workspace:
                     partial(self.channels.expect_file, number),
                 )
                 db = Database(self.channels.file(number), schema.CHANNEL, before, after, number)
-                shared = self.ledger, self.agenda, self.embedder, self.clock, self.commands
+                shared = self.ledger, self.agenda, self.zones, self.embedder, self.clock, self.commands
                 self._opened[number] = Channel(
                     number, record.info.id, db, *shared, Marks(self.clock), record.info.kind == "dm"
                 )
@@ -108,6 +110,9 @@ class Workspace:
         for record in records:
             with suppress(StorageError):  # nobody can read it either, until the ledger is applied
                 self.adopt_stop(record)
+        if any(entry.mark is Mark.OPT_OUT for entry in entries):
+            with suppress(StorageError), self.db.compacting():
+                pass  # the person's time zone would linger in a free page
 
     def adopt_stop(self, record: ChannelRecord) -> None:
         """Mark the channel as stopped if the ledger holds a stop, which an import or a backup can bring."""

@@ -180,7 +180,7 @@ class Events:
         before = self._directory.people.known.get(user["id"])
         author = read_user(user, self._directory.workspace)
         self._directory.people.put(user["id"], author)
-        return None if author == before else Renamed(author)
+        return None if before and (author, author.zone) == (before, before.zone) else Renamed(author)
 
 
 def _marked(channel: ChannelInfo, shared: bool) -> ChannelInfo:

@@ -96,7 +96,7 @@ def read_user(user: Json, workspace: Installation) -> Author:
     profile = user.get("profile") or {}
     names = (profile.get("display_name"), profile.get("real_name"), user.get("real_name"), user.get("name"))
     guest = bool(role is Role.OUTSIDER or user.get("is_restricted") or user.get("is_ultra_restricted"))
-    return Author(PREFIX + user["id"], next(filter(None, names), user["id"]), role, guest)
+    return Author(PREFIX + user["id"], next(filter(None, names), user["id"]), role, guest, user.get("tz"))
 
 
 def read_channel(channel: Json) -> ChannelInfo:

@@ -19,7 +19,7 @@ FEW_WORDS = 3  # as in a greeting, which does not show that its writer has caugh
 
 def as_catch_up(question: Question, scope: Scope, memory: Memory) -> Question:
     """From the time that the question names, or else from when its asker's last absence began."""
-    now = memory.clock()
+    now = memory.zones.local(question.asker)
     channels = [memory.channel(record) for record in scope.records if record.info.kind != "dm"]
     named = question.period_meant(now)
     return replace(

@@ -108,7 +108,7 @@ class Asking:
         if not (catch_up or question.was_read) and self.within_limit(f"reading {question.asker.id}"):
             reading = await self._reader.read(scope, question)
         if reading:
-            question = reading.applied_to(question, self._memory.clock())
+            question = reading.applied_to(question, await to_thread(self._memory.zones.local, question.asker))
         if question.wanted is Wanted.CATCH_UP and not question.since:
             if reading and not question.searches and scope.records != [here]:
                 scope = await self.scope_for(question, replace(target, show_life=None), joined=True)

@@ -15,6 +15,7 @@ from bot.features import (
     status,
     teaching,
     thorough,
+    timezone,
     why,
 )
 
@@ -30,6 +31,7 @@ FEATURES = [
         why,
         status,
         report,
+        timezone,
         teaching,
         forget,
         listening,

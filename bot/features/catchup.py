@@ -1,5 +1,6 @@
 """/lore catchup: what the caller missed, here or in all their channels."""
 
+from asyncio import to_thread
 from dataclasses import replace
 
 from bot.answering.asking import AnswerTarget
@@ -18,7 +19,8 @@ async def catch_up(call: CommandCall) -> CommandResult:
     if everywhere and not call.services.reach.wide:
         raise CommandRefused("reach.no_catchup_all")
     said = rest if everywhere else call.words.text
-    named = [period.start for period in periods_meant(said, call.services.memory.clock())]
+    now = await to_thread(call.services.memory.zones.local, call.caller)
+    named = [period.start for period in periods_meant(said, now)]
     if said and not named:
         raise CommandRefused("lore.bad_since")
     text, since = f"{call.say('lore.catchup')} {said}", min(named, default=None)

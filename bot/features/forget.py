@@ -8,6 +8,7 @@ from functools import partial
 
 from bot.call import Choice, CommandCall, CommandResult
 from bot.feature import Command, Feature
+from bot.features.confirming import proposal
 from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory, Plan
 from memory.errors import StorageError
@@ -30,7 +31,7 @@ async def forget(call: CommandCall) -> CommandResult:
     say, text = call.say, call.words.text.strip()
     if text.casefold() in ("me", "我"):
         opt_out = Choice(say("button.confirm"), partial(_opt_out, call), danger=True)
-        return _with_cancel(say, f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
+        return proposal(say, f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
     if not text or ((quoted := _QUOTED.fullmatch(text)) and not quoted[1].strip()):
         return CommandResult(say("forget.usage"))
     await call.require_admin()
@@ -49,7 +50,7 @@ async def _preview(call: CommandCall, channel: ChannelMemory) -> CommandResult:
         for one in options
     ]
     lead = f"{say('forget.extracted')}\n" if len(options) > 1 else ""
-    return _with_cancel(say, lead + preview(channel, plan, say), *choices)
+    return proposal(say, lead + preview(channel, plan, say), *choices)
 
 
 async def _confirm(call: CommandCall, channel: ChannelMemory, option: _Option) -> CommandResult:
@@ -136,13 +137,6 @@ def report(plan: Plan, say: Notices) -> str:
     done = say("forget.done", messages=plan.messages, facts=len(plan.facts))
     further = {"taught_too": plan.taught, "summary": plan.summary, "unread": plan.unread}
     return " ".join([done, *(say(f"forget.{notice}") for notice, applies in further.items() if applies)])
-
-
-def _with_cancel(say: Notices, text: str, *choices: Choice) -> CommandResult:
-    async def cancel() -> CommandResult:
-        return CommandResult(say("button.cancelled"), private=True)
-
-    return CommandResult(text, choices=(*choices, Choice(say("button.cancel"), cancel)), private=True)
 
 
 FEATURE = Feature(commands=[Command("forget", forget, takes_words=True, private=True, standalone=True)])

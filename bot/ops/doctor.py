@@ -26,6 +26,10 @@ PURGE_ROOM = 2
 SPARE_BYTES = 50_000_000
 
 _NO_KEY = "No key is set, so Lore answers by quoting; set ANTHROPIC_API_KEY in .env."
+_NO_ZONE = (
+    "It is not set, so times are in UTC for anyone whose own zone Lore does not know; "
+    "set it to your team's, such as Europe/Berlin."
+)
 _REJECTED = (
     "Claude rejects even a tiny message; check the account's credit and limits, and ANTHROPIC_WORKSPACE_ID."
 )
@@ -55,6 +59,8 @@ async def findings(app: AppContext) -> AsyncIterator[Finding]:
     for name, meant in misspelt().items():
         fix = f"write {meant}" if meant else "remove it, or look its name up in .env.example"
         yield Finding(name, f"Lore has no such setting, and ignores it; {fix}.")
+    if "lore_timezone" not in app.settings.model_fields_set:
+        yield Finding("LORE_TIMEZONE", advice=_NO_ZONE)
     yield (names := _tried("Command names", lambda: app.commands))
     if names.problem:
         return  # the data folder and the platforms are opened with them

@@ -60,6 +60,7 @@ def restore(workspace: Workspace, source: Path, only: str | None = None) -> int:
             workspace.spending.merge(backup.spending)
             ClosedChannels(workspace.db).merge(ClosedChannels(backup.db))
             DigestSchedules(workspace.db).merge(DigestSchedules(backup.db))
+            workspace.zones.merge(backup.zones)
             once.merge(workspace.db, backup.db)
         for record in saved:
             _restore_channel(workspace, backup.channel_skipping_erasures(record))

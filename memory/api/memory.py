@@ -27,6 +27,7 @@ class Memory:
         self.channels = workspace.channels
         self.closed = ClosedChannels(workspace.db)
         self.digests = Digests(workspace)
+        self.zones = workspace.zones
         self.spending = workspace.spending
         self.agenda = workspace.agenda
         self.move = workspace.move

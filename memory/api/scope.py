@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from memory import question_reading
 from memory.api import help_channels
@@ -39,6 +40,7 @@ class Scope:
         self, workspace: Workspace, here: ChannelRecord | None, others: Sequence[ChannelRecord] = ()
     ) -> None:
         self._records = {record.number: record for record in (here, *others) if record}
+        self._zones = workspace.zones
         self.here = here
         self.records = list(self._records.values())
         channels = tuple(map(workspace.channel_skipping_erasures, self.records))
@@ -58,15 +60,15 @@ class Scope:
         return not all(channel.index for channel in self._channels.searched)
 
     def reading_request(self, question: Question) -> NoteRequest:
-        return question_reading.request_in(self._channels, question)
+        return question_reading.request_in(self._as_seen_by(question), question)
 
     def prepare(self, question: Question) -> None:
         """Search the asker's own words while the question is being read. `prompt` reuses the slow parts."""
-        channels = self._channels.narrowed_by(question.text)
+        channels = self._as_seen_by(question).narrowed_by(question.text)
         hybrid.matched(channels, query_for(channels, replace(question, text=safe(question.text))))
 
     def prompt(self, question: Question, budget: Budget) -> LivePrompt:
-        return LivePrompt(self._channels, question, budget)
+        return LivePrompt(self._as_seen_by(question), question, budget)
 
     def may_answer(self, question: Question) -> bool:
         return help_channels.may_answer(self._channels, question)
@@ -76,7 +78,7 @@ class Scope:
 
     def plan_thorough_pass(self, question: Question) -> PassPlan:
         """All that a thorough pass would read for the question."""
-        return PassPlan(self._channels, question)
+        return PassPlan(self._as_seen_by(question), question)
 
     def search(self, text: str, limit: int) -> list[Hit]:
         """The best passage of each of the best messages."""
@@ -104,6 +106,10 @@ class Scope:
     def is_intact(self, seen: Mapping[int, Seen]) -> bool:
         """Whether all that an answer saw is within this scope, and none of it has been erased."""
         return self._channels.is_intact(seen)
+
+    def _as_seen_by(self, question: Question) -> ChannelSet:
+        """The channels with the asker's clock, by which "today" is understood and every line is dated."""
+        return replace(self._channels, clock=partial(self._zones.local, question.asker))
 
 
 def _name(record: ChannelRecord) -> str:

@@ -181,6 +181,8 @@ def _admit(channel: Channel, message: Message, *, asks: bool, current: bool) -> 
     if _is_lore(channel, message.author):
         return Outcome.OWN
     message = _cleaned(channel, message)
+    if message.author.zone and not _excluded(message, channel.marks):
+        channel.zones.set(message.author.id, message.author.zone, message.time)
     message = message if current else replaced.without(message, channel.marks)
     if known := messages.get(channel.db, message.id):
         details.erase_removed(channel, known, message, current=current)

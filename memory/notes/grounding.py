@@ -37,8 +37,8 @@ def could_accept(reply: Message, proposal: Message) -> bool:
 
 
 def days_meant(channel: Channel, message: Message, words: str, *, ahead: bool) -> tuple[date, date] | None:
-    """The first and last day of the period that words in a message name."""
-    period = _period(words, message.time.astimezone(channel.clock().tzinfo), ahead=ahead)
+    """The first and last day of the period that words in a message name, on its author's calendar."""
+    period = _period(words, channel.zones.local(message.author, message.time), ahead=ahead)
     return (period.start.date(), (period.end - timedelta(seconds=1)).date()) if period else None
 
 

@@ -281,7 +281,7 @@ class _Draft:
         renderer = self.packer.renderer
         task = self.subject.task(renderer)
         asker = self.factors.clip(renderer.name(self.question.asker), ASKER_TOKENS * self.factors.other)
-        return f"It is {renderer.minute(renderer.now)}.\n{task}Asked by {asker}: "
+        return f"{renderer.time_line()}\n{task}Asked by {asker}: "
 
     def _coverage(self) -> str:
         """Which dates memory covers, if there is room to say so."""

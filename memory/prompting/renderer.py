@@ -10,11 +10,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from memory.channel import Channel
 from memory.channel_set import ChannelSet
 from memory.language.quoting import indented, quoted
+from memory.language.time_phrases import spans_in
 from memory.prompting.details import Details, ThreadKey, thread_of
 from memory.records import Author, Role, Source
 from memory.store import provenance
@@ -39,6 +40,7 @@ class PromptRenderer:
     def __init__(self, about: Channel | ChannelSet) -> None:
         channels = ChannelSet.of(about) if isinstance(about, Channel) else about
         self.now = channels.clock()
+        self._zone_of = cache(lambda author: channels.searched[0].zones.local(author).tzinfo)
         self.cited: list[Passage | Fact] = []  # number 1 comes first
         self.computed_over: list[
             Passage
@@ -145,8 +147,18 @@ class PromptRenderer:
         else:
             tie = "thread of" if passage.parent == passage.thread else "re"
             about = [f"{tie} {parent}" if parent else None, _reactions(passage) if reactions else None]
+            about.append(self._authors_day(passage))
         label = f" ({', '.join(filter(None, about))})" if any(about) else ""
         return f"[{number}] {self.name(passage.author)}{label}: {quoted(_with_cuts_marked(passage))}\n"
+
+    def _authors_day(self, passage: Passage) -> str | None:
+        """The day that its "tomorrow" counts from, if that is not the day under which it stands."""
+        theirs = passage.time.astimezone(self._zone_of(passage.author)).date()
+        differs = theirs != passage.time.astimezone(self.now.tzinfo).date() and any(spans_in(passage.text))
+        return f"on their {_with_weekday(theirs)}" if differs else None
+
+    def time_line(self) -> str:
+        return f"It is {self.minute(self.now)} ({self.now.tzinfo})."
 
     def title_line(self, title: str) -> str:
         return f"(thread {_plain(title)})\n"

@@ -106,7 +106,9 @@ def test_the_layers_stand_in_order_and_a_fact_is_at_both_ends(room):
     assert "order = A20240517" in section(prompt, "# Facts that bear")
     assert "Biscuit" not in section(prompt, "# Facts that bear")
     assert "by sea" in section(prompt, "# Recalled")
-    assert prompt.body.endswith("It is 2026-03-02 Mon 10:03.\nAsked by Mei: What is the order number?\n")
+    assert prompt.body.endswith(
+        "It is 2026-03-02 Mon 10:03 (UTC).\nAsked by Mei: What is the order number?\n"
+    )
 
 
 def test_the_text_before_the_breakpoint_does_not_depend_on_the_question(room):
