@@ -23,20 +23,25 @@ async def list_facts(call: CommandCall) -> CommandResult:
 
 
 async def _turn_to(call: CommandCall, words: str, page: int) -> CommandResult:
-    await call.require_reader_of((await call.here()).record)
+    if call.channel.kind != "dm":
+        await call.require_reader_of((await call.here()).record)
     return await _page(call, words, page)
 
 
 async def _page(call: CommandCall, words: str, page: int) -> CommandResult:
     """A fact's number is shown only in its own channel, since anywhere else it would mean another fact."""
-    say, here, others = call.say, await call.readable_here(), await call.channels_by_dm()
+    say, others = call.say, await call.channels_by_dm()
+    here = (
+        await call.services.enrolment.record(call.channel) if others else (await call.readable_here()).record
+    )
     found, unread = await call.read_each(
-        [here.record, *others], lambda channel: channel.teaching.facts_with(words, (page + 1) * PAGE)
+        [*filter(None, [here]), *others],
+        lambda channel: channel.teaching.facts_with(words, (page + 1) * PAGE),
     )
     if not (total := sum(count for _, count in found.values())):
         return CommandResult("\n".join([say("lore.no_such_facts" if words else "lore.no_facts"), *unread]))
     pages, names = math.ceil(total / PAGE), {record.number: record.info.name for record in others}
-    page, zone = min(page, pages - 1), here.clock().tzinfo
+    page, zone = min(page, pages - 1), call.services.memory.clock().tzinfo
     merged = heapq.merge(
         *(own for own, _ in found.values()), key=lambda f: (bool(f.pin), f.time), reverse=True
     )
@@ -50,7 +55,9 @@ async def _page(call: CommandCall, words: str, page: int) -> CommandResult:
         Source(f.author.name, f.time.astimezone(zone), f.message, f.url, names.get(f.channel)) for f in shown
     )
     more = Choice(say("button.more"), partial(_turn_to, call, words, page + 1))
-    return CommandResult("\n".join([*lines, *unread]), sources, (more,) * (page + 1 < pages))
+    return CommandResult(
+        "\n".join([*lines, *unread]), sources, (more,) * (page + 1 < pages), private=bool(others)
+    )
 
 
 def fact_line(fact: Fact, say: Notices, *, numbered: bool = True) -> str:

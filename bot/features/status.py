@@ -21,16 +21,23 @@ async def summary(call: CommandCall) -> CommandResult:
 
 async def status(call: CommandCall) -> CommandResult:
     """Queues and spending are for admins alone."""
-    channel, admin = await call.here(), await call.is_admin_in(call.channel)
     others = await call.channels_by_dm()
-    counts, unread = await call.read_each([*others, channel.record], ChannelMemory.counts)
-    if others:
-        lines = await to_thread(_workspace_lines, call, counts) + unread
+    here = await call.services.enrolment.record(call.channel) if others else (await call.here()).record
+    admin = await call.is_admin_in(call.channel)
+    counts, unread = await call.read_each([*others, *filter(None, [here])], ChannelMemory.counts)
+    if here and not others:
+        lines = await to_thread(_lines, call, call.services.memory.channel(here), counts[here])
     else:
-        lines = await to_thread(_lines, call, channel, counts[channel.record])
+        lines = await to_thread(_workspace_lines, call, counts) + unread
+    if call.channel.kind == "dm" and all(one.info.id == LIBRARY.id for one in others):
+        reach = call.services.reach
+        lines.append(
+            call.say((await reach.first_step() or "reach.no_channels") if reach.wide else "status.dm_alone")
+        )
     if admin:
         lines += [""] * bool(others) + await to_thread(_admin_lines, call, counts)
-    return CommandResult("\n".join(lines), private=admin, channels=tuple(one.info.name for one in others))
+    names = tuple(one.info.name for one in others)
+    return CommandResult("\n".join(lines), private=admin or bool(others), channels=names)
 
 
 def _workspace_lines(call: CommandCall, counts: dict[ChannelRecord, ChannelCounts]) -> list[str]:
@@ -45,8 +52,6 @@ def _workspace_lines(call: CommandCall, counts: dict[ChannelRecord, ChannelCount
 
 def _lines(call: CommandCall, channel: ChannelMemory, counts: ChannelCounts) -> list[str]:
     lines = [call.say("lore.status", **asdict(counts)), *_remarks(call, channel, counts)]
-    if call.channel.kind == "dm":
-        return [*lines, call.say("reach.no_channels" if call.services.reach.wide else "status.dm_alone")]
     return lines + [call.say("not_started")] * (not channel.record.listening)
 
 

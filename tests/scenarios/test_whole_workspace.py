@@ -9,7 +9,7 @@ from tests.support.channels import on_disk, workspace_of
 @pytest.fixture
 async def team(lore, stage, configure):
     """Mei and the admin Ola are in the private #payroll. Tom and the admin Root are not."""
-    configure(LORE_REACH="workspace", LORE_ADMINS=stage.person_id("ola"))
+    configure(LORE_REACH="workspace", LORE_LANGUAGE="auto", LORE_ADMINS=stage.person_id("ola"))
     stage.make_private("payroll")
     for person in ("mei", "ola"):
         await stage.let_in("payroll", person)
@@ -78,6 +78,7 @@ async def test_the_next_page_of_facts_leaves_out_a_channel_that_was_lost_meanwhi
 async def test_under_the_default_reach_a_dm_says_that_it_stands_alone(lore):
     await lore.start("general")
     await lore.command("general", "root", "/remember launch = 1 February")
+    await lore.hear("dm-mei", "mei", "when is the launch?")
     assert "By DM I draw on no channel" in (await by_dm(lore, "mei", "/lore status")).text
     assert "February" not in (await by_dm(lore, "mei", "/lore facts")).text
 
@@ -168,3 +169,27 @@ async def test_an_admins_correction_by_dm_of_a_plain_message_is_pinned_in_its_ch
     await team.hear("dm-ola", "ola", "where is the retro?")
     await team.press((await team.hear("dm-ola", "ola", "that's wrong, it's room 7")).card, "Pin it", "ola")
     assert pins(team, "general")[0] == "where is the retro? — room 7"
+
+
+async def test_a_posted_answer_is_corrected_in_the_channel_that_it_came_from(lore, configure, claude):
+    configure(LORE_REACH="open")
+    await lore.start("general", "ops")
+    await lore.command("ops", "root", "/remember launch = 1 February")
+    claude.answer = citing("1 February")
+    asked = await lore.ask("general", "mei", "when is the launch?")
+    offered = await lore.ask("general", "tom", "that's wrong, it's 2 February", thread=asked.message)
+    card = next(one for one in offered.shown if one.buttons)
+    await lore.press(card, "Send to the admins", "tom")
+    await lore.press(cards_for(lore, "root")[0], "Pin it", "root")
+    assert (pins(lore, "ops"), pins(lore, "general")) == (["launch = 2 February"], [])
+
+
+@only_on("discord")
+async def test_a_damaged_channel_is_left_out_and_said_to_be(team):
+    path = team.channel("payroll").db.path
+    await team.stop()
+    path.write_bytes(b"not a database" * 400)
+    await team.start(wait=False)
+    for name in ("status", "facts", "report"):
+        shown = (await by_dm(team, "ola", f"/lore {name}")).text
+        assert "I left out 1 channel" in shown

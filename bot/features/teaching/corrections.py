@@ -9,7 +9,8 @@ from bot.call import Choice, CommandCall, CommandRefused, CommandResult
 from bot.features.teaching import offers
 from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits
 from bot.features.teaching.telling import name_of
-from memory.api import ChannelMemory, ChannelRecord, Memory
+from memory.api import ChannelMemory, ChannelRecord, Memory, Question
+from memory.records import Message
 from memory.teaching import Draft, worded
 
 
@@ -18,21 +19,34 @@ async def correct(call: CommandCall) -> CommandResult | None:
     if not call.post:
         return None
     here, words = await call.here(), call.words.text.removesuffix(".").removesuffix("。")
-    turns = (
-        call.services.asking.recent.turns(call.caller.id, here.record) if call.channel.kind == "dm" else []
-    )
-    if turns and (elsewhere := await _in_its_channel(call, turns[-1], words)):
-        return elsewhere
+    across = _answer_from_elsewhere(call, here.record, call.post.message)
+    if across and (there := await _in_its_channel(call, across, words)):
+        return there
     if draft := await to_thread(here.teaching.correction, call.post.message, words):
         return await offers.make(call, draft)
-    if turns:  # the answer rested on no channel that takes pins
+    if across and call.channel.kind == "dm":  # it rested on no channel that takes pins
         remark = await offers.kept_message(call, call.post.message.id)
-        return await offers.make(call, replace(worded(words, turns[-1].question, []), sources=(remark,)))
+        return await offers.make(call, replace(worded(words, across.question, []), sources=(remark,)))
+    return None
+
+
+def _answer_from_elsewhere(call: CommandCall, here: ChannelRecord, remark: Message) -> AnswerRecord | None:
+    """The answer that a remark is about, if that drew on other channels and so is in no store."""
+    recent = call.services.asking.recent
+    if here.info.kind == "dm":
+        return next(reversed(recent.turns(call.caller.id, here)), None)
+    latest = recent.in_thread(here, remark.thread) if remark.thread else recent.last(call.caller.id, here)
+    for turn in recent.posted_turns(
+        Question("", call.caller, remark.id, remark.thread, remark.reply_to), here
+    ):
+        meant = remark.reply_to == turn.posted_as if remark.reply_to else latest and latest.key == turn.key
+        if meant and not any(here.number in cited for cited in turn.cited):
+            return turn
     return None
 
 
 async def _in_its_channel(call: CommandCall, answer: AnswerRecord, words: str) -> CommandResult | None:
-    """Show what would go to the channel that the answer cited. Nothing leaves the DM before a press."""
+    """Show what would go to the channel that the answer cited. Nothing goes there before a press."""
     memory, say = call.services.memory, call.say
     readable = list(await call.services.reach.readable(call.caller))
     if not (found := await to_thread(_draft_for, memory, readable, answer, words)):
@@ -47,7 +61,7 @@ async def _in_its_channel(call: CommandCall, answer: AnswerRecord, words: str) -
         Choice(say("button.discard"), partial(_drop, call)),
     )
     shown = await offers.described(channel, draft, say, lead)
-    return replace(shown, choices=choices, channels=(channel.record.info.name,))
+    return replace(shown, choices=choices, private=True, channels=(channel.record.info.name,))
 
 
 def _draft_for(
