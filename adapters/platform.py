@@ -364,6 +364,9 @@ class Platform(Protocol):
         Raises `PlatformError` if the platform does not say within seconds.
         """
 
+    async def server_of(self, channel: str) -> str | None:
+        """What channels with the same admins have in common. None where the platform has only one set."""
+
     async def parent_of(self, channel: str) -> str | None:
         """The channel that a private thread belongs to."""
 

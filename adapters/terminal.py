@@ -102,6 +102,9 @@ class Terminal:
     async def rights(self, channel: str, author: str) -> Rights:
         return Rights.ADMIN
 
+    async def server_of(self, channel: str) -> str | None:
+        return None
+
     async def parent_of(self, channel: str) -> str | None:
         return None
 

@@ -133,7 +133,11 @@ class CommandCall(_Action):
         return sorted(scope.records, key=lambda record: record.info.name.casefold())
 
     async def administered(self, records: Sequence[ChannelRecord]) -> list[ChannelRecord]:
-        return [record for record in records if await self.is_admin_in(record.info)]
+        """Those of which the caller is an admin. One look-up serves a whole server."""
+        servers = {record: await self.services.platform.server_of(record.info.id) for record in records}
+        samples = {server: record for record, server in servers.items()}
+        admin = {server: await self.is_admin_in(record.info) for server, record in samples.items()}
+        return [record for record in records if admin[servers[record]]]
 
     async def read_each(
         self, records: Sequence[ChannelRecord], read: Callable[[ChannelMemory], T]

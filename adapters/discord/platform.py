@@ -88,6 +88,10 @@ class DiscordPlatform:
         readable = await self._readership.readable_by_all(bare(channel), wanted)
         return Audience(readable is not None, frozenset(map(qualified, readable or ())))
 
+    async def server_of(self, channel: str) -> str | None:
+        guild = (await self._channels.find(bare(channel))).guild
+        return qualified(guild.id) if guild else None
+
     async def parent_of(self, channel: str) -> str | None:
         found = await self._channels.find(bare(channel))
         return qualified(found.parent_id) if isinstance(found, discord.Thread) else None

@@ -86,6 +86,9 @@ class SlackPlatform:
         public = await self._readership.readable_by_all(_own(channel), wanted)
         return Audience(public is not None, frozenset(PREFIX + one for one in public or ()))
 
+    async def server_of(self, channel: str) -> str | None:
+        return None
+
     async def parent_of(self, channel: str) -> str | None:
         return None
 
