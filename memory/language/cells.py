@@ -58,7 +58,9 @@ def typed_columns(columns: Sequence[Sequence[str]]) -> list[TypedColumn]:
     filled = [[cell for cell in dict.fromkeys(column) if not _NOTHING.fullmatch(cell)] for column in columns]
     amounts = [_amounts(cells) if _suits(_amounts, cells) else {} for cells in filled]
     marks = [_decimal_marks(found.values()) for found in amounts]
-    usual = sum(marks, Counter({".": 0.5}))
+    # Where no cell decides, a point is decimal, unless it would give euros three decimals.
+    in_thousands = any(_EUROS_WITH_A_POINT.search(cell) for found in amounts for cell in found)
+    usual = sum(marks, Counter({"," if in_thousands else ".": 0.5}))
     typed = []
     for column, cells, found, own in zip(columns, filled, amounts, marks, strict=True):
         numbers = _numbers(found, (own or usual).most_common(1)[0][0])
