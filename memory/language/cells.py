@@ -24,6 +24,7 @@ _WRITTEN_WITH = {
     ".": re.compile(r"(?:[1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3})?|[1-9]\d{3,14}|0?)(?:\.\d+)?"),
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})*|[1-9]\d{3,14}|0)(?:,\d+)?"),
 }
+_EUROS_WITH_A_POINT = re.compile(r"(?:€|EUR) ?\d+\.\d{3}|\d\.\d{3} ?(?:€|EUR)")
 _DAY_FIRST, _MONTH_FIRST = ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y"), ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y")
 _PLAIN_DATES = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d.%m.%Y", "%d.%m.%y"),
