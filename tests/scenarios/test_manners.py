@@ -41,6 +41,7 @@ async def test_the_askers_next_question_needs_no_mention_until_people_talk(lore,
     await lore.start("general")
     root = (await lore.hear("general", "tom", "the launch is on Friday")).message
     await lore.ask("general", "mei", "when is the launch?", thread=root)
+    lore.claude.reads("thanks", "nothing")
     assert not (await lore.hear("general", "mei", "thanks", thread=root)).requests
     assert "and who owns it?" in (await lore.hear("general", "mei", "and who owns it?", thread=root)).prompt
     assert not (await lore.hear("general", "tom", "why do you ask?", thread=root)).requests

@@ -110,6 +110,7 @@ async def test_a_catch_up_covers_all_my_channels_since_my_absence_despite_greeti
     await team.hear("hr", "root", "we decided on dates", time=ago(days=8))
     await team.hear("general", "mei", "I'm back!", time=ago(hours=20))
     await team.hear("general", "mei", "morning all")
+    team.claude.reads("catch me up", "catch_up")
     for caught_up in (
         team.command("general", "mei", "/lore catchup all"),
         team.hear("dm-mei", "mei", "catch me up"),

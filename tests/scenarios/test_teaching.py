@@ -233,6 +233,7 @@ async def test_corrected_fact_from_the_chat_is_no_longer_current(lore, stage, cl
 async def test_correction_of_an_answer_that_cited_no_fact_stands_on_its_own(lore):
     await lore.start("general")
     assert (await lore.ask("general", "mei", "when is the launch?")).requests
+    lore.claude.reads("wrong, it's", "correction", words="2 February")
     await lore.press((await lore.ask("general", "root", "wrong, it's 2 February")).card, "Pin it", "root")
     assert statements(lore) == ["when is the launch? — 2 February"]
 

@@ -22,6 +22,7 @@ async def busy(lore, stage, claude, configure):
         await stage.say("general", "root", ". ".join(chatter(7, seed)))
     await lore.settle()
     claude.notes["RelevantLines"] = picking(r"Hall\w+|Section\d+")
+    claude.reads("list every venue", "overview")
     return lore
 
 
