@@ -37,7 +37,7 @@ class Readership:
     async def readable_by_all(self, channel: str, others: set[str]) -> list[str] | None:
         """The public ones among the others, or None if a guest or an outsider can read the channel.
 
-        Costs two requests, and one for each thousand members.
+        Costs three requests, and more while the roster does not know the channel's members.
         """
         try:
             async with asyncio.timeout(AUDIENCE_SECONDS):
@@ -51,16 +51,15 @@ class Readership:
             raise PlatformError(f"Slack did not say in time who is in {channel}") from None
 
     async def _has_limited_readers(self, channel: str, workspace: Installation) -> bool:
-        described = await self._api.field("conversations.info", "channel", channel=channel)
+        described = await self._api.field(
+            "conversations.info", "channel", channel=channel, include_num_members=True
+        )
         # Another workspace can open its side to people who are not among the members.
         if read_channel(described).shared or described.get("is_org_shared"):
             return True
-        members = await listing(
-            self._api.call, "conversations.members", "members", channel=channel, limit=LONGEST_PAGE
-        )
-        return await self._directory.roster.any_limited(
-            set(map(str, members)) - {workspace.lore_user}, workspace
-        )
+        roster = self._directory.roster
+        members = await roster.members(channel, described.get("num_members"))
+        return await roster.any_limited(members - {workspace.lore_user}, workspace)
 
     async def _access(self, user_id: str, wanted: set[str], *, background: bool) -> dict[str, Access]:
         workspace = await self._directory.identified()

@@ -47,8 +47,8 @@ class Events:
                 return await self._message(event, shared)
             case {"type": "member_joined_channel", "user": self._directory.workspace.lore_user}:
                 return await self._invited(event["channel"], shared)
-            case {"type": "member_joined_channel", "user": user}:
-                self._directory.roster.joined(user)
+            case {"type": "member_joined_channel", "user": user, "channel": channel}:
+                self._directory.roster.joined(user, channel)
             case {"type": "reaction_added" | "reaction_removed", "item": {"type": "message"}}:
                 return self._reacted(event)
             case {"type": "file_deleted", "file_id": file}:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from cachetools import TTLCache
 
 from adapters.platform import PlatformError, Rights
-from adapters.slack.api import LONGEST_PAGE, Api, pages
+from adapters.slack.api import LONGEST_PAGE, Api, listing, pages
 from adapters.slack.blocks import Json
 from adapters.slack.messages import SYSTEM_USERS, Installation, is_outsider
 
@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 KEPT_SECONDS = 3600  # events report changes, so this only bounds the harm of a lost one
 ASKED_SINGLY = 10  # people; for more, the workspace's list is cheaper than a request for each
 MAX_PEOPLE = 200_000
+LARGE_CHANNEL = 100  # members, whose list may take several requests
+MAX_CHANNELS = 200
 
 
 def rights(user: Json, workspace: Installation) -> Rights:
@@ -45,7 +47,20 @@ class Roster:
         self.changes = 0  # events that may have changed who reads a channel
         self._api = api
         self._limited: TTLCache[str, bool] = TTLCache(MAX_PEOPLE, KEPT_SECONDS)
+        self._members: TTLCache[str, tuple[int | None, set[str]]] = TTLCache(MAX_CHANNELS, KEPT_SECONDS)
         self._listing: asyncio.Task[None] | None = None
+
+    async def members(self, channel: str, count: int | None) -> set[str]:
+        """A large channel's are kept until someone joins, or Slack's `count` of them changes."""
+        if (kept := self._members.get(channel)) and kept[0] == count:
+            return kept[1]
+        listed = await listing(
+            self._api.call, "conversations.members", "members", channel=channel, limit=LONGEST_PAGE
+        )
+        members = set(map(str, listed))
+        if len(members) > LARGE_CHANNEL:
+            self._members[channel] = count, members
+        return members
 
     async def any_limited(self, people: Collection[str], workspace: Installation) -> bool:
         """Whether any of them may not browse the public channels. Bots and closed accounts do not count."""
@@ -64,13 +79,15 @@ class Roster:
         self.changes += limited and not self._limited.get(user["id"])
         self._limited[user["id"]] = limited
 
-    def joined(self, person: str) -> None:
+    def joined(self, person: str, channel: str) -> None:
+        self._members.pop(channel, None)
         self.changes += self._limited.pop(person, True)
 
     def forget(self) -> None:
         """For when events may have been missed."""
         self.changes += 1
         self._limited.clear()
+        self._members.clear()
         if self._listing:
             self._listing.cancel()
 

@@ -112,6 +112,7 @@ class Workplace:
         if self.words:
             channel, message = self.words.pop(self.random.choice(sorted(self.words)))
             await self.lore.react(self.stage.delete(channel, message))
+            await until(lambda: not self.erased_but_posted_elsewhere())
 
     async def move(self, channel, person=None):
         person = person or self.random.choice([MEMBER, GUEST] + [OUTSIDER] * (channel == SHARED))
@@ -265,4 +266,3 @@ async def test_no_word_or_channel_name_reaches_someone_who_may_not_read_it(
         await happening(workplace, workplace.random.choice(workplace.channels))
     assert workplace.found >= {PUBLIC, PRIVATE}
     assert (PUBLIC in workplace.posted) == (reach == "open")
-    await until(lambda: not workplace.erased_but_posted_elsewhere())

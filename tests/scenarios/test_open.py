@@ -174,6 +174,17 @@ async def test_a_member_who_is_made_a_guest_counts_at_once(lore, stage, source):
 
 
 @only_on("slack")
+async def test_a_guest_who_takes_a_members_place_in_a_large_channel_counts_at_once(lore, stage, source):
+    for number in range(150):
+        stage.workspace.user(f"member{number}")
+        stage.workspace.members["general"].add(f"member{number}")
+    assert "$75" in (await lore.ask("general", "mei", QUESTION)).text
+    await stage.shut_out("general", "member0")
+    await lore.react(guest_joins(stage))
+    assert "$75" not in (await lore.ask("general", "mei", QUESTION)).prompt
+
+
+@only_on("slack")
 async def test_a_channel_is_posted_elsewhere_only_after_it_was_told(lore, stage, configure):
     configure(LORE_REACH="workspace")
     await lore.start("general", "ops")
@@ -189,9 +200,16 @@ async def test_a_channel_is_posted_elsewhere_only_after_it_was_told(lore, stage,
 
 
 @only_on("slack")
-async def test_a_posted_answer_names_no_other_channel_where_a_guest_reads(lore, stage):
+async def test_a_posted_answer_or_digest_names_no_other_channel_where_a_guest_reads(
+    lore, stage, claude, clock
+):
     await lore.start("general", "merger")
     await lore.hear("general", "ana", "The budget talk moved to #merger")
     assert "#merger" in (await lore.ask("general", "mei", "where is the budget talk?")).prompt
     await lore.react(guest_joins(stage))
     assert "merger" not in (await lore.ask("general", "mei", "where is the budget talk?")).prompt
+    await lore.command("general", "root", "/lore digest daily 09:00")
+    await lore.hear("general", "ana", "We decided to hire in #merger")
+    clock.advance(days=1)
+    await until(lambda: "decided to hire" in claude.questions[-1].text)
+    assert "merger" not in claude.questions[-1].text

@@ -129,12 +129,15 @@ class WebApi:
         channel = self.workspace.channels[self._known(given)]
         if channel.get("is_mpim") and "mpim:read" not in self.scopes:
             raise Refused("missing_scope", needed="mpim:read")
+        if given.get("include_num_members") in ("1", "true"):
+            channel = channel | {"num_members": len(self._members(self._known(given)))}
         return {"channel": channel}
 
     def conversations_members(self, given):
-        channel, users = self._known(given), self.workspace.users
-        members = [user["id"] for name, user in users.items() if self._seen_in(channel, name)]
-        return self._page("members", members, given)
+        return self._page("members", self._members(self._known(given)), given)
+
+    def _members(self, channel):
+        return [user["id"] for name, user in self.workspace.users.items() if self._seen_in(channel, name)]
 
     def conversations_history(self, given):
         channel, latest = self._readable(given), float(given.get("latest", "inf"))

@@ -84,8 +84,8 @@ async def test_two_thousand_members_are_listed_once_and_never_asked_about_singly
         await stage.let_in("general", f"member{number}")
     stage.make_guest("gus")
     assert await readable() == {"ops"}
-    each_time = {"conversations.info": 1, "conversations.members": 3, "users.conversations": 1}
-    assert stage.api.calls == each_time | {"auth.test": 1, "users.list": 3}
+    each_time = {"conversations.info": 1, "users.conversations": 1}
+    assert stage.api.calls == each_time | {"auth.test": 1, "conversations.members": 3, "users.list": 3}
     stage.api.calls.clear()
     assert await readable() == {"ops"}
     assert stage.api.calls == each_time
