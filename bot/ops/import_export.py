@@ -11,7 +11,7 @@ from itertools import chain, groupby, islice
 from adapters.exports.fields import Fault, located
 from adapters.exports.rows import Broken, Entry, Row, Setting, Skipped
 from memory.api import ChannelMemory, ChannelRecord, Memory, is_misdated
-from memory.api.transfer import KINDS, ChannelSetting, Digest, Transfer
+from memory.api.transfer import KINDS, ChannelSetting, NamedSetting, PersonalSetting, Transfer
 from memory.errors import Damaged, LoreError, StorageError
 from memory.records import ChannelInfo, LedgerEntry, Message, Pin
 
@@ -109,9 +109,9 @@ class Importer:
         except LoreError as error:
             self.report.add_problem(row.file, str(error))
             return
-        if isinstance(row.owner, ChannelInfo):
+        if isinstance(row.owner, ChannelInfo) and isinstance(setting, ChannelSetting):
             self._queue(row.owner, row.by_name, setting)
-        elif isinstance(setting, Digest):
+        elif isinstance(row.owner, str) and isinstance(setting, PersonalSetting):
             self._count_setting(self._transfer.adopt_personal(row.owner, setting))
 
     def _queue(self, channel: ChannelInfo, by_name: bool, item: Entry | ChannelSetting) -> None:
@@ -168,11 +168,11 @@ class Importer:
         return record
 
 
-def _checked(row: Setting) -> ChannelSetting:
-    personal = isinstance(row.owner, str)
+def _checked(row: Setting) -> NamedSetting:
+    expected = PersonalSetting if isinstance(row.owner, str) else ChannelSetting
     owner = row.owner if isinstance(row.owner, str) else row.owner.name
     with located(f"{row.file}, setting {row.name[:40]!r} of {owner[:80]}"):
-        if not (kind := KINDS.get(row.name)) or (personal and kind is not Digest):
+        if not (kind := KINDS.get(row.name)) or not issubclass(kind, expected):
             raise Fault("is unknown to this version of Lore; upgrade Lore, or remove the line")
         return kind.model_validate(row.value)
 
@@ -191,8 +191,8 @@ def export(
     Erasures come first, so that an import knows them before it meets any message.
     """
     yield from (entry for entry in _erasures(memory, records) if author in (None, entry.target))
-    digests = Transfer(memory).personal_digests() if personal else {}
-    yield from (_row(person, one) for person, one in digests.items() if author in (None, person))
+    settings = Transfer(memory).personal_settings() if personal else []
+    yield from (_row(person, one) for person, one in settings if author in (None, person))
     problems = []
     for record in records:
         try:
@@ -232,7 +232,7 @@ def _is_by(item: Message | Pin, author: str) -> bool:
     return item.author.id == author and all(source.author == author for source in sources)
 
 
-def _row(owner: ChannelInfo | str, setting: ChannelSetting, by_name: bool = True) -> Setting:
+def _row(owner: ChannelInfo | str, setting: NamedSetting, by_name: bool = True) -> Setting:
     return Setting(owner, setting.name, setting.model_dump(mode="json"), by_name)
 
 

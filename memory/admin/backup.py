@@ -16,6 +16,7 @@ from memory.store.workspace import once
 from memory.store.workspace.agenda import Job
 from memory.store.workspace.digests import DigestSchedules
 from memory.store.workspace.registry import ClosedChannels
+from memory.store.workspace.reminders import ReminderTimes
 from memory.workspace import Workspace
 
 # A damaged file cannot say which fact numbers it gave out after the backup, so this many are skipped.
@@ -61,6 +62,7 @@ def restore(workspace: Workspace, source: Path, only: str | None = None) -> int:
             ClosedChannels(workspace.db).merge(ClosedChannels(backup.db))
             DigestSchedules(workspace.db).merge(DigestSchedules(backup.db))
             workspace.zones.merge(backup.zones)
+            ReminderTimes(workspace.db).merge(ReminderTimes(backup.db))
             once.merge(workspace.db, backup.db)
         for record in saved:
             _restore_channel(workspace, backup.channel_skipping_erasures(record))

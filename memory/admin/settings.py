@@ -1,6 +1,7 @@
 """What an export carries besides messages, pins and erasures, and how each kind joins what is stored.
 
-To carry one more, write a `ChannelSetting` and list it in `BEFORE_MESSAGES` or `AFTER_MESSAGES`.
+To carry one more, write a `ChannelSetting` and list it in `BEFORE_MESSAGES` or `AFTER_MESSAGES`,
+or a `PersonalSetting` and list it in `PERSONAL`.
 Class names may change. A `name` and its fields are in users' files, so they may not.
 """
 
@@ -8,26 +9,42 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from datetime import UTC, datetime, time
 from typing import Annotated, ClassVar, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, BaseModel, Field
 
 from memory.erasure import applying
-from memory.language.schedules import Schedule
+from memory.language.schedules import EVERY_DAY, MAX_TIMES, Schedule
 from memory.records import MAX_MESSAGE_CHARS
 from memory.store.derived import auto_answers, commitments, instructions, summary
 from memory.store.marks import CLOCK_SKEW
 from memory.store.talk import documents, messages
-from memory.store.workspace.digests import DigestSchedules, Recipient, SavedDigest
+from memory.store.workspace.digests import DigestSchedules, Recipient, ScheduledDigest
 from memory.store.workspace.registry import ChannelRecord, ClosedChannels, EnrolmentState, Presence
+from memory.store.workspace.reminders import Reminder, ReminderTimes
 from memory.teaching import pins
 from memory.workspace import Workspace
 
 _Time = Annotated[AwareDatetime, Field(ge=datetime.fromtimestamp(0, UTC))]
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
+_Weekday = Annotated[int, Field(ge=0, le=6)]
+_Turns = Annotated[list[tuple[_Weekday, time]], Field(max_length=7 * MAX_TIMES)]
 
 
-class ChannelSetting(BaseModel, frozen=True):
+class NamedSetting(BaseModel, frozen=True):
     name: ClassVar[str]
+
+
+class PersonalSetting(NamedSetting, frozen=True):
+    @classmethod
+    @abstractmethod
+    def of_people(cls, workspace: Workspace) -> dict[str, Self]: ...
+
+    @abstractmethod
+    def adopt_for(self, workspace: Workspace, person: str) -> bool: ...
+
+
+class ChannelSetting(NamedSetting, frozen=True):
     restricts: ClassVar[bool] = False  # who may read the channel, so it goes wherever any message goes
 
     @classmethod
@@ -120,12 +137,15 @@ class Auto(ChannelSetting, frozen=True):
         return news
 
 
-class Digest(ChannelSetting, frozen=True):
+class Digest(ChannelSetting, PersonalSetting, frozen=True):
     """A channel's or a person's schedule, with how far it has got, so that no digest is sent twice."""
 
     name = "digest"
-    at: time | None  # None once it is off
-    weekday: Annotated[int, Field(ge=0, le=6)] | None = None
+    at: time | None  # with `weekday`, a schedule that has no `turns`. None if it has, and once it is off
+    weekday: _Weekday | None = None
+    turns: _Turns = []
+    channels: tuple[str, ...] = ()
+    zone: str | None = None
     changed: _Time
     tried: _Time
     covered: _Time
@@ -134,21 +154,64 @@ class Digest(ChannelSetting, frozen=True):
     @classmethod
     def stored(cls, workspace: Workspace, record: ChannelRecord) -> Iterator[Self]:
         if saved := DigestSchedules(workspace.db).saved().get(record.number):
-            yield cls.of(saved)
+            yield cls._of(saved)
 
     @classmethod
-    def of(cls, saved: SavedDigest) -> Self:
-        schedule, changed, tried, covered, failures = saved
-        at, weekday = (schedule.at, schedule.weekday) if schedule else (None, None)
-        return cls(at=at, weekday=weekday, changed=changed, tried=tried, covered=covered, failures=failures)
+    def of_people(cls, workspace: Workspace) -> dict[str, Self]:
+        saved = DigestSchedules(workspace.db).saved()
+        return {person: cls._of(one) for person, one in saved.items() if isinstance(person, str)}
+
+    @classmethod
+    def _of(cls, saved: ScheduledDigest) -> Self:
+        return cls.model_validate(vars(saved) | {"at": None, "turns": sorted(saved.schedule.turns)})
 
     def adopt(self, workspace: Workspace, record: ChannelRecord) -> bool:
         return self.adopt_for(workspace, record.number)
 
-    def adopt_for(self, workspace: Workspace, recipient: Recipient) -> bool:
-        schedule = None if self.at is None else Schedule(self.at, self.weekday)
-        saved = SavedDigest(schedule, self.changed, self.tried, self.covered, self.failures)
-        return _has_come(self.changed, workspace) and DigestSchedules(workspace.db).adopt(recipient, saved)
+    def adopt_for(self, workspace: Workspace, person: Recipient) -> bool:
+        days = EVERY_DAY if self.weekday is None else [self.weekday]
+        schedule = Schedule(frozenset(self.turns)) if self.at is None else Schedule.of(self.at, days)
+        progress = self.changed, self.tried, self.covered, self.failures
+        saved = ScheduledDigest(person, schedule, *progress, self.channels, self.zone)
+        return _has_come(self.changed, workspace) and DigestSchedules(workspace.db).adopt(saved)
+
+
+class TimeZone(PersonalSetting, frozen=True):
+    name = "timezone"
+    zone: ZoneInfo
+    changed: _Time
+
+    @classmethod
+    def of_people(cls, workspace: Workspace) -> dict[str, Self]:
+        return {
+            person: cls(zone=ZoneInfo(zone), changed=time) for person, zone, time in workspace.zones.saved()
+        }
+
+    def adopt_for(self, workspace: Workspace, person: str) -> bool:
+        return _has_come(self.changed, workspace) and workspace.zones.set(person, self.zone.key, self.changed)
+
+
+class ReminderSetting(MessageSetting, frozen=True):
+    """It is for its message's author, so no file can have anyone else reminded."""
+
+    name = "reminder"
+    version: _Time
+    quote: tuple[_Count, _Count]
+    made: _Time
+    due: _Time | None
+    turns: _Turns = []
+
+    @classmethod
+    def stored(cls, workspace: Workspace, record: ChannelRecord) -> Iterator[Self]:
+        for one in ReminderTimes(workspace.db).in_channel(record.number):
+            yield cls.model_validate(vars(one) | {"turns": sorted(one.schedule.turns)})
+
+    def adopt(self, workspace: Workspace, record: ChannelRecord) -> bool:
+        if not (message := messages.get(workspace.channel(record).db, self.message)):
+            return False
+        asked = record.number, message.id, message.author.id, self.version, self.quote
+        reminder = Reminder(*asked, self.made, self.due, Schedule(frozenset(self.turns)))
+        return _has_come(self.made, workspace) and ReminderTimes(workspace.db).add(reminder)
 
 
 class Done(MessageSetting, frozen=True):
@@ -192,8 +255,11 @@ class DocumentPath(MessageSetting, frozen=True):
 
 # An import that is interrupted must not leave a closed channel's messages in an open one.
 BEFORE_MESSAGES: tuple[type[ChannelSetting], ...] = (Closed, Gone, InstructionsSetting, Auto, Digest)
-AFTER_MESSAGES: tuple[type[MessageSetting], ...] = (Done, DocumentPath)
-KINDS = {kind.name: kind for kind in (*BEFORE_MESSAGES, *AFTER_MESSAGES)}
+AFTER_MESSAGES: tuple[type[MessageSetting], ...] = (Done, ReminderSetting, DocumentPath)
+PERSONAL: tuple[type[PersonalSetting], ...] = (TimeZone, Digest)
+KINDS: dict[str, type[NamedSetting]] = {
+    kind.name: kind for kind in (*BEFORE_MESSAGES, *AFTER_MESSAGES, *PERSONAL)
+}
 
 
 def _has_come(moment: datetime, workspace: Workspace) -> bool:

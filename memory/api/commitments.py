@@ -1,31 +1,17 @@
-"""What the members of one channel have taken on, and not yet done."""
-
-from dataclasses import dataclass
-from datetime import date
+"""What the members of one channel have promised or been asked, and not yet done."""
 
 from memory.channel_view import ChannelView
 from memory.erasure import applying
-from memory.records import Author, Source
 from memory.store.derived import commitments, summary
-from memory.store.derived.commitments import NotedCommitment
-from memory.store.provenance import Seen
+from memory.store.derived.commitments import MOST, Commitment
 
-
-@dataclass(frozen=True)
-class Commitment:
-    number: int  # stays the same when its notes are taken again
-    owner: Author
-    text: str  # a model's sentence, which names the owner
-    due: date | None
-    source: Source
-    seen: Seen  # by whoever is shown it
+__all__ = ["Commitment", "Commitments"]
 
 
 class Commitments(ChannelView):
-    def open(self, limit: int) -> list[Commitment]:
+    def open(self, limit: int = MOST) -> list[Commitment]:
         """The newest first."""
-        db = self._channel.db
-        return [self._commitment(one) for one in commitments.newest_open(db, limit)]
+        return commitments.newest_open(self._channel.db, limit)
 
     def mark_done(self, number: int) -> bool:
         """False if there is no such commitment, or it was done before."""
@@ -34,8 +20,3 @@ class Commitments(ChannelView):
             if was_open := commitments.mark_done(channel.db, number):
                 summary.mark_outdated(channel.db)
         return was_open
-
-    def _commitment(self, noted: NotedCommitment) -> Commitment:
-        note, zone = noted.note, self._workspace.clock().tzinfo
-        source = Source(note.author.name, note.time.astimezone(zone), note.message, note.url)
-        return Commitment(noted.number, note.author, note.text, noted.due, source, note.seen)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from memory.channel_set import ChannelSet
+from memory.records import Author
 from memory.store.database import Database
-from memory.store.derived import facts
+from memory.store.derived import commitments, facts
 from memory.store.talk import passages, people
 from memory.store.workspace.digests import DigestSchedules, Recipient, ScheduledDigest
 from memory.store.workspace.registry import ChannelRecord
@@ -23,6 +24,11 @@ class Digests:
         """The channels that have new talk or facts. Questions to Lore and its answers are no news."""
         news = self._channels(records).read(lambda one: _has_news(one.db, since))
         return [record for record in records if news.get(record.number)]
+
+    def with_commitments_of(self, person: Author, records: Sequence[ChannelRecord]) -> list[ChannelRecord]:
+        """The channels in which the person owes or waits for something."""
+        found = self._channels(records).read(lambda one: commitments.concerning(one.db, person))
+        return [record for record in records if found.get(record.number)]
 
     def name_of(self, person: str, records: Sequence[ChannelRecord]) -> str | None:
         """As any of the channels knows it, since a schedule holds no name."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from memory.admin import backup
 from memory.api.channel import ChannelMemory
 from memory.api.digests import Digests
+from memory.api.reminders import Reminders
 from memory.api.scope import Scope
 from memory.index.embedding_queue import Embedder
 from memory.records import Clock, LedgerEntry, Mark
@@ -27,6 +28,7 @@ class Memory:
         self.channels = workspace.channels
         self.closed = ClosedChannels(workspace.db)
         self.digests = Digests(workspace)
+        self.reminders = Reminders(workspace)
         self.zones = workspace.zones
         self.spending = workspace.spending
         self.agenda = workspace.agenda

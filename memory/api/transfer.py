@@ -6,9 +6,11 @@ from memory.admin.settings import (
     AFTER_MESSAGES,
     BEFORE_MESSAGES,
     KINDS,
+    PERSONAL,
     ChannelSetting,
-    Digest,
     MessageSetting,
+    NamedSetting,
+    PersonalSetting,
 )
 from memory.api.memory import Memory
 from memory.erasure import cascade
@@ -17,10 +19,9 @@ from memory.ingest import gate
 from memory.ingest.gate import Outcome
 from memory.records import Message, Pin
 from memory.store.talk import messages, selections
-from memory.store.workspace.digests import DigestSchedules
 from memory.store.workspace.registry import ChannelRecord
 
-__all__ = ["KINDS", "ChannelSetting", "Digest", "Transfer"]
+__all__ = ["KINDS", "ChannelSetting", "NamedSetting", "PersonalSetting", "Transfer"]
 
 
 class Transfer:
@@ -33,9 +34,8 @@ class Transfer:
     def message_settings(self, record: ChannelRecord) -> Iterator[MessageSetting]:
         return (one for kind in AFTER_MESSAGES for one in kind.stored(self._workspace, record))
 
-    def personal_digests(self) -> dict[str, Digest]:
-        saved = DigestSchedules(self._workspace.db).saved()
-        return {person: Digest.of(one) for person, one in saved.items() if isinstance(person, str)}
+    def personal_settings(self) -> list[tuple[str, PersonalSetting]]:
+        return [pair for kind in PERSONAL for pair in kind.of_people(self._workspace).items()]
 
     def hidden(self, record: ChannelRecord) -> set[str]:
         """The ids of the messages that the platform no longer lists."""
@@ -45,8 +45,8 @@ class Transfer:
     def adopt(self, record: ChannelRecord, setting: ChannelSetting) -> bool:
         return setting.adopt(self._workspace, record)
 
-    def adopt_personal(self, person: str, digest: Digest) -> bool:
-        return digest.adopt_for(self._workspace, person)
+    def adopt_personal(self, person: str, setting: PersonalSetting) -> bool:
+        return setting.adopt_for(self._workspace, person)
 
     def admit(
         self, record: ChannelRecord, items: Sequence[Message | Pin], hidden: Container[str]

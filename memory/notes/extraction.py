@@ -9,6 +9,7 @@ from memory.notes import grounding
 from memory.notes.model import EpisodeNotes, FoundCommitment, FoundFact, Point
 from memory.records import Message
 from memory.store.derived import commitments, facts
+from memory.store.derived.commitments import Noted
 from memory.store.derived.facts import Candidate
 from memory.store.talk import messages, passages
 from memory.store.talk.passages import Kind, Passage
@@ -81,16 +82,25 @@ class Extraction:
         return " to ".join(dict.fromkeys(map(str, days))) if days else None
 
     def _store_commitment(self, found: FoundCommitment) -> None:
-        """Its owner is whoever wrote the words, so nobody can commit another."""
+        """A promise is its author's, so nobody can commit another. A request must show who is asked."""
         source = self._message(self._lines.own, found.line)
-        if (
+        if not (
             source
             and 0 < len(found.task) <= MAX_TASK_CHARS
-            and (quote := grounding.stated(self._channel, source, found.quote))
+            and (quote := grounding.stated(self._channel, source, found.quote, may_ask=bool(found.asked)))
             and not self._dismissals.forbid(found.task, source.id)
         ):
-            seq = self._lines.own[found.line].seq
-            commitments.write(self._channel.db, self._episode, seq, quote, found.task, self._due(found))
+            return
+        speakers = [line.author for line in self._lines.all.values()]
+        asked = grounding.person_asked(self._channel, source, found.asked, speakers)
+        if found.asked and not asked:
+            return
+        request = self._message(self._lines.all, found.answers)
+        answers = request and not asked and grounding.could_accept(source, request)
+        noted = Noted(
+            found.task, self._due(found), asked, self._lines.all[found.answers].seq if answers else None
+        )
+        commitments.write(self._channel.db, self._episode, self._lines.own[found.line].seq, quote, noted)
 
     def _due(self, found: FoundCommitment) -> date | None:
         """The day counts from the nearest message that names it, which may be the request."""

@@ -6,8 +6,9 @@ from datetime import date, datetime, timedelta
 from memory.channel import Channel
 from memory.language.periods import Period, periods_in
 from memory.language.terms import CJK
-from memory.records import Message, Role
+from memory.records import Author, Message, Role
 from memory.store.derived import facts
+from memory.store.talk import people
 
 DAY = timedelta(days=1)
 
@@ -34,6 +35,21 @@ def could_accept(reply: Message, proposal: Message) -> bool:
         and reply.time >= proposal.time
         and not _ASKED.fullmatch(reply.text.strip())
     )
+
+
+def person_asked(channel: Channel, request: Message, name: str, speakers: list[Author]) -> Author | None:
+    """The other person whom a request names, or who speaks in its talk.
+
+    Their id is empty if they have not written in the channel, or share their name.
+    """
+    name = name.lstrip("@")
+    present = list({one.id: one for one in speakers if one.name.casefold() == name.casefold()}.values())
+    named = name and name.casefold() in request.text.casefold()
+    if name.casefold() == "lore" or not (present or named) or any(one.role is Role.BOT for one in present):
+        return None
+    ids = [one.id for one in present] or people.called(channel.db, name)
+    others = [one for one in ids if one != request.author.id]
+    return Author(others[0] if len(others) == 1 else "", name) if others or not ids else None
 
 
 def days_meant(channel: Channel, message: Message, words: str, *, ahead: bool) -> tuple[date, date] | None:

@@ -21,7 +21,7 @@ from memory.language.quoting import quoted
 from memory.language.terms import query_terms
 from memory.notes.model import Fulfilments, NoteModel, Verdicts, ask
 from memory.store.derived import commitments, facts, summary, topics
-from memory.store.derived.commitments import NotedCommitment
+from memory.store.derived.commitments import Commitment
 from memory.store.derived.facts import Fact
 from memory.store.talk import vectors
 from memory.store.talk.passages import Passage
@@ -109,7 +109,7 @@ def link_commitments(channel: Channel, model: NoteModel, episode: int) -> None:
 
 def _commitments_and_reports(
     channel: Channel, episode: int
-) -> tuple[dict[str, NotedCommitment], dict[str, Passage]]:
+) -> tuple[dict[str, Commitment], dict[str, Passage]]:
     db = channel.db
     made, reported = commitments.open_in(db, episode), commitments.reports_in(db, episode)
     earlier = reported and commitments.open_before(db, max(one.time for one in reported), NEAR_IN_TIME)

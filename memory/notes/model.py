@@ -51,7 +51,7 @@ class LenientReply(BaseModel):
 
 
 class Point(BaseModel):
-    kind: Literal["topic", "need", "decision", "question", "done"]
+    kind: Literal["topic", "need", "decision", "question", "done", "news"]
     text: str
     line: int
 
@@ -71,6 +71,8 @@ class FoundCommitment(LenientReply):
     quote: str
     task: str
     due: str = ""
+    asked: str = ""  # for a request, the name of whoever is asked
+    answers: int = 0  # for a promise, the line of the request that it takes on
 
 
 class EpisodeNotes(LenientReply):

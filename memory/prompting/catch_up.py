@@ -61,7 +61,12 @@ def _gather(channels: ChannelSet, asker: Author, since: datetime) -> list[Passag
     if channels.alone:
         return ranked
     concerns = channels.read(lambda one: passages.newest_concerning(one.db, asker, since))
-    return list(dict.fromkeys([*passages.in_turn(*concerns.values())[:CONCERNS], *ranked]))
+    theirs = channels.read(lambda one: commitments.concerning(one.db, asker))
+    first = [
+        *passages.in_turn(*theirs.values())[:COMMITMENTS],
+        *passages.in_turn(*concerns.values())[:CONCERNS],
+    ]
+    return list(dict.fromkeys([*first, *ranked]))
 
 
 def _new_facts(channels: ChannelSet, since: datetime) -> list[Fact]:
@@ -76,7 +81,7 @@ def _ranked(db: Database, asker: Author, since: datetime) -> list[Passage]:
     concerns = passages.newest_concerning(db, asker, since)
     notes = passages.newest_notes(db, NOTES, since.timestamp())
     notes = [note for note in notes if note.kind is not Kind.CLOSED_COMMITMENT]
-    notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.QUESTION))
+    notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.NEWS, Kind.DONE, Kind.QUESTION))
     said = passages.newest_talk(db, since)
     talk = importance.by_importance(
         list(dict.fromkeys([*said, *importance.decisions(db, since.timestamp())]))
@@ -99,8 +104,9 @@ def _parents(db: Database, lines: list[Passage]) -> dict[str | None, list[Passag
 
 
 def _commitments(db: Database, asker: Author) -> list[Passage]:
-    """The newest open ones, however old, with the asker's own first."""
-    return sorted(commitments.open_passages(db, COMMITMENTS), key=lambda note: note.author.id != asker.id)
+    """The open ones, however old: those that the asker owes or waits for, and then the newest."""
+    notes = [*commitments.concerning(db, asker), *commitments.open_passages(db, COMMITMENTS)]
+    return list(dict.fromkeys(notes))[:COMMITMENTS]
 
 
 def _lead_up(db: Database, line: Passage, since: datetime) -> list[Passage]:

@@ -39,9 +39,9 @@ async def test_admins_set_the_schedule_and_anyone_sees_it(lore, configure):
     for person, words, reply in [
         ("tom", "daily 09:00", "admin"),
         ("tom", "", "digest is off"),
-        ("root", "每周五下午四点半", "on Fridays at 16:30 (Asia/Shanghai)"),
+        ("root", "每周五下午四点半", "every Friday at 16:30 (Asia/Shanghai)"),
         ("root", "daily 25:00", "nothing has changed"),
-        ("tom", "", "on Fridays at 16:30"),
+        ("tom", "", "every Friday at 16:30"),
         ("root", "OFF", "digest is off"),
     ]:
         assert reply in (await lore.command("general", person, f"/lore digest {words}".strip())).text

@@ -78,7 +78,7 @@ async def test_many_digests_at_once_leave_slacks_look_ups_to_questions(lore, sta
     await lore.start("general")
     for person in people:
         await stage.let_in("general", person)
-        lore.app.memory.digests.schedules.set(stage.person_id(person), Schedule(time(9)), clock())
+        lore.app.memory.digests.schedules.set(stage.person_id(person), Schedule.of(time(9)), clock())
     await lore.hear("general", "root", "We decided to launch on kiwi42")
     stage.api.minute = minute
     stage.timings.slack_minute = minute

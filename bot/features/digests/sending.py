@@ -3,6 +3,7 @@
 import logging
 from asyncio import to_thread
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from adapters.platform import Access, Card, PlatformError, Rights
@@ -28,9 +29,10 @@ _AS_GOOD_AS_IT_GETS = (Ending.COMPLETE, Ending.CUT_OFF, Ending.NO_KEY)
 
 async def send_if_due(services: Services, recipient: Recipient) -> datetime | None:
     """Returns when to look again."""
-    schedules, now = services.memory.digests.schedules, services.memory.clock()
+    schedules = services.memory.digests.schedules
     if not (digest := await to_thread(schedules.of, recipient)):
         return None
+    now = await to_thread(services.memory.zones.local, reader_of(digest))
     try:
         retry = await _attend(services, digest, now) if digest.is_due(now) else None
     except (AccessEnded, PlatformError):
@@ -45,17 +47,43 @@ async def send_if_due(services: Services, recipient: Recipient) -> datetime | No
     return retry or digest.schedule.next(now)
 
 
+def reader_of(digest: ScheduledDigest) -> Author:
+    """Whose clock a digest goes by. Lore itself asks for a channel's."""
+    if isinstance(digest.recipient, str):
+        return Author(digest.recipient, "")
+    return Author("", "Lore", Role.LORE, zone=digest.zone)
+
+
+async def personal_channels(
+    services: Services, person: Author, only: Collection[str], *, background: bool = False
+) -> list[ChannelRecord]:
+    """The channels that a person's digest may draw on, as things now stand: of `only`, if that has any ids.
+
+    Where private answers stay within their channel, it is at most the one in which it was ordered.
+    """
+    reach = services.reach
+    listed = await to_thread(lambda: list(filter(None, map(services.memory.channels.get, only))))
+    if reach.wide:
+        readable = await reach.readable(person, background=background)
+        return [one for one in readable if readable[one] is Access.JOINED and (one in listed or not only)]
+    return [
+        one
+        for one in (listed if len(only) == 1 else ())
+        if one.listening and not await reach.is_closed(one) and await reach.may_read(person, one, there=False)
+    ]
+
+
 async def _attend(services: Services, due: ScheduledDigest, now: datetime) -> datetime | None:
     """Returns when to try again, if it has to wait. It is claimed last, so no shutdown loses it."""
     digests, person = services.memory.digests, isinstance(due.recipient, str)
-    records = await _channels(services, due.recipient)
+    records = await _channels(services, due)
     if now - services.history.connected_since < SYNC_PATIENCE and any(map(services.history.has_gap, records)):
         return now
     if not (news := await to_thread(digests.with_news, records, due.covered)):
         await to_thread(digests.schedules.claim, due, now)
         return None
     say = await services.languages.of(str(due.recipient)) if person else services.languages.public
-    answer = await _write(services, due, news, say)
+    answer = await _write(services, due, records, news, say)
     late = now - max(due.schedule.latest(now), services.history.connected_since)
     if answer.ending in _PASSING and late < OUTAGE_PATIENCE:
         return now + OUTAGE_PAUSE
@@ -67,29 +95,37 @@ async def _attend(services: Services, due: ScheduledDigest, now: datetime) -> da
     return None
 
 
-async def _channels(services: Services, recipient: Recipient) -> list[ChannelRecord]:
+async def _channels(services: Services, due: ScheduledDigest) -> list[ChannelRecord]:
     """All that a digest may draw on, as things now stand."""
-    if isinstance(recipient, int):
-        found = await to_thread(services.memory.channels.with_numbers, [recipient])
+    if isinstance(due.recipient, int):
+        found = await to_thread(services.memory.channels.with_numbers, [due.recipient])
         return [one for one in found if one.listening]
-    readable = await services.reach.readable(Author(recipient, ""), background=True)
-    return [record for record, access in readable.items() if access is Access.JOINED]
+    return await personal_channels(services, reader_of(due), due.channels, background=True)
 
 
-async def _write(services: Services, due: ScheduledDigest, news: list[ChannelRecord], say: Notices) -> Answer:
+async def _write(
+    services: Services,
+    due: ScheduledDigest,
+    records: list[ChannelRecord],
+    news: list[ChannelRecord],
+    say: Notices,
+) -> Answer:
     async def still_listening(shown: Collection[int] = ()) -> None:
-        if not await _channels(services, due.recipient):
+        if not await _channels(services, due):
             raise AccessEnded
 
     memory = services.memory
     if isinstance(person := due.recipient, str):
-        name = await to_thread(memory.digests.name_of, person, news)
+        name = await to_thread(memory.digests.name_of, person, records)
         guest = await services.platform.rights(news[0].info.id, person) is Rights.GUEST
-        reader, scope = Author(person, name or "member", guest=guest), memory.scope(None, news)
+        reader = Author(person, name or "member", guest=guest)
+        quiet = [one for one in records if one not in news]
+        shown = news + await to_thread(memory.digests.with_commitments_of, reader, quiet)
+        scope = memory.scope(None, shown) if services.reach.wide else memory.scope(news[0])
         task, guard = say("digest.for_person"), services.reach.guard(reader, scope, background=True)
     else:
         guest = not await services.reach.only_full_members(news[0])
-        reader, scope = Author("", "Lore", Role.LORE, guest), memory.scope(news[0])
+        reader, scope = replace(reader_of(due), guest=guest), memory.scope(news[0])
         task, guard = say("digest.for_channel"), still_listening
     question = Question(task, reader, since=due.covered, digest=True)
     return await services.asking.answerer.answer(scope, question, None, say=say, guard=guard)

@@ -1,33 +1,65 @@
-"""Commitments. Each one's text is a note of its episode, whose kind says whether it is still open.
+"""Commitments: promises and requests. Each one's text is a note, whose kind says whether it is open.
 
 Its number, and whether it is done, are kept apart from that note, so that they outlast redone notes.
 """
 
 from collections import defaultdict
+from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
+from memory.records import Author
 from memory.store.database import Database
 from memory.store.derived import facts
 from memory.store.talk import passages
 from memory.store.talk.passages import Kind, Passage
 
+MOST = 500  # of a channel's newest open ones, among which a person's are looked for
+
 _NOTED = (
     "FROM commitment_notes n CROSS JOIN passages p ON p.id = n.passage "
-    "CROSS JOIN messages m ON m.seq = p.message"
+    "CROSS JOIN messages m ON m.seq = p.message "
+    "LEFT JOIN people waiter ON waiter.id = (SELECT author FROM messages WHERE seq = n.answers)"
 )
 _OVERLAPPING = "SELECT number FROM commitments WHERE message = ?1 AND start < ?3 AND stop > ?2"
 _NEAREST_FIRST = "ORDER BY abs(start - ?2) + abs(stop - ?3), number"
 
 
-class NotedCommitment(NamedTuple):
-    number: int
+class Noted(NamedTuple):
+    """What the notes say of a commitment."""
+
+    task: str  # which must fit one passage
     due: date | None
-    note: Passage  # its author is the owner
+    asked: Author | None = None  # for a request
+    answers: int | None = None  # for a promise, the `seq` of the request that it takes on
 
 
-def write(db: Database, episode: int, seq: int, quote: range, task: str, due: date | None) -> None:
-    """Store a commitment, whose task must fit one passage. One that is found again is the same one."""
+@dataclass(frozen=True)
+class Commitment:
+    number: int  # stays the same when its notes are taken again
+    due: date | None
+    note: Passage  # a model's sentence, which names the people
+    owner: Author  # who is to do it. With no id, it is whoever has the name
+    waiter: Author | None  # who asked for it
+
+    def is_owed_by(self, person: Author) -> bool:
+        if self.owner.id:
+            return self.owner.id == person.id
+        return _goes_by(person.name, self.owner.name) and not self.is_owed_to(person)
+
+    def is_owed_to(self, person: Author) -> bool:
+        return bool(self.waiter and self.waiter.id == person.id)
+
+    def involves(self, name: str) -> bool:
+        names = [one.name for one in (self.owner, self.waiter) if one]
+        return any(_goes_by(one, name) or _goes_by(name, one) for one in names)
+
+    def is_overdue(self, today: date) -> bool:
+        return bool(self.due and self.due < today)
+
+
+def write(db: Database, episode: int, seq: int, quote: range, noted: Noted) -> None:
+    """Store a commitment. One that is found again is the same one."""
     number = db.value(
         f"{_OVERLAPPING} AND NOT EXISTS (SELECT 1 FROM commitment_notes WHERE commitment = number) "
         f"{_NEAREST_FIRST}",
@@ -38,9 +70,14 @@ def write(db: Database, episode: int, seq: int, quote: range, task: str, due: da
         "ON CONFLICT DO UPDATE SET start = ?3, stop = ?4 RETURNING number",
         *(number, seq, quote.start, quote.stop),
     )
-    passages.add(db, Kind.OPEN_COMMITMENT, task, message=seq, episode=episode)
-    db.run("INSERT INTO commitment_notes SELECT ?, max(id), ? FROM passages", number, due and str(due))
+    passages.add(db, Kind.OPEN_COMMITMENT, noted.task, message=seq, episode=episode)
+    asked = (noted.asked.name, noted.asked.id or None) if noted.asked else (None, None)
+    db.run(
+        "INSERT INTO commitment_notes SELECT ?, max(id), ?, ?, ?, ? FROM passages",
+        *(number, noted.due and str(noted.due), *asked, noted.answers),
+    )
     _close_if_done(db, number)
+    _give_way_to_promises(db, noted.answers or seq)
 
 
 def move_quotes(db: Database, message: str, old: str, new: str) -> None:
@@ -97,7 +134,7 @@ def fulfil(db: Database, number: int, report: int) -> bool:
     return bool(linked)
 
 
-def newest_open(db: Database, limit: int) -> list[NotedCommitment]:
+def newest_open(db: Database, limit: int) -> list[Commitment]:
     return _open(db, "1 ORDER BY m.time DESC, p.id LIMIT ?", limit)
 
 
@@ -106,17 +143,27 @@ def open_passages(db: Database, limit: int) -> list[Passage]:
     return [one.note for one in newest_open(db, limit)]
 
 
+def concerning(db: Database, person: Author) -> list[Passage]:
+    """The notes of the open ones that a person owes, and then of those that they wait for."""
+    found = newest_open(db, MOST)
+    owed, awaited = (
+        [one.note for one in found if test(one, person)]
+        for test in (Commitment.is_owed_by, Commitment.is_owed_to)
+    )
+    return owed + awaited
+
+
 def marked_done(db: Database, seqs: list[int]) -> list[Passage]:
     """The notes of those that the messages took on, and that a person has since marked as done."""
     query = "SELECT passage FROM commitments JOIN commitment_notes ON commitment = number "
     return passages.fetch(db, db.column(f"{query} WHERE marked_done AND message IN ?", seqs))
 
 
-def open_before(db: Database, time: datetime, limit: int) -> list[NotedCommitment]:
+def open_before(db: Database, time: datetime, limit: int) -> list[Commitment]:
     return _open(db, "m.time <= ? ORDER BY m.time DESC LIMIT ?", time, limit)
 
 
-def open_in(db: Database, episode: int) -> list[NotedCommitment]:
+def open_in(db: Database, episode: int) -> list[Commitment]:
     return _open(db, "n.passage IN (SELECT id FROM passages WHERE episode = ?)", episode)
 
 
@@ -135,6 +182,20 @@ def reports_after(db: Database, time: datetime, limit: int) -> list[Passage]:
     return passages.fetch(db, db.column(query, time, limit))
 
 
+def _give_way_to_promises(db: Database, request: int) -> None:
+    """Close a request for as long as the promise that takes it on is noted, so that it shows once."""
+    asked = _open(db, "n.asked IS NOT NULL AND p.message = ?", request)
+    promises = db.column("SELECT passage FROM commitment_notes WHERE answers = ?", request)
+    for promise in passages.fetch(db, promises):
+        theirs = [one for one in asked if one.is_owed_by(promise.author)]
+        if len(theirs) == 1:  # of several, it is not known which
+            fulfil(db, theirs[0].number, promise.id)
+
+
+def _goes_by(whole: str, name: str) -> bool:
+    return f"{whole.casefold()} ".startswith(f"{name.casefold().removeprefix('@')} ")
+
+
 def _close_if_done(db: Database, number: int) -> None:
     db.run(
         "UPDATE passages SET kind = ?2 "
@@ -145,12 +206,15 @@ def _close_if_done(db: Database, number: int) -> None:
     )
 
 
-def _open(db: Database, clause: str, *parameters: object) -> list[NotedCommitment]:
-    query = f"SELECT n.commitment, n.due, p.id {_NOTED} WHERE p.kind = ? AND {clause}"
+def _open(db: Database, clause: str, *parameters: object) -> list[Commitment]:
+    columns = "n.commitment, n.due, p.id, n.asked, n.owner, waiter.id, waiter.name"
+    query = f"SELECT {columns} {_NOTED} WHERE p.kind = ? AND {clause}"
     rows = db.rows(query, Kind.OPEN_COMMITMENT, *parameters)
-    notes = {note.id: note for note in passages.fetch(db, [row["id"] for row in rows])}
-    return [
-        NotedCommitment(number, date.fromisoformat(due) if due else None, notes[passage])
-        for number, due, passage in rows
-        if passage in notes
-    ]
+    notes = {note.id: note for note in passages.fetch(db, [row[2] for row in rows])}
+    found = []
+    for number, due, passage, asked, owner, waiter, waiters_name in rows:
+        if note := notes.get(passage):
+            promised = note.author, Author(waiter, waiters_name) if waiter else None
+            parties = (Author(owner or "", asked), note.author) if asked else promised
+            found.append(Commitment(number, date.fromisoformat(due) if due else None, note, *parties))
+    return found

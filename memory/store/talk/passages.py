@@ -46,6 +46,7 @@ class Kind(StrEnum):
     DECISION = "decision"
     QUESTION = "question"
     DONE = "done"
+    NEWS = "news"
     OPEN_COMMITMENT = "open commitment"
     CLOSED_COMMITMENT = "closed commitment"
 

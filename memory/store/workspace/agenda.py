@@ -25,6 +25,7 @@ class Job(StrEnum):
     AGE = "age"
     SYNC = "sync"
     DIGEST = "digest"
+    REMINDER = "reminder"
     STALE_PINS = "stale_pins"  # telling admins of the pins that later talk contradicts
     TAKE_BACK = "take_back"  # the answers in other channels that cite what was erased in this one
     LIBRARY = "library"  # keyed by the library's id, since it has no number until it has a file

@@ -17,7 +17,7 @@ from tests.support.cli import exported as saved
 from tests.support.cli import line
 from tests.support.storage import edit, exported, mark
 
-FRIDAYS = Schedule(time(17, 30), 4)
+FRIDAYS = Schedule.of(time(17, 30), [4])
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import pytest
 from memory import forgetting
 from memory.erasure.purge import purge
 from memory.records import Role
-from memory.store.derived import commitments
 from tests.support.channels import on_disk, person
 from tests.support.claude_scripts import asked_for, talk_of
 from tests.support.storage import edit, forget
@@ -46,9 +45,8 @@ async def test_commitment_has_its_owner_its_source_and_the_day_that_was_asked_fo
     promise = served.say("Tom", PROMISE, url="https://example/1")
     await served.take_notes()
     [one] = listed.open(9)
-    assert (one.owner, one.text, one.due) == (promise.author, TASK, date(2026, 3, 6))
-    assert (one.source.id, one.source.url) == (promise.id, promise.url)
-    assert [note.seen for note in commitments.open_passages(served.db, 9)] == [one.seen]
+    assert (one.owner, one.note.text, one.due) == (promise.author, TASK, date(2026, 3, 6))
+    assert (one.note.message, one.note.url) == (promise.id, promise.url)
     assert served.find("Who posts the Quillon lease?", 1) == [promise.id]
 
 
@@ -93,7 +91,7 @@ async def test_report_closes_a_commitment_until_it_is_erased(served, listed, clo
     await served.take_notes()
     assert not listed.open(9)
     served.erase(report)
-    assert [one.text for one in listed.open(9)] == [TASK]
+    assert [one.note.text for one in listed.open(9)] == [TASK]
 
 
 async def test_earlier_report_closes_nothing(served, listed):

@@ -6,7 +6,7 @@ from memory.language.schedules import Schedule
 from memory.records import ChannelInfo, LedgerEntry, Mark
 from memory.store.workspace.digests import MAX_FAILURES
 
-NOON, FRIDAYS = Schedule(time(12)), Schedule(time(8), 4)
+NOON, FRIDAYS = Schedule.of(time(12)), Schedule.of(time(8), [4])
 
 
 def test_a_turn_is_taken_once_however_many_were_missed(open_app, clock):

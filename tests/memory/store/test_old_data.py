@@ -9,7 +9,7 @@ import re
 import shutil
 import signal
 import sqlite3
-from datetime import timedelta
+from datetime import time, timedelta
 from itertools import count
 from pathlib import Path
 
@@ -132,13 +132,13 @@ def test_the_second_format_opens_whole(unpack):
     assert [(hit.text, hit.place) for hit in channel.search("Lamp", 1)] == [
         ("Item | Price\nLamp | 45", "sheet Shop")
     ]
-    assert [one.text for one in channel.commitments.open(9)] == ["Tom will book the hall"]
+    assert [one.note.text for one in channel.commitments.open(9)] == ["Tom will book the hall"]
     assert [channel.teaching.draft_of(one).text for one in channel.teaching.offers().values()] == [
         "wifi = Heron"
     ]
     assert channel.teaching.instructions() == "Answer in one line."
     assert [gap.rated_down for gap in channel.feedback.gaps()] == [True]
-    assert memory.digests.schedules.of(room.record.number).schedule.weekday == 0
+    assert memory.digests.schedules.of(room.record.number).schedule.days_by_time() == {time(9): (0,)}
     assert memory.closed.numbers() == {room.record.number}
 
 
