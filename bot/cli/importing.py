@@ -61,7 +61,8 @@ def import_(
                 complain("The import stopped early. Run it again to finish; what was read is kept.")
             raise
         _tell(report)
-        _tell_of_unreachable(app, report)
+        if not report.broken:  # or else the last word is what to mend
+            _tell_of_unreachable(app, report)
         if notes and (report.channels or not report.broken):
             from bot.cli.notes import take_notes
 

@@ -7,6 +7,7 @@ import pytest
 from memory.api import STRATEGIES, Budget, Question
 from memory.language.tokens import Factors
 from memory.records import File
+from memory.search.question import Wanted
 from tests.support.channels import person
 
 REPORT = "\n\n".join(f"Section{n}. {'The committee met and went home. ' * 30}" for n in range(36))
@@ -38,7 +39,7 @@ def sections(prompt):
 def test_a_document_fills_the_budget_from_its_start(room, text):
     room.chat(50)
     share(room)
-    prompt = composed(room, text)
+    prompt = composed(room, text, wanted=Wanted.ANSWER if "longreport" in text.lower() else Wanted.DOCUMENT)
     shown = sections(prompt)
     assert shown == list(range(len(shown))) and 3500 < prompt.tokens <= 4000
     assert (prompt.coverage.shown, prompt.coverage.total) == (len(shown), 36)
@@ -79,7 +80,8 @@ def test_a_file_that_is_not_meant_is_not_read(room, later, text):
 def test_a_skipped_file_is_named_and_no_other_stands_in_for_it(room, attached):
     share(room, "This says kiwi42.", "old.pdf")
     shared = room.say("Mei", "@Lore what does this say?" if attached else "", files=(SKIPPED,))
-    body = composed(room, "what does this say?", message=shared.id if attached else None).body
+    asked = {"message": shared.id} if attached else {"wanted": Wanted.DOCUMENT}
+    body = composed(room, "what does this say?", **asked).body
     assert '"contract.doc" could not be read (unsupported format)' in body and "kiwi42" not in body
 
 
