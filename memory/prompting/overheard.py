@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from memory.channel_set import ChannelSet
 from memory.prompting import texts
+from memory.prompting.recent import ANCHOR_PASSAGES
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.subject import Subject
 from memory.records import Role
@@ -18,18 +19,20 @@ THREADS, LAST_LINES = 4, 6
 
 
 class Overheard(Subject):
+    wants_recent_talk = False  # which in a help channel is other people's questions
+
     def task(self, renderer: PromptRenderer) -> str:
         return texts.load("overheard.txt").format(silence=SILENCE) + "\n"
 
     def search(self, channels: ChannelSet, question: Question, room: float) -> Results:
-        """The hits, in turn with how the best threads began and ended."""
+        """The start of its own files, then the hits in turn with how the best threads began and ended."""
         found = super().search(channels, question, room)
         threads = conversations_of([hit for hit in found.passages if hit not in found.weak])[:THREADS]
-        ends = [line for thread in threads for line in _ends(channels, *thread)]
         shown = {hit.key: hit for hit in found.passages}
-        return replace(
-            found, passages=passages.in_turn(found.passages, [shown.get(one.key, one) for one in ends])
-        )
+        ends = [shown.get(line.key, line) for thread in threads for line in _ends(channels, *thread)]
+        own = passages.of_message(channels.here.db, question.message or "") if channels.here else []
+        files = [shown.get(one.key, one) for one in own if one.file_name][:ANCHOR_PASSAGES]
+        return replace(found, passages=[*files, *passages.in_turn(found.passages, ends)])
 
     def admits(self, passage: Passage) -> bool:
         """Lore's own earlier replies prove nothing, and would let one mistake repeat itself."""

@@ -16,7 +16,16 @@ def query_for(channels: ChannelSet, question: Question) -> Query:
     reworded = (channels.without_names(one[:MAX_QUERY_CHARS]).strip() for one in given)
     searches = tuple(one for one in dict.fromkeys(reworded) if one and one != text)[:MAX_SEARCHES]
     without = own_passages(channels, question)
-    return Query(text, question.asker.id, without, searches, question.people, question.period)
+    # In a help channel a name is a signature or a "cc", and the answer is in other people's words.
+    return Query(
+        text,
+        question.asker.id,
+        without,
+        searches,
+        question.people,
+        question.period,
+        impersonal=question.overheard,
+    )
 
 
 def own_passages(channels: ChannelSet, question: Question) -> tuple[int, ...]:

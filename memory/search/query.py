@@ -25,6 +25,7 @@ class Query:
     only_by: tuple[str, ...] = ()
     only_in: tuple[Period, ...] = ()
     phrase: str = ""  # what every hit must hold, whatever the case
+    impersonal: bool = False  # its names and its "I" do not say whose words are wanted
 
     @property
     def wording(self) -> str:

@@ -62,6 +62,8 @@ def steering(channels: ChannelSet, corpus: Corpus, query: Query) -> Steering:
 
 def _people(corpus: Corpus, query: Query) -> dict[str, tuple[str, float]]:
     """Those who are meant, each with the words that name them and how surely they do."""
+    if query.impersonal:
+        return {}
     roster = json.dumps(corpus.people)
     guessed = names.named_in(roster, query.text)
     read = guessed if query.people is None else names.named_in(roster, f" {', '.join(query.people)}")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.api import AUTO_ANSWER, SILENCE, ModelCall
+from memory.api import ANSWER, AUTO_ANSWER, SILENCE, ModelCall
 from tests.scenarios.running_lore import ago, citing, only_on, thinking
 from tests.wire.discord_server import LORE, OPEN_THREADS
 from tests.wire.stage import until
@@ -180,4 +180,49 @@ async def test_help_channels_leave_money_and_the_hourly_limit_to_mentions(lore, 
     heard = await lore.hear("help", "tom", QUESTION)
     assert (heard.requests, [one.channel for one in heard.shown]) == ([], ["dm-root"])
     assert "their share" in heard.text
+    assert len((await lore.ask("help", "tom", QUESTION)).requests) == 1
+
+
+@only_on("slack")
+async def test_an_answer_from_another_channel_names_it_and_is_taken_back_with_its_source(
+    lore, claude, configure
+):
+    configure(LORE_REACH="open")
+    lore.stage.make_private("staff")
+    await lore.start("help", "ops", "staff")
+    fix = await lore.hear("ops", "ola", "For a game that crashes with 0xc000007b, reinstall the VC++ runtime")
+    await lore.hear("staff", "ola", "The game crashes with 0xc000007b because of okapi")
+    await lore.command("help", "root", "/lore auto on")
+    claude.answer = citing("VC++ runtime")
+    asked = await lore.hear("help", "tom", QUESTION)
+    assert ("#ops" in asked.text, "okapi" in asked.prompt) == (True, False)
+    assert not lore.memory("help").message(asked.card.id)
+    await lore.stage.delete("ops", fix.message)
+    await until(lambda: "VC++" not in asked.card.text)
+
+
+@only_on("slack")
+async def test_an_attached_log_is_shown_but_is_no_source_for_an_answer(lore, claude, helping):
+    claude.answer = citing("d3dx9")
+    asked = await lore.hear("help", "tom", QUESTION, files={"log.txt": b"missing d3dx9 library"})
+    assert (asked.prompt.count("d3dx9"), asked.shown) == (1, [])
+
+
+@only_on("slack")
+async def test_an_automatic_answer_can_be_corrected(lore, claude):
+    await lore.start("help")
+    await lore.command("help", "root", "/remember meal limit = $60")
+    await lore.command("help", "root", "/lore auto on")
+    claude.answer = citing("$60")
+    asked = await lore.hear("help", "tom", "what is the meal limit?")
+    offer = await lore.ask("help", "root", "that's wrong, it's $75", thread=asked.message)
+    assert (offer.requests, "meal limit" in offer.text, "$75" in offer.text) == ([], True, True)
+
+
+@only_on("slack")
+async def test_the_end_of_the_cap_is_left_to_mentions(lore, claude, helping):
+    memory, cap = lore.app.memory, lore.app.settings.lore_monthly_cap_usd
+    memory.spending.reserve(ModelCall(memory.clock(), ANSWER, "", ""), 0.85 * cap, cap)
+    await lore.hear("help", "tom", QUESTION)
+    assert claude.readings == []
     assert len((await lore.ask("help", "tom", QUESTION)).requests) == 1

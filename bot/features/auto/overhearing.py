@@ -114,7 +114,7 @@ class Overhearing:
                 )
                 answered = Answered(answer, buttons, record)
                 await services.asking.note_posted(answered, here, posted.id if posted else None, reply.parts)
-        await to_thread(channel.auto.mark_answered, number)
+        await to_thread(channel.auto.mark_answered, number, answer.sources)
         await to_thread(
             channel.admit_reply, replace(posted, text=without_citations(answer.text)), answer.live
         )

@@ -66,11 +66,7 @@ def add(
     Only with what it `cited` can it be corrected. A `closed` one never shows as a gap. The `searches` of its
     reading are not stored: they only show which earlier message the question follows on from.
     """
-    facts_in = (  # a message stands for the facts that were found in it, and a pin is known by its time
-        "SELECT number FROM facts WHERE message = (SELECT seq FROM messages WHERE id = ?1) "
-        "UNION SELECT number FROM facts WHERE ?1 IS NULL AND pin IS NOT NULL AND time = ?2"
-    )
-    facts = [number for source in cited or () for number in db.column(facts_in, source.id, source.time)]
+    facts = facts_behind(db, cited or ())
     insert = (
         "INSERT INTO answers (time, question, unanswered, closed, facts, follows) VALUES "
         "(?, (SELECT seq FROM messages WHERE id = ?), ?, ?, ?, (SELECT seq FROM messages WHERE id = ?)) "
@@ -80,6 +76,15 @@ def add(
     return int(
         db.value(insert, time, question, unanswered, closed, None if cited is None else facts, follows)
     )
+
+
+def facts_behind(db: Database, cited: Sequence[Source]) -> list[int]:
+    """A message stands for the facts that were found in it, and a pin is known by its time."""
+    query = (
+        "SELECT number FROM facts WHERE message = (SELECT seq FROM messages WHERE id = ?1) "
+        "UNION SELECT number FROM facts WHERE ?1 IS NULL AND pin IS NOT NULL AND time = ?2"
+    )
+    return [number for source in cited for number in db.column(query, source.id, source.time)]
 
 
 def _followed(db: Database, question: str, searches: Sequence[str]) -> str | None:

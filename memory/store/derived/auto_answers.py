@@ -1,12 +1,14 @@
 """A help channel's switch, and the rows of `answers` for questions that did not mention Lore."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 
-from memory.records import Message
+from memory.records import Message, Source
 from memory.store.database import Database, moment
+from memory.store.derived.answers import facts_behind
 from memory.store.talk import messages, vectors
 
 COMPARED = 2000  # the newest questions; each is compared with every other
@@ -54,8 +56,10 @@ def add(db: Database, time: datetime, question: str) -> int:
     return int(db.value(insert, time, question))
 
 
-def mark_answered(db: Database, number: int) -> None:
-    db.run("UPDATE answers SET auto = 'answered' WHERE number = ? AND auto = 'silent'", number)
+def mark_answered(db: Database, number: int, cited: Sequence[Source]) -> None:
+    """With the facts that it cited, so that it can be corrected. A button may have been pressed already."""
+    update = "UPDATE answers SET auto = iif(auto = 'silent', 'answered', auto), facts = ? WHERE number = ?"
+    db.run(update, facts_behind(db, cited), number)
 
 
 def mark_solved(db: Database, number: int) -> None:
