@@ -41,13 +41,16 @@ async def status(call: CommandCall) -> CommandResult:
 
 
 def _workspace_lines(call: CommandCall, counts: dict[ChannelRecord, ChannelCounts]) -> list[str]:
-    say, lines = call.say, [call.say("status.across", **_total(counts))]
-    for record, own in counts.items():
-        kind = "library" if record.info.id == LIBRARY.id else "dm" if record.info.kind == "dm" else "channel"
-        remarks = _remarks(call, call.services.memory.channel(record), own) if kind == "channel" else []
-        line = say(f"status.{kind}", name=excerpt(record.info.name), **asdict(own))
-        lines.append(" ".join([line, *remarks]))
-    return lines
+    say, talk = call.say, {record: own for record, own in counts.items() if record.info.id != LIBRARY.id}
+    lines = [say("status.across", messages=_total(talk)["messages"], facts=_total(talk)["facts"])]
+    for record, own in talk.items():
+        line = say(
+            "status.dm" if record.info.kind == "dm" else "status.channel",
+            name=excerpt(record.info.name),
+            **asdict(own),
+        )
+        lines.append(" ".join([line, *_remarks(call, call.services.memory.channel(record), own)]))
+    return lines + [say("status.library", **asdict(counts[record])) for record in counts.keys() - talk.keys()]
 
 
 def _lines(call: CommandCall, channel: ChannelMemory, counts: ChannelCounts) -> list[str]:
@@ -57,7 +60,8 @@ def _lines(call: CommandCall, channel: ChannelMemory, counts: ChannelCounts) -> 
 
 def _remarks(call: CommandCall, channel: ChannelMemory, counts: ChannelCounts) -> list[str]:
     lines, now = [], channel.clock()
-    if channel.record.listening and call.services.history.backfilling(channel):
+    record = channel.record
+    if record.listening and record.info.kind != "dm" and call.services.history.backfilling(channel):
         position = channel.sync_state().scan_position
         day = (position.reached.astimezone(now.tzinfo) if position else now).date()
         lines.append(call.say("lore.reading", day=day))

@@ -18,17 +18,19 @@ _MENTION = re.compile(r"@lore\b[:,，：]?", re.IGNORECASE | re.ASCII)
 
 def draft(channel: Channel, remark: Message, words: str) -> Draft | None:
     """The pin that would correct the answer before a remark, if there was an answer."""
-    meant = answers.meant_by(channel.db, remark)
-    if not (meant and (question := messages.get(channel.db, meant.question))):
+    db, meant = channel.db, answers.meant_by(channel.db, remark)
+    if not (meant and (question := messages.get(db, meant.question))):
         return None
-    made = worded(words, question.text, [fact for one in meant.facts if (fact := facts.get(channel.db, one))])
-    sources = (remark,) if made.text in (words, _named(made.corrects, words)) else (remark, question)
+    turns = [one for one in (messages.get(db, meant.follows or ""), question) if one]
+    cited = [fact for number in meant.facts if (fact := facts.get(db, number))]
+    made = worded(words, [one.text for one in turns], cited)
+    sources = (remark,) if made.text in (words, _named(made.corrects, words)) else (remark, *turns)
     return replace(made, sources=sources, answer=meant.number)
 
 
-def worded(words: str, question: str, cited: Sequence[Fact]) -> Draft:
-    """The words as a pin, in place of the likeliest of the facts that the answer to a question cited."""
-    asked = without_mention(question)[:MAX_QUESTION_CHARS]
+def worded(words: str, turns: Sequence[str], cited: Sequence[Fact]) -> Draft:
+    """The words as a pin, in place of the likeliest cited fact. The last of the turns is the question."""
+    asked = " → ".join(without_mention(turn)[:MAX_QUESTION_CHARS] for turn in turns)
     current = (fact for fact in cited if fact.current)
     wrong = max(current, key=lambda fact: _likeness(fact, words, asked), default=None)
     if facts.topic_named_in(words):

@@ -100,12 +100,15 @@ async def test_a_gap_reads_on_its_own_and_loses_its_context_when_that_is_erased(
     await lore.start("general")
     subject = await lore.hear("general", "mei", "The zeppelin launch is now in March")
     await lore.hear("general", "ola", "Lunch is here")
-    claude.reads("why did it move", searches=["zeppelin launch moved"])
+    claude.reads("why did it move", searches=["zeppelin moved", "zeppelin delay reason"])
     asked = await lore.ask("general", "tom", "why did it move?")
     root = await lore.hear("general", "mei", "年会改到周五了")
     await lore.ask("general", "tom", "它为什么改了？", thread=root.message)
+    claude.reads("the van", searches=["van parked", "company vehicle at lunch"])
     await lore.ask("general", "tom", "where is the van?")
+    await lore.ask("general", "tom", "is it true that we have a dental plan?")
     shown = (await report(lore)).text
+    assert "#4 is it true" in shown
     assert "#1 “The zeppelin launch is now in March” → why did it move? (not in memory) (tom" in shown
     assert ("#2 “年会改到周五了” → 它为什么改了？" in shown, "#3 where is the van?" in shown) == (True, True)
     assert stage.link("general", asked.message) in shown
@@ -154,3 +157,17 @@ async def test_nobody_is_told_of_a_skipped_gap_or_of_a_channel_that_they_have_le
     assert "Gap 1 is closed" in (await report(lore, "1 van = bay 4")).text
     assert "Gap 2 is closed" in (await report(lore, "2 skip")).text
     assert (lore.told("tom"), lore.told("mei")) == ([], [])
+
+
+@only_on("slack")
+async def test_the_correction_of_a_follow_up_names_its_subject_and_goes_with_it(lore, stage):
+    await lore.start("general")
+    root = await lore.hear("general", "mei", "The launch moved")
+    await lore.ask("general", "tom", "why did it move?", thread=root.message)
+    offered = await lore.ask("general", "root", "that's wrong, it's the audit", thread=root.message)
+    await lore.press(offered.card, "Pin it", "root")
+    assert [pin.text for pin in lore.memory("general").pins()] == [
+        "The launch moved → why did it move? — the audit"
+    ]
+    await lore.react(stage.delete("general", root.message))
+    assert lore.memory("general").pins() == []

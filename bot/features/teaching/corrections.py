@@ -26,7 +26,7 @@ async def correct(call: CommandCall) -> CommandResult | None:
         return await offers.make(call, draft)
     if across and call.channel.kind == "dm":  # it rested on no channel that takes pins
         remark = await offers.kept_message(call, call.post.message.id)
-        return await offers.make(call, replace(worded(words, across.question, []), sources=(remark,)))
+        return await offers.make(call, replace(worded(words, [across.question], []), sources=(remark,)))
     return None
 
 
@@ -78,7 +78,7 @@ def _draft_for(
     if not lines:
         return None
     facts = [fact for one, shown, message in lines for fact in one.teaching.facts_behind(shown, message)]
-    draft = worded(words, answer.question, facts)
+    draft = worded(words, [answer.question], facts)
     return channels[draft.corrects.channel] if draft.corrects else lines[0][0], draft
 
 

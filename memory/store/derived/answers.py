@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
@@ -17,6 +17,7 @@ from memory.store.marks import ALWAYS, NEVER
 # Outside a thread, and in reply to nothing, "that" means an answer no older than this.
 STILL_MEANT = timedelta(hours=1)
 TURNS = 4  # before a question, which is as many as its reading is shown
+FEW_TERMS = 2  # a question with more names its own subject, even if it holds an "it"
 _POINTS_BACK = re.compile(r"\b(?:it|its|that|this|they|them|those|he|she)\b|[它他她这這那]", re.I | re.ASCII)
 
 
@@ -48,6 +49,7 @@ class Meant(NamedTuple):
 
     number: int
     question: str  # the id of its message
+    follows: str | None  # the id of the message that the question follows on from
     facts: list[int]  # that it cited
 
 
@@ -88,10 +90,14 @@ def facts_behind(db: Database, cited: Sequence[Source]) -> list[int]:
 
 
 def _followed(db: Database, question: str, searches: Sequence[str]) -> str | None:
-    """The turn from which the reading took words that the question lacks, or else the last before an "it"."""
+    """The turn from which the reading took the question's subject, or else the last one before an "it".
+
+    A subject recurs in the searches, unlike a synonym that some other turn happens to hold.
+    """
     turns = db.rows(
         """
-        SELECT m.id, m.text, q.text AS asked FROM messages q JOIN messages m ON m.seq IN (
+        SELECT m.id, m.text, q.text AS asked, coalesce(q.thread, q.reply_to) AS anchor
+        FROM messages q JOIN messages m ON m.seq IN (
             SELECT seq FROM messages WHERE id IN (q.thread, q.reply_to)
             UNION ALL SELECT seq FROM messages WHERE thread = q.thread AND time < q.time
             UNION ALL SELECT seq FROM messages
@@ -104,9 +110,12 @@ def _followed(db: Database, question: str, searches: Sequence[str]) -> str | Non
     if not turns:
         return None
     asked = turns[0]["asked"]
-    added = set(query_terms(" ".join(searches))) - set(query_terms(asked))
-    lent = {turn["id"]: len(added.intersection(query_terms(turn["text"]))) for turn in turns}
-    return max(lent, key=lent.__getitem__) if any(lent.values()) or _POINTS_BACK.search(asked) else None
+    own = query_terms(asked)
+    added = Counter(term for search in searches for term in query_terms(search) if term not in own)
+    lent = Counter({turn["id"]: sum(added[term] for term in query_terms(turn["text"])) for turn in turns})
+    [(best, weight)] = lent.most_common(1)
+    points_back = _POINTS_BACK.search(asked) and (weight or turns[0]["anchor"] or len(own) <= FEW_TERMS)
+    return best if weight > 1 or points_back else None
 
 
 def rate(db: Database, answer: int, ballot: str, *, helpful: bool) -> bool:
@@ -165,7 +174,7 @@ def meant_by(db: Database, remark: Message) -> Meant | None:
     """The answer that a remark replies to or else follows."""
     rows = db.rows(
         """
-        SELECT number, id, facts,
+        SELECT number, id, (SELECT id FROM messages WHERE seq = follows AND NOT hidden), facts,
             id IS (SELECT reply_to FROM messages WHERE id = ?1 AND role = 'lore') AS replied_to
         FROM answers JOIN messages m ON seq = question
         WHERE facts IS NOT NULL AND (replied_to OR iif(?2 IS NULL, m.time > ?3, ?2 IN (id, thread)))
@@ -173,4 +182,4 @@ def meant_by(db: Database, remark: Message) -> Meant | None:
         """,
         *(remark.reply_to or remark.thread, remark.thread, remark.time - STILL_MEANT),
     )
-    return next((Meant(number, question, json.loads(cited)) for number, question, cited, _ in rows), None)
+    return next((Meant(row[0], row[1], row[2], json.loads(row["facts"])) for row in rows), None)
