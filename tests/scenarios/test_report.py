@@ -86,7 +86,7 @@ async def test_someone_who_has_left_a_private_channel_cannot_vote(lore, stage):
 @only_on("slack")
 async def test_a_private_question_is_no_gap_even_when_rated_down(lore, configure):
     configure(LORE_REACH="workspace")
-    await lore.start("general")
+    await lore.start("general", "random")
     answer = (await lore.command("general", "tom", "/lore ask what is my salary?")).card
     await lore.press(answer, "👎", "tom")
     public = (await lore.ask("general", "tom", "hello")).card
