@@ -5,7 +5,7 @@ sees to it that it pings nobody, previews nothing and hides no address behind a 
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Protocol
 
@@ -137,6 +137,10 @@ class Posted:
     # How to answer a person's top-level message or forum post that is no mention, with no sign of life.
     opening: Mention | None = None
     current: bool = False  # it is the whole message as it now stands, so what it lacks was removed
+
+    def unaddressed(self) -> "Posted":
+        """The post as it comes up again, as with a link's preview, when it must not be answered twice."""
+        return replace(self, mention=None, follow_up=None, opening=None)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from adapters.discord.channels import Channel, Channels, describe
 from adapters.discord.errors import trying
 from adapters.discord.ids import qualified
 from adapters.discord.links import links_in
-from adapters.discord.messages import Reader, is_spoken, unaddressed
+from adapters.discord.messages import Reader, is_spoken
 from adapters.discord.outgoing import KEEP
 from adapters.discord.people import People, belongs
 from adapters.discord.responses import ORIGINAL, InteractionResponse
@@ -110,7 +110,7 @@ class Commands:
             return None
         payload = data["resolved"]["messages"][data["target_id"]]
         message = discord.Message(state=self._client._connection, channel=channel, data=payload)
-        return unaddressed(await self._reader.read(message, channel)) if is_spoken(message) else None
+        return (await self._reader.read(message, channel)).unaddressed() if is_spoken(message) else None
 
     async def _words(self, text: str, guild: discord.Guild | None) -> Words:
         assert self._client.user

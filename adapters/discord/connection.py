@@ -4,7 +4,6 @@ import asyncio
 import logging
 import sys
 import time
-import traceback
 from collections import deque
 from typing import Any
 
@@ -116,10 +115,7 @@ class GatewayClient(discord.Client):
             self._deadline.reschedule(asyncio.get_running_loop().time() + self._timings.discord_resume)
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
-        """An unexpected error's own words may quote a message, so only its place is logged."""
-        error = sys.exception()
-        if isinstance(error, LoreError):
+        if isinstance(error := sys.exception(), LoreError):
             log.warning("%s", error)
-        elif error:
-            place = "".join(traceback.format_tb(error.__traceback__))
-            log.error("%s in %s\n%s", type(error).__name__, event_method, place)
+        else:
+            log.exception("Discord's %s failed.", event_method)

@@ -18,7 +18,7 @@ from adapters.discord.commands import Commands
 from adapters.discord.connection import GatewayClient
 from adapters.discord.errors import not_a_member, trying
 from adapters.discord.ids import qualified
-from adapters.discord.messages import Reader, is_spoken, unaddressed
+from adapters.discord.messages import Reader, is_spoken
 from adapters.discord.people import People, belongs
 from adapters.platform import (
     ChannelChanged,
@@ -57,7 +57,7 @@ class EventClient(GatewayClient):
         self.people = People(self)
         self.reader = Reader(self, self.channels, self.people, timings)
         self._commands = Commands(self, commands, self.channels, self.people, self.reader)
-        self.surveys = 0  # each follows a change of channels, roles or overwrites
+        self.audience_changes = 0  # how often channels, roles or overwrites have changed
         self._reading: set[asyncio.Task[None]] = set()
         self._handling: set[asyncio.Future[None]] = set()
 
@@ -89,7 +89,7 @@ class EventClient(GatewayClient):
         if not self.channels.serves(guild.id):
             return
         self.alive = True  # not before: a new session knows no channel and no owner until its servers come
-        await self._survey(guild)
+        await self._compare_channels(guild)
         try:
             await self._commands.register(guild.id, again=joined)
         except PlatformError as error:
@@ -100,26 +100,14 @@ class EventClient(GatewayClient):
         await self.on_guild_available(guild, joined=True)
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
-        await self._survey(guild, left=True)
+        await self._compare_channels(guild, left=True)
 
-    async def on_guild_channel_create(self, channel: discord.abc.GuildChannel) -> None:
-        await self._survey(channel.guild)
+    async def _on_change(self, *versions: discord.abc.GuildChannel | discord.Role | discord.Member) -> None:
+        await self._compare_channels(versions[-1].guild)
 
-    async def on_guild_channel_update(self, _: object, channel: discord.abc.GuildChannel) -> None:
-        await self._survey(channel.guild)
-
-    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
-        await self._survey(channel.guild)
-
-    async def on_guild_role_update(self, _: object, role: discord.Role) -> None:
-        await self._survey(role.guild)
-
-    async def on_guild_role_delete(self, role: discord.Role) -> None:
-        await self._survey(role.guild)
-
-    async def on_member_update(self, _: object, member: discord.Member) -> None:
-        """Without the members intent, this tells only of Lore's own roles."""
-        await self._survey(member.guild)
+    on_guild_channel_create = on_guild_channel_update = on_guild_channel_delete = _on_change
+    on_guild_role_update = on_guild_role_delete = _on_change
+    on_member_update = _on_change  # without the members intent, this tells only of Lore's own roles
 
     async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
         self.channels.forget(event.thread_id)
@@ -159,7 +147,7 @@ class EventClient(GatewayClient):
         if await self._is_heard(event.message, event.guild_id):
             post = replace(await self._read(event.message), current=True)
             fresh = discord.utils.utcnow() - post.message.version < FRESH
-            await self._deliver(post if fresh else unaddressed(post))
+            await self._deliver(post if fresh else post.unaddressed())
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await self._delete(event.guild_id, event.channel_id, [event.message_id])
@@ -210,11 +198,11 @@ class EventClient(GatewayClient):
         if isinstance(self.get_channel(parent), discord.ForumChannel):
             with trying("read a forum post"):
                 first = await self.get_partial_messageable(thread).fetch_message(thread)
-            await self._deliver(replace(unaddressed(await self._read(first)), current=True))
+            await self._deliver(replace((await self._read(first)).unaddressed(), current=True))
 
-    async def _survey(self, guild: discord.Guild, *, left: bool = False) -> None:
+    async def _compare_channels(self, guild: discord.Guild, *, left: bool = False) -> None:
         if self.channels.serves(guild.id):
-            self.surveys += 1
+            self.audience_changes += 1
             await self._deliver(*self.channels.changes(guild, left=left))
 
     async def _deliver(self, *events: Event | None) -> None:

@@ -13,7 +13,7 @@ from adapters.discord.channels import Channel, Channels, describe, home, is_publ
 from adapters.discord.errors import trying
 from adapters.discord.links import links_in
 from adapters.discord.people import People
-from adapters.discord.replies import MessageResponse
+from adapters.discord.replies import MessageResponse, StreamedReply
 from adapters.discord.text import PERSON, Glossary, contents, preview
 from adapters.discord.wording import readable, tally
 from adapters.platform import Mention, PlatformError, Posted, Upload
@@ -32,11 +32,6 @@ SPOKEN = (
 
 def is_spoken(message: discord.Message) -> bool:
     return message.type in SPOKEN and not message.flags.ephemeral
-
-
-def unaddressed(post: Posted) -> Posted:
-    """A message that comes up again, and puts no question by that."""
-    return replace(post, mention=None, follow_up=None, opening=None)
 
 
 class Reader:
@@ -79,13 +74,15 @@ class Reader:
         post = Posted(describe(channel), record, uploads=uploads)
         if not _is_typed_by_a_person(message):
             return post
+        response = self._response(message, channel)
+        words = glossary.words(said, await links_in(said, self._channels))
+        mention = Mention(words, response.reply, response.respond)
         if self._is_for_lore(message, channel.guild):
-            return replace(post, mention=await self._mention(message, channel, said, glossary))
-        overheard = await self._mention(message, channel, said, glossary)
-        opening = replace(overheard, reply=self._response(message, channel).reply_in_thread)
+            return replace(post, mention=mention)
+        opening = replace(mention, reply=response.reply_in_thread)
         return replace(
             post,
-            follow_up=overheard if isinstance(channel, discord.Thread) else None,
+            follow_up=mention if isinstance(channel, discord.Thread) else None,
             opening=None if record.thread or record.reply_to else opening,
         )
 
@@ -96,20 +93,14 @@ class Reader:
         others = [number for number in map(int, PERSON.findall(said)) if number not in people]
         return Glossary(guild, self._client.user.id, people | await self._people.mentioned(others, guild))
 
-    async def _mention(
-        self, message: discord.Message, channel: Channel, said: str, glossary: Glossary
-    ) -> Mention:
-        response = self._response(message, channel)
-        return Mention(
-            glossary.words(said, await links_in(said, self._channels)), response.reply, response.respond
-        )
-
     def _response(self, message: discord.Message, channel: Channel) -> MessageResponse:
         async def record(sent: discord.Message) -> Message:
             place = sent.channel if isinstance(sent.channel, discord.Thread) else channel
             return (await self.read(sent, place)).message
 
-        return MessageResponse(message, channel, self._edit_turns[channel.id], record, self._timings)
+        turn = self._edit_turns[channel.id]
+        new_reply = partial(StreamedReply, turn=turn, record=record, timings=self._timings)
+        return MessageResponse(message, channel, new_reply)
 
     def _is_for_lore(self, message: discord.Message, guild: discord.Guild | None) -> bool:
         # The mention picker offers Lore's role beside its user, under the same name.

@@ -57,7 +57,7 @@ class DiscordPlatform:
 
     @property
     def audience_changes(self) -> int:
-        return self.client.surveys
+        return self.client.audience_changes
 
     async def run(self, handle: Handler) -> None:
         self.client.handle = handle
@@ -141,10 +141,6 @@ class DiscordPlatform:
             target = await self.client.create_dm(discord.Object(bare(author)))
         await post(target, card)
 
-    @property
-    def _logged_in(self) -> bool:
-        return self.client.application is not None and not self.client.is_closed()
-
     def _require_login(self) -> None:
-        if not self._logged_in:
+        if self.client.application is None or self.client.is_closed():
             raise PlatformError("Lore is not connected to Discord.")

@@ -17,24 +17,16 @@ from memory.records import Message, Source
 THREAD_NAME = "💬 Lore"  # not the question's words, which would outlast their erasure there
 
 Record = Callable[[discord.Message], Awaitable[Message]]
+NewReply = Callable[[discord.abc.Messageable, discord.MessageReference | None], "StreamedReply"]
 
 
 class MessageResponse:
     """All that Lore says to one message, so that a sign of life gives way to whatever follows it."""
 
-    def __init__(
-        self,
-        message: discord.Message,
-        channel: Channel,
-        turn: asyncio.Lock,
-        record: Record,
-        timings: PlatformTimings,
-    ) -> None:
+    def __init__(self, message: discord.Message, channel: Channel, new_reply: NewReply) -> None:
         self._message = message
         self._channel = channel
-        self._turn = turn
-        self._record = record
-        self._timings = timings
+        self._new_reply = new_reply
         self._interim: discord.Message | None = None
 
     async def respond(self, card: Card) -> None:
@@ -59,9 +51,7 @@ class MessageResponse:
 
     def _reply_in(self, thread: discord.Thread | None) -> "StreamedReply":
         reference = None if thread else _reference(self._message, self._channel)
-        return StreamedReply(
-            thread or self._message.channel, reference, self._turn, self._record, self._timings
-        )
+        return self._new_reply(thread or self._message.channel, reference)
 
     async def _take_interim(self, *, by_dm: bool) -> discord.Message | None:
         """The sign of life to write over. One that stands in the other place is deleted."""

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-import traceback
 from collections.abc import Awaitable, Callable
 
 from slack_bolt.async_app import AsyncApp
@@ -70,9 +69,7 @@ class Dispatcher:
     def _finished(self, task: asyncio.Future[None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            # Without the exception's own words, which could quote a message.
-            trace = "".join(traceback.format_tb(error.__traceback__))
-            log.error("A Slack event failed with %s\n%s", type(error).__name__, trace)
+            log.error("A Slack event failed.", exc_info=error)
 
 
 async def _already_authorized() -> AuthorizeResult:

@@ -110,7 +110,7 @@ class Events:
         if version := self._versions.get(self._version_key(raw, channel)):
             raw = raw | {"edited": {"ts": version}}
         posted = await self._posted(channel, raw, shared)
-        return posted and replace(posted, mention=None, follow_up=None, opening=None)
+        return posted and posted.unaddressed()
 
     def _reacted(self, event: Json) -> Reacted | None:
         channel, ts = event["item"]["channel"], event["item"]["ts"]

@@ -2,12 +2,7 @@
 
 from collections.abc import Sequence
 
-from adapters.platform import (
-    Command,
-    CommandSpec,
-    Picked,
-    Pressed,
-)
+from adapters.platform import Command, CommandSpec, Picked, Pressed
 from adapters.slack.api import Api
 from adapters.slack.blocks import Json
 from adapters.slack.directory import Directory

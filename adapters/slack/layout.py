@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from adapters.citations import SOURCE_LINK, with_citations
 from adapters.markup import split
-from adapters.platform import Button
+from adapters.platform import Button, Card
 from adapters.slack.api import Api, Refusal, required
 from adapters.slack.blocks import Json, escape
 from adapters.slack.footer import button_blocks
@@ -79,6 +79,11 @@ async def post(api: Api, part: Part, channel: str, thread: str | None = None) ->
     place = {"channel": channel, "thread_ts": thread, "unfurl_links": False, "unfurl_media": False}
     response = await deliver(part, lambda content: api.call("chat.postMessage", **place, **content))
     return str(required(response, "ts"))
+
+
+async def post_card(api: Api, card: Card, channel: str, thread: str | None = None) -> None:
+    for part in lay_out(card.text, card.sources, card.buttons):
+        await post(api, part, channel, thread)
 
 
 def _defused(text: str) -> str:

@@ -10,7 +10,7 @@ from adapters.slack.dispatcher import Dispatcher
 from adapters.slack.events import Events
 from adapters.slack.history import History
 from adapters.slack.interactions import Interactions
-from adapters.slack.layout import lay_out, post
+from adapters.slack.layout import post_card
 from adapters.slack.messages import PREFIX, read_channel
 from adapters.slack.posts import Posts
 from adapters.slack.replies import retract
@@ -119,8 +119,7 @@ class SlackPlatform:
         return await self._history.thread(_own(channel), thread, after, urgent=urgent)
 
     async def announce(self, channel: str, card: Card) -> None:
-        for part in lay_out(card.text, card.sources, card.buttons):
-            await post(self._api, part, _own(channel))
+        await post_card(self._api, card, _own(channel))
 
     async def retract(self, channel: str, parts: Sequence[str], notice: str) -> None:
         await retract(self._api, _own(channel), parts, notice)

@@ -54,17 +54,17 @@ class Posts:
         posted = Posted(self.directory.channel(channel), message, uploads=uploads(self.api, raw, respond))
         if message.author.role in (Role.BOT, Role.LORE):
             return posted
+        mention = self._mention(channel, raw, message, respond)
         # Slack has no reply to one message, and people go on talking to each other in Lore's threads.
         if posted.channel.kind == "dm" or self.directory.workspace.lore_user in tagged("@", body(raw)):
-            return replace(posted, mention=self._mention(channel, raw, message, respond))
-        unaddressed = self._mention(channel, raw, message, respond)
+            return replace(posted, mention=mention)
         if message.thread:
-            return replace(posted, follow_up=unaddressed)
+            return replace(posted, follow_up=mention)
 
         async def quietly() -> SlackReply:
             return SlackReply(self.api, Place(channel, message.id, message.id), self.directory.workspace)
 
-        return replace(posted, opening=replace(unaddressed, reply=quietly))
+        return replace(posted, opening=replace(mention, reply=quietly))
 
     def _mention(self, channel: str, raw: Json, message: Message, respond: Respond) -> Mention:
         workspace = as_known_to(message.author, channel, self.directory.workspace)

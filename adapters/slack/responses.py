@@ -10,7 +10,7 @@ from aiohttp import ClientError, ClientSession, ClientTimeout
 from adapters.platform import Card, PlatformError
 from adapters.slack.api import Api, Refusal, proxy_for
 from adapters.slack.directory import is_dm
-from adapters.slack.layout import Part, classic, deliver, lay_out, post
+from adapters.slack.layout import Part, classic, deliver, lay_out, post, post_card
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +49,7 @@ class Responder:
             return
         if card.sent_by_dm:  # an ephemeral message reaches only someone who is still there
             with suppress(PlatformError):
-                for part in lay_out(card.text, card.sources, card.buttons):
-                    await post(self.api, part, self.user)
+                await post_card(self.api, card, self.user)
                 card = Card(card.sent_by_dm)
         await self._show(card)
 
@@ -59,8 +58,7 @@ class Responder:
         if self.replacing or not is_dm(self.channel):
             return False
         try:
-            for part in lay_out(card.text, card.sources, card.buttons):
-                await post(self.api, part, self.channel, self.thread)
+            await post_card(self.api, card, self.channel, self.thread)
         except PlatformError:
             return False
         return True

@@ -11,6 +11,7 @@ from yarl import URL
 from adapters.discord import connection
 from adapters.discord.invite import invite_link
 from adapters.platform import Card, Command, Connected, PlatformError, Posted
+from bot.logs import Discreet
 from memory.errors import LoreError
 from tests.wire import discord_recorder
 from tests.wire.discord_proxy import proxy_to
@@ -138,7 +139,8 @@ async def test_logs_hold_no_text_and_no_token(stage, caplog):
         await stage.command("general", "mei", "/keep kiwi42")
         await stage.say("general", "mei", "kiwi42")
         await until(lambda: stage.shown and "ValueError" in caplog.text)
-    assert not any(secret in caplog.text for secret in ("kiwi42", TOKEN, *stage.rest.interactions))
+    logged = "\n".join([*caplog.messages, *map(Discreet().format, caplog.records)])
+    assert not any(secret in logged for secret in ("kiwi42", TOKEN, *stage.rest.interactions))
 
 
 async def test_dead_resume_address_is_given_up_for_a_new_session(stage, monkeypatch):

@@ -9,6 +9,7 @@ import pytest
 from adapters.platform import Card, Command, Connected, PlatformError, Posted
 from adapters.slack.api import proxy_for
 from adapters.slack.manifest import SCOPES, creation_link, manifest
+from bot.logs import Discreet
 from memory.errors import LoreError
 from tests.wire.slack import SlackStage
 from tests.wire.slack_api import APP_TOKEN, BOT_TOKEN
@@ -134,7 +135,8 @@ async def test_logs_hold_neither_text_nor_tokens(caplog):
         await until(lambda: stage.connections)
         await stage.say("dm-mei", "mei", "kiwi42")
         await until(lambda: "ValueError" in caplog.text)
-    assert not any(secret in caplog.text for secret in ("kiwi42", BOT_TOKEN, APP_TOKEN))
+    logged = "\n".join([*caplog.messages, *map(Discreet().format, caplog.records)])
+    assert not any(secret in logged for secret in ("kiwi42", BOT_TOKEN, APP_TOKEN))
 
 
 async def test_a_local_server_is_reached_without_the_proxy(monkeypatch):
