@@ -89,7 +89,10 @@ class Reach:
 
     async def posted_scope(self, here: ChannelRecord) -> Scope:
         """All that an answer posted in a channel may draw on. Raises `AudienceUnknown`."""
-        return self._memory.scope(here, await self._readable_by_all(here, await self._postable(here)))
+        try:
+            return self._memory.scope(here, await self._readable_by_all(here, await self._postable(here)))
+        except AccessUnknown:
+            raise AudienceUnknown from None
 
     def posted_guard(self, scope: Scope) -> Guard:
         """A check for an answer that is being posted. It raises `AccessEnded`.
@@ -117,14 +120,16 @@ class Reach:
 
     async def only_full_members(self, here: ChannelRecord) -> bool:
         """Whether it is certain that no guest or outsider reads the channel. Under any reach."""
-        with suppress(AudienceUnknown):
+        with suppress(AccessUnknown):
             return (await self._audience(here, ())).full_members
         return False
 
     async def has_more_than(self, scope: Scope) -> bool:
         """Whether a private answer, to anyone at all, could draw on a channel that the scope lacks."""
-        possible = [*await self._candidates(None), *await self._library(None)] if self.wide else []
-        return bool({one.number for one in possible} - {one.number for one in scope.records})
+        with suppress(AccessUnknown):
+            possible = [*await self._candidates(None), *await self._library(None)] if self.wide else []
+            return bool({one.number for one in possible} - {one.number for one in scope.records})
+        return True
 
     def guard(self, asker: Author, scope: Scope, *, background: bool = False) -> Guard:
         """A check for an answer that is being written for the asker. It raises `AccessEnded`.
@@ -236,7 +241,7 @@ class Reach:
         return [record for record in others if record.info.id in readable]
 
     async def _audience(self, here: ChannelRecord, others: Sequence[ChannelRecord]) -> Audience:
-        with _asking_the_platform(AudienceUnknown):
+        with _asking_the_platform():
             return await self._platform.audience(here.info.id, [one.info.id for one in others])
 
     def _is_served(self, record: ChannelRecord) -> bool:
@@ -270,9 +275,9 @@ class Reach:
 
 
 @contextmanager
-def _asking_the_platform(doubt: type[AccessUnknown] = AccessUnknown) -> Iterator[None]:
+def _asking_the_platform() -> Iterator[None]:
     try:
         yield
     except PlatformError as error:
         log.warning("Lore could not learn who may read what. %s", error)
-        raise doubt from None
+        raise AccessUnknown from None

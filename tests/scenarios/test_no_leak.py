@@ -174,7 +174,7 @@ class Workplace:
         reaction = await self.lore.ask(channel, "root", QUESTION)
         self.check_posted(reaction, channel)
 
-    async def change_in_mid_answer(self, channel):
+    async def change_in_mid_answer(self, channel, newcomer=None):
         """The model has its prompt and has written its first words."""
         claude, go_on = self.lore.claude, threading.Event()
         if channel in self.stopped:
@@ -186,7 +186,10 @@ class Workplace:
             await self.stage.say(channel, "root", f"@Lore {QUESTION}")
             await until(lambda: len(claude.questions) == asked + 2)
             [change] = self.random.choices([self.move, self.change_roles, self.turn_private], [5, 4, 1])
-            await change(channel if change == self.move else self.random.choice(self.channels))
+            if newcomer or change == self.move:
+                await self.move(channel, newcomer)
+            else:
+                await change(self.random.choice(self.channels))
         finally:
             go_on.set()
             claude.answer = blurting
@@ -261,6 +264,8 @@ async def test_no_word_or_channel_name_reaches_someone_who_may_not_read_it(
     await workplace.open()
     await workplace.command(PUBLIC)
     await workplace.ask_in_public(PRIVATE)
+    await workplace.change_in_mid_answer(PRIVATE, GUEST)
+    await workplace.move(PRIVATE, GUEST)
     for happening in workplace.random.choices(list(ODDS), list(ODDS.values()), k=STEPS):
         print(happening.__name__)  # shown when the test fails
         await happening(workplace, workplace.random.choice(workplace.channels))

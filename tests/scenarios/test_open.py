@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from memory.records import LedgerEntry, Mark
-from tests.scenarios.running_lore import citing, only_on
+from tests.scenarios.running_lore import ago, citing, only_on
 from tests.wire.claude import Says
 from tests.wire.stage import until
 
@@ -127,6 +127,15 @@ async def test_taking_back_outlasts_downtime_and_an_outage_and_deletes_if_it_can
     await until(lambda: stage.api.calls["chat.delete"])
     del stage.api.broken["chat.delete"]
     await until(lambda: clock.advance(seconds=10) or card not in stage.shown)
+
+
+@only_on("discord")
+async def test_an_answer_in_an_archived_thread_is_deleted(lore, stage, source):
+    root = (await lore.hear("general", "mei", "Planning the trip")).message
+    card = (await lore.ask("general", "mei", QUESTION, thread=root)).card
+    stage.archive(root, ago(seconds=0))
+    await stage.delete("ops", source)
+    await until(lambda: card not in stage.shown)
 
 
 async def guest_joins(stage):

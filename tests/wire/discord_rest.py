@@ -230,6 +230,8 @@ class Rest:
 
     def _edit(self, body, channel, message):
         edited = _found(self.server.messages, message, 10008)
+        if self.server.channels[channel].get("thread_metadata", {}).get("archived"):
+            raise Refusal(400, 50083)
         self.screen.inspect(body, edited["flags"])
         edited.update(_kept(body), edited_timestamp=now())
         self.screen.show(edited)
