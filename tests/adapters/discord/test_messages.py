@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from unittest.mock import ANY
 
 import pytest
 
@@ -33,6 +34,7 @@ async def test_message_arrives_as_a_plain_record(stage, recorder):
     assert await recorder.post(said) == Posted(
         ChannelInfo(stage.channel_id("general"), "general"),
         Message(said, mei, MARCH, "周五用Redis部署", url=stage.link("general", said)),
+        opening=ANY,
     )
 
 
@@ -96,7 +98,7 @@ async def test_link_preview_changes_nothing(stage, recorder):
     before = await recorder.take(Posted)
     preview = {"type": "rich", "description": "kiwi42"}
     stage.server.publish("MESSAGE_UPDATE", {**stage.server.messages[said], "embeds": [preview]})
-    assert await recorder.take(Posted) == replace(before, current=True)
+    assert await recorder.take(Posted) == replace(before, current=True, opening=ANY)
 
 
 async def test_alert_is_read_from_embeds_and_components_but_not_from_quoted_links(stage, recorder):
