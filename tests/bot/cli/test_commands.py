@@ -198,8 +198,9 @@ def test_status_shows_what_was_spent_and_charts_the_questions(cli, claude, wifi)
     assert report["spending"]["tokens_per_question"] == list(map(claude.billed, claude.questions))
 
     shown = cli("status").out.splitlines()
-    row = next(text.split() for text in shown if " answer " in text)
-    assert (row[:3], row[-1]) == (["general", "answer", "3"], f"{report['spending']['usd']:.4f}")
+    rows = [text.split() for text in shown if " answer " in text or " reading " in text]
+    assert [row[:3] for row in rows] == [["general", "answer", "3"], ["general", "reading", "3"]]
+    assert sum(float(row[-1]) for row in rows) == pytest.approx(report["spending"]["usd"], abs=1e-4)
     assert len(shown[-1]) == 3
     assert "█" in shown[-1]
 

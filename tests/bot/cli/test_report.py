@@ -59,6 +59,10 @@ def test_only_a_request_for_knowledge_is_a_gap(cli, claude):
         "catch me up?",
     ]
     wanted = ["hi, where is the van?", "tell me the door code", "你好，报销找谁？"]
+    for words in ("how are you", "thanks", "你好吗"):
+        claude.reads(words, "nothing")
+    claude.reads("catch me up", "catch_up")
+    claude.reads("door code", searches=["door code"])
     chat(cli, *talk, *wanted)
     assert gaps(cli) == wanted[::-1]
 

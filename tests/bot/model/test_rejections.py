@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from bot.model.claude import PAUSE
 from bot.model.endings import Unavailable
+from bot.timings import Timings
 from memory.store.derived import episodes
 from tests.support.claude_scripts import in_turn
 from tests.support.cli import exported, line
@@ -51,7 +51,7 @@ async def test_notes_pause_with_an_alert_lose_nothing_and_resume(
     assert (claude.requests, attempts(served)) == ([], 0)
     assert caplog.text.count(alert) == 1 and "kiwi42" not in caplog.text
     claude.rejection = None
-    clock.now += PAUSE
+    clock.advance(seconds=Timings().blocked_notes)
     await served.take_notes()
     assert episodes.backlog(served.db) == episodes.Backlog(episodes=0, failed=0)
 

@@ -305,10 +305,3 @@ def test_a_long_pin_that_the_question_names_is_sent(room):
     room.pin("发布流程 = " + "发布之前必须通知值班人员并且清空消息队列然后备份数据库。" * 53)
     room.chat(5)
     assert room.prompt("发布流程是什么", tokens=4000).text.count("备份数据库") == 53
-
-
-def test_a_farewell_is_recent_talk_only_while_it_is_fresh(room, clock):
-    room.say("Tom", "Bye!")
-    assert "Bye!" in room.prompt("where is the kiln?").body
-    clock.advance(days=1)
-    assert "Bye!" not in section(room.prompt("where is the kiln?"), "# Recent talk")

@@ -6,7 +6,7 @@ import pytest
 
 from memory.ingest import details, gate
 from memory.language.specificity import specificity
-from memory.search import hybrid as search
+from memory.search import hybrid
 from memory.search.query import Query
 from memory.store.derived import facts
 from memory.store.derived.facts import Candidate
@@ -16,12 +16,12 @@ from memory.store.talk.passages import Kind
 
 def hits(room, text, limit=10):
     room.embed()
-    return search.listed(room.channels, Query(text), limit).passages
+    return hybrid.listed(room.channels, Query(text), limit).passages
 
 
 def recalled(room, text, tokens=200):
     room.embed()
-    return search.recalled(room.channels, Query(text), tokens).passages
+    return hybrid.recalled(room.channels, Query(text), tokens).passages
 
 
 def days_of_chatter(room, clock, days, seed=0):
@@ -66,9 +66,9 @@ def test_a_threads_title_counts_for_its_messages(room, clock, title, question):
 
 def test_a_former_title_finds_nothing(room):
     root = room.say("Ada", "Any news?", title="Project Gannet")
-    assert search.listed(room.channels, Query("gannet"), 5).matches == 1
+    assert hybrid.listed(room.channels, Query("gannet"), 5).matches == 1
     details.name_thread(room.channel, root.id, "Project Heron")
-    assert [search.listed(room.channels, Query(bird), 5).matches for bird in ("gannet", "heron")] == [0, 1]
+    assert [hybrid.listed(room.channels, Query(bird), 5).matches for bird in ("gannet", "heron")] == [0, 1]
 
 
 def noted(room, message, text, *, as_fact):
@@ -89,7 +89,7 @@ def test_a_note_leads_to_its_message_and_does_not_stand_beside_it(room, clock, a
     days_of_chatter(room, clock, 2, seed=2)
     noted(room, said, "The wedding will have the larger marquee", as_fact=as_fact)
     room.embed()
-    found = search.listed(room.channels, Query("Which marquee for the wedding?"), 20)
+    found = hybrid.listed(room.channels, Query("Which marquee for the wedding?"), 20)
     assert (found.passages[0].message, found.passages[0].text) == (said.id, said.text)
     assert not found.facts
     assert not any(hit.is_note for hit in found.passages)

@@ -3,14 +3,14 @@
 import pytest
 
 from memory.ingest import gate
-from memory.search import hybrid as search
+from memory.search import hybrid
 from memory.search.query import Query
 from tests.support.channels import person
 
 
 def found(room, text="", limit=10, **narrowing):
     room.embed()
-    return search.listed(room.channels, Query(text, **narrowing), limit)
+    return hybrid.listed(room.channels, Query(text, **narrowing), limit)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_matches_counts_all_that_hold_every_term_and_are_allowed(room):
 def test_a_phrase_is_found_behind_any_number_of_newer_lines_with_its_words(room):
     said = room.say("Ada", "we call it blue heron")
     gate.admit(room.channel, [room.message("Bo", "heron blue") for _ in range(1100)])
-    result = search.listed(room.channels, Query("", phrase="blue heron"), 10)
+    result = hybrid.listed(room.channels, Query("", phrase="blue heron"), 10)
     assert ([hit.message for hit in result.passages], result.matches) == ([said.id], 1)
 
 
@@ -59,7 +59,7 @@ def test_the_digits_of_a_version_must_follow_one_another(room):
 def test_words_are_found_whenever_they_came(room):
     for number in range(1, 30):
         room.say("Ada", f"kiln {number}")
-        assert search.listed(room.channels, Query("kilns"), 1).matches == number
+        assert hybrid.listed(room.channels, Query("kilns"), 1).matches == number
 
 
 def test_more_stems_than_are_read_at_once_are_all_found(room, monkeypatch):
@@ -67,7 +67,7 @@ def test_more_stems_than_are_read_at_once_are_all_found(room, monkeypatch):
     words = ["apple", "部署", "café", "zebra", "42", "кошка", "mango"]
     for word in words:
         room.say("Ada", word)
-    assert [search.listed(room.channels, Query(word), 1).matches for word in words] == [1] * len(words)
+    assert [hybrid.listed(room.channels, Query(word), 1).matches for word in words] == [1] * len(words)
 
 
 def test_what_only_fills_the_list_is_marked_as_padding(room):
