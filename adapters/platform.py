@@ -374,6 +374,9 @@ class Platform(Protocol):
     async def parent_of(self, channel: str) -> str | None:
         """The channel that a private thread belongs to."""
 
+    async def name_of(self, author: str, channel: str) -> str | None:
+        """The name that a mention of the author bears in the channel, if it can be found."""
+
     async def language(self, author: str) -> str | None:
         """The author's language tag, such as "zh-CN", if the platform has told it. Never raises."""
 

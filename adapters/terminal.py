@@ -122,6 +122,9 @@ class Terminal:
     async def retract(self, channel: str, parts: Sequence[str], notice: str) -> None:
         self._show(f"{notice}\n")
 
+    async def name_of(self, author: str, channel: str) -> str | None:
+        return None
+
     async def language(self, author: str) -> str | None:
         return None
 

@@ -96,6 +96,11 @@ class DiscordPlatform:
         found = await self._channels.find(bare(channel))
         return qualified(found.parent_id) if isinstance(found, discord.Thread) else None
 
+    async def name_of(self, author: str, channel: str) -> str | None:
+        guild = (await self._channels.find(bare(channel))).guild
+        found = await self.client.people.mentioned([bare(author)], guild)
+        return next((one.name for one in found.values()), None)
+
     async def language(self, author: str) -> str | None:
         return self.client.people.language(author)
 

@@ -92,6 +92,11 @@ class SlackPlatform:
     async def parent_of(self, channel: str) -> str | None:
         return None
 
+    async def name_of(self, author: str, channel: str) -> str | None:
+        await self._directory.learn([_own(author)], [], patient=True)
+        found = self._directory.people.known.get(_own(author))
+        return found.name if found else None
+
     async def language(self, author: str) -> str | None:
         return await self._directory.language(_own(author))
 

@@ -73,18 +73,16 @@ async def _page(call: CommandCall, listing: _Listing, page: int) -> CommandResul
         if across
         else [(await call.readable_here()).record]
     )
-    now = await to_thread(memory.zones.local, call.caller)
+    today = (await to_thread(memory.zones.local, call.caller)).date()
     opened, unread = await call.read_each(records, lambda channel: channel.commitments.open())
-    found = [(r, one) for r in opened for one in opened[r] if listing.holds(one, call.caller, now.date())]
-    found.sort(key=lambda pair: _urgency(pair[1], call.caller, now.date()))
+    found = [(r, one) for r in opened for one in opened[r] if listing.holds(one, call.caller, today)]
+    found.sort(key=lambda pair: _urgency(pair[1], call.caller, today))
     page = max(min(page, (len(found) - 1) // PAGE), 0)
     lines, sources, choices = [_lead(call, listing, len(found))], [], []
     for place, (record, one) in enumerate(found[page * PAGE : (page + 1) * PAGE], 1):
-        lines.append(f"{place}. {_line(call, one, now.date())} [{place}]")
+        lines.append(f"{place}. {_line(call, one, today)} [{place}]")
         note, channel = one.note, record.info.name if across else None
-        sources.append(
-            Source(note.author.name, note.time.astimezone(now.tzinfo), note.message, note.url, channel)
-        )
+        sources.append(Source(note.author.name, note.time, note.message, note.url, channel))
         choices.append(
             Choice(say("open.done", place=place), partial(_done, call, listing, page, record, one))
         )

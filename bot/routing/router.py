@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -27,7 +28,7 @@ from bot.features import BUTTONS, COMMANDS, SUBCOMMANDS
 from bot.notices import Notices, excerpt
 from memory.api import command_in
 from memory.errors import StorageError
-from memory.records import Author, ChannelInfo
+from memory.records import Author, ChannelInfo, Source
 
 log = logging.getLogger(__name__)
 
@@ -125,7 +126,13 @@ class CommandRouter:
         hide = hiding_from(caller, filter(None, known))
         text = result.text if result.paid else hide(result.text)  # a model was shown no such name
         buttons = self._buttons(result.choices, caller) + result.buttons
-        card = Card(text, result.sources, buttons, result.private, settles=result.settles)
+        card = Card(
+            text,
+            await to_thread(self._on_their_clock, result.sources, caller),
+            buttons,
+            result.private,
+            settles=result.settles,
+        )
         try:
             await respond(replace(card, sent_by_dm=say("sent_by_dm")) if slow else card)
         except PlatformError:
@@ -133,6 +140,11 @@ class CommandRouter:
                 raise
             await respond(Card(self._services.languages.public("use_slash")))
         return True
+
+    def _on_their_clock(self, sources: tuple[Source, ...], reader: Author) -> tuple[Source, ...]:
+        return tuple(
+            replace(one, time=self._services.memory.zones.local(reader, one.time)) for one in sources
+        )
 
     async def _outcome(self, action: Action, say: Notices, here: ChannelInfo | None) -> CommandResult | None:
         reach = self._services.reach

@@ -7,7 +7,7 @@ from memory.channel_set import ChannelSet
 from memory.records import Author
 from memory.store.database import Database
 from memory.store.derived import commitments, facts
-from memory.store.talk import passages, people
+from memory.store.talk import passages
 from memory.store.workspace.digests import DigestSchedules, Recipient, ScheduledDigest
 from memory.store.workspace.registry import ChannelRecord
 from memory.workspace import Workspace
@@ -29,11 +29,6 @@ class Digests:
         """The channels in which the person owes or waits for something."""
         found = self._channels(records).read(lambda one: commitments.concerning(one.db, person))
         return [record for record in records if found.get(record.number)]
-
-    def name_of(self, person: str, records: Sequence[ChannelRecord]) -> str | None:
-        """As any of the channels knows it, since a schedule holds no name."""
-        names = self._channels(records).read(lambda one: people.names(one.db).get(person))
-        return next(filter(None, names.values()), None)
 
     def _channels(self, records: Sequence[ChannelRecord]) -> ChannelSet:
         workspace = self._workspace

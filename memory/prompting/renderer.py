@@ -140,7 +140,8 @@ class PromptRenderer:
 
     def line(self, passage: Passage, number: int, parent: int | None, *, reactions: bool = True) -> str:
         if passage.is_note:
-            return f"[{number}] (note, {passage.kind}) {quoted(passage.text)}\n"
+            kind = ", ".join(filter(None, [passage.kind, self._authors_day(passage)]))
+            return f"[{number}] (note, {kind}) {quoted(passage.text)}\n"
         if passage.file_name:
             about = [f"file {_plain(passage.file_name)}", passage.place and _plain(passage.place)]
             about.append("replaced by a later file of this name" if passage.replaced else None)

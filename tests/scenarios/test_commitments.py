@@ -46,3 +46,59 @@ async def test_a_digest_holds_a_commitment_from_before_its_period(lore, promised
     clock.advance(days=1)
     (request,) = await until(lambda: claude.questions)
     assert ("Write a short digest" in request.text, TASK in request.text) == (True, True)
+
+
+REVIEW, INVOICE = "Mei asked Evan to review her PR", "Tom will pay the invoice"
+
+
+@pytest.fixture
+async def requested(lore, stage, claude, configure):
+    """Mei waits for Evan, who has never written, and Tom is late in another channel."""
+
+    def notes(request):
+        found = {
+            "review": {"quote": "can you review my PR?", "task": REVIEW, "asked": "evan"},
+            "pay": {"quote": "I'll pay it", "task": INVOICE, "due": "tomorrow"},
+        }
+        lines = talk_of(request).items()
+        made = [one | {"line": line} for word, one in found.items() for line, text in lines if word in text]
+        return {"points": [], "facts": [], "commitments": made}
+
+    configure(LORE_REACH="workspace")
+    claude.notes["EpisodeNotes"] = notes
+    text = "@evan can you review my PR? It blocks the release"
+    await stage.say("general", "mei", text, time=ago(days=3), live=False)
+    await stage.say("design", "tom", "I'll pay it tomorrow", time=ago(days=9), live=False)
+    await lore.start("general", "design")
+    await until(lambda: all(lore.memory(one).commitments.open() for one in ("general", "design")))
+
+
+async def test_a_request_shows_to_both_sides_and_all_puts_the_overdue_first(lore, requested):
+    assert f"{REVIEW} · mei is waiting on you" in (await lore.command("dm-evan", "evan", "/lore open")).text
+    assert f"{REVIEW} · you are waiting on evan" in (await lore.command("dm-mei", "mei", "/lore open")).text
+    assert INVOICE not in (await lore.command("general", "evan", "/lore open")).text
+    every = (await lore.command("general", "evan", "/lore open all")).text
+    assert every.index(INVOICE) < every.index("overdue") < every.index(REVIEW)
+    assert INVOICE not in (await lore.command("general", "tom", "/lore open all @evan")).text
+
+
+async def test_plain_words_list_tasks_and_other_channels_stay_private(lore, requested, claude):
+    claude.reads("waiting on me", wanted="open_tasks", words="mine")
+    claude.reads("overdue", wanted="open_tasks", words="overdue")
+    mine = await lore.ask("design", "evan", "is anyone waiting on me?")
+    assert (REVIEW in mine.text, INVOICE in mine.text, mine.requests) == (True, False, [])
+    assert mine.card.only_for == "evan" or mine.card.channel == "dm-evan"
+    late = (await lore.ask("general", "mei", "what's overdue?")).card
+    assert "nothing overdue here" in late.text
+    wider = await lore.press(late, "In all my channels", "mei")
+    assert [one.only_for for one in wider.shown if INVOICE in one.text] == ["mei"]
+
+
+async def test_a_digest_holds_what_its_reader_owes_in_a_quiet_channel(lore, stage, requested, claude, clock):
+    for channel in ("general", "design"):
+        await stage.let_in(channel, "evan")
+    await lore.command("dm-evan", "evan", f"/lore digest daily {ago(hours=-6):%H:%M}")
+    await lore.hear("design", "tom", "Initech signed")
+    clock.advance(days=1)
+    (request,) = await until(lambda: claude.questions)
+    assert (REVIEW in request.text, "Asked by evan" in request.text) == (True, True)

@@ -1,7 +1,11 @@
 """`/lore digest`, and the digests that come of it."""
 
+from datetime import time, timedelta
+
 from memory.api import Job
+from memory.language.schedules import Schedule
 from tests.scenarios.running_lore import ago, citing, only_on, thinking
+from tests.scenarios.test_time_zones import moves_to
 from tests.support.channels import on_disk
 from tests.wire.claude import Fails
 from tests.wire.stage import until
@@ -33,9 +37,9 @@ async def scheduled(lore):
 
 
 @only_on("slack")
-async def test_admins_set_the_schedule_and_anyone_sees_it(lore, configure):
-    configure(LORE_TIMEZONE="Asia/Shanghai")
+async def test_admins_set_the_schedule_and_anyone_sees_it(lore):
     await lore.start("general")
+    await moves_to(lore, "root", "Asia/Shanghai")
     for person, words, reply in [
         ("tom", "daily 09:00", "admin"),
         ("tom", "", "digest is off"),
@@ -170,3 +174,73 @@ async def test_a_digest_waits_out_an_outage_and_then_leaves_its_period_uncovered
     await next_day(lore, clock)
     await until(lambda: len(sent(lore, "general")) == 2)
     assert "launch on Friday" in claude.questions[-1].text
+
+
+async def test_a_digest_in_plain_words_starts_only_at_a_press(lore, claude, clock):
+    """With the default reach, it covers the channel in which it was ordered."""
+    await lore.start("general", "design")
+    await moves_to(lore, "tom", "Asia/Tokyo")
+    claude.reads("every morning", wanted="digest", when="daily 09:00")
+    card = (await lore.ask("general", "tom", "send me a digest every morning at 9")).card
+    assert "#general by DM every day at 09:00 (Asia/Tokyo)" in card.text
+    assert "Post it here" not in card.buttons
+    assert "is off" in (await lore.command("general", "tom", "/lore digest me")).text
+    await lore.press(card, "Send it to me", "tom")
+    await lore.hear("general", "mei", "Initech signed")
+    await lore.hear("design", "mei", "The logo is teal")
+    due = Schedule.of(time(0)).next(clock())  # nine in Tokyo
+    await next_day(lore, clock, (due - clock()) / timedelta(days=1) - 0.0001)
+    assert claude.questions == []
+    await next_day(lore, clock, 0.001)
+    await until(lambda: sent(lore, "dm-tom"))
+    (request,) = claude.questions
+    assert ("Initech signed" in request.text, "teal" in request.text) == (True, False)
+
+
+@only_on("discord")
+async def test_an_admin_chooses_whose_digest_is_meant_and_must_still_be_one(lore, stage, claude, configure):
+    configure(LORE_LANGUAGE="zh")
+    await lore.start("general")
+    await moves_to(lore, "root", "Asia/Shanghai")
+    claude.reads("发简报", wanted="digest", when="weekdays 09:00 17:30")
+    claude.reads("别发了", wanted="digest", when="off")
+    card = (await lore.ask("general", "root", "工作日早晚各发简报")).card
+    assert (
+        "每周一至周五 09:00、17:30（Asia/Shanghai）在这里"
+        in (await lore.press(card, "发在这里", "root")).text
+    )
+    card = (await lore.ask("general", "root", "简报别发了")).card
+    assert card.buttons[:2] == ["停止本频道的简报", "取消"]
+    await stage.set_admin("root", False)
+    await lore.press(card, "停止本频道的简报", "root")
+    assert "17:30" in (await lore.command("general", "tom", "/lore digest")).text
+
+
+async def test_my_digest_keeps_to_its_list_of_channels(lore, stage, claude, clock, configure):
+    configure(LORE_REACH="workspace")
+    stage.make_private("owners")
+    await stage.let_in("owners", "root")
+    await lore.start("general", "design", "owners")
+    await lore.hear("general", "tom", "Initech signed")
+    await lore.hear("design", "tom", "The logo is teal")
+    assert "Nothing has changed" in (await lore.command("dm-tom", "tom", "/lore digest 9 #owners")).text
+    await lore.command("dm-tom", "tom", "/lore digest mon thu 9 #design")
+    assert (
+        "of #design by DM every day" in (await lore.command("dm-tom", "tom", f"/lore digest {later()}")).text
+    )
+    assert "Digest since" in (await lore.command("dm-tom", "tom", "/lore digest now")).text
+    await next_day(lore, clock)
+    await until(lambda: len(claude.questions) == 2)
+    assert [("teal" in one.text, "Initech" in one.text) for one in claude.questions] == [(True, False)] * 2
+    assert "of your channels" in (await lore.command("dm-tom", "tom", "/lore digest all")).text
+
+
+@only_on("slack")
+async def test_anyone_can_have_a_channels_digest_now_and_a_quiet_one_costs_nothing(lore, claude):
+    await lore.start("general")
+    assert "nothing new" in (await lore.command("general", "tom", "/lore digest now")).text
+    assert claude.questions == []
+    await lore.hear("general", "mei", "Initech signed")
+    now = await lore.command("general", "tom", "/lore digest now")
+    assert ("Initech signed" in now.prompt, "news, decisions, finished work" in now.prompt) == (True, True)
+    assert "is off" in (await lore.command("general", "tom", "/lore digest")).text

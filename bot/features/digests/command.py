@@ -119,7 +119,7 @@ async def _propose(call: CommandCall, changes: list[ScheduledDigest]) -> Command
     if changes[0].schedule.turns:
         lines += [say("digest.for_admins")] * (len(changes) == 1 and call.channel.kind != "dm")
         lines += await zone_advice(call)
-    return proposal(say, "\n".join(lines), *choices)
+    return replace(proposal(say, "\n".join(lines), *choices), channels=await _names(call, changes[0]))
 
 
 async def _apply(call: CommandCall, new: ScheduledDigest) -> CommandResult:
@@ -137,26 +137,32 @@ async def _apply(call: CommandCall, new: ScheduledDigest) -> CommandResult:
 
 
 async def _status(call: CommandCall, recipients: list[Recipient]) -> CommandResult:
-    say, lines = call.say, []
+    say, lines, names = call.say, [], list[str]()
     for recipient in recipients:
         personal = isinstance(recipient, str)
         if found := await to_thread(call.services.memory.digests.schedules.of, recipient):
             off = "me off" if personal and call.channel.kind != "dm" else "off"
             lines.append(f"{await _described(call, found)} {say('digest.to_end', words=off)}")
+            names += await _names(call, found)
         else:
             lines.append(say("digest.yours_off" if personal else "digest.off"))
-    return CommandResult("\n".join(lines), private=call.caller.id in recipients)
+    return CommandResult("\n".join(lines), private=call.caller.id in recipients, channels=tuple(names))
 
 
 async def _described(call: CommandCall, one: ScheduledDigest) -> str:
     say, channels = call.say, call.say("digest.your_channels")
-    if one.channels:  # one that its reader has left is not named
-        records = await personal_channels(call.services, call.caller, one.channels)
-        names = say("times.comma").join(f"#{excerpt(record.info.name, 80)}" for record in records)
+    if one.channels:
+        names = say("times.comma").join(f"#{excerpt(name, 100)}" for name in await _names(call, one))
         channels = say("digest.named_channels", names=names or f"#{UNNAMED_CHANNEL}")
     now = await to_thread(call.services.memory.zones.local, reader_of(one))
     when = schedule_in_words(say, one.schedule)
     return say(f"digest.{_whose(one)}", when=when, zone=now.tzinfo, channels=channels)
+
+
+async def _names(call: CommandCall, one: ScheduledDigest) -> tuple[str, ...]:
+    """The channels that it is limited to, but for any that the caller may no longer read."""
+    records = await personal_channels(call.services, call.caller, one.channels) if one.channels else []
+    return tuple(record.info.name for record in records)
 
 
 def _whose(one: ScheduledDigest) -> str:

@@ -116,7 +116,7 @@ async def _write(
 
     memory = services.memory
     if isinstance(person := due.recipient, str):
-        name = await to_thread(memory.digests.name_of, person, records)
+        name = await services.platform.name_of(person, news[0].info.id)
         guest = await services.platform.rights(news[0].info.id, person) is Rights.GUEST
         reader = Author(person, name or "member", guest=guest)
         quiet = [one for one in records if one not in news]

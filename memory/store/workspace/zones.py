@@ -33,7 +33,7 @@ class Zones:
                 "INSERT OR REPLACE INTO zones SELECT ?1, ?2, ?3 "
                 "WHERE NOT EXISTS (SELECT 1 FROM zones WHERE person = ?1 AND changed > ?3) AND NOT EXISTS "
                 "(SELECT 1 FROM ledger WHERE target = ?1 AND mark = 'opt_out' AND time >= ?3) RETURNING 1",
-                *(person, zone, time),
+                *(person, zone, min(time, self._clock())),
             )
         )
 

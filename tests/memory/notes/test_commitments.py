@@ -7,10 +7,10 @@ import pytest
 
 from memory import forgetting
 from memory.erasure.purge import purge
-from memory.records import Role
+from memory.records import Mark, Role
 from tests.support.channels import on_disk, person
 from tests.support.claude_scripts import asked_for, talk_of
-from tests.support.storage import edit, forget
+from tests.support.storage import edit, forget, mark
 
 PROMISE, REPORT = "I will send it", "The lease went out"
 TASK = "Tom will post the Quillon lease"
@@ -112,3 +112,55 @@ async def test_forgetting_its_words_erases_it_and_spares_the_report(served, list
     purge(served.channel)
     assert not listed.open(9) and not on_disk(served.workspace.folder, "Quillon")
     assert len(asked_for(claude, "EpisodeNotes")) == 2
+
+
+def noting_requests(claude, asked="Tom"):
+    def notes(request):
+        lines, found = talk_of(request), []
+        for number, text in lines.items():
+            if "can you" in text:
+                found.append({"line": number, "quote": "can you", "task": "Asked: the lease", "asked": asked})
+            if PROMISE in text:
+                answers = request.line_of("can you")
+                found.append({"line": number, "quote": PROMISE, "task": TASK, "answers": answers})
+        return {"points": [], "facts": [], "commitments": found}
+
+    claude.notes["EpisodeNotes"] = notes
+
+
+@pytest.mark.parametrize("noted_between", [True, False])
+async def test_a_promise_stands_for_its_request_until_it_is_erased(
+    served, listed, claude, clock, noted_between
+):
+    noting_requests(claude)
+    request = served.say("Ola", "@Tom can you post the lease?")
+    if noted_between:
+        await served.take_notes()
+    clock.advance(hours=2)
+    promise = served.say("Tom", PROMISE)
+    await served.take_notes()
+    [one] = listed.open()
+    assert (one.note.text, one.owner, one.waiter) == (TASK, promise.author, request.author)
+    mark(served, Mark.MESSAGE, promise.id)
+    await served.take_notes()
+    [one] = listed.open()
+    assert (one.note.message, one.is_owed_by(promise.author)) == (request.id, True)
+
+
+@pytest.mark.parametrize(
+    ("who", "text", "asked"),
+    [
+        ("Ola", "can you post the lease?", "Tom"),
+        ("Ola", "@Lore can you post the lease?", "Lore"),
+        ("Ola", "Ola, can you post the lease?", "Ola"),
+        (person("Pager", Role.BOT), "@Tom can you post the lease?", "Tom"),
+    ],
+)
+async def test_a_request_needs_a_member_who_asks_and_another_who_is_named(
+    served, listed, claude, who, text, asked
+):
+    noting_requests(claude, asked)
+    served.say("Mei", "Good morning, the lease is ready")
+    served.say(who, text)
+    await served.take_notes()
+    assert (len(asked_for(claude, "EpisodeNotes")), listed.open()) == (1, [])
