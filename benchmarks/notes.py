@@ -110,7 +110,7 @@ def _queue(channel: Channel, numbers: range) -> None:
 def _pace(data: Path, way: Callable[[Service, ChannelMemory], Awaitable[None]]) -> str:
     async def timed(channel: ChannelMemory) -> float:
         async with Service(app) as service:
-            await service.note_taker.window()  # loads the SDK
+            await service.note_taker.listing()  # loads the SDK
             began = time.perf_counter()
             await way(service, channel)
             return time.perf_counter() - began

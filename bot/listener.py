@@ -234,13 +234,13 @@ class Listener:
     async def _write(self, channel: str, write: Callable[[ChannelMemory], None]) -> None:
         record = await to_thread(self._memory.channels.get, channel)
         if record and record.listening:
-            await self._intake.queues.run(record, partial(write, self._memory.channel(record)))
+            await self._intake.in_turn(record, partial(write, self._memory.channel(record)))
 
     async def _rename(self, author: Author) -> None:
         await to_thread(self._memory.zones.update, author)
         for record in await to_thread(self._memory.channels.all):
             with suppress(StorageError):
-                await self._intake.queues.run(record, partial(self._memory.channel(record).rename, author))
+                await self._intake.in_turn(record, partial(self._memory.channel(record).rename, author))
 
     async def _file_changed(self, upload: events.Upload, channels: tuple[str, ...]) -> None:
         for channel in channels:

@@ -125,7 +125,7 @@ class Service:
         """Check the model's window, serve `/healthz`, and run."""
         settings = self.app.settings
         with suppress(Unavailable):
-            check_window(self.budget, self.claude.model, await self.claude.window())
+            check_window(self.budget, self.claude.model, (await self.claude.listing()).window)
         async with AsyncExitStack() as stack:
             if port := settings.lore_health_port:
                 await stack.enter_async_context(

@@ -78,7 +78,7 @@ class PassPlan:
         else:
             talk, most = Talk(channels, question), MAX_PARTS * PART_LINES + 1
             self.size, self.period = talk.total, talk.period  # in messages
-            sizes = channels.read(lambda one: ranges.sizes(one.db, talk.extent(one), most))
+            sizes = channels.read(lambda one: ranges.sizes(one.db, talk.range_in(one), most))
         self.parts = [part for channel, each in sizes.items() for part in _parts(channel, each)]
 
     def is_still_asked(self) -> bool:

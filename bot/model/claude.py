@@ -126,11 +126,8 @@ class Claude:
         """The text's tokens, or None where the server has no such route."""
         return await self._keyed().count(text)
 
-    async def window(self) -> int | None:
-        """How many tokens the model takes, by the server's own account. Raises `Unavailable`."""
-        return (await self.listing()).window
-
     async def listing(self) -> ModelListing:
+        """What the server says of the model. Raises `Unavailable`."""
         return await self._keyed().listing()
 
     async def close(self) -> None:

@@ -128,12 +128,12 @@ class HistoryReader:
         )
         titles = {one.thread or one.id: one.title for post in posts if (one := post.message).title}
         for root, title in titles.items():  # a thread may have been renamed while Lore was away
-            await self._intake.queues.run(record, partial(channel.name_thread, root, title))
+            await self._intake.in_turn(record, partial(channel.name_thread, root, title))
         for post in posts:
             await self._intake.read_files(record, post)
 
     async def _reconcile(self, record: ChannelRecord, count_hidden: Callable[[], int]) -> None:
-        if await self._intake.queues.run(record, count_hidden):
+        if await self._intake.in_turn(record, count_hidden):
             await self._alert("vanished", channel=record.info.id)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from asyncio import to_thread
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -11,7 +12,6 @@ from adapters.platform import Card, PlatformError, Posted, Upload
 from bot.languages import Languages
 from bot.notices import Notices, excerpt
 from bot.sync.once import OnceOnly
-from bot.sync.queues import ChannelQueues
 from memory.api import ChannelRecord, Memory
 from memory.records import Document, Role, SkipReason
 
@@ -26,7 +26,7 @@ class Intake:
         self._languages = languages
         self._nudge = nudge
         self._once = OnceOnly(memory)
-        self.queues = ChannelQueues()
+        self._turns: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._forming: dict[int, tuple[list[Posted], asyncio.Task[None]]] = {}
         self._decoding = asyncio.Lock()  # a large image takes 400 MB while it is scaled
         self._reading: dict[tuple[int, str, datetime], asyncio.Task[None]] = {}
@@ -41,6 +41,11 @@ class Intake:
         batch, commit = self._forming[record.number]
         batch += posts
         await asyncio.shield(commit)
+
+    async def in_turn(self, record: ChannelRecord, write: Callable[[], object]) -> object:
+        """Run `write` on a thread after the channel's earlier writes. While it waits, it holds no thread."""
+        async with self._turns[record.number]:
+            return await to_thread(write)
 
     async def read_files(self, record: ChannelRecord, post: Posted) -> None:
         """Read a post's files, and tell its author, once and privately, what was not read.
@@ -77,16 +82,15 @@ class Intake:
 
         One at a time for each channel, so that a busy one holds a single thread.
         """
-        async with self.queues.turn(record):
+        async with self._turns[record.number]:
             batch, _ = self._forming.pop(record.number)
             await to_thread(self._admit, record, batch)
         self._nudge()
 
     def _admit(self, record: ChannelRecord, posts: Sequence[Posted]) -> None:
         asking = {post.message.id for post in posts if post.mention}
-        current = {post.message.id for post in posts} - {
-            post.message.id for post in posts if not post.current
-        }
+        incomplete = {post.message.id for post in posts if not post.current}
+        current = {post.message.id for post in posts} - incomplete
         self._memory.channel(record).admit([post.message for post in posts], asking=asking, current=current)
 
     async def _read_files(self, record: ChannelRecord, post: Posted) -> None:

@@ -16,7 +16,7 @@ from memory.records import Author, Mark, Message
 from memory.search import hybrid
 from memory.search.question import Question
 from memory.store.derived import answers, episodes, facts, summary
-from memory.store.talk import conversations, documents, files, messages, passages, people, sync
+from memory.store.talk import conversations, documents, files, messages, passages, people, ranges, sync
 from memory.store.talk.passages import Passage
 from memory.store.talk.sync import SyncState
 from memory.store.workspace.registry import ChannelRecord
@@ -98,7 +98,7 @@ class ChannelMemory(ChannelView):
     def conversation(self, message: str, earlier: int, later: int) -> list[Passage]:
         """A message's opening and the passages on either side of it, in order. Takes its id or its link."""
         db = self._channel.db
-        linked = messages.id_at(db, message) if "://" in message else None
+        linked = ranges.at_address(db, message) if "://" in message else None
         if not (own := passages.of_message(db, linked or message)):
             return []
         return [

@@ -1,7 +1,7 @@
-"""Words that are to stay forgotten, though not every copy could be erased by its id.
+"""Keeping forgotten words out of text that had no id to erase when they were forgotten.
 
-That is so for the summary, which is written again, and for history that is still being read. The ledger
-then keeps a fingerprint of the words.
+The summary is written again, and a backfill may still bring older messages. For those, the ledger keeps a
+fingerprint of the words.
 """
 
 import re
@@ -22,15 +22,15 @@ RECENTLY_STORED = 1000
 _SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[。！？\n])")
 
 
-def stand_in(message: Message, marks: Marks) -> bool:
+def occur_in(message: Message, marks: Marks) -> bool:
     """Whether a message holds words that were forgotten after it was written."""
     parts = [message.text, message.preview, message.title or ""]
     parts += [text for file in message.files for text in (file.name, file.text)]
     return holds_any(" ".join(parts), marks.fingerprints(message.version))
 
 
-def taken_out_of(text: str, marks: Marks) -> str:
-    """A new summary without the sentences that hold any."""
+def removed_from(text: str, marks: Marks) -> str:
+    """A text, such as a new summary, without the sentences that hold forgotten words."""
     fingerprints = marks.fingerprints()
     rest = "".join(one for one in _SENTENCE_END.split(text) if not holds_any(one, fingerprints)).strip()
     return "" if holds_any(rest, fingerprints) else rest
@@ -42,4 +42,4 @@ def apply(channel: Channel) -> None:
         provenance.erase_made_from(db, derivations=kept.seen.derivations)
         cascade.need_purge(channel, AT_ONCE)
     recent = messages.fetch(db, selections.stored_last(db, RECENTLY_STORED))
-    cascade.erase_messages(channel, [seq for seq, one in recent.items() if stand_in(one, channel.marks)])
+    cascade.erase_messages(channel, [seq for seq, one in recent.items() if occur_in(one, channel.marks)])

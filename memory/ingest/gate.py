@@ -117,7 +117,7 @@ def admit_file(
         if unread and content != "unfetched":
             files.mark_read(db, seq, file)
         if new != old:
-            if forgotten_words.stand_in(replace(shared, files=(new,)), channel.marks):
+            if forgotten_words.occur_in(replace(shared, files=(new,)), channel.marks):
                 applying.carry_out(channel, [LedgerEntry(Mark.MESSAGE, channel.id, message, channel.clock())])
                 return
             _replace_file(channel, seq, message, old, new, for_good=again)
@@ -188,13 +188,13 @@ def _admit(channel: Channel, message: Message, *, asks: bool, current: bool) -> 
         details.erase_removed(channel, known, message, current=current)
     stored = known and messages.get(channel.db, message.id)
     refusal = _excluded(message, channel.marks)
-    if not stored and forgotten_words.stand_in(message, channel.marks):
+    if not stored and forgotten_words.occur_in(message, channel.marks):
         refusal = refusal or Outcome.ERASED
     if stored and message.version <= stored.version:
         return refusal or _seen_again(channel, stored, message)
-    worthless = _worthless(message, channel.commands)
-    if refusal := refusal or worthless:
-        if stored or (worthless and message.edited):  # an edit can overtake its message
+    contentless = _command_or_empty(message, channel.commands)
+    if refusal := refusal or contentless:
+        if stored or (contentless and message.edited):  # an edit can overtake its message
             applying.carry_out(channel, [LedgerEntry(Mark.VERSION, channel.id, message.id, message.version)])
         return refusal
     asks = asks or bool(_ASKS.search(message.text))
@@ -243,7 +243,7 @@ def _excluded(message: Message, marks: Marks) -> Outcome | None:
     return Outcome.ERASED if erased else None
 
 
-def _worthless(message: Message, commands: frozenset[str]) -> Outcome | None:
+def _command_or_empty(message: Message, commands: frozenset[str]) -> Outcome | None:
     if command_in(message.text, commands):
         return Outcome.COMMAND
     return None if message.text.strip() or message.files else Outcome.EMPTY

@@ -46,7 +46,7 @@ def summarise(channel: Channel, model: NoteModel) -> None:
         raise
     with applying.after_ledger(channel):
         if provenance.is_intact(db, renderer.seen):
-            kept = forgotten_words.taken_out_of(mask(text or "")[:MAX_CHARS], channel.marks)
+            kept = forgotten_words.removed_from(mask(text or "")[:MAX_CHARS], channel.marks)
             summary.save(db, kept, renderer.seen)
             if _newest_notes(channel) != notes:
                 summary.mark_outdated(db)

@@ -12,7 +12,7 @@ from memory.prompting.subject import Coverage, Subject
 from memory.search.question import Question
 from memory.store.talk import passages, ranges
 from memory.store.talk.passages import Passage
-from memory.store.talk.ranges import Extent
+from memory.store.talk.ranges import TalkRange
 
 SHORTEST_LINE = 8  # tokens
 CLOCK_SKEW = timedelta(minutes=5)  # a platform may stamp its newest message later than our now
@@ -29,15 +29,17 @@ class Talk:
             self.period = None
             self.total = self._count()
 
-    def extent(self, channel: Channel) -> Extent:
+    def range_in(self, channel: Channel) -> TalkRange:
         question, period, here = self._question, self.period, channel is self._channels.here
         without, dm = question.message if here else None, here and question.dm and not question.since
         if period:
-            return Extent(period.start.timestamp(), period.end.timestamp(), without, dm)
-        return Extent(without=without, dm=dm)
+            return TalkRange(period.start.timestamp(), period.end.timestamp(), without, dm)
+        return TalkRange(without=without, dm=dm)
 
     def _count(self) -> int:
-        return sum(self._channels.read(lambda one: ranges.count_messages(one.db, self.extent(one))).values())
+        return sum(
+            self._channels.read(lambda one: ranges.count_messages(one.db, self.range_in(one))).values()
+        )
 
 
 class Sample(Subject):
@@ -51,14 +53,14 @@ class Sample(Subject):
         if talk.total > room / SHORTEST_LINE:
             return []
         each = self._channels.read(
-            lambda one: passages.fetch(one.db, ranges.spoken(one.db, talk.extent(one)))
+            lambda one: passages.fetch(one.db, ranges.spoken(one.db, talk.range_in(one)))
         )
         return list(chain(*each.values()))
 
     def coverage(self, shown: Sequence[Passage]) -> Coverage | None:
         def count(channel: Channel) -> int:
             seqs = [one.seq for one in shown if one.channel == channel.number and not one.is_note]
-            return ranges.count_among(channel.db, self._talk.extent(channel), seqs)
+            return ranges.count_among(channel.db, self._talk.range_in(channel), seqs)
 
         seen = sum(self._channels.read(count).values())
         return Coverage("sample", seen, self._talk.total) if seen < self._talk.total else None

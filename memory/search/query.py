@@ -6,6 +6,7 @@ from itertools import chain
 
 from memory.channel_set import ChannelSet
 from memory.errors import LoreError
+from memory.language.names import named_in
 from memory.language.periods import Period, periods_meant
 from memory.store.talk import people
 
@@ -55,5 +56,9 @@ def narrowed_query(channels: ChannelSet, text: str, person: str, when: str) -> Q
 def _people_called(channels: ChannelSet, name: str) -> tuple[str, ...]:
     """The ids of those who bear a name, or else of those whom a part of it names."""
     whole = channels.read(lambda one: people.called(one.db, name))
-    found = whole if any(whole.values()) else channels.read(lambda one: list(people.named_in(one.db, name)))
+    found = (
+        whole
+        if any(whole.values())
+        else channels.read(lambda one: list(named_in(people.roster(one.db), name)))
+    )
     return tuple(dict.fromkeys(chain(*found.values())))

@@ -88,6 +88,10 @@ class Database:
     def value(self, sql: str, *parameters: object) -> Any:
         return next(iter(self.column(sql, *parameters)), None)
 
+    def time(self, sql: str, *parameters: object) -> datetime | None:
+        seconds = self.value(sql, *parameters)
+        return None if seconds is None else moment(seconds)
+
     def run(self, sql: str, *parameters: object) -> None:
         self.rows(sql, *parameters)
 

@@ -92,8 +92,7 @@ def delete(db: Database, numbers: list[int]) -> None:
 
 def next_claim(db: Database, now: datetime, *, backlog: bool) -> datetime | None:
     """When the next episode of current talk, or of the backlog, can be claimed."""
-    due = db.value(f"SELECT min({_DUE}) FROM episodes WHERE {_QUEUED}", now, backlog)
-    return None if due is None else moment(due)
+    return db.time(f"SELECT min({_DUE}) FROM episodes WHERE {_QUEUED}", now, backlog)
 
 
 def next_quiet(db: Database, now: datetime) -> datetime | None:
@@ -112,7 +111,7 @@ def newest_notes(db: Database, limit: int) -> dict[int, int]:
 def start_of_straddling(db: Database, time: datetime, not_before: datetime) -> datetime | None:
     """When the earliest of the episodes began that were going on at a time."""
     query = "SELECT min(first) FROM episodes WHERE first < ?1 AND last >= ?1 AND first >= ?2"
-    return moment(first) if (first := db.value(query, time, not_before)) else None
+    return db.time(query, time, not_before)
 
 
 def backlog(db: Database) -> Backlog:

@@ -23,11 +23,10 @@ def get(db: Database) -> Instructions | None:
 
 def last_change(db: Database) -> datetime | None:
     """When instructions were last given or ended."""
-    time = db.value(
+    return db.time(
         "SELECT max(time) FROM (SELECT time FROM instructions UNION SELECT value FROM state WHERE key = ?)",
         _CHANGED,
     )
-    return None if time is None else moment(time)
 
 
 def record_change(db: Database, time: datetime) -> None:

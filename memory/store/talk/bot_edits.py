@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from memory.store.database import Database, moment
+from memory.store.database import Database
 
 STILL = timedelta(minutes=30)
 LONGEST = timedelta(days=1)
@@ -15,9 +15,9 @@ def add(db: Database, seq: int, now: datetime) -> None:
 
 
 def next_due(db: Database) -> datetime | None:
-    return moment(due) if (due := db.value(f"SELECT min({_DUE}) FROM updates")) else None
+    return db.time(f"SELECT min({_DUE}) FROM updates")
 
 
 def take_due(db: Database, now: datetime) -> list[int]:
-    """Remove and return the messages that have been still, or waited long, or are dated by a wrong clock."""
+    """Remove and return the messages whose wait is over. So is one that a wrong clock began in the future."""
     return db.column(f"DELETE FROM updates WHERE {_DUE} <= ?1 OR first > ?1 RETURNING message", now)

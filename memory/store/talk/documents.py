@@ -12,6 +12,7 @@ from memory.store.database import Database
 from memory.store.talk import files, passages
 from memory.store.talk.passages import Passage
 
+MAX_NAMED = 10  # files that one text can name
 _COLUMNS = "m.seq, m.id, f.id, f.name"
 _PASSAGES_OF_FILE = "SELECT id FROM passages WHERE message = ? AND file = ? ORDER BY id"
 _WITHOUT_FOLDERS = "substr(f.name, length(rtrim(f.name, replace(f.name, '/', ''))) + 1)"
@@ -36,7 +37,7 @@ def of_message(db: Database, message: str) -> list[StoredFile]:
         return [_stored(db, *row) for row in db.rows(query, message)]
 
 
-def named_in(db: Database, text: str, limit: int = 10) -> list[StoredFile]:
+def named_in(db: Database, text: str) -> list[StoredFile]:
     """The files whose name stands in the text, whatever its case, newest first. Folders may be left out."""
     typed = as_typed(text)
     with db.lock:
@@ -49,7 +50,7 @@ def named_in(db: Database, text: str, limit: int = 10) -> list[StoredFile]:
         named = [row for row in rows if _stands_alone(as_typed(row["name"]), typed)] or [
             row for row in rows if _stands_alone(as_typed(row["name"]).rpartition("/")[2], typed)
         ]
-        return [_stored(db, *row) for row in named[:limit]]
+        return [_stored(db, *row) for row in named[:MAX_NAMED]]
 
 
 def _stands_alone(name: str, text: str) -> bool:

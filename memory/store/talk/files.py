@@ -1,4 +1,4 @@
-"""A message's files: what was read from each, and its pictures until a model's words stand in for them."""
+"""A message's files: what was read from each, and its passages."""
 
 import json
 from dataclasses import astuple
@@ -82,8 +82,8 @@ def _contents(file: File) -> tuple[object, ...]:
     return file.text, [*map(astuple, file.parts)], file.unread, file.skipped
 
 
-def aside(file: File) -> str:
-    """How its message's line names a file, so that no model takes a skipped one for read."""
+def label(file: File) -> str:
+    """A file's name as it stands in its message's passage. It says what was not read, for the model."""
     if file.skipped:
         return f"(file: {file.name}, not read: {WHY_SKIPPED[file.skipped]})"
     cut = f", {file.unread} of its pictures, pages or hidden parts not read" if file.unread else ""

@@ -43,8 +43,8 @@ def index(db: Database, seq: int) -> None:
     passages.delete_of_messages(db, [seq])
     text, preview = db.rows("SELECT text, preview FROM messages WHERE seq = ?", seq)[0]
     attached = files.of_message(db, seq)
-    asides = [*map(files.aside, attached)] + [f"(link: {preview})"] * bool(preview)
-    passages.add(db, Kind.MESSAGE, " ".join([text, *asides]), message=seq)
+    labels = [*map(files.label, attached)] + [f"(link: {preview})"] * bool(preview)
+    passages.add(db, Kind.MESSAGE, " ".join([text, *labels]), message=seq)
     for file in attached:
         files.add_passages(db, seq, file)
 
@@ -52,7 +52,7 @@ def index(db: Database, seq: int) -> None:
 def update_file(db: Database, seq: int, old: File, new: File) -> None:
     """Store what has been read of a file. Its passages are all made anew, as their ids give their order."""
     files.update(db, seq, new)
-    if files.aside(new) != files.aside(old):
+    if files.label(new) != files.label(old):
         index(db, seq)
     else:
         files.delete_passages(db, seq, new.id)
@@ -73,11 +73,6 @@ def set_contents(db: Database, seq: int, message: Message) -> None:
 
 def set_url(db: Database, message: str, url: str) -> None:
     db.run("UPDATE messages SET url = ? WHERE id = ?", url, message)
-
-
-def id_at(db: Database, url: str) -> str | None:
-    """The id of the message with this link. It reads the whole table."""
-    return next(iter(db.column("SELECT id FROM messages WHERE url = ? LIMIT 1", url)), None)
 
 
 def set_author(db: Database, message: Message) -> None:
@@ -106,13 +101,13 @@ def set_title(db: Database, seqs: list[int], title: str | None) -> None:
 
 
 def reindex(db: Database, seqs: list[int]) -> None:
-    """Give the visible ones among the messages new passages, which a loaded index then notices."""
+    """Cut the messages into passages again, unless they are hidden. A loaded index notices the new ids."""
     for seq in db.column("SELECT seq FROM messages WHERE NOT hidden AND seq IN ?", seqs):
         index(db, seq)
 
 
 def mark_erased(db: Database, seqs: list[int], *, present_too: bool) -> None:
-    """Count the messages' earlier revisions as erased, and perhaps their present ones."""
+    """Count the messages' earlier revisions as erased, and with `present_too` the current one."""
     update = "UPDATE messages SET revision = revision + ?1, erased_below = revision + ?1 WHERE seq IN ?2"
     db.run(update, present_too, seqs)
 
@@ -156,11 +151,9 @@ def every(db: Database) -> Iterator[Message]:
 
 
 def oldest_time(db: Database) -> datetime | None:
-    """That of the oldest message that can expire."""
-    time = db.value(
-        "SELECT time FROM messages WHERE id NOT GLOB ? ORDER BY time LIMIT 1", f"{IMPORTED_DOCUMENT}*"
-    )
-    return None if time is None else moment(time)
+    """The time of the oldest message that can expire."""
+    query = "SELECT time FROM messages WHERE id NOT GLOB ? ORDER BY time LIMIT 1"
+    return db.time(query, f"{IMPORTED_DOCUMENT}*")
 
 
 def times(db: Database, seqs: list[int]) -> dict[str, datetime]:

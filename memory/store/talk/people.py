@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from datetime import datetime
 
-from memory.language.names import named_in as named_in_roster
 from memory.records import Author
 from memory.store.database import Database
 
@@ -50,11 +49,6 @@ def called(db: Database, name: str) -> list[str]:
     if name in known:
         return [name]
     return [author for author, their in known.items() if bare in (their.casefold(), _bare(author))]
-
-
-def named_in(db: Database, text: str) -> dict[str, str]:
-    """Those whom a text names, in its order, each with the words that did."""
-    return named_in_roster(roster(db), text)
 
 
 def delete_unreferenced(db: Database) -> None:

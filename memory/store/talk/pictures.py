@@ -1,10 +1,10 @@
-"""A look ahead at the pictures that wait for a description, without claiming one."""
+"""The pixels of images and scanned pages, and the queue in which they wait for a model's description."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from memory.records import Author, Picture, Role
-from memory.store.database import Database, moment
+from memory.store.database import Database
 
 LONGEST_WAIT = timedelta(hours=2)  # more than any lease or pause
 MAX_ATTEMPTS = 3
@@ -15,23 +15,7 @@ _UNDESCRIBED = (
     "FROM pictures i CROSS JOIN messages m ON m.seq = i.message WHERE NOT (i.described OR m.hidden)"
 )
 _WAITING = f"{_UNDESCRIBED} AND i.attempts < {MAX_ATTEMPTS}"
-
-
-def next_posted(db: Database, now: datetime) -> datetime | None:
-    """When the picture that `files.claim` would take was posted."""
-    posted = db.value(
-        "SELECT m.time FROM pictures i CROSS JOIN messages m ON m.seq = i.message "
-        "WHERE NOT (i.described OR m.hidden) AND i.attempts < ? AND i.due <= ? "
-        "ORDER BY i.attempts, i.message DESC LIMIT 1",
-        *(MAX_ATTEMPTS, now),
-    )
-    return None if posted is None else moment(posted)
-
-
-def drop_misdated_leases(db: Database, now: datetime) -> None:
-    """End the waits that a clock which was ahead has set."""
-    if db.value("SELECT 1 FROM pictures WHERE NOT described AND due > ?", now + LONGEST_WAIT):
-        db.run("UPDATE pictures SET due = 0 WHERE due > ?", now + LONGEST_WAIT)
+_NEXT = f"{_WAITING} AND i.due <= ?1 ORDER BY i.attempts, i.message DESC, i.number LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -74,15 +58,19 @@ def count_undescribed(db: Database, *, failed_too: bool = False) -> int:
     return int(db.value(f"SELECT count(*) {_UNDESCRIBED if failed_too else _WAITING}"))
 
 
+def next_posted(db: Database, now: datetime) -> datetime | None:
+    """When the picture that `claim` would take was posted."""
+    return db.time(f"SELECT m.time {_NEXT}", now)
+
+
 def claim(db: Database, now: datetime) -> Claim | None:
-    """Take the newest message's first picture that is due. That is an attempt, so no crash can loop."""
-    due = f"SELECT i.number {_WAITING} AND i.due <= ?2 ORDER BY i.attempts, i.message DESC, i.number LIMIT 1"
-    if not db.value(due, None, now):  # saves a write while there is nothing to do
+    """Take the next picture that is due. It counts as an attempt, so a crash on it cannot recur for ever."""
+    if not next_posted(db, now):  # saves a write while there is nothing to do
         return None
     rows = db.rows(
-        f"UPDATE pictures SET attempts = attempts + 1, due = ?1 WHERE number = ({due}) "
+        f"UPDATE pictures SET attempts = attempts + 1, due = ?2 WHERE number = (SELECT i.number {_NEXT}) "
         "RETURNING number, attempts, data, width, height",
-        *(now + LEASE, now),
+        *(now, now + LEASE),
     )
     return Claim(rows[0][0], rows[0][1], Picture(*rows[0][2:])) if rows else None
 
@@ -104,8 +92,13 @@ def finish(db: Database, claimed: Claim) -> tuple[int, str, int] | None:
 
 def next_due(db: Database) -> datetime | None:
     """When the next picture can be claimed."""
-    due = db.value(f"SELECT min(i.due) {_WAITING}")
-    return None if due is None else moment(due)
+    return db.time(f"SELECT min(i.due) {_WAITING}")
+
+
+def drop_misdated_leases(db: Database, now: datetime) -> None:
+    """End the waits that were set while the clock was ahead."""
+    if db.value("SELECT 1 FROM pictures WHERE NOT described AND due > ?", now + LONGEST_WAIT):
+        db.run("UPDATE pictures SET due = 0 WHERE due > ?", now + LONGEST_WAIT)
 
 
 def retry_now(db: Database) -> None:
@@ -123,5 +116,5 @@ def drop_old_pixels(db: Database, now: datetime) -> None:
 
 def next_pixels_due(db: Database) -> datetime | None:
     """When the oldest picture's pixels may be dropped."""
-    oldest = db.value("SELECT min(m.time) FROM pictures i CROSS JOIN messages m ON m.seq = i.message")
-    return None if oldest is None else moment(oldest) + KEEP_PIXELS
+    oldest = db.time("SELECT min(m.time) FROM pictures i CROSS JOIN messages m ON m.seq = i.message")
+    return oldest and oldest + KEEP_PIXELS

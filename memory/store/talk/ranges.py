@@ -1,4 +1,4 @@
-"""All that a question could be about: a period's talk, a linked thread, the files just shared."""
+"""Parts of a channel that a question can be about: a period, a linked thread, the files just shared."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _WITHIN = (
 
 
 @dataclass(frozen=True)
-class Extent:
+class TalkRange:
     """The talk between two times, without Lore's replies and what was put to Lore."""
 
     start: float = -math.inf
@@ -26,23 +26,23 @@ class Extent:
     dm: bool = False  # there all is said to Lore, so only questions are left out
 
 
-def count_messages(db: Database, extent: Extent) -> int:
-    return int(db.value(_COUNT, *_bounds(extent)))
+def count_messages(db: Database, talk: TalkRange) -> int:
+    return int(db.value(_COUNT, *_bounds(talk)))
 
 
-def count_among(db: Database, extent: Extent, seqs: list[int]) -> int:
-    return int(db.value(f"{_COUNT} AND m.seq IN ?5", *_bounds(extent), seqs))
+def count_among(db: Database, talk: TalkRange, seqs: list[int]) -> int:
+    return int(db.value(f"{_COUNT} AND m.seq IN ?5", *_bounds(talk), seqs))
 
 
-def sizes(db: Database, extent: Extent, limit: int) -> dict[int, int]:
+def sizes(db: Database, talk: TalkRange, limit: int) -> dict[int, int]:
     """The bytes of each passage by its id, files included, in time order."""
     query = f"SELECT p.id, length(CAST(p.text AS BLOB)) {_WITHIN} ORDER BY m.time, m.seq, p.id LIMIT ?5"
-    return {row[0]: row[1] for row in db.rows(query, *_bounds(extent), limit)}
+    return {row[0]: row[1] for row in db.rows(query, *_bounds(talk), limit)}
 
 
-def spoken(db: Database, extent: Extent) -> list[int]:
+def spoken(db: Database, talk: TalkRange) -> list[int]:
     """The ids of the messages' own passages, newest first."""
-    return db.column(f"SELECT p.id {_WITHIN} AND p.kind = 'message' ORDER BY m.time DESC", *_bounds(extent))
+    return db.column(f"SELECT p.id {_WITHIN} AND p.kind = 'message' ORDER BY m.time DESC", *_bounds(talk))
 
 
 def at_address(db: Database, url: str) -> str | None:
@@ -87,5 +87,5 @@ def matching(db: Database, ids: list[int], words: Sequence[str]) -> list[int]:
     return db.column(query, " OR ".join(map(terms.match, words)), ids) if words else []
 
 
-def _bounds(extent: Extent) -> tuple[float, float, str | None, bool]:
-    return extent.start, extent.end, extent.without, extent.dm
+def _bounds(talk: TalkRange) -> tuple[float, float, str | None, bool]:
+    return talk.start, talk.end, talk.without, talk.dm

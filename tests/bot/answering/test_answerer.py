@@ -175,10 +175,10 @@ async def test_window_that_the_server_reports_is_checked_too(served, claude):
 
 async def test_server_that_lists_no_models_is_believed_if_it_counts_for_this_one(served, claude):
     claude.window = None
-    assert await served.service.claude.window() is None
+    assert (await served.service.claude.listing()).window is None
     claude.counts = False
     with pytest.raises(Unavailable, match="unknown model"):
-        await served.service.claude.window()
+        await served.service.claude.listing()
 
 
 async def test_text_erased_while_the_prompt_is_composed_is_not_sent(served, claude, monkeypatch):

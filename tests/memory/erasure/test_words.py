@@ -30,7 +30,7 @@ def test_words_that_only_the_summary_holds_are_erased_and_kept_out_of_the_next(r
     forget(room, found)
     assert (room.summary, on_disk(room.workspace.folder, "fired")) == (None, False)
     again = "Tom is being fired. The launch is in May."
-    assert forgotten_words.taken_out_of(again, room.channel.marks) == "The launch is in May."
+    assert forgotten_words.removed_from(again, room.channel.marks) == "The launch is in May."
 
 
 def test_retention_spares_imported_documents(room):

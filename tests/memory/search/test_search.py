@@ -94,7 +94,7 @@ def test_a_code_is_found_as_people_retype_it(busy, query, stored):
 def test_people_are_named_in_many_ways_and_words_are_nobody(room, question, meant):
     for name in ("Will", "José", "Priya Nair", "May", "Bill", "张伟"):
         room.say(name, "hello")
-    assert list(people.named_in(room.db, question)) == [person(name).id for name in meant]
+    assert list(names.named_in(people.roster(room.db), question)) == [person(name).id for name in meant]
 
 
 def test_a_date_and_an_apostrophe_are_plain_text(busy):
