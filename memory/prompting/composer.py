@@ -14,7 +14,7 @@ from memory.language.tokens import picture_tokens
 from memory.prompting import recent, texts
 from memory.prompting.packing import PATIENCE, Packer
 from memory.prompting.prompt import Budget, Layer, Prompt
-from memory.prompting.query import query_for
+from memory.prompting.query import MAX_SEARCHES, query_for
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.subjects import subject_of
 from memory.prompting.table_tool import table_rows_among
@@ -284,9 +284,11 @@ class _Draft:
         return f"{renderer.time_line()}\n{task}Asked by {asker}: "
 
     def _coverage(self) -> str:
-        """Which dates memory covers, if there is room to say so."""
+        """Which dates memory covers, and which searches need no repeating, if there is room to say so."""
         times = [time.astimezone(self.packer.renderer.now.tzinfo) for time in loading.covered(self.channels)]
         line = f"Memory covers {min(times).date()} to {max(times).date()}.\n" if times else ""
+        if line and self.tools and (searches := self.question.searches[:MAX_SEARCHES]):
+            line += f"Already searched, in all of it: {quoted(safe('; '.join(searches)))}\n"
         if (cost := self.factors.count(line)) > self.left * COVERAGE_SHARE:
             return ""
         self.left -= cost
