@@ -13,6 +13,7 @@ from memory.errors import StorageError
 from memory.language import terms
 
 _THUMBS = {"👍": True, "👎": False}
+_GREETINGS = frozenset({"hi", "hello", "hey", "thanks", "你好", "您好", "谢谢"})
 
 
 async def count_answer(
@@ -55,7 +56,7 @@ def _seeks_knowledge(question: Question) -> bool:
 
 
 def _names_a_subject(text: str) -> bool:
-    return any(term not in terms.STOP_WORDS for term in terms.query_terms(text))
+    return bool(set(terms.query_terms(text)) - terms.STOP_WORDS - _GREETINGS)
 
 
 def _found_nothing(answer: Answer) -> bool:

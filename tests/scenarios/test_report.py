@@ -171,3 +171,11 @@ async def test_the_correction_of_a_follow_up_names_its_subject_and_goes_with_it(
     ]
     await lore.react(stage.delete("general", root.message))
     assert lore.memory("general").pins() == []
+
+
+@only_on("slack")
+async def test_a_greeting_is_no_gap_even_where_no_model_reads_it(lore):
+    await lore.start("general")
+    for words in ("hi, how are you?", "你好吗？", "hi, where is the van?"):
+        await lore.ask("general", "tom", words)
+    assert [gap.text for gap in lore.memory("general").feedback.gaps()] == ["@Lore hi, where is the van?"]

@@ -193,3 +193,13 @@ async def test_a_damaged_channel_is_left_out_and_said_to_be(team):
     for name in ("status", "facts", "report"):
         shown = (await by_dm(team, "ola", f"/lore {name}")).text
         assert "I left out 1 channel" in shown
+
+
+@only_on("discord")  # Slack makes a mention of every "#name"
+@pytest.mark.parametrize("channel", ["general", "payroll"])
+async def test_a_gaps_channel_may_be_named_by_a_mention(team, stage, channel):
+    await team.ask(channel, "mei", "when is payday?")
+    await by_dm(
+        team, "ola", f"/lore report <#{stage.channel_id(channel).partition(':')[2]}> 1 payday = the 25th"
+    )
+    assert pins(team, channel)[0] == "payday = the 25th"
