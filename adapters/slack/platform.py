@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from adapters.platform import Access, Audience, Card, CommandSpec, Finding, Handler, Page, Posted, Rights
-from adapters.slack import access, tokens
+from adapters.slack import access, doctor
 from adapters.slack.api import Api, listing
 from adapters.slack.directory import Directory
 from adapters.slack.dispatcher import Dispatcher
@@ -57,8 +57,7 @@ class SlackPlatform:
         return self._directory.roster.changes
 
     async def check(self) -> list[Finding]:
-        """Try both tokens and the scopes, without opening a socket that would take events."""
-        return await tokens.check(self._api, self._app_token)
+        return await doctor.examine(self._api, self._app_token)
 
     async def run(self, handle: Handler) -> None:
         dispatcher = self._dispatcher = Dispatcher(self._api, self._events, self._interactions, handle)

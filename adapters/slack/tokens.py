@@ -6,10 +6,7 @@ from contextlib import contextmanager
 
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from adapters.platform import Finding, PlatformError
-from adapters.slack import samples
 from adapters.slack.api import Api, Refusal
-from adapters.slack.manifest import SCOPES
 from memory.errors import LoreError
 
 FIXES = {
@@ -39,18 +36,6 @@ async def socket_url(api: Api, app_token: str) -> str:
         return str(await api.field("apps.connections.open", "url", app_token=app_token))
 
 
-async def check(api: Api, app_token: str) -> list[Finding]:
-    try:
-        findings = [Finding("SLACK_BOT_TOKEN"), *_scopes(await identity(api)), await samples.validated(api)]
-    except LoreError as error:
-        findings = [_problem("SLACK_BOT_TOKEN", error)]
-    try:
-        await socket_url(api, app_token)
-    except LoreError as error:
-        return [*findings, _problem("SLACK_APP_TOKEN", error)]
-    return [*findings, Finding("SLACK_APP_TOKEN")]
-
-
 @contextmanager
 def _trying(setting: str, token: str, url: str) -> Iterator[None]:
     if not re.match(r"https?://[^/]", url):
@@ -64,21 +49,3 @@ def _trying(setting: str, token: str, url: str) -> Iterator[None]:
         if refusal.code not in TOKEN_FAULTS:
             raise
         raise LoreError(f"Slack refused {setting} ({refusal.code}): {FIXES[setting]}.") from None
-
-
-def _scopes(response: AsyncSlackResponse) -> list[Finding]:
-    # A proxy may strip the header, and then there is nothing to judge by.
-    if (header := response.headers.get("x-oauth-scopes")) is None:
-        return []
-    granted = {scope.strip() for scope in header.split(",")}
-    missing = ", ".join(scope for scope in SCOPES if scope not in granted)
-    problem = (
-        f"The app lacks {missing}: paste the output of `lore manifest` into it again, then reinstall it."
-    )
-    return [Finding("Slack scopes", problem if missing else None)]
-
-
-def _problem(setting: str, error: LoreError) -> Finding:
-    if isinstance(error, PlatformError):
-        return Finding(setting, f"{error}; check the network and LORE_SLACK_API_URL.")
-    return Finding(setting, str(error))
