@@ -11,7 +11,7 @@ from adapters.discord.ids import qualified
 from adapters.discord.links import links_in
 from adapters.discord.messages import Reader, is_spoken
 from adapters.discord.outgoing import KEEP
-from adapters.discord.people import People, belongs
+from adapters.discord.people import People, is_in_any
 from adapters.discord.responses import ORIGINAL, InteractionResponse
 from adapters.discord.text import PERSON, Glossary
 from adapters.platform import Command, CommandSpec, Picked, Posted, Pressed, Words
@@ -93,7 +93,7 @@ class Commands:
             await interaction.response.defer(ephemeral=bool(channel.guild))
         # Lore may not be able to look up a private thread that it was never added to.
         self._channels.remember(channel)
-        if channel.guild or await belongs(interaction.user.id, self._channels.guilds):
+        if channel.guild or await is_in_any(interaction.user.id, self._channels.guilds):
             caller, respond = self._people.caller(interaction), InteractionResponse(interaction).respond
             if not from_menu:
                 words = await self._words(" ".join(_typed(data)), channel.guild)
@@ -105,7 +105,7 @@ class Commands:
         return None
 
     async def _picked(self, data: dict[str, Any], channel: Channel) -> Posted | None:
-        """Neither a notice nor a private response, which may hold another channel's words."""
+        """The picked message. None for a notice, or a private response, which may quote other channels."""
         if isinstance(channel, discord.ForumChannel):
             return None
         payload = data["resolved"]["messages"][data["target_id"]]

@@ -19,7 +19,7 @@ from adapters.discord.connection import GatewayClient
 from adapters.discord.errors import not_a_member, trying
 from adapters.discord.ids import qualified
 from adapters.discord.messages import Reader, is_spoken
-from adapters.discord.people import People, belongs
+from adapters.discord.people import People, is_in_any
 from adapters.platform import (
     ChannelChanged,
     CommandSpec,
@@ -140,7 +140,7 @@ class EventClient(GatewayClient):
 
     async def on_message(self, message: discord.Message) -> None:
         if await self._is_heard(message, message.guild.id if message.guild else None):
-            self.people.heard(message.author)
+            self.people.note_nickname(message.author)
             await self._deliver(await self._read(message))
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
@@ -177,7 +177,7 @@ class EventClient(GatewayClient):
     async def _is_heard(self, message: discord.Message, guild: int | None) -> bool:
         if not (is_spoken(message) and self.channels.serves(guild)):
             return False
-        return guild is not None or await belongs(message.author.id, self.channels.guilds)
+        return guild is not None or await is_in_any(message.author.id, self.channels.guilds)
 
     async def _read(self, message: discord.Message) -> Posted:
         return await self.reader.read(message, await self.channels.find(message.channel.id))

@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from adapters.discord.wording import is_preview, poll_outcome, readable, tally, web_pages
 from adapters.exports.archive import ExportFile
-from adapters.exports.fields import Id, OptionalId, OptionalTime, Time, located, recognised, within_limit
+from adapters.exports.fields import Id, OptionalId, OptionalTime, Time, located, marked_if_lore, within_limit
 from adapters.exports.json_stream import header_of, read_each_entry
 from adapters.exports.rows import Entry, Row, Skipped
 from memory.records import Author, ChannelInfo, File, Message, Role
@@ -194,7 +194,7 @@ def _author(raw: _Author) -> Author:
     """A real bot has a discriminator. A webhook has none, and takes a name for each message."""
     author = Author(_PREFIX + raw.id, raw.nickname or raw.name, Role.BOT if raw.is_bot else Role.MEMBER)
     is_webhook = raw.is_bot and raw.discriminator == "0000"
-    return author.speaking_as(author.name) if is_webhook else recognised(author)
+    return author.speaking_as(author.name) if is_webhook else marked_if_lore(author)
 
 
 def _own_text(raw: _Message) -> str:

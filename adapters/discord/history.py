@@ -54,7 +54,7 @@ class HistoryReader:
                 channel = await self._channels.find(parent)
                 _require_access(channel, allowed(channel))
                 inside = await self._inside(channel, number, after)
-                # Unlike a page, a single message is refused aloud, so a root proves access too.
+                # Forbidden history comes back empty, but a forbidden root raises, so a root proves access.
                 if not (posts := await self._root(channel, number, after) + inside):
                     await self._confirm_access(channel)
                 return posts
@@ -83,7 +83,7 @@ class HistoryReader:
         return await self._read(messages, thread)
 
     async def _root(self, parent: Channel, number: int, after: int | None) -> list[Posted]:
-        """A thread has its root's id. That stays in the parent, but a forum post's is first inside it."""
+        """The root message, which has the thread's id. It is in the parent, or in a forum inside the post."""
         if isinstance(parent, discord.ForumChannel) and after is None:
             return []
         with suppress(discord.NotFound, Gone):

@@ -24,7 +24,7 @@ KEEP = "keep|"
 
 
 def pieces(text: str, sources: Sequence[Source] = ()) -> list[str]:
-    """Never none, since Discord refuses an empty message."""
+    """The text as messages. There is always one, and never an empty one, which Discord refuses."""
     return split(with_citations(text, sources), MESSAGE_LIMIT) or [BLANK]
 
 
@@ -38,7 +38,7 @@ def button_rows(buttons: Sequence[Button], *, keep: bool = False) -> discord.ui.
 
 
 def _button(button: Button, *, keep: bool) -> discord.ui.Button[Any]:
-    """A rating leaves what it rates, even a private card."""
+    """Pressing a rating never replaces its message, even a private card."""
     thumb = None if button.rating is None else THUMBS[button.rating]
     return discord.ui.Button(
         label=None if button.label == thumb else button.label[:LABEL_LIMIT],

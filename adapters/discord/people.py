@@ -31,8 +31,8 @@ class People:
             return Author(qualified(user.id), LORE, Role.LORE)
         return Author(qualified(user.id), user.display_name, Role.BOT if user.bot else Role.MEMBER)
 
-    def heard(self, user: User) -> None:
-        """A nickname belongs to one server, so it is no `Renamed`: it comes with its bearer's messages."""
+    def note_nickname(self, user: User) -> None:
+        """Note a member's nickname. It holds for one server only, so it raises no `Renamed`."""
         if isinstance(user, discord.Member):
             self._authors[user.guild.id, user.id] = self.author(user)
 
@@ -91,5 +91,5 @@ async def member(guild: discord.Guild, number: int) -> discord.Member | None:
             return None
 
 
-async def belongs(number: int, guilds: list[discord.Guild]) -> bool:
+async def is_in_any(number: int, guilds: list[discord.Guild]) -> bool:
     return any([await member(guild, number) for guild in guilds])

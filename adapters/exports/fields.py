@@ -77,7 +77,7 @@ def within_limit(text: str) -> str:
     return text
 
 
-def recognised(author: Author) -> Author:
+def marked_if_lore(author: Author) -> Author:
     """An export does not say which bot is Lore, so its name has to."""
     is_lore = author.role is Role.BOT and author.name.casefold() == "lore"
     return replace(author, name="Lore", role=Role.LORE) if is_lore else author

@@ -95,7 +95,7 @@ class Events:
         channel, raw = event["channel"], event["message"]
         previous = event.get("previous_message") or {}
         # Link previews, reply counts and language detection all come as changes too.
-        if self._substance(raw, channel) == self._substance(previous, channel):
+        if self._contents(raw, channel) == self._contents(previous, channel):
             previewed = attachments.previews(raw) != attachments.previews(previous)
             return await self._previewed(channel, raw, shared) if previewed else None
         # The event's own time is finer than `edited`, which a bot's update does not even have.
@@ -122,10 +122,10 @@ class Events:
         return Reacted(PREFIX + channel, ts, reactions.emoji(event["reaction"]), change)
 
     def _version_key(self, raw: Json, channel: str) -> Hashable:
-        """Keeps none of the words, which may be erased."""
-        return channel, raw.get("ts"), hash(self._substance(raw, channel))
+        """Holds a hash of the words, since they may be erased while it is cached."""
+        return channel, raw.get("ts"), hash(self._contents(raw, channel))
 
-    def _substance(self, raw: Json, channel: str) -> object:
+    def _contents(self, raw: Json, channel: str) -> object:
         # With nobody's name known, a mention reads as an id, which tells namesakes apart.
         message = read_message(raw, channel, replace(self._directory.workspace, people={}))
         return message and (raw.get("text"), message.text, *(file.id for file in message.files))

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, Field
 
 from adapters.exports.archive import ExportFile
-from adapters.exports.fields import Fault, Id, recognised, within_limit
+from adapters.exports.fields import Fault, Id, marked_if_lore, within_limit
 from adapters.exports.json_stream import read_each_entry
 from adapters.exports.rows import Broken, Entry, Row, Skipped
 from adapters.slack.blocks import Json
@@ -198,10 +198,8 @@ def _row(raw: Json, channel: ChannelInfo, workspace: Installation) -> Row:
     message = read_message(said, channel.id.removeprefix(PREFIX), workspace)
     if message is None:
         return Skipped("join notices and the like")
-    # Anyone on a bridge may call themselves Lore.
-    author = (
-        recognised(message.author) if account_of(message.author.id) == message.author.id else message.author
-    )
+    on_a_bridge = account_of(message.author.id) != message.author.id  # where anyone may be called Lore
+    author = message.author if on_a_bridge else marked_if_lore(message.author)
     return Entry(channel, replace(message, author=author, text=within_limit(message.text)))
 
 

@@ -21,7 +21,7 @@ TIMEOUT = ClientTimeout(total=120)
 
 
 async def with_file_details(api: Api, raw: Json) -> Json:
-    """In channels shared with outsiders, a message's files are stubs with only an id."""
+    """Look up a message's files where Slack gives only their ids, as in channels shared with outsiders."""
     if not raw.get("files"):
         return raw
     return raw | {"files": [await _details(api, file) for file in raw["files"]]}

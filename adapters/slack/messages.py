@@ -41,7 +41,7 @@ class Installation:
 
 
 def read_message(raw: Json, channel: str, workspace: Installation) -> Message | None:
-    """None for what nobody said. `channel` is Slack's own id."""
+    """None for a notice from Slack, such as a join. `channel` is Slack's own id."""
     raw = modernised(raw)
     if raw.get("subtype") not in SPOKEN or not raw.get("ts"):
         return None
@@ -68,7 +68,7 @@ def read_message(raw: Json, channel: str, workspace: Installation) -> Message | 
 
 
 def as_known_to(author: Author, channel: str, workspace: Installation) -> Installation:
-    """The workspace less the other channels' names, for a guest, who can tag a channel by its id alone."""
+    """Hide other channels' names from a guest, who could learn one by tagging its id."""
     here = {channel: workspace.channels[channel]} if channel in workspace.channels else {}
     return replace(workspace, channels=here) if author.guest else workspace
 
@@ -143,14 +143,14 @@ def references(raw: Json) -> tuple[list[str], list[str]]:
 
 
 def person(user: str, workspace: Installation, name: str | None = None) -> Author:
-    """Someone known only by id still has an id to be told apart by."""
+    """The author with this id. An unknown one goes by `name`, or else by the id."""
     if user == workspace.lore_user:
         return _lore(workspace)
     return workspace.people.get(user) or Author(PREFIX + user, name or user)
 
 
 def standing_files(raw: Json) -> list[Json]:
-    """Its own and those of its forwards, less the deleted ones."""
+    """The files of a message and of its forwards, without the deleted ones."""
     return [file for file in _files(raw) if file.get("mode") != "tombstone"]
 
 

@@ -36,7 +36,7 @@ class Posts:
     directory: Directory
 
     async def read(self, channel: str, raws: Sequence[Json], *, patient: bool = False) -> list[Posted]:
-        """Leaves out what nobody said. A patient read waits out rate limits for its names."""
+        """Leaves out Slack's own notices. A patient read waits out rate limits for its names."""
         raws = [modernised(raw) for raw in raws]
         wanted = [references(raw) for raw in raws]
         await self.directory.learn(

@@ -42,7 +42,7 @@ class Draft:
 
 
 async def retract(api: Api, channel: str, parts: Sequence[str], notice: str) -> None:
-    """Slack does not find a private channel that Lore was put out of, so only a message counts as gone."""
+    """Replace an answer with a notice. A channel that Slack cannot find may only be closed to Lore."""
     with suppress(Refusal):
         await deliver(
             Part(notice), lambda content: api.call("chat.update", channel=channel, ts=parts[0], **content)

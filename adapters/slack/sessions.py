@@ -46,7 +46,7 @@ class Sessions:
             await asyncio.gather(*self._serving.values(), return_exceptions=True)
 
     async def _session(self, dispatcher: Dispatcher) -> None:
-        """Returns when the next one is needed, which may be before this one ends."""
+        """Open a session. Returns when the next is needed, which may be before this one ends."""
         try:
             await self._directory.identify()
             url = await tokens.socket_url(self._api, self._app_token)

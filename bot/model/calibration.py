@@ -8,7 +8,7 @@ from memory.api import Prompt, Spending, tool_definitions
 from memory.errors import StorageError
 from memory.language.tokens import Factors, picture_tokens
 
-# The next prompt's text is not the last one's.
+# Added to the learned factors, since the next prompt's text may cost more than the last one's.
 MARGIN = 1.06
 # The most that the server is taken to add to a request by itself, mainly to explain tools to the model.
 UNSEEN_TOKENS = 500
@@ -36,7 +36,7 @@ class TokenCalibrator:
 
     async def follow(self, prompt: Prompt, billed: int, budget: int) -> None:
         for_text = billed - sum(picture_tokens(picture) for _, picture in prompt.pictures)
-        # Taken for dearer text, a short prompt's overhead would leave the next long one half empty.
+        # A short prompt's bill is mostly overhead, which must not raise the factors.
         doubt = UNSEEN_TOKENS * max(0, 1 - billed / budget)
         if self._learned and for_text > 0:
             self._learned = await to_thread(self._learned.following, prompt.text, for_text, doubt=doubt)

@@ -95,17 +95,17 @@ class Claude:
         return self._cap - await to_thread(self._memory.spending.spent, self._memory.clock())
 
     async def call(self, request: Request, write: Write | None = None) -> ModelReply:
-        """Get one reply, and stream its text to `write`, less any remark before a tool call.
+        """Get one reply, and stream its text to `write`. A remark before a tool call is left out.
 
         Raises `Unavailable`, which is `Rejected` or `FailsAlone` only where the request itself is at fault.
         """
-        self._keyed()  # having no key is no failure to log
+        self._sdk()  # having no key is no failure to log
         shown, fallback = ShownText(write), self.fallback
         try:
             if fallback and request.conversation.handed_to == fallback.model:
                 reply = await fallback._ask(request, shown)  # it took over in an earlier round of tools
             else:
-                reply = await self._despite_refusal(request, shown)
+                reply = await self._ask_with_fallback(request, shown)
             if reply.tool_calls:
                 shown.drop_held()
             return reply
@@ -113,7 +113,7 @@ class Claude:
             await shown.end()
 
     async def try_once(self, request: Request) -> ModelReply:
-        """For a reply that is better missed than waited for. Raises `Unavailable`."""
+        """One attempt with no fallback, for a reply that is useless if late. Raises `Unavailable`."""
         return await self._send(request, ShownText(None))
 
     async def check(self) -> None:
@@ -124,17 +124,17 @@ class Claude:
 
     async def count(self, text: str) -> int | None:
         """The text's tokens, or None where the server has no such route."""
-        return await self._keyed().count(text)
+        return await self._sdk().count(text)
 
     async def listing(self) -> ModelListing:
         """What the server says of the model. Raises `Unavailable`."""
-        return await self._keyed().listing()
+        return await self._sdk().listing()
 
     async def close(self) -> None:
         if self._client:
             await self._client.close()
 
-    def _keyed(self) -> "SdkClient":
+    def _sdk(self) -> "SdkClient":
         """The client, made on first use, since the SDK and the certificates take a while to load."""
         if not (key := self._settings.anthropic_api_key):
             raise Unavailable(Ending.NO_KEY)
@@ -145,13 +145,13 @@ class Claude:
             self._client = SdkClient(self.model, key.get_secret_value(), address, workspace, self._timings)
         return self._client
 
-    def _keep_pause(self, request: Request) -> None:
+    def _refuse_notes_if_blocked(self, request: Request) -> None:
         if self._blocked and (call := self._model_call(request)).is_note:
             since, reason = self._blocked
             if since <= call.time < since + timedelta(seconds=self._timings.blocked_notes):
                 raise Unavailable(reason)
 
-    async def _despite_refusal(self, request: Request, shown: ShownText) -> ModelReply:
+    async def _ask_with_fallback(self, request: Request, shown: ShownText) -> ModelReply:
         """Ask the fallback once what this model refuses, since harmless talk can trip a classifier.
 
         The fallback goes on from any text that was shown. If it cannot be asked, the refusal stands, except
@@ -174,9 +174,9 @@ class Claude:
 
     async def _ask(self, request: Request, shown: ShownText) -> ModelReply:
         """This model's reply. Failures and refusals are logged, and an admin hears of what they can mend."""
-        self._keep_pause(request)
+        self._refuse_notes_if_blocked(request)
         try:
-            reply = await self._despite_failure(request, shown)
+            reply = await self._send_and_diagnose(request, shown)
         except Unavailable as failure:
             log.warning("A call to %s failed: %s.", self.model, failure)
             if cause := _BLOCKS.get(failure.reason):
@@ -189,7 +189,7 @@ class Claude:
             log.warning("%s refused a request (%s). Category: %s.", self.model, request.purpose, category)
         return reply
 
-    async def _despite_failure(self, request: Request, shown: ShownText) -> ModelReply:
+    async def _send_and_diagnose(self, request: Request, shown: ShownText) -> ModelReply:
         """After a failure, send the request without its chat. If that works, retry once.
 
         The status does not say who is at fault: an empty balance and a bad picture both get a 400. If the
@@ -197,37 +197,37 @@ class Claude:
         this request.
         """
         try:
-            return await self._with_room_to_think(request, shown)
+            return await self._send_with_longer_retry(request, shown)
         except Unavailable as failure:
             rejected = failure.reason is Ending.REJECTED
             if not (rejected or (request.explain_faults and failure.server_failed)):
                 raise
-        # A fault in the shape that all episodes share is an outage. One in a rarer shape must not stop notes.
+        # If episodes' schema breaks the server, that is an outage. A rarer schema must not stop all notes.
         shape = request.shape if rejected or request.purpose == "episode" else None
         probe = replace(request, purpose=CHECK, conversation=request.conversation.without_chat(), shape=shape)
         try:
-            await self._despite_overload(probe, ShownText(None))
+            await self._send_through_overload(probe, ShownText(None))
         except Rejected as failure:
             raise Unavailable(Ending.REJECTED_ALL, failure.said) from None
         try:
-            return await self._with_room_to_think(request, shown)
+            return await self._send_with_longer_retry(request, shown)
         except Unavailable as failure:
             if failure.server_failed and not rejected:
                 raise FailsAlone(failure.reason, failure.said) from None
             raise
 
-    async def _with_room_to_think(self, request: Request, shown: ShownText) -> ModelReply:
+    async def _send_with_longer_retry(self, request: Request, shown: ShownText) -> ModelReply:
         """Try again with a longer reply where thinking used up the first."""
-        reply = await self._despite_overload(request, shown)
+        reply = await self._send_through_overload(request, shown)
         if reply.stop_reason != "max_tokens" or not reply.thought or shown.text:
             return reply
         shown.drop_held()
         with suppress(Rejected):  # the model may not allow so long a reply
             roomier = replace(request.again(), reply_tokens=LONG_REPLY_TOKENS)
-            reply = await self._despite_overload(roomier, shown)
+            reply = await self._send_through_overload(roomier, shown)
         return reply
 
-    async def _despite_overload(self, request: Request, shown: ShownText) -> ModelReply:
+    async def _send_through_overload(self, request: Request, shown: ShownText) -> ModelReply:
         """Try again after an overload inside a stream, which the SDK does not."""
         waits = iter(self._timings.overload_waits)
         while True:
@@ -241,7 +241,7 @@ class Claude:
             await sleep(wait)
 
     async def _send(self, request: Request, shown: ShownText) -> ModelReply:
-        client, booking = self._keyed(), await self._book(request)
+        client, booking = self._sdk(), await self._book(request)
         effort = {"output_config": {"effort": "low"}} if self.price.effort else {}
         parameters = {"max_tokens": request.reply_tokens, **effort, **request.conversation.parameters()}
         try:

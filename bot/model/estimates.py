@@ -7,7 +7,7 @@ from memory.api import Usage
 from memory.api.upkeep import MissingNotes
 from memory.thorough import PassPlan
 
-# An episode's calls take this much beside its own text.
+# The tokens of each kind of call, apart from the chat that it reads.
 EPISODE = Usage(input=3500, output=900)
 IMAGE = Usage(input=1400, output=300)
 SUMMARY = Usage(input=6000, output=600)

@@ -29,7 +29,7 @@ class DocumentImporter:
     def add(self, path: Path, *, beside: Sequence[Path] = (), replacing: str | None = None) -> None:
         """Add one file, or else say in the report why not.
 
-        `beside` has the files that come with it, which its name must tell it from.
+        `beside` has the other files of this import. If one has the same name, folders are added to both.
         `replacing` names a stored document that it replaces, wherever that was read from.
         """
         try:
@@ -59,7 +59,7 @@ class DocumentImporter:
         outdated.discard(new)
         kept = {one: label for one, label in names.items() if one != new and one not in outdated}
         rivals = {*paths, *(_place_of(one) for one in beside if one.name == path.name)} - {place}
-        file = File(new, names.get(new) or _telling_name(place, [*rivals, *kept.values()]))
+        file = File(new, names.get(new) or _unique_name(place, [*rivals, *kept.values()]))
 
         outcome = self._complete(file, data) if new in names else self._admit(file, read_file(data, name))
         if outcome not in (Outcome.ADDED, Outcome.UPDATED, Outcome.KNOWN):
@@ -90,7 +90,7 @@ class DocumentImporter:
         raise LoreError(f"{self._info.name} has no document {name!r}; give --replace the name in a citation.")
 
     def _remark_on_namesakes(self, file: File, names: list[str]) -> None:
-        """Name the documents whose own file is unknown or gone, since this may be a version of one."""
+        """Warn of stored documents of the same name whose file is gone, since this may replace one."""
         for name in names:
             self._report.remark(
                 f"{file.name} is kept beside {name}. If it is a new version of that, "
@@ -155,7 +155,7 @@ def _exists(place: str) -> bool:
     return os.access(place, os.F_OK)  # `Path.exists` raises under a folder that may not be read
 
 
-def _telling_name(place: str, others: list[str]) -> str:
+def _unique_name(place: str, others: list[str]) -> str:
     """The file's name, with as many of its folders as tell it from the other paths and names."""
     own, *rest = (PurePath(unicodedata.normalize("NFC", one)).parts for one in (place, *others))
     count = next((n for n in range(1, len(own)) if all(one[-n:] != own[-n:] for one in rest)), len(own))

@@ -58,7 +58,7 @@ class HistorySync:
         missed: asyncio.Queue[Posted],
         timings: Timings,
     ) -> None:
-        self.events_waiting = False  # for the disk, so that a restart would lose them
+        self.events_waiting = False  # some are not on disk yet, so a restart would lose them
         self._missed = missed
         self._memory = memory
         self._platform = platform
@@ -73,7 +73,7 @@ class HistorySync:
         self._resting: dict[int, float] = {}
         self._asked_in = FIFOCache[tuple[int, str], None](REMEMBERED_THREADS)
         self._held = True
-        self._unlisted = False  # the channels are yet to be given their gaps
+        self._gaps_unopened = False  # true from a reconnection until each channel has its gap
         self._long_break = True
         self._was_connected = False
         self.connected_since = self._last_connected = self._last_noted = memory.clock()
@@ -84,14 +84,14 @@ class HistorySync:
 
     def reconnected(self, *, lost_events: bool = False) -> None:
         self._long_break |= lost_events or abs(self._memory.clock() - self._last_connected) > SHORT_BREAK
-        self._held, self._unlisted, self.connected_since = False, True, self._memory.clock()
+        self._held, self._gaps_unopened, self.connected_since = False, True, self._memory.clock()
         self._caught_up.clear()
         self._resting.clear()
         self._asked_in.clear()
         self._wake.set()
 
     def begin(self, record: ChannelRecord) -> None:
-        """See to a channel that was just started."""
+        """Start reading a channel that Lore has just begun to listen to."""
         self._open_gap(record, look_back=True)
         self._resting.pop(record.number, None)
         self._wake.set()
@@ -151,7 +151,7 @@ class HistorySync:
         await self._note_connection()
         if not self._connected:
             return
-        if self._unlisted:
+        if self._gaps_unopened:
             await self._open_all_gaps()
         if idle:
             await self._each(self._sweep, await to_thread(self._memory.channels_due, Job.SYNC))
@@ -166,7 +166,7 @@ class HistorySync:
         """Now and then, record that the channels which were in step still are."""
         now, steady = self._memory.clock(), self._was_connected and self._connected
         self._was_connected = self._connected  # a socket is alive a moment before it is known to be new
-        if not steady or self._unlisted:
+        if not steady or self._gaps_unopened:
             return
         self._last_connected = now
         if abs(now - self._last_noted) > UNNOTICED and not self.events_waiting:
@@ -179,7 +179,7 @@ class HistorySync:
         for record in filter(self._is_read, records):
             unfinished = (gap := self._gaps.get(record.number)) is not None and gap.pages_left > 0
             self._open_gap(record, look_back=self._long_break or unfinished)
-        self._unlisted = self._long_break = False
+        self._gaps_unopened = self._long_break = False
 
     def _open_gap(self, record: ChannelRecord, *, look_back: bool) -> None:
         until = self._settled()
@@ -204,19 +204,19 @@ class HistorySync:
     async def _each(self, step: Step, records: Iterable[ChannelRecord]) -> None:
         for record in filter(self._is_read, records):
             rested = self._resting.get(record.number, 0) <= monotonic()
-            if self._connected and not self._unlisted and rested:
+            if self._connected and not self._gaps_unopened and rested:
                 self._resting[record.number] = await self._attempt(step, record) + monotonic()
 
     async def _attempt(self, step: Step, record: ChannelRecord) -> float:
-        """For how many seconds to leave the channel alone."""
+        """Run a step, and return for how many seconds to leave the channel alone."""
         try:
             await step(record, self._memory.channel(record))
             return 0
         except Archived:
-            await to_thread(self._memory.channels.revise, record, partial(_put_out, Presence.ARCHIVED))
+            await to_thread(self._memory.channels.revise, record, partial(_with_presence, Presence.ARCHIVED))
             return 0
         except PutOut:
-            await to_thread(self._memory.channels.revise, record, partial(_put_out, Presence.REMOVED))
+            await to_thread(self._memory.channels.revise, record, partial(_with_presence, Presence.REMOVED))
             await self._alert("unreadable", channel=record.info.id)
             return 0
         except Unreadable:
@@ -230,7 +230,7 @@ class HistorySync:
 
     async def _fill_gap(self, record: ChannelRecord, channel: ChannelMemory) -> None:
         gap, state = self._gaps[record.number], await to_thread(self._state, channel)
-        # With no such time, the backfill sees to everything.
+        # A channel that was never synced has no gap, since its backfill reads everything.
         if state.synced_until is None or not await self._read_gap_page(record, gap, state):
             await to_thread(channel.save_sync_state, replace(state, synced_until=gap.until))
             if state.last_full_scan:
@@ -314,7 +314,7 @@ class HistorySync:
         return self._memory.clock() - timedelta(seconds=self._timings.in_flight)
 
     def _state(self, channel: ChannelMemory) -> SyncState:
-        """The channel's state, with the worst assumed of any time that a fast clock has left in it."""
+        """The channel's state. A time in the future is from a wrong clock, and is moved back."""
         state, now = channel.sync_state(), self._memory.clock()
         if state.synced_until and state.synced_until > now:
             state = replace(state, synced_until=now - ACTIVE_THREAD)
@@ -336,5 +336,5 @@ def _horizon(state: SyncState, since: datetime) -> datetime:
     return max(since - LOOK_BACK, state.scan_position.reached) if state.scan_position else since
 
 
-def _put_out(presence: Presence, record: ChannelRecord) -> ChannelRecord:
+def _with_presence(presence: Presence, record: ChannelRecord) -> ChannelRecord:
     return replace(record, presence=presence) if record.presence is Presence.PRESENT else record

@@ -19,7 +19,7 @@ ACTIVE_THREAD = timedelta(days=2)  # one as fresh as this is read again, for its
 
 @dataclass
 class Walk:
-    """A way back through a channel's pages, and what it has met."""
+    """A position in a channel's history, going from new to old, and what was seen on the way."""
 
     reached: datetime
     cursor: str | None = None
@@ -36,7 +36,7 @@ class HistoryReader:
         alert: Alerts,
         settled: Callable[[], datetime],
     ) -> None:
-        """`settled` gives the time before which a listing that begins now lacks nothing."""
+        """`settled` gives the time before which every message is sure to be in the platform's history."""
         self._memory = memory
         self._platform = platform
         self._intake = intake
@@ -75,7 +75,7 @@ class HistoryReader:
         await self.probe(record, (thread for thread in stored if thread not in walk.named))
 
     async def probe(self, record: ChannelRecord, threads: Iterable[str]) -> None:
-        """Read threads that no page names. One that has no reply either was deleted."""
+        """Read stored threads that no page lists. If one has no replies left, it was deleted."""
         until, emptied, rootless = self._settled(), [], []
         for thread in threads:
             with suppress(Unreadable):  # an import can bring a thread that is closed to Lore
@@ -122,7 +122,9 @@ class HistoryReader:
     ) -> None:
         channel, settled = self._memory.channel(record), self._settled()
         posts = [replace(post, current=True) for post in posts]
-        await self._intake.keep(record, await to_thread(lambda: [_dated(channel, p, settled) for p in posts]))
+        await self._intake.keep(
+            record, await to_thread(lambda: [_with_edit_time(channel, p, settled) for p in posts])
+        )
         await self._reconcile(
             record, partial(channel.reconcile, [p.message for p in unbroken], thread, until)
         )
@@ -137,10 +139,10 @@ class HistoryReader:
             await self._alert("vanished", channel=record.info.id)
 
 
-def _dated(channel: ChannelMemory, post: Posted, settled: datetime) -> Posted:
+def _with_edit_time(channel: ChannelMemory, post: Posted, settled: datetime) -> Posted:
     """Give a bot's changed post an edit time, which Slack's history lacks, so that it counts as newer.
 
-    It is not the clock's, since one that ran ahead would shut out every later edit.
+    It is just after the stored version. A clock that ran ahead would shut out every later edit.
     """
     message = post.message
     if message.author.role is not Role.BOT or message.edited:

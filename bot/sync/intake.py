@@ -27,7 +27,7 @@ class Intake:
         self._nudge = nudge
         self._once = OnceOnly(memory)
         self._turns: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._forming: dict[int, tuple[list[Posted], asyncio.Task[None]]] = {}
+        self._next_batch: dict[int, tuple[list[Posted], asyncio.Task[None]]] = {}
         self._decoding = asyncio.Lock()  # a large image takes 400 MB while it is scaled
         self._reading: dict[tuple[int, str, datetime], asyncio.Task[None]] = {}
 
@@ -36,9 +36,9 @@ class Intake:
 
         Those that arrive during one commit share the next, so that a flood builds up no queue.
         """
-        if record.number not in self._forming:
-            self._forming[record.number] = [], asyncio.create_task(self._commit(record))
-        batch, commit = self._forming[record.number]
+        if record.number not in self._next_batch:
+            self._next_batch[record.number] = [], asyncio.create_task(self._commit(record))
+        batch, commit = self._next_batch[record.number]
         batch += posts
         await asyncio.shield(commit)
 
@@ -83,7 +83,7 @@ class Intake:
         One at a time for each channel, so that a busy one holds a single thread.
         """
         async with self._turns[record.number]:
-            batch, _ = self._forming.pop(record.number)
+            batch, _ = self._next_batch.pop(record.number)
             await to_thread(self._admit, record, batch)
         self._nudge()
 
@@ -138,7 +138,7 @@ class Intake:
 
 
 def _is_missed(post: Posted, upload: Upload, content: Document | SkipReason) -> bool:
-    """Whether its sharer would expect more to have been read. Not of a video, unless it was put to Lore."""
+    """Whether to tell the sharer what was not read. A video counts only if it was sent to Lore."""
     return bool(content.unread if isinstance(content, Document) else post.mention or is_document(upload.name))
 
 

@@ -145,7 +145,7 @@ class Library:
 
 
 def _admit(channel: ChannelMemory, file: _Listed, document: str) -> bool:
-    """It is dated when it was written, or, if all from back then is erased, when it came into the folder."""
+    """Store a document under the time it was written. If that period is erased, use the time it arrived."""
     if channel.message(document):
         return True
     now, shared = channel.clock(), (File(document, unicodedata.normalize("NFC", file.name)),)

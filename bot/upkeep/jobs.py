@@ -44,7 +44,7 @@ class Upkeep:
         }
 
     def add(self, job: Job, work: Work) -> None:
-        """Do a feature's job too. Those go by the wall clock, and so are looked at anew in a new zone."""
+        """Add a worker for a feature's job. Its times are local, so a new time zone makes it due again."""
         self._workers.append(Worker(job, job, work, self._memory, self._alert, self._timings, FEATURE_LANES))
         self._depends_on[job] = str(self._settings.lore_timezone)
 
@@ -87,7 +87,7 @@ class Upkeep:
             self._lanes.cancel()
 
     async def embed(self, channel: ChannelMemory) -> datetime | None:
-        # Taking the vectors back from a command with a newer setting would undo its work without end.
+        # A command with another model would otherwise have its vectors replaced, again and again.
         if channel.record.number in self._embedded and await to_thread(
             channel.upkeep.embedded_by_another_model
         ):

@@ -1,4 +1,4 @@
-"""Pieces of note-taking, side by side. Current talk never waits for a lane that the backlog holds."""
+"""Runs several note-taking calls at once. Those on current talk never wait for those on the backlog."""
 
 import asyncio
 import time
@@ -53,7 +53,7 @@ class NoteLanes:
         pace = self._backlog if backlog else self._current
         while sum(backlog or not one.piece.backlog for one in self._running.values()) >= pace.width:
             await self.one_ended()
-        alone = pace.width == 1  # now, since it may narrow while others still run
+        alone = pace.width == 1  # read now, since the width may shrink to 1 while this piece runs
         if failure := pace.failure:
             pace.failure = None
             raise failure
@@ -78,7 +78,7 @@ class NoteLanes:
             task.cancel()
 
     async def _do(self, channel: ChannelMemory, piece: Piece, pace: _Pace, *, alone: bool) -> None:
-        """A failure among many may come from their bookings or their rate, so one is then tried alone."""
+        """After a failure, run one piece at a time: the others may have used up the cap or the rate limit."""
         model, more = ClaudeNoteModel(self._claude, channel.id, backlog=piece.backlog), True
         try:
             more = await to_thread(channel.upkeep.take_notes, piece, model)

@@ -1,4 +1,4 @@
-"""A worker does one kind of job, for whomever the agenda says that it is due."""
+"""A worker does one kind of job, for each channel or person that the agenda has it due for."""
 
 import asyncio
 import logging

@@ -30,13 +30,13 @@ def erase_titles(channel: Channel, seqs: list[int]) -> None:
 
 
 def erase_what_saw(channel: Channel, seqs: list[int]) -> None:
-    """Delete all that was made from the messages as they stand, and leave the messages."""
+    """Delete all that was made from any version of the messages, and leave the messages."""
     messages.mark_erased(channel.db, seqs, present_too=True)
     _erase_made_from(channel, seqs, purge_by=AT_ONCE)
 
 
 def erase_earlier_versions(channel: Channel, seqs: list[int]) -> None:
-    """Delete all that was made from edited messages before they came to stand as they do.
+    """Delete all that was made from the earlier versions of edited messages.
 
     The ledger hears of it only after the commit. The other way round, a crash in between
     would erase the old version and never store the new one.

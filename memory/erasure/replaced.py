@@ -26,7 +26,7 @@ def entries(channel: Channel, message: str, kind: Detail, texts: Iterable[str]) 
 
 
 def without(message: Message, marks: Marks) -> Message:
-    """The message less its replaced parts."""
+    """The message without its replaced parts."""
     if Mark.DETAIL not in marks.kinds:
         return message
 
@@ -54,7 +54,7 @@ def apply(channel: Channel, entry: LedgerEntry) -> None:
     }
     if changed:
         cascade.erase_what_saw(channel, list(changed))
-        for seq in selections.among(db, list(changed)):  # less the replies that saw the others
+        for seq in selections.among(db, list(changed)):  # some were Lore's replies, which just went
             messages.set_contents(db, seq, changed[seq])
 
 

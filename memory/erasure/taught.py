@@ -20,7 +20,7 @@ _BY_AUTHOR = (Mark.AUTHOR, Mark.OPT_OUT, Mark.OPT_IN)
 
 
 def apply(channel: Channel, entry: LedgerEntry) -> None:
-    """Follow an entry whose messages and facts have just been erased."""
+    """Erase the offers, instructions and pins that an entry covers. Call it after erasing its messages."""
     if entry.mark in (Mark.PIN, Mark.ALL, *_BY_AUTHOR):
         delete_offers(channel, [one.id for one in offers.every(channel.db) if _covers(channel, entry, one)])
         if (given := instructions.get(channel.db)) and _covers(channel, entry, given):
@@ -76,7 +76,7 @@ def _covers(channel: Channel, entry: LedgerEntry, kept: Offer | Instructions) ->
 
 
 def _erase_pins(channel: Channel, entry: LedgerEntry) -> None:
-    """A pin goes with the message whose words it holds, unless that has only grown old."""
+    """Erase the pins whose source message was erased. A message that only expired leaves its pin."""
     db = channel.db
     orphans = pin_sources.take_orphans(db)
     suspects = (

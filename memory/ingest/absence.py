@@ -30,7 +30,7 @@ def reconcile(channel: Channel, listed: Sequence[Message], thread: str | None, u
 
 
 def threads(channel: Channel, since: datetime | None, *, forum: bool) -> list[str]:
-    """The stored threads that a listing back to `since` has to name. In a forum, each root is one."""
+    """The stored threads that a listing back to `since` should contain. In a forum, each root is one."""
     with applying.after_ledger(channel):
         found = sync.threads(channel.db, _platform(channel), since or moment(0))
         roots = sync.outside_threads(channel.db, _platform(channel)) if forum else []

@@ -15,9 +15,9 @@ _ERASING_UNNAMED = {Mark.AUTHOR, Mark.OPT_OUT, Mark.EXPIRY, Mark.ALL}  # they na
 
 
 def erase_removed(channel: Channel, stored: Message, seen: Message, *, current: bool) -> None:
-    """Erase the parts of a message that another sight of it shows to be gone.
+    """Erase the parts of a stored message that another copy of it shows to be gone.
 
-    Only a `current` sight proves anything by what it lacks. An export's may be vaguer or older.
+    A missing part counts only if the copy is `current`. An export's may be incomplete or older.
     """
     gone = [LedgerEntry(Mark.FILE, channel.id, file, channel.clock()) for file in seen.deleted_files]
     text = seen.text if stored.text != seen.text == mask(stored.text) else stored.text  # more is masked now
@@ -40,14 +40,14 @@ def erase_removed(channel: Channel, stored: Message, seen: Message, *, current: 
 
 
 def may_bear_title(channel: Channel, thread: str) -> bool:
-    """A title is often the words of its thread's root, so it stays out where that may have been erased."""
+    """False if the thread's root may have been erased, since a title often repeats the root's words."""
     if channel.marks.has(Mark.MESSAGE, thread) or channel.marks.has(Mark.THREAD, thread):
         return False
     return not (channel.marks.kinds & _ERASING_UNNAMED) or messages.exists(channel.db, thread)
 
 
 def refresh(channel: Channel, stored: Message, seen: Message) -> None:
-    """Take what another sight of a known message adds. An export's may be vaguer or older than a sync's."""
+    """Store what another copy of a known message adds, and keep what it lacks: an export may be older."""
     db = channel.db
     if seen.url and len(seen.url) > len(stored.url or ""):
         messages.set_url(db, seen.id, seen.url)

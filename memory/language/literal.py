@@ -10,12 +10,12 @@ from memory.language.terms import CJK_RUN, as_typed
 
 
 def comparable(text: str) -> str:
-    """The text whatever its case, spacing, style of quote, and Chinese script."""
+    """The text in one case, spacing, style of quote and Chinese script, for comparing."""
     return CJK_RUN.sub(lambda run: "".join(map(_simplified, run[0])), as_typed(text))
 
 
 def fingerprint(words: str) -> str:
-    """What finds the words again, and does not spell them."""
+    """A salted hash by which `holds_any` finds the words, so that they need not be stored."""
     wanted, salt = comparable(words), secrets.token_hex(8)
     return f"{len(wanted)}:{salt}:{_digest(salt, wanted)}"
 

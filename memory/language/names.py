@@ -12,7 +12,7 @@ _OPENING = re.compile(r"(?:@([^\s:,：，]+)[\s:,：，]+|([^\s:,：，]+)[:,：
 
 
 def named_in(roster: str, text: str) -> dict[str, str]:
-    """Those whom a text names, in its order, each with the words that did."""
+    """The ids of the people whom a text names, in its order, each with the name as it was matched."""
     plain = _unaccented(text)
     lowered = plain.lower()
     found: dict[str, tuple[int, int, str, str]] = {}
@@ -28,7 +28,7 @@ def named_in(roster: str, text: str) -> dict[str, str]:
 def unaddressed(names: Iterable[str], texts: list[str]) -> list[str]:
     """The texts without an opening "Mei:" or "@Mei".
 
-    Ranking knows who is addressed, and a name only blurs a vector.
+    Ranking has its own signal for who is addressed, and a name only blurs a vector.
     """
     known = {"lore", *map(first_name, names)}
     openings = (_OPENING.match(text) for text in texts)

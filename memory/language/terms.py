@@ -49,7 +49,7 @@ def fold(text: str) -> str:
 
 
 def as_typed(text: str) -> str:
-    """The text as somebody who has read it would type it again."""
+    """The text in lower case, with straight quotes and single spaces, as somebody would retype it."""
     return " ".join(fold(text).translate(_STRAIGHT_QUOTES).split())
 
 

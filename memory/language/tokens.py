@@ -49,7 +49,7 @@ class Factors:
         return Factors(self.cjk * margin, self.other * margin)
 
     def following(self, text: str, billed: int, *, doubt: float = 0, fall: float = FALL) -> "Factors":
-        """The factors corrected by one bill, each as far as its script made up the text.
+        """The factors after one bill. Each is corrected in proportion to its script's share of the text.
 
         Up to `doubt` tokens of the bill may not be for the text, and raise nothing.
         """

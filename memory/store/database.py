@@ -141,7 +141,7 @@ class Database:
         return dict(map(tuple, self.rows("SELECT name, seq FROM sqlite_sequence")))
 
     def number_after(self, last_numbers: Mapping[str, int]) -> None:
-        """Let no new row take a key up to these, which another copy of the file gave out."""
+        """Start new keys after these, since another copy of the file has already given them out."""
         for table, last in last_numbers.items():
             own = self.value("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)
             self.run("INSERT INTO sqlite_sequence VALUES (?, ?)", table, max(last, own or 0))

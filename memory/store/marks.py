@@ -1,4 +1,4 @@
-"""One channel's ledger entries in RAM, folded into the questions that the gate asks."""
+"""One channel's ledger entries in RAM, indexed for the gate."""
 
 import re
 from bisect import insort
@@ -28,7 +28,7 @@ def is_misdated(entry: LedgerEntry, now: datetime) -> bool:
 
 
 class Marks:
-    """Answers by the clock: a mark that is dated in the future is not obeyed, unless it is an opt-out."""
+    """What the ledger forbids. A mark that is dated in the future is ignored, unless it is an opt-out."""
 
     def __init__(self, clock: Clock) -> None:
         self.seen = 0  # the number of the last entry that was added
@@ -85,7 +85,7 @@ class Marks:
         return next(earlier, None) is Mark.STOP
 
     def fingerprints(self, said: datetime = NEVER) -> list[str]:
-        """Those of the words that were forgotten after a time."""
+        """The fingerprints of the words that were forgotten at or after a time."""
         return [entry.target for entry in self._words if said <= entry.time]
 
     def dismissed(self, message: str) -> list[range]:

@@ -89,7 +89,7 @@ class Passage(NamedTuple):
 
     @property
     def key(self) -> tuple[int, int]:
-        """What a shortened copy of it shares with it."""
+        """Identifies it across channels, even after its text was shortened."""
         return self.channel, self.id
 
     @property
@@ -166,7 +166,7 @@ def all_ids(db: Database) -> Ids:
 
 
 def fetch(db: Database, ids: Sequence[int]) -> list[Passage]:
-    """The passages with these ids, in the order given, less those that have been erased."""
+    """The passages with these ids, in the order given. Erased ones are left out."""
     found = {p.id: p for p in _select(db, "p.id IN ?", list(ids))}
     return [found[passage] for passage in ids if passage in found]
 
@@ -194,7 +194,7 @@ def newest_notes(db: Database, limit: int, since: float = -math.inf) -> list[Pas
 
 
 def newest_talk(db: Database, since: datetime) -> list[Passage]:
-    """What members said to each other, as against to Lore."""
+    """What members said to each other, and not to Lore."""
     return _select(db, f"m.time >= ? AND {_BETWEEN_MEMBERS} AND p.kind = 'message' {_NEWEST}", since)
 
 

@@ -49,7 +49,7 @@ def up_to(db: Database, time: datetime) -> list[int]:
 
 
 def expiring(db: Database, time: datetime) -> list[int]:
-    """Those from before a time, less imported documents, which last as pins do."""
+    """Those from before a time. Imported documents never expire."""
     return _where(db, "time < ? AND id NOT GLOB ?", time, f"{IMPORTED_DOCUMENT}*")
 
 

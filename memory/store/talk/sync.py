@@ -1,6 +1,6 @@
 """How far a channel has been compared with its platform's history, and what there is to compare.
 
-The time up to which nothing was missed also moves on in `workspace.db`, while the channel's file stays shut.
+`synced_until` is also kept in `workspace.db`, so that it can advance without opening each channel's file.
 """
 
 from dataclasses import dataclass
