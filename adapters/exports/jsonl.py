@@ -7,7 +7,16 @@ from dataclasses import asdict
 from datetime import datetime, tzinfo
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, Field
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from pydantic_core import PydanticUseDefault
 
 from adapters.exports.archive import ExportFile
 from adapters.exports.fields import Fault, Id, OptionalId, OptionalTime, Time, within_limit
@@ -68,18 +77,27 @@ class _Part(BaseModel):
     table: bool = False
 
 
+@WrapValidator
+def _or_default(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
+
+
 class _File(BaseModel):
     id: Id
     name: str
     text: str = ""
-    parts: list[_Part] | None = None
-    unread: Annotated[int, Field(ge=0, lt=2**31)] | None = None
-    skipped: SkipReason | None = None
+    # Other tools' exports may have fields of these names in other shapes, which are ignored.
+    parts: Annotated[list[_Part], _or_default] = []
+    unread: Annotated[int, Field(ge=0, lt=2**31), _or_default] = 0
+    skipped: Annotated[SkipReason | None, _or_default] = None
 
     def record(self) -> File:
-        parts = sorted((Part(**part.model_dump()) for part in self.parts or ()), key=lambda part: part.start)
+        parts = sorted((Part(**part.model_dump()) for part in self.parts), key=lambda part: part.start)
         skipped = None if self.text else self.skipped
-        return File(self.id, self.name, self.text, tuple(parts), self.unread or 0, skipped)
+        return File(self.id, self.name, self.text, tuple(parts), self.unread, skipped)
 
 
 class _Message(_Said):
@@ -106,7 +124,7 @@ class _Message(_Said):
             url=self.url or None,
             files=tuple(file.record() for file in self.files or ()),
             forwards=tuple(map(_with_platform, self.forwarded_authors or ())),
-            # Other tools' exports have fields of these names in other shapes, which are ignored.
+            # Other tools' exports may have fields of these names in other shapes, which are ignored.
             title=self.title or None if isinstance(self.title, str) else None,
             preview=self.preview if isinstance(self.preview, str) else "",
             reactions=_counts(self.reactions),

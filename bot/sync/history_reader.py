@@ -122,9 +122,8 @@ class HistoryReader:
     ) -> None:
         channel, settled = self._memory.channel(record), self._settled()
         posts = [replace(post, current=True) for post in posts]
-        await self._intake.keep(
-            record, await to_thread(lambda: [_with_edit_time(channel, p, settled) for p in posts])
-        )
+        dated = await to_thread(lambda: [_with_edit_time(channel, post, settled) for post in posts])
+        await self._intake.keep(record, dated)
         await self._reconcile(
             record, partial(channel.reconcile, [p.message for p in unbroken], thread, until)
         )
