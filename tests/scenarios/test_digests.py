@@ -2,6 +2,8 @@
 
 from datetime import time, timedelta
 
+import pytest
+
 from memory.api import Job
 from memory.language.schedules import Schedule
 from tests.scenarios.running_lore import ago, citing, only_on, thinking
@@ -183,7 +185,7 @@ async def test_a_digest_in_plain_words_starts_only_at_a_press(lore, claude, cloc
     claude.reads("every morning", wanted="digest", when="daily 09:00")
     card = (await lore.ask("general", "tom", "send me a digest every morning at 9")).card
     assert "#general by DM every day at 09:00 (Asia/Tokyo)" in card.text
-    assert "Post it here" not in card.buttons
+    assert "Post it in the channel" not in card.buttons
     assert "is off" in (await lore.command("general", "tom", "/lore digest me")).text
     await lore.press(card, "Send it to me", "tom")
     await lore.hear("general", "mei", "Initech signed")
@@ -206,13 +208,13 @@ async def test_an_admin_chooses_whose_digest_is_meant_and_must_still_be_one(lore
     claude.reads("别发了", wanted="digest", when="off")
     card = (await lore.ask("general", "root", "工作日早晚各发简报")).card
     assert (
-        "每周一至周五 09:00、17:30（Asia/Shanghai）在这里"
-        in (await lore.press(card, "发在这里", "root")).text
+        "每周一至周五 09:00、17:30（Asia/Shanghai）在 #general"
+        in (await lore.press(card, "发在频道里", "root")).text
     )
     card = (await lore.ask("general", "root", "简报别发了")).card
-    assert card.buttons[:2] == ["停止本频道的简报", "取消"]
+    assert card.buttons[:2] == ["停止频道的简报", "取消"]
     await stage.set_admin("root", False)
-    await lore.press(card, "停止本频道的简报", "root")
+    await lore.press(card, "停止频道的简报", "root")
     assert "17:30" in (await lore.command("general", "tom", "/lore digest")).text
 
 
@@ -244,3 +246,28 @@ async def test_anyone_can_have_a_channels_digest_now_and_a_quiet_one_costs_nothi
     now = await lore.command("general", "tom", "/lore digest now")
     assert ("Initech signed" in now.prompt, "news, decisions, finished work" in now.prompt) == (True, True)
     assert "is off" in (await lore.command("general", "tom", "/lore digest")).text
+
+
+@only_on("slack")
+@pytest.mark.parametrize("reach", ["channel", "workspace"])
+async def test_a_listed_public_channel_need_not_be_joined(lore, stage, claude, clock, configure, reach):
+    configure(LORE_REACH=reach)
+    await lore.start("sales")
+    await lore.command("sales", "tom", f"/lore digest me {later()} #sales")
+    await stage.shut_out("sales", "tom")
+    await lore.hear("sales", "mei", "Initech signed")
+    await next_day(lore, clock)
+    assert (len(sent(lore, "dm-tom")), len(claude.questions)) == (1, 1)
+
+
+@only_on("slack")
+async def test_a_digest_of_one_channel_stops_when_its_reader_is_shut_out(lore, stage, claude, clock):
+    stage.make_private("owners")
+    for person in ("root", "tom"):
+        await stage.let_in("owners", person)
+    await lore.start("owners")
+    assert "#owners" in (await lore.command("owners", "tom", f"/lore digest me {later()}")).text
+    await stage.shut_out("owners", "tom")
+    await lore.hear("owners", "root", "We decided to sell the zeppelin")
+    await next_day(lore, clock)
+    assert (sent(lore, "dm-tom"), claude.questions) == ([], [])

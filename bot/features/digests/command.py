@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from bot.answering.asking import AnswerTarget
+from bot.answering.asking import AnswerTarget, Asked
 from bot.call import Choice, CommandCall, CommandRefused, CommandResult
 from bot.features.ask import shown
 from bot.features.confirming import proposal, require_kept
-from bot.features.digests.sending import personal_channels, reader_of
+from bot.features.digests.sending import personal_channels, personal_scope, reader_of
 from bot.features.times import schedule_in_words, zone_advice
 from bot.notices import excerpt
 from memory.api import ChannelRecord, Question
@@ -61,7 +61,8 @@ async def _named_channels(call: CommandCall, names: set[str]) -> list[ChannelRec
     ids, names = set(call.words.channels), names - {UNNAMED_CHANNEL}
     if not (ids or names):
         return []
-    possible = await personal_channels(call.services, call.caller, _only_here(call))
+    mentioned = ids if len(ids) >= len(names) else ()  # a name that is only typed is sought among the joined
+    possible = await personal_channels(call.services, call.caller, _only_here(call) or mentioned)
     named = [one for one in possible if one.info.id in ids or one.info.name.casefold() in names]
     if len(named) < max(len(ids), len(names)):
         raise CommandRefused("digest.beyond" if call.services.reach.wide else "digest.narrow")
@@ -125,7 +126,8 @@ async def _propose(call: CommandCall, changes: list[ScheduledDigest]) -> Command
 async def _apply(call: CommandCall, new: ScheduledDigest) -> CommandResult:
     memory, schedules = call.services.memory, call.services.memory.digests.schedules
     if isinstance(new.recipient, int):
-        await call.require_admin()
+        if not await call.is_admin_in(call.channel):
+            raise CommandRefused("digest.admins_only")
     elif new.schedule.turns:
         await require_kept(call)
     now = await to_thread(memory.zones.local, reader_of(new))
@@ -156,7 +158,13 @@ async def _described(call: CommandCall, one: ScheduledDigest) -> str:
         channels = say("digest.named_channels", names=names or f"#{UNNAMED_CHANNEL}")
     now = await to_thread(call.services.memory.zones.local, reader_of(one))
     when = schedule_in_words(say, one.schedule)
-    return say(f"digest.{_whose(one)}", when=when, zone=now.tzinfo, channels=channels)
+    return say(
+        f"digest.{_whose(one)}",
+        when=when,
+        zone=now.tzinfo,
+        channels=channels,
+        here=excerpt(call.channel.name, 100),
+    )
 
 
 async def _names(call: CommandCall, one: ScheduledDigest) -> tuple[str, ...]:
@@ -175,19 +183,20 @@ async def _now(call: CommandCall, listed: list[ChannelRecord] | None, *, persona
     recipient: Recipient = call.caller.id if personal else (await call.here(listening=True)).record.number
     saved = await to_thread(memory.digests.schedules.of, recipient)
     now = await to_thread(memory.zones.local, call.caller)
-    asked = [one.start for one in periods_meant(call.reading.period, now)] if call.reading else []
-    since = min(asked or [now - SHORTEST_NOW, saved.covered if saved else now]).astimezone(now.tzinfo)
+    starts = [one.start for one in periods_meant(call.reading.period, now)] if call.reading else []
+    since = min(starts or [now - SHORTEST_NOW, saved.covered if saved else now]).astimezone(now.tzinfo)
     if personal:
         ids = tuple(one.info.id for one in listed) if listed is not None else saved.channels if saved else ()
         records = await personal_channels(services, call.caller, _only_here(call) or ids)
-        task = " ".join([say("digest.for_person"), *(f"#{one.info.name}" for one in records if ids)])
-        target = await call.private_target()
     else:
         records = [(await call.readable_here()).record]
-        task, target = say("digest.for_channel"), AnswerTarget(records[0], say)
-    if not await to_thread(memory.digests.with_news, records, since):
+    if not (news := await to_thread(memory.digests.with_news, records, since)):
         return CommandResult(say("digest.quiet", since=since), private=personal)
-    result = shown(
-        await services.asking.answer(Question(task, call.caller, since=since, digest=True), target)
-    )
+    scope = await personal_scope(services, call.caller, records, news) if personal else memory.scope(news[0])
+    target = await call.private_target() if personal else AnswerTarget(news[0], say)
+    if target.show_life:
+        await target.show_life()
+    task = say("digest.for_person" if personal else "digest.for_channel")
+    question = Question(task, call.caller, since=since, digest=True)
+    result = shown(await services.asking.answer_asked(Asked(question, scope, None, (), ""), target))
     return replace(result, text=f"{say('digest.heading', since=since)}\n\n{result.text}", private=personal)

@@ -14,6 +14,7 @@ from bot.model.endings import Ending
 from bot.notices import Notices
 from memory.api import ChannelRecord, Question
 from memory.api.digests import Recipient, ScheduledDigest
+from memory.api.scope import Scope
 from memory.errors import StorageError
 from memory.records import Author, Role
 
@@ -63,14 +64,26 @@ async def personal_channels(
     """
     reach = services.reach
     listed = await to_thread(lambda: list(filter(None, map(services.memory.channels.get, only))))
+    if reach.wide and only:  # which need not be joined, and a look-up in the background would miss those
+        return [one for one in await reach.readable(person) if one in listed]
     if reach.wide:
         readable = await reach.readable(person, background=background)
-        return [one for one in readable if readable[one] is Access.JOINED and (one in listed or not only)]
+        return [one for one in readable if readable[one] is Access.JOINED]
     return [
         one
         for one in (listed if len(only) == 1 else ())
         if one.listening and not await reach.is_closed(one) and await reach.may_read(person, one, there=False)
     ]
+
+
+async def personal_scope(
+    services: Services, reader: Author, records: list[ChannelRecord], news: list[ChannelRecord]
+) -> Scope:
+    """The channels with news, and the quiet ones in which the reader owes or waits for something."""
+    memory, quiet = services.memory, [one for one in records if one not in news]
+    if not services.reach.wide:
+        return memory.scope(news[0])
+    return memory.scope(None, news + await to_thread(memory.digests.with_commitments_of, reader, quiet))
 
 
 async def _attend(services: Services, due: ScheduledDigest, now: datetime) -> datetime | None:
@@ -119,10 +132,11 @@ async def _write(
         name = await services.platform.name_of(person, news[0].info.id)
         guest = await services.platform.rights(news[0].info.id, person) is Rights.GUEST
         reader = Author(person, name or "member", guest=guest)
-        quiet = [one for one in records if one not in news]
-        shown = news + await to_thread(memory.digests.with_commitments_of, reader, quiet)
-        scope = memory.scope(None, shown) if services.reach.wide else memory.scope(news[0])
-        task, guard = say("digest.for_person"), services.reach.guard(reader, scope, background=True)
+        scope = await personal_scope(services, reader, records, news)
+        task, guard = (
+            say("digest.for_person"),
+            services.reach.guard(reader, scope, background=not due.channels),
+        )
     else:
         guest = not await services.reach.only_full_members(news[0])
         reader, scope = replace(reader_of(due), guest=guest), memory.scope(news[0])
