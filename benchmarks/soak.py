@@ -26,7 +26,7 @@ CHANNELS = ("general", "support", "releases")
 HISTORY = 300  # messages in each
 ASKERS = 20
 AT_ONCE = 5  # questions in flight
-READINGS = 20
+ROWS = 20
 KEPT = 200  # of Lore's messages, by the loopback Slack, which slows down as they pile up
 QUESTION_WORDS = 8
 SEARCH_EVERY = 4  # of so many answers, about one takes a round of tools
@@ -37,7 +37,7 @@ NO_LIMITS = {"LORE_QUESTIONS_PER_HOUR": "1000000", "LORE_MONTHLY_CAP_USD": "1000
 
 def main(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The set whose talk is used.")],
-    questions: Annotated[int, typer.Option(min=AT_ONCE * READINGS)] = 7000,
+    questions: Annotated[int, typer.Option(min=AT_ONCE * ROWS)] = 7000,
 ) -> None:
     """Ask by mention, DM and slash command, and print the process's memory as it goes."""
     talk = [text for row in rows(folder / "messages.jsonl") if (text := row["text"].replace("@", "").strip())]
@@ -77,8 +77,8 @@ async def _soak(stage: SlackStage, claude: FakeClaude, texts: Iterator[str], tot
     began = time.perf_counter()
     for asked in range(AT_ONCE, total + 1, AT_ONCE):
         await _round(stage, range(asked - AT_ONCE, asked), texts)
-        del stage.shown[:-KEPT], claude.requests[:]
-        if asked % (total // READINGS) < AT_ONCE:
+        del stage.shown[:-KEPT], claude.requests[:], claude.readings[:]
+        if asked % (total // ROWS) < AT_ONCE:
             cells = asked, round(time.perf_counter() - began), *_usage(pid)
             print("|", " | ".join(map(str, cells)), "|", flush=True)
 
