@@ -133,14 +133,14 @@ class _Names:
         return self.here.name if self.here.id == str(number) else "channel"
 
 
-def is_export(document: ExportFile) -> bool:
-    header = header_of(document, _HEADER) or {}
+def is_export(file: ExportFile) -> bool:
+    header = header_of(file, _HEADER) or {}
     return all(isinstance(header.get(key), dict) for key in _HEADER)
 
 
-def read(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
-    with located(document.label):
-        header = _Header.model_validate(header_of(document, _HEADER))
+def read(file: ExportFile, zone: tzinfo) -> Iterator[Row]:
+    with located(file.label):
+        header = _Header.model_validate(header_of(file, _HEADER))
     channel = _home(header.channel)
 
     def row(value: object) -> Row:
@@ -149,7 +149,7 @@ def read(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
             return Skipped("join notices and the like")
         return Entry(channel, _message(raw, header, channel))
 
-    yield from read_each_entry(document, row, "messages")
+    yield from read_each_entry(file, row, "messages")
 
 
 def _home(channel: _Channel) -> ChannelInfo:

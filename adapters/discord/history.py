@@ -21,7 +21,7 @@ NEWEST = "newest"
 BACKGROUND_READS = 3
 
 
-class HistoryReader:
+class History:
     def __init__(
         self, client: discord.Client, channels: Channels, reader: Reader, timings: PlatformTimings
     ) -> None:

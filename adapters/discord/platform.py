@@ -8,7 +8,7 @@ from adapters.discord.access import Readership
 from adapters.discord.doctor import examine
 from adapters.discord.errors import trying
 from adapters.discord.events import EventClient
-from adapters.discord.history import HistoryReader
+from adapters.discord.history import History
 from adapters.discord.ids import PLATFORM, bare, is_discords, qualified
 from adapters.discord.outgoing import post, post_in_forum
 from adapters.discord.replies import retract
@@ -44,7 +44,7 @@ class DiscordPlatform:
         self.client = EventClient(guilds, commands, dms, timings)
         self._token = token
         self._channels = self.client.channels
-        self._history = HistoryReader(self.client, self._channels, self.client.reader, timings)
+        self._history = History(self.client, self._channels, self.client.reader, timings)
         self._readership = Readership(self.client, self._channels, timings)
 
     @property

@@ -43,10 +43,10 @@ class _Meter:
         self._reached: dict[str, int] = {}
         self._done = 0
 
-    def __call__(self, document: ExportFile, position: int) -> None:
-        gained = position - self._reached.get(document.label, 0)
+    def __call__(self, file: ExportFile, position: int) -> None:
+        gained = position - self._reached.get(file.label, 0)
         if gained > 0:
-            self._reached[document.label] = position
+            self._reached[file.label] = position
             self._done += gained
             self._progress(min(self._done / self._total, 1.0))
 

@@ -34,9 +34,9 @@ def is_chat_export(path: Path) -> bool:
     """Whether a file holds Discord's or Lore's messages, which must not pass the gate as one document."""
     if path.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
         return False
-    with files_in(path, lambda _: None) as documents:
+    with files_in(path, lambda _: None) as files:
         keys = ({"guild", "channel"}, {"channel", "author", "time"}, {"mark", "channel_id"})
-        return any((header_of(one, each) or {}).keys() == each for one in documents for each in keys)
+        return any((header_of(one, each) or {}).keys() == each for one in files for each in keys)
 
 
 def _read_path(path: Path, zone: tzinfo, progress: Callable[[float], None]) -> Iterator[Row]:
@@ -45,13 +45,13 @@ def _read_path(path: Path, zone: tzinfo, progress: Callable[[float], None]) -> I
             f"{path} is not a chat export. To add it to a channel as a document, "
             f"run `lore import --channel NAME {shlex.quote(str(path))}`."
         )
-    with files_in(path, progress) as documents:
-        if [document.label for document in documents] == [str(path)]:
-            yield from _read_file(documents[0], zone)
-        elif slack_export.is_export(documents):
-            yield from slack_export.read(documents)
+    with files_in(path, progress) as files:
+        if [file.label for file in files] == [str(path)]:
+            yield from _read_file(files[0], zone)
+        elif slack_export.is_export(files):
+            yield from slack_export.read(files)
         else:
-            yield from _read_folder(path, documents, zone)
+            yield from _read_folder(path, files, zone)
 
 
 def _is_document(path: Path) -> bool:
@@ -63,38 +63,38 @@ def _is_document(path: Path) -> bool:
     return not _OBJECT.match(head) and (is_document(path.name) or not _LIST_OR_ZIP.match(head))
 
 
-def _read_folder(path: Path, documents: list[ExportFile], zone: tzinfo) -> Iterator[Row]:
-    if not any(map(_is_export, documents)):
+def _read_folder(path: Path, files: list[ExportFile], zone: tzinfo) -> Iterator[Row]:
+    if not any(map(_is_export, files)):
         raise LoreError(
             f"{path} holds no Slack channels.json, DiscordChatExporter JSON or .jsonl file; "
             "give the path of the whole export, or of the zip itself. "
             "For documents, run `lore import --channel NAME FILE...`."
         )
-    for document in documents:
-        if _is_export(document):
-            yield from until_broken(document.label, _read_file(document, zone))
-        elif document.path.suffix.lower() == ".zip":
+    for file in files:
+        if _is_export(file):
+            yield from until_broken(file.label, _read_file(file, zone))
+        elif file.path.suffix.lower() == ".zip":
             yield Skipped("zip files inside a folder (import each by its own path)")
         else:
             yield Skipped("files that are not exports")
 
 
-def _read_file(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
-    if not document.size:
+def _read_file(file: ExportFile, zone: tzinfo) -> Iterator[Row]:
+    if not file.size:
         yield Skipped("empty files")
-    elif discord_export.is_export(document):
-        yield from discord_export.read(document, zone)
-    elif slack_export.is_part(document):
-        raise LoreError(f"{document.label} is one file of a Slack export; import the whole zip or folder.")
+    elif discord_export.is_export(file):
+        yield from discord_export.read(file, zone)
+    elif slack_export.is_part(file):
+        raise LoreError(f"{file.label} is one file of a Slack export; import the whole zip or folder.")
     else:
-        yield from read_lines(document, zone)
+        yield from read_lines(file, zone)
 
 
-def _is_export(document: ExportFile) -> bool:
+def _is_export(file: ExportFile) -> bool:
     """Discord's files and Lore's lines begin by naming a channel. A broken file is read, to be reported."""
-    if (suffix := document.path.suffix.lower()) != ".json":
+    if (suffix := file.path.suffix.lower()) != ".json":
         return suffix != ".zip"
     try:
-        return header_of(document, {"channel"}) != {}
+        return header_of(file, {"channel"}) != {}
     except LoreError:
         return True

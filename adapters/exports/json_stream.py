@@ -38,23 +38,21 @@ _BROKEN_FILE = "is not valid UTF-8 JSON, or is cut short; export the file again"
 _BROKEN_LINE = "is not one whole JSON object in UTF-8; save the file as UTF-8, with one object on each line"
 
 
-def read_each_line(document: ExportFile, read: Callable[[Any], Read]) -> Iterator[Read | Broken]:
+def read_each_line(file: ExportFile, read: Callable[[Any], Read]) -> Iterator[Read | Broken]:
     """What `read` makes of each line of a JSON Lines file."""
-    for place, line in _lines_in(document):
-        yield _checked(document, place, lambda line: read(_line(line)), line)
+    for place, line in _lines_in(file):
+        yield _checked(file, place, lambda line: read(_line(line)), line)
 
 
-def read_each_entry(
-    document: ExportFile, read: Callable[[Any], Read], key: str = ""
-) -> Iterator[Read | Broken]:
+def read_each_entry(file: ExportFile, read: Callable[[Any], Read], key: str = "") -> Iterator[Read | Broken]:
     """What `read` makes of each entry of the list that is the whole file, or that stands under `key`."""
-    rows = (_checked(document, place, read, value) for place, value in _entries_in(document, key))
-    return until_broken(document.label, rows)
+    rows = (_checked(file, place, read, value) for place, value in _entries_in(file, key))
+    return until_broken(file.label, rows)
 
 
-def header_of(document: ExportFile, keys: set[str]) -> dict[str, Any] | None:
+def header_of(file: ExportFile, keys: set[str]) -> dict[str, Any] | None:
     """What the file's first object holds under these keys. None if the file breaks before that is known."""
-    with document.open() as stream, closing(_Limited(stream).events(1)) as limited, suppress(Fault):
+    with file.open() as stream, closing(_Limited(stream).events(1)) as limited, suppress(Fault):
         events = _BACKEND.parse(limited)
         if (first := next(events))[1] != "start_map":
             return {}
@@ -65,20 +63,20 @@ def header_of(document: ExportFile, keys: set[str]) -> dict[str, Any] | None:
     return None
 
 
-def _checked(document: ExportFile, place: str, read: Callable[[Any], Read], value: object) -> Read | Broken:
+def _checked(file: ExportFile, place: str, read: Callable[[Any], Read], value: object) -> Read | Broken:
     try:
         with located(place):
             return read(value)
     except LoreError as error:
-        return Broken(document.label, str(error))
+        return Broken(file.label, str(error))
 
 
-def _lines_in(document: ExportFile) -> Iterator[tuple[str, bytes]]:
-    with document.open() as stream:
+def _lines_in(file: ExportFile) -> Iterator[tuple[str, bytes]]:
+    with file.open() as stream:
         for number, line in enumerate(iter(partial(stream.readline, MAX_ENTRY_BYTES + 1), b""), 1):
-            document.on_read(document, stream.tell())
+            file.on_read(file, stream.tell())
             if line.removeprefix(BOM_UTF8).strip():
-                yield f"{document.label}, line {number}", line
+                yield f"{file.label}, line {number}", line
             while line and not line.endswith(b"\n"):  # the rest of one that is too long
                 line = stream.readline(MAX_ENTRY_BYTES)
 
@@ -99,20 +97,20 @@ def _line(line: bytes) -> Any:
         raise Fault(_BROKEN_LINE) from None
 
 
-def _entries_in(document: ExportFile, key: str) -> Iterator[tuple[str, Any]]:
-    with document.open() as stream, closing(_Limited(stream).events(2 if key else 1)) as limited:
+def _entries_in(file: ExportFile, key: str) -> Iterator[tuple[str, Any]]:
+    with file.open() as stream, closing(_Limited(stream).events(2 if key else 1)) as limited:
         events = _BACKEND.parse(limited)
-        with located(document.label):
+        with located(file.label):
             if next((event for prefix, event, _ in events if prefix == key), None) != "start_array":
                 raise Fault("does not hold the list that belongs there; export the file again")
         entries = _BACKEND.items(events, f"{key}.item" if key else "item")
         for number in count(1):
-            with located(place := f"{document.label}, entry {number}"):
+            with located(place := f"{file.label}, entry {number}"):
                 try:
                     value = _storable(next(entries))
                 except StopIteration:
                     return
-            document.on_read(document, stream.tell())
+            file.on_read(file, stream.tell())
             yield place, value
 
 

@@ -181,13 +181,13 @@ _MODELS: dict[str, type[_Message | _Fact | _Erasure]] = {
 }
 
 
-def read_lines(document: ExportFile, zone: tzinfo) -> Iterator[Row]:
+def read_lines(file: ExportFile, zone: tzinfo) -> Iterator[Row]:
     def row(value: object) -> Row:
         if (kind := _Line.model_validate(value).type or "message") == "setting":
-            return _setting(value, document.label)
+            return _setting(value, file.label)
         return _MODELS[kind].model_validate(value, context=zone).row()
 
-    return read_each_line(document, row)
+    return read_each_line(file, row)
 
 
 def line_of(row: Entry | Setting | LedgerEntry) -> str:

@@ -108,45 +108,43 @@ class _Row(_Message):
     message: _Message | None = None
 
 
-def is_export(documents: list[ExportFile]) -> bool:
-    return any(document.path.name in _CHANNEL_LISTS for document in documents)
+def is_export(files: list[ExportFile]) -> bool:
+    return any(file.path.name in _CHANNEL_LISTS for file in files)
 
 
-def is_part(document: ExportFile) -> bool:
-    name = document.path.name
+def is_part(file: ExportFile) -> bool:
+    name = file.path.name
     if not (name in (*_USER_LISTS, *_CHANNEL_LISTS) or _DAY_FILE.fullmatch(name)):
         return False
-    with document.open() as stream:
+    with file.open() as stream:
         return b"[" in stream.readline(8)  # JSON Lines may be named by the day too
 
 
-def read(documents: list[ExportFile]) -> Iterator[Row]:
+def read(files: list[ExportFile]) -> Iterator[Row]:
     """An Enterprise Grid export has lists and folders at its root, and again for each workspace."""
-    lists = [document for document in documents if document.path.name in (*_USER_LISTS, *_CHANNEL_LISTS)]
+    lists = [file for file in files if file.path.name in (*_USER_LISTS, *_CHANNEL_LISTS)]
     folders = yield from _folders(lists)
     days: dict[PurePosixPath, list[ExportFile]] = defaultdict(list)
-    for document in documents:
-        if _DAY_FILE.fullmatch(document.path.name):
-            days[document.path.parent.parent].append(document)
-        elif document.path.name not in (*_USER_LISTS, *_CHANNEL_LISTS, *_OTHER_LISTS):
+    for file in files:
+        if _DAY_FILE.fullmatch(file.path.name):
+            days[file.path.parent.parent].append(file)
+        elif file.path.name not in (*_USER_LISTS, *_CHANNEL_LISTS, *_OTHER_LISTS):
             yield Skipped("files that are neither a list nor a day of the Slack export")
-    for root, files in days.items():
+    for root, day_files in days.items():
         own_lists = [each for each in lists if root.is_relative_to(each.path.parent)]
         workspace = yield from _workspace(own_lists, folders)
-        for document in files:
-            if channel := folders.get(document.path.parent):
-                yield from read_each_entry(document, partial(_day_row, channel=channel, workspace=workspace))
+        for file in day_files:
+            if channel := folders.get(file.path.parent):
+                yield from read_each_entry(file, partial(_day_row, channel=channel, workspace=workspace))
             else:
                 yield Skipped("day files of conversations that the export does not list")
 
 
 def _folders(lists: list[ExportFile]) -> Generator[Broken, None, _Folders]:
     folders: _Folders = {}
-    for document in lists:
-        if document.path.name in _CHANNEL_LISTS:
-            yield from filter(
-                None, read_each_entry(document, partial(_claim_folders, folders, document.path))
-            )
+    for file in lists:
+        if file.path.name in _CHANNEL_LISTS:
+            yield from filter(None, read_each_entry(file, partial(_claim_folders, folders, file.path)))
     return folders
 
 
@@ -163,8 +161,8 @@ def _workspace(lists: list[ExportFile], folders: _Folders) -> Generator[Broken, 
     channels = {channel.id.removeprefix(PREFIX): channel for channel in folders.values() if channel}
     workspace = Installation(_URL, channels=channels)
     people, teams = {}, Counter[str | None]()
-    for document in (each for each in lists if each.path.name in _USER_LISTS):
-        for user in read_each_entry(document, _User.model_validate):
+    for file in (each for each in lists if each.path.name in _USER_LISTS):
+        for user in read_each_entry(file, _User.model_validate):
             if isinstance(user, Broken):
                 yield user
             else:
