@@ -20,13 +20,12 @@ from bot.upkeep.note_run import NoteRun
 from memory.api import ChannelMemory, ChannelRecord, EnrolmentState
 from memory.channel import Channel
 from memory.ingest import gate
-from memory.notes import taking
 from memory.records import Author, ChannelInfo, Message
 from memory.store.derived import episodes, facts
 from memory.store.derived.facts import Candidate
 from memory.store.talk import passages, vectors
 from memory.store.talk.passages import Kind
-from tests.support.echo_models import EchoNoteModel
+from tests.support.echo_models import EchoNoteModel, take_next_notes
 from tests.wire.claude import FakeClaude
 
 FEW_FACTS, MANY_FACTS, FACTS_PER_EPISODE = 1500, 15_000, 5
@@ -64,7 +63,7 @@ def _seconds_per_episode(data: Path, size: int) -> float:
         for number in range(stored, stored + TIMED_EPISODES):
             _queue(channel, range(number, number + 1))
             began = time.process_time()
-            while taking.step(channel, EchoNoteModel()):
+            while take_next_notes(channel, EchoNoteModel()):
                 pass
             seconds.append(time.process_time() - began)
         return statistics.median(seconds)

@@ -79,12 +79,6 @@ def do(channel: Channel, piece: Piece, model: NoteModel) -> bool:
     return True
 
 
-def step(channel: Channel, model: NoteModel) -> bool:
-    """Do the next piece by itself, and say whether there was any."""
-    piece = claim(channel, backlog=False) or claim(channel, backlog=True)
-    return piece is not None and do(channel, piece, model)
-
-
 def next_due(channel: Channel, *, backlog: bool) -> datetime | None:
     """When `claim` may next find a piece."""
     db, now = channel.db, channel.clock()

@@ -59,7 +59,7 @@ class EchoNoteModel:
 
 def take_notes(room, meanwhile=lambda request: None):
     episodes.close_finished(room.db, room.workspace.clock(), everything=True)
-    while taking.step(room.channel, EchoNoteModel(meanwhile)):
+    while take_next_notes(room.channel, EchoNoteModel(meanwhile)):
         pass
 
 
@@ -73,3 +73,9 @@ def answer(room, question, text, meanwhile=lambda: None):
     reply = room.message(LORE, text, reply_to=question.id)
     room.memory.admit_reply(reply, live)
     return reply
+
+
+def take_next_notes(channel, model):
+    """Do the next piece of note-taking by itself, and say whether there was any."""
+    piece = taking.claim(channel, backlog=False) or taking.claim(channel, backlog=True)
+    return piece is not None and taking.do(channel, piece, model)

@@ -7,11 +7,11 @@ import pytest
 
 from bot.model.note_taker import ClaudeNoteModel
 from bot.service import Service
-from memory.notes import taking
 from memory.records import LedgerEntry, Mark, Role
 from memory.search.question import Question
 from memory.store.derived import episodes, facts
 from tests.support.channels import SampleChannel, person, workspace_of
+from tests.support.echo_models import take_next_notes
 
 
 class ServedChannel(SampleChannel):
@@ -40,7 +40,7 @@ class ServedChannel(SampleChannel):
 
     async def step(self):
         return await to_thread(
-            taking.step, self.channel, ClaudeNoteModel(self.service.note_taker, self.channel.id)
+            take_next_notes, self.channel, ClaudeNoteModel(self.service.note_taker, self.channel.id)
         )
 
     def reply(self, question, text):

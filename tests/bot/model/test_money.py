@@ -13,10 +13,10 @@ from anthropic.types import Model
 from bot.model.endings import Unavailable
 from bot.model.note_taker import ClaudeNoteModel
 from bot.prices import UNKNOWN, price_of
-from memory.notes import taking
 from memory.store.derived import episodes
 from memory.store.workspace.spending import DIGEST, THOROUGH, Limit, ModelCall, Total, Usage
 from tests.support.claude_scripts import in_turn
+from tests.support.echo_models import take_next_notes
 from tests.wire.claude import Fails, Says
 
 CAPPED = "spending cap is reached"
@@ -157,7 +157,7 @@ async def test_backlog_leaves_a_reserve_for_current_talk(open_served, claude, cl
     episodes.close_finished(served.db, clock())
     backlog = ClaudeNoteModel(served.service.note_taker, served.channel.id, backlog=True)
     with pytest.raises(Unavailable, match="backlog capped"):
-        while await asyncio.to_thread(taking.step, served.channel, backlog):
+        while await asyncio.to_thread(take_next_notes, served.channel, backlog):
             pass
     assert "older history" in caplog.text and spent(served) == pytest.approx(0.12)
     assert await served.step()
