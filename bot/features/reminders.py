@@ -15,6 +15,7 @@ from bot.features.times import moment_in_words, schedule_in_words, zone_advice
 from bot.notices import Notices, excerpt
 from memory.api import Job, JobKey, Wanted
 from memory.api.reminders import Reminder
+from memory.errors import StorageError
 from memory.language.schedules import USUAL_TIME, Schedule, schedule_in
 from memory.records import Author, Source
 
@@ -117,7 +118,8 @@ async def send_due(services: Services, key: JobKey) -> datetime | None:
     now = await to_thread(memory.zones.local, Author(person, ""))
     for reminder in await to_thread(memory.reminders.times.pending, person):
         if reminder.due and reminder.due <= now:
-            await _send(services, reminder, now)
+            with suppress(StorageError):  # one channel's damaged file holds up no other reminder
+                await _send(services, reminder, now)
     times = [one.due for one in await to_thread(memory.reminders.times.pending, person) if one.due]
     # One that is still due was refused. Each wait is as long as all before it, so a closed DM costs little.
     return min((due if due > now else now + max(FIRST_RETRY, now - due) for due in times), default=None)

@@ -165,7 +165,7 @@ async def test_a_personal_digest_outlasts_a_failed_look_up(lore, stage, clock, c
 async def test_a_digest_waits_out_an_outage_and_then_leaves_its_period_uncovered(lore, claude, clock):
     await scheduled(lore)
     answer, claude.answer = claude.answer, lambda _: Fails(500)
-    clock.advance(days=1)
+    clock.advance(hours=6, minutes=1)
     await until(lambda: claude.questions)
     await dealt_with(lore)
     assert sent(lore, "general") == []

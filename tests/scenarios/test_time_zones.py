@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from bot.ops.doctor import findings
 from memory.records import Author
 from tests.scenarios.running_lore import only_on
 from tests.support.channels import on_disk
@@ -76,3 +77,17 @@ async def test_a_stated_zone_is_confirmed_if_in_plain_words_and_goes_with_forget
     await lore.press((await lore.command("general", "mei", "/forget me")).card, "Confirm", "mei")
     assert not on_disk("data", "Europe/Lisbon")
     assert "opted out" in (await lore.command("general", "mei", "/lore timezone Tokyo")).text
+
+
+async def test_doctor_points_out_an_unset_zone(open_app, configure):
+    async def subjects():
+        found = []
+        async for finding in findings(open_app()):
+            if finding.subject == "Command names":  # the slow checks come after it
+                break
+            found.append(finding.subject)
+        return found
+
+    assert "LORE_TIMEZONE" in await subjects()
+    configure(LORE_TIMEZONE="UTC")
+    assert "LORE_TIMEZONE" not in await subjects()
