@@ -24,11 +24,12 @@ from memory.store.derived import facts
 from memory.store.talk import messages, pictures
 from memory.store.workspace import once
 from memory.workspace import Workspace
-from tests.support.channels import SampleChannel, on_disk, workspace_of
+from tests.support.channels import SampleChannel, on_disk, person, workspace_of
 from tests.support.echo_models import take_notes
 from tests.support.storage import mark, statements, texts
 
-FIRST_FORMAT, SECOND_FORMAT = (Path(__file__).parents[2] / "fixtures" / f"format-{n}.zip" for n in (1, 2))
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+FIRST_FORMAT, SECOND_FORMAT, THIRD_FORMAT = (FIXTURES / f"format-{n}.zip" for n in (1, 2, 3))
 
 
 @pytest.fixture(params=["opened", "restored"])
@@ -148,3 +149,28 @@ def test_the_second_formats_record_of_what_was_seen_holds(unpack):
     assert ("On Monday." in texts(room), on_disk("data", "kiwi1")) == (True, False)
     mark(room, Mark.MESSAGE, "monday")
     assert "On Monday." not in texts(room)
+
+
+def test_the_third_format_opens_whole(unpack):
+    room = unpack(THIRD_FORMAT)
+    channel, memory = room.memory, Memory(room.workspace)
+    assert len(texts(room)) == 4 and not on_disk("data", "kiwi1")
+    assert [(pin.statement, said.statement) for pin, said in channel.teaching.disputes()] == [
+        ("launch is Friday", "launch is Monday")
+    ]
+    assert [(one.owner.name, one.waiter.name) for one in channel.commitments.open()] == [("Tom", "Mei")]
+    [reminder] = memory.reminders.times.pending("local:mei")
+    assert memory.reminders.words_of(reminder, memory.clock())[0] == "chase Sam"
+    assert memory.zones.own(person("Mei")).key == "Asia/Shanghai"
+    digest = memory.digests.schedules.of("local:mei")
+    assert (digest.schedule.days_by_time(), digest.channels) == ({time(9): (0, 1, 2, 3, 4)}, ("local:ops",))
+    assert channel.auto.is_on() and [gap.text for gap in channel.feedback.gaps()] == ["where do I park?"]
+    handbook = SampleChannel(room.workspace, "handbook")
+    assert [hit.text for hit in handbook.memory.search("leave", 1)] == ["Leave lasts 28 days."]
+
+
+def test_an_answer_that_the_third_format_posted_is_still_taken_back(unpack):
+    ops = SampleChannel(unpack(THIRD_FORMAT).workspace, "ops")
+    assert ops.memory.citing_answers.outdated() == []
+    mark(ops, Mark.MESSAGE, "meals")
+    assert [one.parts for one in ops.memory.citing_answers.outdated()] == [["posted"]]
