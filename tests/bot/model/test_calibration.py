@@ -13,8 +13,8 @@ ENGLISH, CHINESE = " ".join(chatter(20)), "周五下午把新版本部署到测�
 def open_busy(claude, open_served):
     async def open_busy(**settings):
         served = await open_served(LORE_BUDGET=BUDGET, LORE_STRATEGY="tokens", **settings)
-        for line in chatter(25):
-            served.say("Ola", f"{line}, " * 8)
+        for line in chatter(60):
+            served.say("Ola", f"{line}, " * 3)  # short enough that the last one leaves little room
         return served
 
     return open_busy
