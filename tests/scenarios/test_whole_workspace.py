@@ -203,3 +203,25 @@ async def test_a_gaps_channel_may_be_named_by_a_mention(team, stage, channel):
         team, "ola", f"/lore report <#{stage.channel_id(channel).partition(':')[2]}> 1 payday = the 25th"
     )
     assert pins(team, channel)[0] == "payday = the 25th"
+
+
+@only_on("slack")
+async def test_a_correction_carries_nobody_elses_question_out_of_its_channel(team, configure, claude):
+    configure(LORE_REACH="open")
+    await team.restart()
+    await team.hear("general", "tom", "The retro is in room 5")
+    claude.answer = citing("room 5")
+    asked = await team.ask("payroll", "mei", "where is the retro at which we dismiss Tom?")
+    offered = await team.ask("payroll", "ola", "that's wrong, it's room 7", thread=asked.message)
+    await team.press(offered.card, "Pin it", "ola")
+    assert (pins(team, "general"), "room 7" in pins(team, "payroll")[0]) == (["launch = 1 February"], True)
+
+
+@only_on("slack")
+@pytest.mark.parametrize("answer", [citing("room 5"), lambda _: "In room 5."])
+async def test_a_correction_does_not_bring_back_a_deleted_question(team, stage, claude, answer):
+    await team.hear("general", "tom", "The retro is in room 5")
+    claude.answer = answer
+    asked = await team.hear("dm-mei", "mei", "where is the retro, quince31?")
+    await team.react(stage.delete("dm-mei", asked.message))
+    assert "quince31" not in (await team.hear("dm-mei", "mei", "that's wrong, it's room 7")).text

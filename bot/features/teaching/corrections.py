@@ -10,7 +10,7 @@ from bot.features.teaching import offers
 from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits
 from bot.features.teaching.telling import name_of
 from memory.api import ChannelMemory, ChannelRecord, Memory, Question
-from memory.records import Message
+from memory.records import Author, Message
 from memory.teaching import Draft, worded
 
 
@@ -20,6 +20,8 @@ async def correct(call: CommandCall) -> CommandResult | None:
         return None
     here, words = await call.here(), call.words.text.removesuffix(".").removesuffix("。")
     across = _answer_from_elsewhere(call, here.record, call.post.message)
+    if across and not await to_thread(_still_asked, across, here):
+        across = None
     if across and (there := await _in_its_channel(call, across, words)):
         return there
     if draft := await to_thread(here.teaching.correction, call.post.message, words):
@@ -45,11 +47,17 @@ def _answer_from_elsewhere(call: CommandCall, here: ChannelRecord, remark: Messa
     return None
 
 
+def _still_asked(answer: AnswerRecord, here: ChannelMemory) -> bool:
+    """Whether nothing that it saw here is erased, such as its question, which a pin may repeat."""
+    number = here.record.number
+    return here.scope.is_intact({number: answer.seen[number]} if number in answer.seen else {})
+
+
 async def _in_its_channel(call: CommandCall, answer: AnswerRecord, words: str) -> CommandResult | None:
     """Show what would go to the channel that the answer cited. Nothing goes there before a press."""
     memory, say = call.services.memory, call.say
     readable = list(await call.services.reach.readable(call.caller))
-    if not (found := await to_thread(_draft_for, memory, readable, answer, words)):
+    if not (found := await to_thread(_draft_for, memory, readable, answer, words, call.caller)):
         return None
     channel, draft = found
     if not fits(draft.text):
@@ -65,7 +73,7 @@ async def _in_its_channel(call: CommandCall, answer: AnswerRecord, words: str) -
 
 
 def _draft_for(
-    memory: Memory, readable: list[ChannelRecord], answer: AnswerRecord, words: str
+    memory: Memory, readable: list[ChannelRecord], answer: AnswerRecord, words: str, author: Author
 ) -> tuple[ChannelMemory, Draft] | None:
     """For the channel of the fact that is wrong, or else of the first line that the answer cited."""
     channels = {record.number: memory.channel(record) for record in readable if record.listening}
@@ -79,6 +87,8 @@ def _draft_for(
         return None
     facts = [fact for one, shown, message in lines for fact in one.teaching.facts_behind(shown, message)]
     draft = worded(words, [answer.question], facts)
+    if author.id != answer.asker and draft.text != worded(words, [], [*filter(None, [draft.corrects])]).text:
+        return None  # it repeats the question, which only its asker may take to another channel
     return channels[draft.corrects.channel] if draft.corrects else lines[0][0], draft
 
 
