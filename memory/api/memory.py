@@ -39,6 +39,7 @@ class Memory:
         self.release_idle = workspace.release_idle
         self.close = workspace.close
         self.first_time = partial(once.first_time, workspace.db)
+        self.undo_first_time = partial(once.undo, workspace.db)
         self.back_up = partial(backup.back_up, workspace)
         self.check_backup = partial(backup.check, workspace)
         self.restore = partial(backup.restore, workspace)

@@ -60,3 +60,17 @@ async def test_once_the_pinner_has_left_the_channel_its_other_admins_are_told(lo
     await says("plans", "9 March")
     assert "#plans 里的一条固定事实可能已过时" in (await until(lambda: lore.told("mei")))[0]
     assert (lore.told("ola"), lore.told("root")) == ([], [])
+
+
+@only_on("slack")
+async def test_a_notice_that_reached_nobody_is_tried_again(lore, stage, clock, says):
+    await lore.start("general")
+    await lore.command("general", "root", "/remember launch = 1 February")
+    stage.api.broken["chat.postMessage"] = "outage"
+    tried = stage.api.calls["chat.postMessage"]
+    await says("general", "9 March")
+    await until(lambda: stage.api.calls["chat.postMessage"] > tried)
+    await until(lambda: not lore.app.memory.agenda.due("stale_pins"))
+    del stage.api.broken["chat.postMessage"]
+    clock.advance(hours=7)
+    assert "9 March" in (await until(lambda: lore.told("root")))[0]

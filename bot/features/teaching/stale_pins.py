@@ -11,7 +11,7 @@ from bot.notices import excerpt
 from memory.api import ChannelRecord, Fact, JobKey
 from memory.records import Source
 
-RETRY = timedelta(hours=6)  # while no admin who may read the channel can be found
+RETRY = timedelta(hours=6)  # while no admin who may read the channel can be reached
 
 
 async def tell_of_disputes(services: Services, key: JobKey) -> datetime | None:
@@ -24,10 +24,13 @@ async def tell_of_disputes(services: Services, key: JobKey) -> datetime | None:
         admins = [] if record.info.kind == "dm" else await admins_who_read(services, record)
         if not (own or admins):
             again = memory.clock() + RETRY
-        elif await to_thread(memory.first_time, f"stale pin:{pin.pin}"):
+        elif await to_thread(memory.first_time, deed := f"stale pin:{pin.pin}"):
             told = own and await _tell(services, pinner, record, pin, said)
             for admin in [] if told else [one for one in admins if one != pinner]:
-                await _tell(services, admin, record, pin, said)
+                told |= await _tell(services, admin, record, pin, said)
+            if not told:
+                await to_thread(memory.undo_first_time, deed)
+                again = memory.clock() + RETRY
     return again
 
 

@@ -8,6 +8,11 @@ def first_time(db: Database, name: str) -> bool:
     return bool(db.value("INSERT OR IGNORE INTO done VALUES (?) RETURNING 1", name))
 
 
+def undo(db: Database, name: str) -> None:
+    """For what did not happen after all."""
+    db.run("DELETE FROM done WHERE deed = ?", name)
+
+
 def merge(db: Database, backup: Database) -> None:
     db.run(
         "INSERT OR IGNORE INTO done SELECT value FROM json_each(?)", backup.column("SELECT deed FROM done")
