@@ -11,7 +11,7 @@ from memory.erasure.purge import purge
 from memory.errors import Damaged, LoreError, StorageError
 from memory.store import scratch, state
 from memory.store.database import DAMAGED, Database
-from memory.store.derived import facts
+from memory.store.derived import auto_answers, facts
 from memory.store.workspace import once
 from memory.store.workspace.agenda import Job
 from memory.store.workspace.digests import DigestSchedules
@@ -131,6 +131,9 @@ def _restore_channel(workspace: Workspace, saved: Channel) -> None:
     if live.db.is_sound():
         applying.apply_ledger(live)  # the ledger may have yet to hear of an edit
         saved.db.number_after(live.db.last_numbers())
+        now, then = auto_answers.switch(live.db), auto_answers.switch(saved.db)
+        if now and not (then and then.changed > now.changed):  # or Lore could speak where it was told not to
+            auto_answers.set_switch(saved.db, now.changed, on=now.on)
         # So that an index in another process looks again.
         state.set_counters(saved.db, removals=state.counters(live.db).removals + 1)
     else:

@@ -129,3 +129,10 @@ def test_a_setting_that_cannot_be_read_is_named(cli, name, cause):
     setting = json.dumps({"type": "setting", "channel": "general", "name": name})
     ran = cli("import", saved(setting, line(1, "kept")))
     assert (ran.code, cause in ran.err, "1 added" in ran.out) == (1, True, True)
+
+
+def test_a_restore_does_not_switch_automatic_answers_back_on(promise, room, cli, clock, open_app):
+    assert cli("backup", "saved").code == 0
+    room.memory.auto.set_switch(clock(), on=False)
+    assert cli("restore", "saved", "--yes").code == 0
+    assert not SampleChannel(workspace_of(open_app())).memory.auto.is_on()
