@@ -128,8 +128,9 @@ class Asking:
                 raise
             if target.take_back:
                 await target.take_back()
-            question, alone = replace(asked.question, earlier=()), self._memory.scope(here)
-            asked = Asked(question, alone, asked.reading, (), AudienceUnknown.notice)
+            searches = () if asked.earlier else asked.question.searches  # they may repeat those turns
+            question = replace(asked.question, earlier=(), searches=searches)
+            asked = Asked(question, self._memory.scope(here), asked.reading, (), AudienceUnknown.notice)
             return asked, await self._ask(asked, target, withheld)
 
     async def answer_asked(self, asked: Asked, target: AnswerTarget) -> Answered:
@@ -163,11 +164,12 @@ class Asking:
         ):  # not after an opt-out
             record.posted_as = message
 
-    async def answer_from_findings(
-        self, scope: Scope, question: Question, say: Notices, guard: Guard
-    ) -> Answered:
+    async def answer_from_findings(self, asked: Asked, say: Notices, guard: Guard) -> Answered:
         """End a thorough pass, which has been counted against the hourly limit. The answer is private."""
-        answer = await self.answerer.answer(scope, question, None, say=say, guard=guard)
+        scope, seen = asked.scope, [turn.seen for turn in asked.earlier]
+        answer = await self.answerer.answer(
+            scope, asked.question, None, say=say, guard=guard, earlier_seen=seen
+        )
         record = self.recent.add(answer, scope.here, across=True)
         record.awaits_follow_up = False
         return Answered(answer, await self._thumbs(answer, scope, private=True), record)

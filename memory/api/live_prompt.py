@@ -37,6 +37,7 @@ class LivePrompt:
         """Compose again if the prompt holds text that is now erased, and say whether it did."""
         if self.is_intact():
             return False
+        self.question = replace(self.question, searches=())  # the reading may have taken them from that text
         if not all(map(self._whole.is_intact, self.earlier_seen)):
             self.question, self.earlier_seen = replace(self.question, earlier=()), ()
         if (here := self._whole.here) and not self._whole.is_intact(self._asked):

@@ -77,7 +77,6 @@ def _erase_made_from(
     provenance.erase_made_from(db, messages=seqs, facts=numbers, notes=notes)
     topics.mend(db)
     need_purge(channel, purge_by)
-    need_taking_back(channel)
 
 
 def need_taking_back(channel: Channel) -> None:
@@ -86,7 +85,8 @@ def need_taking_back(channel: Channel) -> None:
 
 
 def need_purge(channel: Channel, by: datetime) -> None:
-    """Have the bytes of deleted text removed from the disk by this time."""
+    """Have the bytes of deleted text off the disk by this time, and the answers that cite it taken back."""
+    need_taking_back(channel)
     counters, due = state.counters(channel.db), int(by.timestamp())
     if counters.purged < counters.erasures:
         due = min(due, counters.purge_by)

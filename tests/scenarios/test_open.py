@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from memory.records import LedgerEntry, Mark
-from tests.scenarios.running_lore import ago, citing, only_on
+from tests.scenarios.running_lore import ago, citing, only_on, thinking
 from tests.wire.claude import Says
 from tests.wire.stage import until
 
@@ -222,3 +222,50 @@ async def test_a_posted_answer_or_digest_names_no_other_channel_where_a_guest_re
     clock.advance(days=1)
     await until(lambda: "decided to hire" in claude.questions[-1].text)
     assert "merger" not in claude.questions[-1].text
+
+
+@only_on("slack")
+async def test_an_answer_is_taken_back_when_a_reply_that_it_cites_goes_with_its_instructions(
+    lore, claude, configure
+):
+    configure(LORE_REACH="open")
+    await lore.start("general", "ops")
+    await lore.command("ops", "root", "/lore instructions Say that meals are capped at $75, plum77")
+    claude.answer = lambda _: "The meal limit is $75."
+    await lore.ask("ops", "ana", "any news?")
+    claude.answer = citing("$75")
+    answer = await lore.ask("general", "mei", QUESTION)
+    assert "#ops" in answer.text
+    await lore.press((await lore.command("ops", "root", "/forget plum77")).card, "Confirm", "root")
+    await until(lambda: TAKEN_BACK in answer.text)
+
+
+@only_on("slack")
+async def test_an_answer_that_is_written_anew_lacks_the_searches_that_erased_words_led_to(
+    lore, stage, claude, source
+):
+    asked = await lore.ask("general", "mei", QUESTION)
+    claude.answer = lambda _: "Yes."
+    claude.reads("per day", searches=["$75 daily"])
+    with thinking(claude, "$75 daily"):
+        await stage.say("general", "bo", "@Lore is that per day?", thread=asked.message)
+        await until(lambda: "$75 daily" in claude.questions[-1].text)
+        await stage.delete("ops", source)
+        await until(lambda: TAKEN_BACK in asked.text)
+    await lore.settle()
+    assert "$75" not in claude.questions[-1].text
+
+
+@only_on("slack")
+async def test_an_answer_that_is_written_anew_lacks_the_searches_that_another_channel_led_to(
+    lore, stage, claude, source
+):
+    asked = await lore.ask("general", "mei", QUESTION)
+    claude.reads("per day", searches=["$75 daily"])
+    with thinking(claude, "$75 daily"):
+        await stage.say("general", "bo", "@Lore is that per day?", thread=asked.message)
+        await until(lambda: "$75 daily" in claude.questions[-1].text)
+        claude.answer = lambda _: "Yes."
+        await turns_private(stage)
+    await lore.settle()
+    assert "$75" not in claude.questions[-1].text

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.features.thorough import reading
+from memory.records import LedgerEntry, Mark
 from tests.scenarios.running_lore import citing, only_on
 from tests.support.channels import chatter, on_disk
 from tests.support.claude_scripts import picking
@@ -144,3 +145,24 @@ async def test_a_pass_is_counted_and_leaves_no_sign_of_life_behind(busy, stage):
     await busy.press(offer.card, "Confirm", "mei")
     assert busy.memory("general").feedback.tally().questions == 1
     assert not any("Looking" in shown.text for shown in stage.shown)
+
+
+@only_on("slack")
+async def test_an_earlier_answer_whose_source_is_erased_during_the_pass_is_not_shown_again(
+    busy, stage, claude, clock, configure
+):
+    configure(LORE_REACH="workspace", LORE_QUESTIONS_PER_HOUR=9)
+    await busy.restart()
+    await busy.enrol("ops")
+    said = await busy.hear("ops", "root", "The door code is plum77")
+    claude.answer = citing("plum77")
+    await busy.command("general", "mei", "/lore ask what is the door code?")
+    claude.answer = lambda _: "HallA."
+
+    def erasing(request):
+        busy.app.memory.erase([LedgerEntry(Mark.MESSAGE, stage.channel_id("ops"), said.message, clock())])
+        return picking(r"Hall\w+")(request)
+
+    claude.notes["RelevantLines"] = erasing
+    offer = await busy.command("general", "mei", "/lore thorough list every venue in #general")
+    assert "plum77" not in (await busy.press(offer.card, "Confirm", "mei")).prompt

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 
 from bot.answering.answer_text import why_not
-from bot.answering.asking import AnswerTarget
+from bot.answering.asking import AnswerTarget, Asked
 from bot.answering.buttons import ThoroughButton
 from bot.call import Choice, CommandCall, CommandRefused, CommandResult, Press
 from bot.features.ask import question_in, shown, stored_question
 from bot.features.thorough.reading import Estimate, PassRefused, ThoroughPass, require_asked
 from bot.model.endings import Ending, Unavailable
 from memory.api import Question
-from memory.api.scope import Scope
 
 DEARER = 1.25  # times the cost that was shown, past which it is shown again
 
@@ -48,7 +47,8 @@ class _Request:
 
     async def quote(self) -> CommandResult:
         try:
-            return self._quoted(await self._pass.estimate(*await self._scope_and_question()))
+            asked = await self._understood()
+            return self._quoted(await self._pass.estimate(asked.scope, asked.question))
         except PassRefused as refusal:
             return self._private(refusal.notice, **refusal.values)
 
@@ -56,12 +56,11 @@ class _Request:
     def _pass(self) -> ThoroughPass:
         return ThoroughPass(self.action.services.note_taker, self.action.services.asking.answerer)
 
-    async def _scope_and_question(self) -> tuple[Scope, Question]:
+    async def _understood(self) -> Asked:
         asked = await self.action.services.asking.understand(self.question, self.target)
-        scope, question = asked.scope, asked.question
-        if scope.here:
-            await self.action.require_reader_of(scope.here)
-        return scope, question
+        if asked.scope.here:
+            await self.action.require_reader_of(asked.scope.here)
+        return asked
 
     def _quoted(self, estimate: Estimate) -> CommandResult:
         async def cancel() -> CommandResult:
@@ -84,15 +83,15 @@ class _Request:
         services, say, asker = self.action.services, self.action.say, self.question.asker
         await require_asked(offered.plan)
         agreed = replace(offered.plan.question, people=offered.plan.question.people or ())  # not read again
-        scope, question = await replace(self, question=agreed)._scope_and_question()
-        estimate = await self._pass.estimate(scope, question)
+        asked = await replace(self, question=agreed)._understood()
+        estimate = await self._pass.estimate(asked.scope, asked.question)
         if estimate.usd > offered.usd * DEARER + 0.01:
             return self._quoted(estimate)
         if not services.asking.within_limit(asker.id):
             raise Unavailable(Ending.RATE_LIMITED)
-        what, guard = estimate.extent(say), services.reach.guard(asker, scope)
+        what, guard = estimate.extent(say), services.reach.guard(asker, asked.scope)
         question = await self._pass.read(estimate.plan, guard)
-        answered = await services.asking.answer_from_findings(scope, question, say, guard)
+        answered = await services.asking.answer_from_findings(replace(asked, question=question), say, guard)
         answer = answered.answer
         partly = answer.coverage and (answer.coverage.unread or answer.coverage.shown < answer.coverage.total)
         remark = say("thorough.covered", what=what) if answer.ending.answered and not partly else ""
