@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 # The mean of a handful of vectors is mostly those vectors, so it is shrunk as if this many were zero.
 MEAN_PRIOR = 4
-KEPT_TERMS, KEPT_VECTORS, KEPT_SCANS = 400, 16, 4  # for the next search
+KEPT_TERMS, KEPT_VECTORS = 400, 16  # for the next search
 
 _NOWHERE = np.empty(0, np.intp)
 
@@ -35,7 +35,7 @@ class Corpus:
         self.edges = np.cumsum([0, *(len(one.timeline) for one in snapshots.values())])
         self._starts = dict(zip(snapshots, self.edges.tolist(), strict=False))
         self._holders: dict[str, Places] = {}
-        self._rough: dict[bytes, Floats] = {}
+        self._rough: dict[bytes, Floats] = {}  # of the last vector
 
     @cached_property
     def people(self) -> dict[str, str]:
@@ -90,8 +90,8 @@ class Corpus:
             return np.flatnonzero(among)
         if (rough := self._rough.get(key := vector.tobytes())) is None:
             rough = self._rough_products(self._direction(vector))
-            self._rough = (self._rough if len(self._rough) < KEPT_SCANS else {}) | {key: rough}
-        return top(rough * among, limit)
+            self._rough = {key: rough}
+        return top(rough, limit, among)
 
     def cosines(self, vector: Floats, places: Places) -> tuple[Places, Floats]:
         """Those of the places that have a vector, and their cosines around the mean."""
@@ -122,7 +122,6 @@ class Corpus:
             if one.vectors:
                 own = rough[start : start + len(one.timeline)]
                 one.vectors.rough_products(direction, its_signs).take(one.vector_rows, out=own, mode="clip")
-        rough += np.pi  # above 0, whatever the angle
         return rough
 
     def _uses(self, stems: list[bytes]) -> dict[bytes, Ids]:

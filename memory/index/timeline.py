@@ -19,7 +19,7 @@ Columns = dict[str, NDArray[Any]]
 Places = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 
-LOAD_BATCH = 20_000
+LOAD_BATCH = 250  # rows; holding thousands at once would set off full garbage collections
 TOP_SAMPLE = 20  # times as many scores as are wanted
 # After this much quiet, the next message outside a thread starts a new conversation.
 SILENCE = 3 * 3600
@@ -127,12 +127,14 @@ def places_of(ids: Places, places: Places) -> Places:
     return places.take(ids, mode="clip")
 
 
-def top(scores: Floats, limit: int) -> Places:
+def top(scores: Floats, limit: int, among: Flags | None = None) -> Places:
     """Where the highest scores above 0 are, in no order."""
+    among = np.ones(len(scores), np.bool_) if among is None else among
     # The best of a sample give a floor, which spares sorting a million scores.
-    sample = scores[:: max(1, len(scores) // (TOP_SAMPLE * limit))]
+    step = max(1, len(scores) // (TOP_SAMPLE * limit))
+    sample = scores[::step] * among[::step]
     floor = np.sort(sample)[-limit] if len(sample) > limit else 0
-    places = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    places = np.flatnonzero(among & (scores >= floor if floor > 0 else scores > 0))
     return places if len(places) <= limit else places[np.argpartition(-scores[places], limit)[:limit]]
 
 

@@ -16,7 +16,7 @@ from memory.prompting.query import own_passages
 from memory.prompting.read_tool import stretch_around
 from memory.prompting.renderer import PromptRenderer
 from memory.prompting.table_tool import TableTool
-from memory.search import hybrid
+from memory.search import hybrid, matching
 from memory.search.hybrid import Results
 from memory.search.query import Query, narrowed_query
 from memory.search.question import Question
@@ -124,7 +124,7 @@ class ToolRunner:
         words = (
             word
             for word in query.text.split()
-            if (own := terms.query_terms(word)) and found.absent.issuperset(own)
+            if (own := matching.terms_of(word)) and found.absent.issuperset(own)
         )
         absent = self._factors.clip(quoted(", ".join(words)), ABSENT_TOKENS)
         return absent and f"{nobody} holds: {absent}\n"

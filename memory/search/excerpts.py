@@ -27,6 +27,8 @@ def excerpt(passage: Passage, wanted: Sequence[str]) -> Passage:
     if not stretches:
         return passage
     first, last = max(stretches, key=lambda ends: len(set().union(*held[ends[0] : ends[1] + 1])))
+    last_term = max(place for place in range(first, last + 1) if held[place])
+    last = max(last, _stretch(words, last_term)[1])  # what is said of a term tends to follow it
     start = words[first].start() if first else 0
     end = words[last].end() if last < len(words) - 1 else len(passage.text)
     cut = f"{'…' * (start > 0)}{passage.text[start:end]}{'…' * (end < len(passage.text))}"

@@ -29,6 +29,7 @@ LINE_OVERHEAD = 25  # a line's number and author cost about as much as this many
 TOKEN_BYTES = 5  # at most, in ordinary talk
 SHORT_LINE = 17  # tokens; enough hits are ranked to fill a prompt with such lines
 SURELY_SHOWN = 40  # so many of the best hits fit any usual budget
+WHOLE = 3  # so many of the best hits are never cut to an excerpt
 WEAK = 3.0  # in log-odds below the best
 NEAR = 0.6  # of the best match in meaning
 # What a hit needs to be worth a member's look, however poor the rest are. Among years of chat, words that
@@ -80,7 +81,7 @@ def recalled(channels: ChannelSet, query: Query, room: float) -> Results:
         hits |= loading.fetched(channels, search.corpus, rest[np.argsort(-timeline.time[rest])])
     else:
         wanted = [term for match in search.matches for term in match.words.weights]
-        hits = {place: excerpt(hit, wanted) for place, hit in hits.items()}
+        hits |= {place: excerpt(hit, wanted) for place, hit in hits.items() if place not in places[:WHOLE]}
     return _results(search, hits, places, scores, with_done_marks=True)
 
 
@@ -132,25 +133,26 @@ def _results(
     def among(places: Places) -> frozenset[Passage]:
         return frozenset(hits[place] for place in places.tolist() if place in hits)
 
-    exact, shown = _exact(search), list(hits.values())
-    strong = ranked[~_is_padding(search, ranked, scores) | exact[ranked]]
+    matching_exactly, shown = _exact(search), list(hits.values())
+    exact = np.isin(ranked, matching_exactly, kind="table")
+    strong = ranked[~_is_padding(search, ranked, scores) | exact]
     own = [(one.words.share[ranked] > 0) | (one.meaning[ranked] >= NEAR) for one in search.matches]
     return Results(
         _with_done_marks(search, hits) if with_done_marks else shown,
         _not_repeating(shown[:SURELY_SHOWN], _bearing(search)),
         weak=frozenset(shown) - among(strong),
-        beside=among(ranked[~np.any(own, axis=0) & ~exact[ranked]]),
-        exact=among(ranked[exact[ranked]]),
-        matches=int(np.count_nonzero(exact)),
+        beside=among(ranked[~np.any(own, axis=0) & ~exact]),
+        exact=among(ranked[exact]),
+        matches=len(matching_exactly),
         close=among(ranked[_is_close(search.matches[0], ranked)]),
         absent=frozenset(search.matches[0].words.absent),
     )
 
 
-def _exact(search: Search) -> Flags:
+def _exact(search: Search) -> Places:
     by_words = search.query.text.strip() and not search.query.phrase
-    holds = search.matches[0].words.complete if by_words else search.steering.allowed
-    return holds & ~search.corpus.timeline.derived
+    holds = search.matches[0].words.complete if by_words else np.flatnonzero(search.steering.allowed)
+    return holds[~search.corpus.timeline.derived[holds]]
 
 
 def _is_close(match: matching.Match, places: Places) -> Flags:
@@ -161,7 +163,7 @@ def _is_close(match: matching.Match, places: Places) -> Flags:
 
 def _is_padding(search: Search, places: Places, scores: Floats) -> Flags:
     """Far below the best hit, or any hit where nothing has the words or comes near in meaning."""
-    in_vain = not any(one.words.weights or one.meaning.max(initial=0) >= 1 for one in search.matches)
+    in_vain = not any(one.words.weights or one.meaning.values.max(initial=0) >= 1 for one in search.matches)
     steered = search.steering.in_period[places] | (search.steering.named[places] > 0)
     padding: Flags = (scores < scores.max(initial=-np.inf) - WEAK) | (in_vain & ~steered)
     return padding
@@ -194,9 +196,8 @@ def _bearing(search: Search) -> list[Fact]:
     """What is current on the topics of the facts that match."""
     corpus, places = search.corpus, np.flatnonzero(search.corpus.timeline.fact)
     meaning = np.max([one.meaning[places] for one in search.matches], axis=0)
-    words = np.max(
-        [np.maximum(one.words.share[places], one.words.complete[places]) for one in search.matches], axis=0
-    )
+    words = np.max([one.words.share[places] for one in search.matches], axis=0)
+    words[np.isin(places, np.concatenate([one.words.complete for one in search.matches]))] = 1
     scores = (meaning + words) * (np.maximum(meaning, words) >= FACT_THRESHOLD)
     best = places[sorted(top(scores, FACT_HITS), key=lambda at: -scores[at])]
     hits = zip(corpus.channels_of(best), corpus.timeline.id[best].tolist(), strict=True)

@@ -12,6 +12,7 @@ from memory.store.talk import people
 
 MAX_QUERY_CHARS = 2000
 
+HOST = re.compile(r"(?<![a-z0-9.-])((?:[a-z0-9-]+\.){2,}[a-z]{2,})(?![a-z0-9])", re.IGNORECASE)
 _PHRASE = re.compile(r'["“「]([^"”」]*\w[^"”」]*)["”」]')
 
 
@@ -38,7 +39,7 @@ class Query:
 
 
 def narrowed_query(channels: ChannelSet, text: str, person: str, when: str) -> Query:
-    """Words in double quotes are an exact phrase. Raises `LoreError` with what to give instead."""
+    """Quoted words, or a lone host name, are an exact phrase. Raises `LoreError` with what to give."""
     text, person, when = (one[:MAX_QUERY_CHARS].strip() for one in (text, person, when))
     if not (text or person or when):
         raise LoreError("Call search with a query, a person or a time.")
@@ -48,7 +49,7 @@ def narrowed_query(channels: ChannelSet, text: str, person: str, when: str) -> Q
     periods = periods_meant(when, channels.clock())
     if when and not periods:
         raise LoreError('Give the time like "2024", "2024-02", "2024-03-14" or "2024-03 to 2024-06".')
-    if phrase := _PHRASE.search(text):
+    if phrase := _PHRASE.search(text) or HOST.fullmatch(text):
         text = f"{text[: phrase.start()]} {text[phrase.end() :]}".strip()
     return Query(text, only_by=authors, only_in=tuple(periods), phrase=phrase[1] if phrase else "")
 

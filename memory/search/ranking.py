@@ -9,8 +9,9 @@ from functools import reduce
 
 import numpy as np
 
-from memory.index.timeline import Places, top
+from memory.index.timeline import Places
 from memory.search import signals
+from memory.search.candidates import Scores
 from memory.search.echoes import echoes
 from memory.search.signals import Leads, Search, Signals
 from memory.search.surroundings import on_the_subject
@@ -73,8 +74,9 @@ def rank(search: Search, wanted: int) -> tuple[Places, Floats]:
 def weighed(search: Search, size: int) -> tuple[Places, list[Signals]]:
     """The second round's passages, in the timeline's order, and their signals under each wording."""
     timeline, widening = search.corpus.timeline, len(search.matches) ** 0.5
-    strength = reduce(np.maximum, (match.strength for match in search.matches))
-    guess, best = signals.promise(search, strength), top(strength, FIRST_POOL)
+    each = [match.strength for match in search.matches]
+    strength = Scores(each[0].candidates, reduce(np.maximum, (one.values for one in each)))
+    guess, best = signals.promise(search, strength), strength.top(FIRST_POOL)
     leads = Leads(on_the_subject(timeline, best, strength[best] ** 2), np.zeros(len(guess), np.float32))
     pool = signals.pool(search, guess, leads, int(FIRST_POOL * widening))
     if len(pool):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from memory.channel_set import ChannelSet
 from memory.index.corpus import Corpus
 from memory.index.timeline import Places, top
+from memory.search.candidates import Scores
 from memory.search.matching import Match
 from memory.search.query import Query
 from memory.search.steering import Steering
@@ -52,17 +53,17 @@ class Leads:
     echo: Floats
 
 
-def promise(search: Search, strength: Floats) -> Floats:
+def promise(search: Search, strength: Scores) -> Floats:
     """A quick guess at every place's worth, which chooses those that are weighed in full."""
     timeline, steering = search.corpus.timeline, search.steering
-    seeds = top(strength, SEEDS * len(search.matches))
+    seeds = strength.top(SEEDS * len(search.matches))
     around = surroundings(timeline, seeds)
     guess = np.zeros(len(timeline), np.float32)
     reach = np.maximum(around.exchange, PROMISE_NEARBY * around.nearby)
-    np.maximum.at(guess, around.places.ravel(), (reach * strength[seeds, None]).ravel())
+    np.maximum.at(guess, around.places.ravel(), (reach * strength[seeds][:, None]).ravel())
     replies = timeline.replies
     guess[replies] = np.maximum(guess[replies], PROMISE_REPLY * strength[timeline.parent[replies]])
-    guess += strength
+    guess[strength.candidates.places] += strength.values
     guess += PROMISE_NAMED * steering.named
     guess[steering.in_period] += PROMISE_PERIOD
     if search.query.narrowed and not guess[steering.allowed].any():
@@ -76,8 +77,7 @@ def pool(search: Search, guess: Floats, leads: Leads, size: int) -> Places:
     worth += leads.echo
     worth *= PROMISE_LEAD
     worth += guess
-    worth *= search.steering.allowed & ~search.corpus.timeline.derived
-    return np.sort(top(worth, size))
+    return np.sort(top(worth, size, search.steering.allowed & ~search.corpus.timeline.derived))
 
 
 def signals(search: Search, leads: Leads, places: Places) -> list[Signals]:
@@ -125,9 +125,7 @@ def _matching(search: Search, match: Match, places: Places, around: Surroundings
         "words": match.words.share[places],
         "at home": match.words.at_home[search.corpus.rows_of(places)],
         "meaning nearby": np.maximum(match.meaning[places], _best(meaning * around.nearby)),
-        "words in exchange": words_in_exchange(
-            timeline, match.words, search.steering.allowed, places, around
-        ),
+        "words in exchange": words_in_exchange(timeline, match.words, places, around),
         "conversation": conversation_match(timeline, match.strength, places),
         "follows a match": _best(strength * around.follows),
         "answers a match": _best(strength * around.answered * invites_reply),

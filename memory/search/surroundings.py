@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memory.index.timeline import NOBODY, Flags, Places, Timeline, top
+from memory.search.candidates import Scores
 from memory.search.matching import Words, scale
 from memory.store.talk.vectors import Floats
 
@@ -57,18 +58,16 @@ def surroundings(timeline: Timeline, places: Places) -> Surroundings:
     return Surroundings(around, nearby, tied * _EARLIER, exchange, answered)
 
 
-def words_in_exchange(
-    timeline: Timeline, words: Words, allowed: Flags, places: Places, around: Surroundings
-) -> Floats:
+def words_in_exchange(timeline: Timeline, words: Words, places: Places, around: Surroundings) -> Floats:
     """Score the query's terms as spread over several messages. Each counts once, where it is nearest."""
     bits = words.bits[around.places]
     rows, columns = np.nonzero((bits > 0) & (around.exchange > 0))
     holders, bits = around.places[rows, columns], bits[rows, columns]
-    reach = around.exchange[rows, columns] * timeline.trust[holders] * allowed[holders]
-    total = np.zeros(len(places), np.float32)
+    reach = around.exchange[rows, columns] * timeline.trust[holders]
+    own, trust, total = words.bits[places], timeline.trust[places], np.zeros(len(places), np.float32)
     for bit, weight in enumerate(words.weights.values()):
         holds = np.flatnonzero(bits & (1 << bit))
-        nearest = (words.bits[places] >> bit & 1).astype(np.float32) * timeline.trust[places]
+        nearest = (own >> bit & 1).astype(np.float32) * trust
         np.maximum.at(nearest, rows[holds], reach[holds])
         total += weight * nearest
     return scale(total) * words.familiarity
@@ -93,11 +92,11 @@ def on_the_subject(timeline: Timeline, places: Places, chances: Floats) -> Float
     return scale(carried)
 
 
-def conversation_match(timeline: Timeline, strength: Floats, places: Places) -> Floats:
+def conversation_match(timeline: Timeline, strength: Scores, places: Places) -> Floats:
     """How well the whole conversation of each place matches, up to 1. That of a root is its thread."""
     replies = timeline.first_reply[places]
     starts = timeline.conversation[np.where(replies >= 0, replies, places)]
     ends = timeline.conversation.searchsorted(starts, side="right")
-    edges = np.union1d(starts, ends[ends < len(timeline)])
-    sums = np.add.reduceat(strength, edges)[edges.searchsorted(starts)]
+    running, scored = np.append(0, strength.values.cumsum(dtype=float)), strength.candidates.places
+    sums = running[scored.searchsorted(ends)] - running[scored.searchsorted(starts)]
     return scale((sums / (ends - starts + IDLE_LINES)).astype(np.float32))

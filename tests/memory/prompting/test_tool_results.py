@@ -36,6 +36,17 @@ def test_a_search_names_only_the_words_that_occur_nowhere(room):
     assert "by that person holds: kiln\n" in tools.call("search", query="kiln glaze", person="Bo")
 
 
+def test_a_host_name_is_searched_as_one_word(room):
+    room.say("Bo", "The org wants a demo, for example")
+    room.chat(40, seed=1)
+    room.say("Ada", "Staging moved to https://Demo.example.org/login.")
+    room.chat(40)
+    tools = Tools(room)
+    result = tools.call("search", query="demo.example.org")
+    assert re.findall(r"^\[\d+\] (\w+):", result, re.MULTILINE) == ["Ada"]
+    assert "No message holds: org.example.demo\n" in tools.call("search", query="org.example.demo staging")
+
+
 def test_a_search_gives_an_answer_to_a_hit_and_no_padding(room):
     room.chat(40)
     for who, text in (("Ada", "Who can mend the kiln?"), ("Bo", "I can"), ("Cy", "lmao"), ("Ada", "nice")):
@@ -46,7 +57,8 @@ def test_a_search_gives_an_answer_to_a_hit_and_no_padding(room):
     assert "more match" not in result
 
 
-def test_a_shortened_line_is_read_whole_under_its_number(room):
+def test_a_shortened_line_is_read_whole_under_its_number(room, monkeypatch):
+    monkeypatch.setattr("memory.search.hybrid.WHOLE", 0)
     log = "\n".join(f"worker {number} finished its batch and went idle" for number in range(24))
     room.say("Ada", f"FATAL certificates expired\n{log}")
     room.chat(100)

@@ -105,10 +105,12 @@ def test_a_note_leads_to_a_message_that_has_new_passages(room):
 
 
 @pytest.mark.parametrize("line", [0, 11, 23])
-def test_a_long_paste_gives_its_matching_part_to_a_prompt(room, line):
+def test_a_long_paste_gives_its_matching_part_to_a_prompt(room, line, monkeypatch):
     log = [f"worker {number} finished its batch and went idle" for number in range(24)]
     log[line] = "FATAL certificates expired on gateway"
     said = room.say("Ada", "\n".join(log))
+    assert recalled(room, "Which certificate expired?")[0].text == said.text  # as one of the best
+    monkeypatch.setattr("memory.search.hybrid.WHOLE", 0)
     part = recalled(room, "Which certificate expired?")[0].text
     assert log[line] in part
     assert part.strip("…") in said.text
@@ -117,7 +119,20 @@ def test_a_long_paste_gives_its_matching_part_to_a_prompt(room, line):
     assert hits(room, "Which certificate expired?")[0].text == said.text
 
 
-def test_a_paste_that_matches_only_in_meaning_stays_whole(room):
+def test_an_excerpt_goes_on_after_its_last_term(room, monkeypatch):
+    monkeypatch.setattr("memory.search.hybrid.WHOLE", 0)
+    aside = "and we talked it over at length " * 11
+    room.say(
+        "Ada",
+        f"The kiln came up {aside}so the repair goes to Noor in March, on the first Friday. {aside * 2}",
+    )
+    part = recalled(room, "kiln repair")[0].text
+    assert "first Friday" in part
+    assert part.endswith("…")
+
+
+def test_a_paste_that_matches_only_in_meaning_stays_whole(room, monkeypatch):
+    monkeypatch.setattr("memory.search.hybrid.WHOLE", 0)
     said = room.say("Ada", "My automobile would not start this morning, so I rang the garage. " * 15 + "Sigh")
     assert recalled(room, "car trouble")[0].text == said.text
 

@@ -386,9 +386,10 @@ def test_the_index_sheds_erased_vectors_and_is_rebuilt_as_the_channel_grows(room
     room.chat(9)
     room.find("loaded")
     first = room.channel.index.snapshot.vectors
+    before = first.vectors(range(10))
     room.workspace.erase([LedgerEntry(Mark.MESSAGE, room.channel.id, said.id, said.time)])
     room.find("loaded")
-    assert [(row == first.mean).all() for row in first.vectors(range(10))].count(True) == 1
+    assert (first.vectors(range(10)) != before).any(axis=1).sum() == 1
     room.chat(20, seed=1)
     room.find("loaded")
     assert room.channel.index.snapshot.vectors is not first
