@@ -1,5 +1,7 @@
 """What someone who was away should be told, best first."""
 
+from bisect import bisect
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
@@ -19,7 +21,7 @@ from memory.store.derived.facts import Fact
 from memory.store.talk import conversations, passages
 from memory.store.talk.passages import Kind, Passage
 
-NOTES = 600  # the newest; it bounds the work, however much was said
+LEAST_DEPTH = 20  # lines of each sort that are read in a channel, however many channels were busy
 COMMITMENTS = 12
 EXPLAINED = 40  # of the best, which come with what they respond to
 NEW_FACTS = 15  # the rest show in the notes and the talk
@@ -37,12 +39,32 @@ class CatchUp(Sample):
 
     def search(self, channels: ChannelSet, question: Question, room: float) -> Results:
         """Any subject that the reading found is searched too, in case no catch-up was meant."""
-        missed = _gather(channels, question.asker, self._since)
+        missed = self._missed(channels, question.asker, room)
         if not question.searches:
             return Results(missed)
         found = hybrid.recalled(channels, query_for(channels, question), room)
         strong = [hit for hit in found.passages if hit not in found.weak]
         return replace(found, passages=passages.in_turn(strong, missed), weak=frozenset())
+
+    def _missed(self, channels: ChannelSet, asker: Author, room: float) -> list[Passage]:
+        """The best of each channel in turn. Among several, what concerns the asker comes before all else."""
+        since, depth = self._since, _depth(self._talk.counts.values(), room)
+        concerns = channels.read(
+            lambda one: passages.newest_concerning(one.db, asker, since, max(depth, CONCERNS))
+        )
+        each = channels.read(
+            lambda one: _ranked(one.db, asker, since, concerns[one.number][:depth], depth),
+            channels.numbered(concerns),
+        )
+        ranked = passages.in_turn(*each.values())
+        if channels.alone:
+            return ranked
+        theirs = channels.read(lambda one: commitments.concerning(one.db, asker))
+        first = [
+            *passages.in_turn(*theirs.values())[:COMMITMENTS],
+            *passages.in_turn(*concerns.values())[:CONCERNS],
+        ]
+        return list(dict.fromkeys([*first, *ranked]))
 
 
 class ScheduledCatchUp(CatchUp):
@@ -52,21 +74,16 @@ class ScheduledCatchUp(CatchUp):
         return texts.load("digest.txt").format(since=renderer.minute(self._since)) + "\n"
 
     def search(self, channels: ChannelSet, question: Question, room: float) -> Results:
-        return Results(_gather(channels, question.asker, self._since), _new_facts(channels, self._since))
+        return Results(self._missed(channels, question.asker, room), _new_facts(channels, self._since))
 
 
-def _gather(channels: ChannelSet, asker: Author, since: datetime) -> list[Passage]:
-    """The best of each channel in turn. Among several, what concerns the asker comes before all else."""
-    ranked = passages.in_turn(*channels.read(lambda one: _ranked(one.db, asker, since)).values())
-    if channels.alone:
-        return ranked
-    concerns = channels.read(lambda one: passages.newest_concerning(one.db, asker, since))
-    theirs = channels.read(lambda one: commitments.concerning(one.db, asker))
-    first = [
-        *passages.in_turn(*theirs.values())[:COMMITMENTS],
-        *passages.in_turn(*concerns.values())[:CONCERNS],
-    ]
-    return list(dict.fromkeys([*first, *ranked]))
+def _depth(counts: Collection[int], room: float) -> int:
+    """How many of its newest lines are read in each of the channels that have so many.
+
+    They come to about one for each token of room, which is many times what fits.
+    """
+    depths, enough = range(LEAST_DEPTH, passages.DEPTH), max(room, passages.DEPTH)
+    return LEAST_DEPTH + bisect(depths, enough, key=lambda depth: sum(min(one, depth) for one in counts))
 
 
 def _new_facts(channels: ChannelSet, since: datetime) -> list[Fact]:
@@ -76,15 +93,16 @@ def _new_facts(channels: ChannelSet, since: datetime) -> list[Fact]:
     return ranked[::-1][:NEW_FACTS]
 
 
-def _ranked(db: Database, asker: Author, since: datetime) -> list[Passage]:
+def _ranked(
+    db: Database, asker: Author, since: datetime, concerns: list[Passage], depth: int
+) -> list[Passage]:
     """What names or answers the asker, in turn with the notes and with the weightiest other talk."""
-    concerns = passages.newest_concerning(db, asker, since)
-    notes = passages.newest_notes(db, NOTES, since.timestamp())
+    notes = passages.newest_notes(db, depth, since.timestamp())
     notes = [note for note in notes if note.kind is not Kind.CLOSED_COMMITMENT]
-    notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.NEWS, Kind.DONE, Kind.QUESTION))
-    said = passages.newest_talk(db, since)
+    notes.sort(key=lambda note: note.kind not in (Kind.DECISION, Kind.QUESTION))
+    said = passages.newest_talk(db, since, depth)
     talk = importance.by_importance(
-        list(dict.fromkeys([*said, *importance.decisions(db, since.timestamp())]))
+        list(dict.fromkeys([*said, *importance.decisions(db, since.timestamp(), depth)]))
     )
     ranked = passages.in_turn(concerns, _commitments(db, asker), notes, passages.distinct(talk))
     # "Agreed" tells nobody what was agreed, and least of all if that was asked before they left.
@@ -92,7 +110,7 @@ def _ranked(db: Database, asker: Author, since: datetime) -> list[Passage]:
     explained = []
     for place, line in enumerate(ranked):
         explained += [line, *parents.get(line.parent, ())]
-        if place < EXPLAINED and not line.is_note:
+        if place < min(EXPLAINED, depth // 4) and not line.is_note:
             explained += _lead_up(db, line, since)
     return list(dict.fromkeys(explained))
 

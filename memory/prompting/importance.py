@@ -26,9 +26,10 @@ def by_importance(newest_first: list[Passage]) -> list[Passage]:
     return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
-def decisions(db: Database, since: float = -math.inf) -> list[Passage]:
+def decisions(db: Database, since: float = -math.inf, limit: int = passages.DEPTH) -> list[Passage]:
     """The newest messages with a decision word."""
-    return passages.newest_talk_holding(db, f"{ENGLISH_DECISIONS}|{CHINESE_DECISIONS}".split("|"), since)
+    words = f"{ENGLISH_DECISIONS}|{CHINESE_DECISIONS}".split("|")
+    return passages.newest_talk_holding(db, words, since, limit)
 
 
 def decides(passage: Passage) -> bool:

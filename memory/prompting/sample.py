@@ -24,10 +24,14 @@ class Talk:
     def __init__(self, channels: ChannelSet, question: Question) -> None:
         self._channels, self._question = channels, question
         self.period = _period(channels, question)
-        self.total = self._count()
+        self.counts = self._counts()
         if self.period and not self.total and not question.since:
             self.period = None
-            self.total = self._count()
+            self.counts = self._counts()
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
 
     def range_in(self, channel: Channel) -> TalkRange:
         question, period, here = self._question, self.period, channel is self._channels.here
@@ -36,10 +40,8 @@ class Talk:
             return TalkRange(period.start.timestamp(), period.end.timestamp(), without, dm)
         return TalkRange(without=without, dm=dm)
 
-    def _count(self) -> int:
-        return sum(
-            self._channels.read(lambda one: ranges.count_messages(one.db, self.range_in(one))).values()
-        )
+    def _counts(self) -> dict[int, int]:
+        return self._channels.read(lambda one: ranges.count_messages(one.db, self.range_in(one)))
 
 
 class Sample(Subject):

@@ -16,7 +16,8 @@ from memory.store.provenance import Seen
 from memory.store.talk import keywords, vectors
 
 # How many passages of each sort are read where no question narrows them. It bounds the work.
-_NEWEST = "ORDER BY m.time DESC LIMIT 600"
+DEPTH = 600
+_NEWEST = "ORDER BY m.time DESC LIMIT ?"
 _BETWEEN_MEMBERS = "m.role != 'lore' AND NOT m.asks"
 _MATCHING = "p.id IN (SELECT rowid FROM keywords WHERE keywords MATCH ?)"
 _ANOTHER_PIECE = "EXISTS (SELECT 1 FROM passages q WHERE +q.message = p.message AND q.kind = 'message' AND"
@@ -193,23 +194,23 @@ def newest_notes(db: Database, limit: int, since: float = -math.inf) -> list[Pas
     return _select(db, "p.episode IS NOT NULL AND m.time >= ? ORDER BY m.time DESC LIMIT ?", since, limit)
 
 
-def newest_talk(db: Database, since: datetime) -> list[Passage]:
+def newest_talk(db: Database, since: datetime, limit: int = DEPTH) -> list[Passage]:
     """What members said to each other, and not to Lore."""
-    return _select(db, f"m.time >= ? AND {_BETWEEN_MEMBERS} AND p.kind = 'message' {_NEWEST}", since)
+    return _select(db, f"m.time >= ? AND {_BETWEEN_MEMBERS} AND p.kind = 'message' {_NEWEST}", since, limit)
 
 
-def newest_talk_holding(db: Database, words: Iterable[str], since: float) -> list[Passage]:
+def newest_talk_holding(db: Database, words: Iterable[str], since: float, limit: int) -> list[Passage]:
     """What members said to each other with any of the words."""
     clause = f"{_MATCHING} AND {_BETWEEN_MEMBERS} AND p.kind = 'message' AND m.time >= ? {_NEWEST}"
-    return _select(db, clause, " OR ".join(map(terms.match, words)), since)
+    return _select(db, clause, " OR ".join(map(terms.match, words)), since, limit)
 
 
-def newest_concerning(db: Database, person: Author, since: datetime) -> list[Passage]:
+def newest_concerning(db: Database, person: Author, since: datetime, limit: int) -> list[Passage]:
     """What others said that names the person, or replies to them."""
     name = terms.match(next(iter(terms.query_terms(person.name)), ""))
     answers = "coalesce(m.reply_to, m.thread) IN (SELECT id FROM messages WHERE author = ?)"
     clause = f"m.time >= ? AND {_BETWEEN_MEMBERS} AND m.author != ? AND ({_MATCHING} OR {answers}) {_NEWEST}"
-    return _select(db, clause, since, person.id, name, person.id)
+    return _select(db, clause, since, person.id, name, person.id, limit)
 
 
 def in_turn(*rankings: list[Passage]) -> list[Passage]:
