@@ -255,6 +255,7 @@ class Pressed:
     caller: Author
     token: str
     respond: Respond
+    public_card: str | None = None  # what `Platform.revise` knows the card by, if others see it too
 
 
 Event = (
@@ -407,8 +408,11 @@ class Platform(Protocol):
     async def admins(self) -> Sequence[str]:
         """The admins that the platform lets Lore list."""
 
-    async def whisper(self, author: str, card: Card) -> None:
-        """Send a direct message."""
+    async def whisper(self, author: str, card: Card) -> str:
+        """Send a direct message. Returns what `revise` knows it by."""
+
+    async def revise(self, message: str, text: str) -> None:
+        """Put a short text in the place of a card and its buttons."""
 
 
 def owns(platform: Platform, qualified_id: str) -> bool:

@@ -145,8 +145,12 @@ class Terminal:
     async def admins(self) -> Sequence[str]:
         return ()
 
-    async def whisper(self, author: str, card: Card) -> None:
+    async def whisper(self, author: str, card: Card) -> str:
         await self._respond(card)
+        return ""
+
+    async def revise(self, message: str, text: str) -> None:
+        """What is printed stays."""
 
     async def write(self, text: str) -> None:
         self._show(text)

@@ -163,6 +163,7 @@ class Press(_Action):
 
     number: int
     argument: str
+    public_card: str | None = None  # as in `Pressed`
 
     async def channel(self) -> ChannelMemory:
         """The memory of the button's channel, if the caller may read it now."""

@@ -161,8 +161,8 @@ class Listener:
                     await self._router.run(info, caller, name, words, respond)
             case events.Picked(post, caller, name, respond):
                 await self._router.pick(post, caller, name, respond)
-            case events.Pressed(caller, token, respond):
-                await self._router.press(caller, token, respond)
+            case events.Pressed(caller, token, respond, public_card):
+                await self._router.press(caller, token, respond, public_card)
 
     async def _posted(self, post: Posted) -> None:
         if post.message.author.role is Role.LORE:  # or else a warning to an admin would start their DM

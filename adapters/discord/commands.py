@@ -10,7 +10,7 @@ from adapters.discord.errors import trying
 from adapters.discord.ids import qualified
 from adapters.discord.links import links_in
 from adapters.discord.messages import Reader, is_spoken
-from adapters.discord.outgoing import KEEP
+from adapters.discord.outgoing import KEEP, address_of
 from adapters.discord.people import People, is_in_any
 from adapters.discord.responses import ORIGINAL, InteractionResponse
 from adapters.discord.text import PERSON, Glossary
@@ -75,12 +75,12 @@ class Commands:
             await interaction.response.defer()
         private = not interaction.guild_id or (interaction.message and interaction.message.flags.ephemeral)
         kept = button.startswith(KEEP)
+        card = None if private or kept else interaction.message
         response = InteractionResponse(
-            interaction,
-            replacing=ORIGINAL if private and not kept else None,
-            public_card=None if private or kept else interaction.message,
+            interaction, replacing=ORIGINAL if private and not kept else None, public_card=card
         )
-        return Pressed(self._people.caller(interaction), button.removeprefix(KEEP), response.respond)
+        caller, token = self._people.caller(interaction), button.removeprefix(KEEP)
+        return Pressed(caller, token, response.respond, address_of(card) if card else None)
 
     async def _invocation(
         self, interaction: discord.Interaction, data: dict[str, Any]

@@ -58,6 +58,15 @@ async def send(target: discord.abc.Messageable, piece: str, **extras: Any) -> di
     return await target.send(piece, suppress_embeds=True, **extras)
 
 
+def address_of(message: discord.Message) -> str:
+    return f"{message.channel.id}/{message.id}"
+
+
+def message_at(client: discord.Client, address: str) -> discord.PartialMessage:
+    channel, message = map(int, address.split("/"))
+    return client.get_partial_messageable(channel).get_partial_message(message)
+
+
 async def edit(message: discord.Message, piece: str, **extras: Any) -> discord.Message:
     """Left to itself, an edit switches previews back on."""
     return await message.edit(content=piece, suppress=True, **extras)

@@ -10,7 +10,7 @@ from adapters.discord.errors import trying
 from adapters.discord.events import EventClient
 from adapters.discord.history import History
 from adapters.discord.ids import PLATFORM, bare, is_discords, qualified
-from adapters.discord.outgoing import post, post_in_forum
+from adapters.discord.outgoing import address_of, message_at, pieces, post, post_in_forum
 from adapters.discord.replies import retract
 from adapters.platform import (
     Access,
@@ -140,11 +140,16 @@ class DiscordPlatform:
         """The servers' owners. Listing other members would take a privileged intent."""
         return sorted({qualified(guild.owner_id) for guild in self._channels.guilds if guild.owner_id})
 
-    async def whisper(self, author: str, card: Card) -> None:
+    async def whisper(self, author: str, card: Card) -> str:
         self._require_login()
         with trying("open a DM"):
             target = await self.client.create_dm(discord.Object(bare(author)))
-        await post(target, card)
+        return address_of(await post(target, card))
+
+    async def revise(self, message: str, text: str) -> None:
+        self._require_login()
+        with trying("edit a card"):  # sent with no flags, so its previews stay off
+            await message_at(self.client, message).edit(content=pieces(text)[0], view=None)
 
     def _require_login(self) -> None:
         if self.client.application is None or self.client.is_closed():

@@ -9,12 +9,13 @@ import discord
 
 from adapters.discord.channels import Channel, allowed
 from adapters.discord.errors import Gone, trying
-from adapters.discord.outgoing import button_rows, edit, pieces, post, send
+from adapters.discord.outgoing import address_of, button_rows, edit, message_at, pieces, post, send
 from adapters.platform import Button, Card, PlatformError
 from adapters.timings import PlatformTimings
 from memory.records import Message, Source
 
 THREAD_NAME = "💬 Lore"  # not the question's words, which would outlast their erasure there
+SEE_DM = "📬"  # the reaction to a message in a channel whose response went by DM
 
 Record = Callable[[discord.Message], Awaitable[Message]]
 NewReply = Callable[[discord.abc.Messageable, discord.MessageReference | None], "StreamedReply"]
@@ -35,6 +36,9 @@ class MessageResponse:
         reference = None if by_dm else _reference(self._message, self._channel)
         sent = await post(target, card, reference, await self._take_interim(by_dm=by_dm))
         self._interim = sent if card.interim else None
+        if by_dm and allowed(self._channel).add_reactions:
+            with suppress(PlatformError), trying("react to a message"):
+                await self._message.add_reaction(SEE_DM)
 
     async def reply(self) -> "StreamedReply":
         reply = self._reply_in(None)
@@ -70,10 +74,7 @@ def _reference(message: discord.Message, channel: Channel) -> discord.MessageRef
 
 async def retract(client: discord.Client, parts: Sequence[str], notice: str) -> None:
     """In an archived thread a message can be deleted, but not edited."""
-    messages = [
-        client.get_partial_messageable(int(channel)).get_partial_message(int(message))
-        for channel, message in (part.split("/") for part in parts)
-    ]
+    messages = [message_at(client, part) for part in parts]
     with suppress(PlatformError), trying("edit an answer"):
         await messages[0].edit(content=notice, view=None)
         del messages[0]
@@ -107,7 +108,7 @@ class StreamedReply:
 
     @property
     def parts(self) -> list[str]:
-        return [f"{message.channel.id}/{message.id}" for message in self._sent]
+        return [address_of(message) for message in self._sent]
 
     async def write(self, text: str) -> None:
         self._text += text

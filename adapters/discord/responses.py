@@ -9,7 +9,7 @@ import discord
 from discord.http import Route
 
 from adapters.discord.errors import trying
-from adapters.discord.outgoing import button_rows, edit, laid_out, send
+from adapters.discord.outgoing import laid_out, send
 from adapters.platform import Card
 
 ORIGINAL = "@original"  # a command's "thinking" placeholder, or the message whose button was pressed
@@ -36,7 +36,7 @@ class InteractionResponse:
                 self._replacing = shown if card.interim else None
         if card.settles and self._public_card:
             with suppress(discord.HTTPException):
-                await edit(self._public_card, self._public_card.content, view=button_rows(()))
+                await self._public_card.edit(view=None, suppress=True)
 
     async def _show(self, piece: str, view: discord.ui.View) -> str | None:
         """Returns the message's id. A token lasts 15 minutes, so what takes longer comes by DM."""

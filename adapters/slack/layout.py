@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
 from adapters.citations import SOURCE_LINK, with_citations
 from adapters.markup import split
 from adapters.platform import Button, Card
@@ -75,15 +77,20 @@ def classic(part: Part) -> Json:
 
 
 async def post(api: Api, part: Part, channel: str, thread: str | None = None) -> str:
-    """Post with previews off, and return the message's id."""
-    place = {"channel": channel, "thread_ts": thread, "unfurl_links": False, "unfurl_media": False}
-    response = await deliver(part, lambda content: api.call("chat.postMessage", **place, **content))
-    return str(required(response, "ts"))
+    """Post, and return the message's id."""
+    return str(required(await _post(api, part, channel, thread), "ts"))
 
 
-async def post_card(api: Api, card: Card, channel: str, thread: str | None = None) -> None:
+async def post_card(api: Api, card: Card, channel: str, thread: str | None = None) -> str:
+    """Returns "<channel>/<id>" of its last message. For a user's id, the channel is their DM."""
     for part in lay_out(card.text, card.sources, card.buttons):
-        await post(api, part, channel, thread)
+        response = await _post(api, part, channel, thread)
+    return f"{response.get('channel', channel)}/{required(response, 'ts')}"
+
+
+async def _post(api: Api, part: Part, channel: str, thread: str | None) -> AsyncSlackResponse:
+    place = {"channel": channel, "thread_ts": thread, "unfurl_links": False, "unfurl_media": False}
+    return await deliver(part, lambda content: api.call("chat.postMessage", **place, **content))
 
 
 def _defused(text: str) -> str:

@@ -10,7 +10,7 @@ from adapters.slack.dispatcher import Dispatcher
 from adapters.slack.events import Events
 from adapters.slack.history import History
 from adapters.slack.interactions import Interactions
-from adapters.slack.layout import post_card
+from adapters.slack.layout import deliver, lay_out, post_card
 from adapters.slack.messages import PREFIX, read_channel
 from adapters.slack.posts import Posts
 from adapters.slack.replies import retract
@@ -128,9 +128,13 @@ class SlackPlatform:
     async def retract(self, channel: str, parts: Sequence[str], notice: str) -> None:
         await retract(self._api, _own(channel), parts, notice)
 
-    async def whisper(self, author: str, card: Card) -> None:
+    async def whisper(self, author: str, card: Card) -> str:
         # Slack takes a user's id for their DM with the app.
-        await self.announce(author, card)
+        return await post_card(self._api, card, _own(author))
+
+    async def revise(self, message: str, text: str) -> None:
+        (channel, ts), part = message.split("/"), lay_out(text)[0]
+        await deliver(part, lambda content: self._api.call("chat.update", channel=channel, ts=ts, **content))
 
 
 def _own(prefixed: str) -> str:

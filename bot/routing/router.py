@@ -88,14 +88,12 @@ class CommandRouter:
         """Whether the handler took the call."""
         return await self._show(partial(handler, call), call.caller, call.say, call.respond, call.channel)
 
-    async def press(self, caller: Author, token: str, respond: Respond) -> None:
+    async def press(self, caller: Author, token: str, respond: Respond, public_card: str | None) -> None:
         say = await self._services.languages.of(caller.id)
         name, number, argument = [*token.split(":", 2), "", ""][:3]
         if name in BUTTONS and number.isdecimal():
-            action = partial(
-                BUTTONS[name], Press(self._services, caller, say, respond, int(number), argument)
-            )
-            await self._show(action, caller, say, respond)
+            press = Press(self._services, caller, say, respond, int(number), argument, public_card)
+            await self._show(partial(BUTTONS[name], press), caller, say, respond)
         else:
             await self._show(partial(self._choose, caller, token, say, respond), caller, say, respond)
 

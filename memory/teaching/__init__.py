@@ -36,6 +36,7 @@ class Teaching(ChannelView):
     draft_of = on_channel(pins.draft_of)
     discard = on_channel(pins.close)
     mark_sent = on_file(offers.mark_sent)
+    add_card = on_file(offers.add_card)
     instruct = on_channel(pins.instruct)
 
     def facts_with(self, words: str, limit: int | None = None, offset: int = 0) -> tuple[list[Fact], int]:

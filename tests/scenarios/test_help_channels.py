@@ -150,7 +150,7 @@ async def test_asking_for_a_person_names_a_helper_and_opens_a_gap_until_a_member
     assert (named.only_for, "subject: ola." in named.text) == ("tom", True)
     for person, text in (("tom", "can anyone help?"), ("alerts", "Ticket opened"), ("kim", "same here")):
         assert (await lore.hear("help", person, text, thread=asked.message)).shown == []
-    assert QUESTION in await report(lore)
+    assert f"{QUESTION} (asked for a person)" in await report(lore)
     await lore.hear("help", "ola", "Update DirectX too", thread=asked.message)
     assert "no open gaps" in await report(lore)
 

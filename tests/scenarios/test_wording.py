@@ -105,4 +105,25 @@ async def test_a_public_offer_loses_its_buttons_once_it_is_decided(lore, label):
     await lore.press(card, "Pin it", "mei")
     assert (card.only_for, card.buttons) == (None, ["Pin it", "Discard"])
     await lore.press(card, label, "root")
-    assert (card.buttons, "the launch is on Friday (mei, " in card.text) == ([], True)
+    assert (card.buttons, "Shall I" in card.text, "the launch is on Friday" in card.text) == ([], False, True)
+
+
+@pytest.mark.parametrize(("label", "verdict"), [("Pin it", "has pinned"), ("Discard", "was discarded")])
+async def test_a_decision_by_dm_settles_every_other_card_of_the_offer(lore, stage, configure, label, verdict):
+    configure(LORE_ADMINS=stage.person_id("ola"))
+    await lore.start("general")
+    offered = (await lore.ask("general", "mei", "remember that the launch is on Friday")).card
+    cards = {one.channel: one for one in (await lore.press(offered, "Pin it", "mei")).shown}
+    await lore.restart()
+    await lore.press(cards["dm-root"], label, "root")
+    assert [one.text for one in stage.shown if one.buttons] == []
+    for card in [cards["dm-ola"], *[offered] * (stage.name == "discord")]:
+        assert (verdict in card.text, "the launch is on Friday" in card.text) == (True, True)
+
+
+@only_on("discord")
+async def test_a_mention_that_is_answered_by_dm_shows_that_it_was_heard(lore, stage):
+    await lore.start("general")
+    asked = await lore.ask("general", "mei", "/lore reminders")
+    (reaction,) = stage.server.messages[asked.message]["reactions"]
+    assert (asked.card.channel, reaction["emoji"]["name"]) == ("dm-mei", "📬")

@@ -17,6 +17,7 @@ from tests.wire.discord_server import (
     LORE,
     OPEN_THREADS,
     PUBLIC_THREAD,
+    REACT,
     SEND,
     SEND_IN_THREADS,
     TOKEN,
@@ -85,6 +86,7 @@ class Rest:
             f"GET {message}": self._message,
             f"PATCH {message}": self._edit,
             f"DELETE {message}": self._delete,
+            f"PUT {message}/reactions/{{emoji}}/@me": self._react,
             "POST /interactions/{number}/{token}/callback": self._acknowledge,
             "POST /webhooks/{app}/{token}": self._follow_up,
             f"PATCH {response}/{{message}}": self._edit_response,
@@ -232,11 +234,16 @@ class Rest:
         edited = _found(self.server.messages, message, 10008)
         if self.server.channels[channel].get("thread_metadata", {}).get("archived"):
             raise Refusal(400, 50083)
-        self.screen.inspect(body, edited["flags"])
+        self.screen.inspect({"content": edited["content"]} | body, edited["flags"])  # what is left out stays
         edited.update(_kept(body), edited_timestamp=now())
         self.screen.show(edited)
         self.server.publish("MESSAGE_UPDATE", edited)
         return edited
+
+    def _react(self, _, channel, message, emoji):
+        self._channel(channel, REACT)
+        reaction = {"emoji": {"id": None, "name": emoji}, "count": 1, "me": True}
+        _found(self.server.messages, message, 10008).setdefault("reactions", []).append(reaction)
 
     def _delete(self, _, channel, message):
         self.screen.remove(self.server.messages.pop(message)["id"])

@@ -11,7 +11,7 @@ WEBHOOK = "800000000000000003"
 TOKEN = urlsafe_b64encode(LORE.encode()).decode().rstrip("=") + ".loopback.stage"
 
 MANAGE_SERVER, VIEW, SEND, HISTORY, SEND_IN_THREADS = 1 << 5, 1 << 10, 1 << 11, 1 << 16, 1 << 38
-OPEN_THREADS = 1 << 35
+REACT, OPEN_THREADS = 1 << 6, 1 << 35
 CONNECT, MANAGE_THREADS = 1 << 20, 1 << 34
 HIDDEN = 1 << 17  # the flag of a channel that Lore may not view
 VOICE = 2
@@ -35,7 +35,9 @@ class Server:
         self.channels = {}
         self.messages = {}
         self.thread_members = defaultdict(set)
-        self.granted = VIEW | SEND | HISTORY | SEND_IN_THREADS | OPEN_THREADS  # to everyone, Lore included
+        self.granted = (
+            VIEW | SEND | HISTORY | SEND_IN_THREADS | OPEN_THREADS | REACT
+        )  # to everyone, Lore included
         self.names = {}  # the scenario's name for each channel id
         self._people = {"Lore": LORE}
         self._serial = count(1)

@@ -118,7 +118,8 @@ def _label(gap: Gap, record: ChannelRecord) -> str:
 
 
 def _remarks(gap: Gap, say: Notices) -> str:
-    remarks = [say("report.rated_down" if gap.rated_down else "report.unanswered")]
+    why = "rated_down" if gap.rated_down else "wants_a_person" if gap.wants_a_person else "unanswered"
+    remarks = [say(f"report.{why}")]
     return "; ".join(remarks + [say("report.repeated", times=len(gap.numbers))] * (len(gap.numbers) > 1))
 
 

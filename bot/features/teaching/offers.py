@@ -2,9 +2,10 @@
 
 from asyncio import to_thread
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
-from adapters.platform import Card
+from adapters.platform import Card, PlatformError
 from bot.answering.buttons import lasting
 from bot.call import CommandCall, CommandRefused, CommandResult, Press
 from bot.features.teaching.pin_text import MAX_PIN_CHARS, fits, outcome
@@ -69,6 +70,7 @@ async def carry_on(press: Press | CommandCall, channel: ChannelMemory, offer: Of
     if not (pinned := await to_thread(channel.teaching.accept, offer, press.caller)):
         raise CommandRefused("offer.gone")
     await _tell_author(press, channel, offer, "accepted", lambda say: outcome(pinned, say))
+    await _settle_cards(press, channel, offer, "pinned")
     if offer.answer and (gap := await to_thread(channel.feedback.close, offer.answer)):
         await tell_askers(press.services, channel, gap, pinned, but=[press.caller.id, offer.author.id])
     return CommandResult(outcome(pinned, press.say), settles=True)
@@ -81,6 +83,7 @@ async def discard(press: Press) -> CommandResult:
     if not await to_thread(channel.teaching.discard, offer.id):
         raise CommandRefused("offer.gone")
     await _tell_author(press, channel, offer, "declined", lambda _: f"> {excerpt(offer.text)}")
+    await _settle_cards(press, channel, offer, "discarded")
     return CommandResult(press.say("offer.discarded"), settles=True)
 
 
@@ -93,6 +96,9 @@ async def _pressed(press: Press) -> tuple[ChannelMemory, Offer]:
     channel = await press.channel()
     if not (offer := (await to_thread(channel.teaching.offers)).get(press.argument)):
         raise CommandRefused("offer.gone")
+    if press.public_card:
+        await to_thread(channel.teaching.add_card, offer.id, press.public_card, "")
+        offer = replace(offer, cards=offer.cards | {press.public_card: ""})
     return channel, offer
 
 
@@ -134,8 +140,22 @@ async def _send_to_admins(press: Press | CommandCall, channel: ChannelMemory, of
             "offer.for_admin", name=excerpt(offer.author.name, MAX_NAME_CHARS), channel=name_of(record)
         )
         shown = await _card(channel, offer, say, lead)
-        told |= await tell(services, admin, record, Card(shown.text, shown.sources, shown.buttons))
+        if card := await tell(services, admin, record, Card(shown.text, shown.sources, shown.buttons)):
+            await to_thread(channel.teaching.add_card, offer.id, card, admin)
+            told = True
     return CommandResult(press.say("offer.sent" if told else "offer.no_admin", days=OFFER_LIFE.days))
+
+
+async def _settle_cards(
+    press: Press | CommandCall, channel: ChannelMemory, offer: Offer, verdict: str
+) -> None:
+    """Put the verdict in the place of every card of the offer. It quotes only what they showed already."""
+    services, author = press.services, excerpt(offer.author.name, MAX_NAME_CHARS)
+    for card, reader in offer.cards.items():
+        say = await services.languages.of(reader) if reader else services.languages.public
+        lead = say(f"offer.settled.{verdict}", name=author, channel=name_of(channel.record))
+        with suppress(PlatformError):  # a press then finds the offer closed
+            await services.platform.revise(card, f"{lead}\n> {excerpt(offer.text)}")
 
 
 async def _tell_author(

@@ -58,4 +58,4 @@ async def _tell(services: Services, person: str, record: ChannelRecord, pin: Fac
     sources = tuple(
         Source(one.author.name, one.time.astimezone(zone), one.message, one.url) for one in (pin, said)
     )
-    return await tell(services, person, record, Card(text, sources))
+    return await tell(services, person, record, Card(text, sources)) is not None

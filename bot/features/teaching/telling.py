@@ -21,18 +21,17 @@ MAX_NAME_CHARS = 80
 QUESTION_CHARS = 160
 
 
-async def tell(services: Services, person: str, record: ChannelRecord, card: Card) -> bool:
-    """Send a card about a channel. False if it may not have arrived."""
+async def tell(services: Services, person: str, record: ChannelRecord, card: Card) -> str | None:
+    """Send a card about a channel, and return its message. None if it may not have arrived."""
     hide = hiding_from(Author(person, "", guest=True), [record.info.name])
     with suppress(PlatformError):
         if await services.platform.rights(record.info.id, person) is not Rights.GUEST:
             hide = str
     try:
-        await services.platform.whisper(person, replace(card, text=hide(card.text)))
+        return await services.platform.whisper(person, replace(card, text=hide(card.text)))
     except PlatformError as error:
         log.warning("Lore could not tell %s of a pin: %s", person, error)
-        return False
-    return True
+        return None
 
 
 async def reads(services: Services, person: str, record: ChannelRecord) -> bool:
@@ -67,7 +66,7 @@ async def tell_askers(
             say = await services.languages.of(asker.id)
             lead = say("gap.answered", channel=name_of(record), question=question_of(gap, say))
             card = Card("\n".join([f"{lead} [1]", *answer]), (source_of(gap, channel),))
-            told += await tell(services, asker.id, record, card)
+            told += await tell(services, asker.id, record, card) is not None
     return told
 
 

@@ -40,6 +40,7 @@ class Gap:
     time: datetime
     url: str | None
     rated_down: bool
+    wants_a_person: bool  # an automatic answer did not help its asker
     askers: tuple[Author, ...]  # the newest first
     follows: str  # the earlier message that says what it is about, if it needs one
 
@@ -137,7 +138,7 @@ def tally(db: Database, start: datetime = NEVER, end: datetime = ALWAYS) -> Tall
 def gaps(db: Database) -> list[Gap]:
     """Newest first. Votes outweigh the lack of a source, which general knowledge does not need."""
     rows = db.rows(
-        "SELECT a.number, m.text, a.time, m.url, m.author, p.name, m.role, "
+        "SELECT a.number, m.text, a.time, m.url, m.author, p.name, m.role, a.auto, "
         "coalesce((SELECT text FROM messages WHERE seq = a.follows AND NOT hidden), '') AS follows, "
         "(SELECT total(iif(helpful, 1, -1)) FROM ratings WHERE answer = a.number) AS votes "
         "FROM answers a JOIN messages m ON m.seq = a.question JOIN people p ON p.id = m.author "
@@ -166,7 +167,14 @@ def _gap(repeats: list[Row]) -> Gap:
         {row["author"]: Author(row["author"], row["name"], Role(row["role"])) for row in repeats}.values()
     )
     return Gap(
-        numbers, newest["text"], moment(newest["time"]), newest["url"], rated_down, askers, newest["follows"]
+        numbers,
+        newest["text"],
+        moment(newest["time"]),
+        newest["url"],
+        rated_down,
+        any(row["auto"] == "answered" for row in repeats),
+        askers,
+        newest["follows"],
     )
 
 

@@ -1,7 +1,7 @@
 """Pins that somebody has offered, and that no admin has yet agreed to. No prompt or search reads them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from memory.records import Author
@@ -21,6 +21,9 @@ class Offer:
     corrects: int | None = None  # the number of the fact that it would replace
     answer: int | None = None  # the number of the answer that it corrects
     sent: bool = False  # to the admins
+    cards: dict[str, str] = field(
+        default_factory=dict
+    )  # the messages that show it, each with whose DM it is in
 
 
 def write(db: Database, offer: Offer, derivation: int) -> None:
@@ -45,6 +48,7 @@ def every(db: Database) -> list[Offer]:
             corrects=row["corrects"],
             answer=row["answer"],
             sent=bool(row["sent"]),
+            cards=json.loads(row["cards"]),
         )
         for row in db.rows("SELECT * FROM offers ORDER BY time")
     ]
@@ -57,6 +61,13 @@ def still_open(db: Database, now: datetime) -> dict[str, Offer]:
 def mark_sent(db: Database, offer: str) -> bool:
     """True only the first time."""
     return bool(db.value("UPDATE offers SET sent = 1 WHERE id = ? AND NOT sent RETURNING 1", offer))
+
+
+def add_card(db: Database, offer: str, message: str, reader: str) -> None:
+    """A card that the whole channel sees has an empty `reader`."""
+    db.run(
+        "UPDATE offers SET cards = json_patch(cards, json_object(?, ?)) WHERE id = ?", message, reader, offer
+    )
 
 
 def made_lately(db: Database, author: str, now: datetime) -> int:
