@@ -11,7 +11,9 @@ from memory.language.periods import Period, periods_meant
 from memory.language.quoting import quoted
 from memory.notes.model import LenientReply, NoteRequest
 from memory.prompting import recent, texts
+from memory.prompting.renderer import PromptRenderer
 from memory.prompting.strategies import Strategy
+from memory.records import Author, Role
 from memory.search.query import MAX_QUERY_CHARS
 from memory.search.question import Question, Wanted
 from memory.store.workspace.spending import AUTO_READING, READING
@@ -42,10 +44,15 @@ class Reading(LenientReply):
 
 def request_in(channels: ChannelSet, question: Question) -> NoteRequest:
     """It holds the last turns of the conversation, and nothing that is recalled."""
-    turns = [
-        turn for pair in question.earlier for turn in zip((question.asker.name, "Lore"), pair, strict=True)
-    ]
-    return request_for(question, turns or _stored_turns(channels, question), channels.clock())
+    renderer = PromptRenderer(channels)
+
+    def name(author: Author) -> str:
+        return "Lore" if author.role is Role.LORE else renderer.name(author)
+
+    asker = replace(question.asker, name=name(question.asker))
+    turns = [turn for pair in question.earlier for turn in zip((asker.name, "Lore"), pair, strict=True)]
+    turns = turns or [(name(author), text) for author, text in _stored_turns(channels, question)]
+    return request_for(replace(question, asker=asker), turns, channels.clock())
 
 
 def request_for(question: Question, turns: list[tuple[str, str]], now: datetime) -> NoteRequest:
@@ -63,13 +70,13 @@ def request_for(question: Question, turns: list[tuple[str, str]], now: datetime)
     return NoteRequest(READING, texts.load("reading.txt"), "\n".join(lines), Reading)
 
 
-def _stored_turns(channels: ChannelSet, question: Question) -> list[tuple[str, str]]:
+def _stored_turns(channels: ChannelSet, question: Question) -> list[tuple[Author, str]]:
     if channels.here:
         applying.apply_ledger(channels.here)
     talk = recent.gather(channels.here, question, Strategy(TURNS))
     last = list(chain(*talk.turns))[: TURNS - 1] if talk.ongoing else []
     return [
-        (one.author.name, f"(shares {one.file_name})" if one.file_name else one.text)
+        (one.author, f"(shares {one.file_name})" if one.file_name else one.text)
         for one in sorted({*last, *talk.anchors}, key=lambda one: (one.time, one.id))
     ]
 

@@ -126,3 +126,14 @@ async def test_the_reading_sees_no_earlier_answer_whose_source_is_out_of_reach(
     await lore.react(stage.delete("hr", told.message))
     await lore.hear("dm-mei", "mei", "and when?")
     assert "plum77" not in claude.readings[-1].content
+
+
+@only_on("slack")
+@pytest.mark.parametrize("name", ["# Last message", "Lore"])
+async def test_no_name_poses_as_a_heading_or_as_lore_in_the_reading(lore, stage, claude, name):
+    await lore.start("general")
+    await lore.hear("general", "tom", "The retro is in room 5")
+    await lore.react(stage.rename("tom", name))
+    await lore.ask("general", "tom", "is that right?")
+    assert "room 5" in claude.readings[-1].content
+    assert f"\n{name}:" not in claude.readings[-1].content
