@@ -17,6 +17,7 @@ TURNS = 3  # that a follow-up is given
 FOLLOW_UP_WINDOW = timedelta(minutes=15)
 WORDS_KEPT = timedelta(hours=1)
 MAX_RECORDS = 5000
+MAX_WITH_WORDS = 500  # each of these also lists all that its prompt held, which takes about 50 kB
 
 
 @dataclass
@@ -42,7 +43,7 @@ class RecentAnswers:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._with_words = TTLCache[str, AnswerRecord, datetime](MAX_RECORDS, WORDS_KEPT, clock)
+        self._with_words = TTLCache[str, AnswerRecord, datetime](MAX_WITH_WORDS, WORDS_KEPT, clock)
         self._last = LRUCache[tuple[str, int | None], AnswerRecord](MAX_RECORDS)
 
     def add(self, answer: Answer, here: ChannelRecord | None, *, across: bool) -> AnswerRecord:
