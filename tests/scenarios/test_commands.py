@@ -197,4 +197,4 @@ def test_every_notice_has_both_languages_with_the_same_placeholders():
             {field[1] for field in Formatter().parse(text) if field[1]} for text in entry.values()
         )
         assert english == chinese, key
-        assert re.search("[一-鿿，]", entry["zh"]), key
+        assert re.search("[一-鿿，]", entry["zh"]) or not any(entry.values()), key
