@@ -167,11 +167,12 @@ class Listener:
     async def _posted(self, post: Posted) -> None:
         if post.message.author.role is Role.LORE:  # or else a warning to an admin would start their DM
             return
+        heard = partial(self._enrolment.heard_in, post.channel, speaker=post.message.author.id)
         if post.mention and self._router.typed_in(post.mention.words):
             with self._commands.running(post.channel.id):
-                await self._take(await self._enrolment.heard_in(post.channel), post)
+                await self._take(await heard(), post)
             return
-        record = await self._enrolment.heard_in(post.channel)
+        record = await heard()
         if post.mention and not (record and (record.listening or untold(record))):
             await self._commands.finished(post.channel.id)
             record = await self._enrolment.record(post.channel)

@@ -94,7 +94,7 @@ class Service:
         intake = Intake(memory, languages, self.upkeep.nudge)
         history = HistorySync(memory, platform, intake, alerts, missed, app.timings)
         enrolment = (TerminalEnrolment if operator else Enrolment)(
-            memory, platform, say, settings.reach, alerts, history.begin
+            memory, platform, languages, settings.reach, alerts, history.begin
         )
         reach = Reach(memory, platform, settings.reach, operator=operator, library=bool(app.library))
         per_hour = None if operator else settings.lore_questions_per_hour

@@ -17,6 +17,7 @@ from memory.records import Role, Source
 
 HITS = 8
 _Found = tuple[ChannelRecord, Passage | Fact]
+_HEADING = re.compile(r"\A\s*#{1,6} ")  # its mark would set the whole quotation in large type
 _MENTION = re.compile(r"@Lore\b[\s:,，：]*")
 
 
@@ -78,7 +79,7 @@ def _quotation(item: Passage | Fact, wanted: str, say: Notices) -> str:
     found = re.search("|".join(map(re.escape, query_terms(wanted))), item.text, re.IGNORECASE)
     if found and found.end() > EXCERPT_CHARS:
         return f"…{excerpt(item.text[max(0, found.start() - EXCERPT_CHARS // 4) :])}"
-    return excerpt(item.text)
+    return excerpt(_HEADING.sub("", item.text))
 
 
 def question_in(call: CommandCall) -> Question:

@@ -131,7 +131,7 @@ def _line(call: CommandCall, one: Commitment, today: date) -> str:
         remarks.append(say("open.waits_for_you", name=waiter) if waiter else say("open.yours"))
     elif one.is_owed_to(call.caller):
         remarks.append(say("open.you_wait", name=excerpt(one.owner.name, 60)))
-    return " · ".join([excerpt(one.note.text), *remarks])
+    return " · ".join([excerpt(one.note.text).rstrip(".。"), *remarks])
 
 
 FEATURE = Feature(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from bot.call import Choice, CommandCall, CommandResult
+from bot.call import Choice, CommandCall, CommandRefused, CommandResult
 from bot.feature import Command, Feature
 from bot.features.confirming import proposal
 from bot.notices import Notices, excerpt
@@ -34,7 +34,8 @@ async def forget(call: CommandCall) -> CommandResult:
         return proposal(say, f"{say('forget.me')}\n{say('forget.reach')}", opt_out)
     if not text or ((quoted := _QUOTED.fullmatch(text)) and not quoted[1].strip()):
         return CommandResult(say("forget.usage"))
-    await call.require_admin()
+    if not await call.is_admin_in(call.channel):
+        raise CommandRefused("forget.admins_only")
     if not (record := await to_thread(call.services.memory.channels.get, call.channel.id)):
         return CommandResult(say("forget.nothing"), private=True)
     return await _preview(call, call.services.memory.channel(record))

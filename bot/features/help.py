@@ -21,7 +21,7 @@ def about(features: Sequence[Feature]) -> Feature:
 
 
 async def _acknowledge(call: CommandCall) -> CommandResult:
-    return CommandResult(call.say("help.nothing_asked"))
+    return CommandResult(call.say(await call.services.reach.first_step() or "help.nothing_asked"))
 
 
 async def _help(features: Sequence[Feature], call: CommandCall) -> CommandResult:

@@ -4,7 +4,7 @@ from asyncio import to_thread
 from collections import Counter
 from dataclasses import asdict, replace
 
-from bot.call import CommandCall, CommandResult, Services
+from bot.call import CommandCall, CommandRefused, CommandResult, Services
 from bot.feature import Command, Feature
 from bot.model.claude import REPLY_TOKENS
 from bot.model.estimates import EPISODE, notes_usd
@@ -14,9 +14,15 @@ from memory.records import LIBRARY
 
 
 async def summary(call: CommandCall) -> CommandResult:
+    """Someone who asks in a DM that has none most likely means the channels'."""
+    others = await call.channels_by_dm()
+    if others and not await call.services.enrolment.record(call.channel):
+        raise CommandRefused("no_summary.dm")
     channel = await call.readable_here()
-    text = await to_thread(channel.summary)
-    return CommandResult(text or call.say(f"no_summary.{await to_thread(_why_none, call.services, channel)}"))
+    if text := await to_thread(channel.summary):
+        return CommandResult(text)
+    why = "dm" if others else await to_thread(_why_none, call.services, channel)
+    return CommandResult(call.say(f"no_summary.{why}"))
 
 
 async def status(call: CommandCall) -> CommandResult:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from adapters.platform import Card, Platform, PlatformError, owns
 from bot.alerts import Alerts
-from bot.notices import Notices
+from bot.languages import Languages
 from bot.sync.moved_channels import recognise
 from memory.api import ChannelRecord, EnrolmentState, Memory, Presence
 from memory.records import ChannelInfo, ReachLevel
@@ -22,7 +22,7 @@ class Enrolment:
         self,
         memory: Memory,
         platform: Platform,
-        notices: Notices,
+        languages: Languages,
         reach: ReachLevel,
         alert: Alerts,
         begin: Callable[[ChannelRecord], None],
@@ -30,7 +30,8 @@ class Enrolment:
         """`begin` hears of each channel in which Lore starts to listen, or listens again."""
         self._memory = memory
         self._platform = platform
-        self.say = notices
+        self._languages = languages
+        self.say = languages.public
         self._reach = reach
         self._alert = alert
         self._begin = begin
@@ -38,20 +39,20 @@ class Enrolment:
         self._announcing: dict[int, Lock] = defaultdict(Lock)
         self._untold: set[int] = set()  # the channels in which the greeting was refused
         self._regreeting_failed = False
-        self._own_dms: set[str] = set()
+        self._own_dms: dict[str, str | None] = {}  # with whom, where that is known
 
     async def record(self, info: ChannelInfo) -> ChannelRecord | None:
         return await to_thread(self._memory.channels.get, info.id)
 
     async def heard_in(
-        self, info: ChannelInfo, joined: Sequence[ChannelInfo] | None = None
+        self, info: ChannelInfo, joined: Sequence[ChannelInfo] | None = None, *, speaker: str | None = None
     ) -> ChannelRecord | None:
         """Update the record of a channel that an event came from.
 
         Where Lore hears only by invitation, hearing is proof of one. A DM needs none.
         """
         if info.kind == "dm":
-            self._own_dms.add(info.id)
+            self._own_dms[info.id] = speaker
         elif self._platform.by_invitation and await self._recognise(info, joined):
             await to_thread(self._hold, info)
             await self._alert("moved", channel=info.id)
@@ -214,7 +215,9 @@ class Enrolment:
             if now.announced and (dm or now.greeted_reach >= self._reach or now.number in closed):
                 return
             hello = "hello_dm" if dm else "hello_again" if now.announced else "hello"
-            await self._platform.announce(record.info.id, Card(self.say(hello)))
+            reader = self._own_dms.get(record.info.id)
+            say = await self._languages.of(reader) if reader else self.say
+            await self._platform.announce(record.info.id, Card(say(hello)))
             await to_thread(self._memory.channels.update, record, announced=True, greeted_reach=self._reach)
 
 
@@ -230,8 +233,10 @@ class TerminalEnrolment(Enrolment):
             else replace(record, enrolment=EnrolmentState.STARTED, presence=Presence.PRESENT, announced=True)
         )
 
-    async def heard_in(self, info: ChannelInfo, joined: Sequence[ChannelInfo] | None = None) -> ChannelRecord:
-        self._own_dms.add(info.id)
+    async def heard_in(
+        self, info: ChannelInfo, joined: Sequence[ChannelInfo] | None = None, *, speaker: str | None = None
+    ) -> ChannelRecord:
+        self._own_dms[info.id] = speaker
         return await self.record(info)
 
     async def _announce(self, record: ChannelRecord) -> None:

@@ -147,7 +147,7 @@ async def test_asking_for_a_person_names_a_helper_and_opens_a_gap_until_a_member
     claude.notes["ThreadReply"] = lambda one: {"kind": "other" if "same here" in one.content else "answer"}
     asked = await lore.hear("help", "tom", QUESTION)
     named = (await lore.press(asked.card, "Ask a person", "tom")).card
-    assert (named.only_for, "subject: ola." in named.text) == ("tom", True)
+    assert (named.only_for, "Try ola, who" in named.text) == ("tom", True)
     for person, text in (("tom", "can anyone help?"), ("alerts", "Ticket opened"), ("kim", "same here")):
         assert (await lore.hear("help", person, text, thread=asked.message)).shown == []
     assert f"{QUESTION} (asked for a person)" in await report(lore)

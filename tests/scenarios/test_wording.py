@@ -127,3 +127,54 @@ async def test_a_mention_that_is_answered_by_dm_shows_that_it_was_heard(lore, st
     asked = await lore.ask("general", "mei", "/lore reminders")
     (reaction,) = stage.server.messages[asked.message]["reactions"]
     assert (asked.card.channel, reaction["emoji"]["name"]) == ("dm-mei", "📬")
+
+
+@only_on("slack")
+async def test_a_dm_is_greeted_in_its_members_language(lore, stage, configure):
+    configure(LORE_LANGUAGE="auto")
+    stage.set_language("mei", "zh-CN")
+    await lore.start()
+    await lore.hear("dm-mei", "mei", "你好")
+    assert "我会记住这段私信" in lore.told("mei")[0]
+
+
+@only_on("slack")
+async def test_a_greeting_before_any_channel_is_remembered_gets_the_first_step(lore, claude):
+    await lore.start()
+    claude.reads("hello", wanted="nothing")
+    assert "/invite @Lore" in (await lore.hear("dm-root", "root", "hello")).shown[-1].text
+
+
+@only_on("slack")
+async def test_why_goes_by_the_askers_clock(lore, stage):
+    stage.workspace.user("mei")["tz"] = "Asia/Shanghai"
+    await lore.start("general")
+    before = ago(hours=-8)
+    await lore.ask("general", "mei", "who leads?")
+    told = (await lore.command("general", "mei", "/lore why")).text
+    assert any(f"at {time:%H}:" in told for time in (before, ago(hours=-8)))
+
+
+@only_on("slack")
+@pytest.mark.parametrize(
+    ("place", "person", "line", "next_step"),
+    [
+        ("dm-mei", "mei", "/lore summary", "`/lore catchup`"),
+        ("dm-root", "root", "/remember parking = B2", "write the same in their channel"),
+        ("general", "mei", "/forget parking", "`/forget me`"),
+        ("general", "mei", "/lore when is lunch?", "begin with `/lore ask`"),
+    ],
+)
+async def test_a_command_that_falls_short_names_the_next_step(
+    lore, configure, place, person, line, next_step
+):
+    configure(LORE_REACH="open")
+    await lore.start("general")
+    assert next_step in (await lore.command(place, person, line)).text
+
+
+@only_on("slack")
+async def test_a_hit_that_begins_with_a_heading_is_quoted_in_ordinary_type(lore):
+    await lore.start("general")
+    await lore.hear("general", "mei", "# Leave\nEveryone gets 25 days")
+    assert (await lore.command("general", "tom", "/lore search leave")).text.startswith("- Leave Everyone")

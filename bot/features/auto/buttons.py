@@ -30,7 +30,7 @@ async def ask_a_person(press: Press) -> CommandResult:
         scope = channel.scope
     names = [excerpt(name, NAME_CHARS) for name in (await to_thread(scope.helpers, question))[:NAMED]]
     who = say("auto.helpers", names=", ".join(names)) if names else say("auto.no_helpers")
-    return CommandResult(f"{who} {say('auto.gap')}", private=True)
+    return CommandResult(f"{who}\n{say('auto.gap')}", private=True)
 
 
 async def _asked(press: Press) -> tuple[ChannelMemory, Message]:

@@ -33,7 +33,8 @@ async def remember(call: CommandCall) -> CommandResult:
     channel = await to_thread(lambda: memory.channel(memory.channels.register(call.channel)))
     if not (pinned := await to_thread(channel.teaching.pin, call.caller, draft)):
         raise CommandRefused("remember.not_kept")
-    return CommandResult(outcome(pinned, call.say))
+    where = [call.say("remember.dm_only")] * (call.channel.kind == "dm")
+    return CommandResult("\n".join([outcome(pinned, call.say), *where]))
 
 
 async def remember_that(call: CommandCall) -> CommandResult:
