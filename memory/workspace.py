@@ -28,7 +28,7 @@ from memory.store.workspace.registry import (
 from memory.store.workspace.spending import Spending
 from memory.store.workspace.zones import Zones
 
-# A loaded index holds about 0.8 KB a message, and takes about 30 s a million to load again.
+# A loaded index holds about 0.6 KB a message, and takes about 30 s a million to load again.
 IDLE = timedelta(days=3)  # so that it outlasts a weekend
 FILE_IDLE = timedelta(minutes=30)
 MAX_LOADED_PASSAGES = 1_000_000

@@ -29,7 +29,7 @@ LINE_OVERHEAD = 25  # a line's number and author cost about as much as this many
 TOKEN_BYTES = 5  # at most, in ordinary talk
 SHORT_LINE = 17  # tokens; enough hits are ranked to fill a prompt with such lines
 SURELY_SHOWN = 40  # so many of the best hits fit any usual budget
-WHOLE = 3  # so many of the best hits are never cut to an excerpt
+WHOLE = 1  # so many of the best hits are never cut to an excerpt; more would crowd out evidence
 WEAK = 3.0  # in log-odds below the best
 NEAR = 0.6  # of the best match in meaning
 # What a hit needs to be worth a member's look, however poor the rest are. Among years of chat, words that

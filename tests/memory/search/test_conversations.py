@@ -109,7 +109,7 @@ def test_a_long_paste_gives_its_matching_part_to_a_prompt(room, line, monkeypatc
     log = [f"worker {number} finished its batch and went idle" for number in range(24)]
     log[line] = "FATAL certificates expired on gateway"
     said = room.say("Ada", "\n".join(log))
-    assert recalled(room, "Which certificate expired?")[0].text == said.text  # as one of the best
+    assert recalled(room, "Which certificate expired?")[0].text == said.text  # as the best hit
     monkeypatch.setattr("memory.search.hybrid.WHOLE", 0)
     part = recalled(room, "Which certificate expired?")[0].text
     assert log[line] in part
