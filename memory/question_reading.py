@@ -50,7 +50,9 @@ def request_in(channels: ChannelSet, question: Question) -> NoteRequest:
         return "Lore" if author.role is Role.LORE else renderer.name(author)
 
     asker = replace(question.asker, name=name(question.asker))
-    turns = [turn for pair in question.earlier for turn in zip((asker.name, "Lore"), pair, strict=True)]
+    turns = [
+        turn for pair in question.earlier for turn in zip(("Earlier question", "Lore"), pair, strict=True)
+    ]
     turns = turns or [(name(author), text) for author, text in _stored_turns(channels, question)]
     return request_for(replace(question, asker=asker), turns, channels.clock())
 

@@ -253,7 +253,7 @@ class _Draft:
             asked, answered = (
                 self.factors.clip(quoted(safe(t)), min(EARLIER_TOKENS, room / 2.5)) for t in pair
             )
-            exchange = f"(the asker, just before) {asked}\n(your answer) {answered}\n"
+            exchange = f"(asked just before) {asked}\n(your answer) {answered}\n"
             room -= self.factors.count(exchange)
             if room < 0:
                 break

@@ -31,6 +31,7 @@ class Draft:
     corrects: Fact | None = None
     offer: Offer | None = None  # that it came as
     answer: int | None = None  # the number of the answer that it corrects
+    answered_in: int | None = None  # the number of that answer's channel, if it is another
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,8 @@ def offer(channel: Channel, author: Author, draft: Draft) -> Offer | None:
             return None
         named = replace(author, name=storable(author.name))
         corrects = draft.corrects.number if draft.corrects else None
-        made = Offer(
-            uuid.uuid4().hex, named, now, safe(draft.text).strip(), tuple(ids), corrects, draft.answer
-        )
+        text, answer = safe(draft.text).strip(), (draft.answer, draft.answered_in)
+        made = Offer(uuid.uuid4().hex, named, now, text, tuple(ids), corrects, *answer)
         offers.write(db, made, provenance.record(db, seen))
         return made
 

@@ -72,8 +72,8 @@ async def test_a_failed_look_up_is_not_called_no_access(lore, stage):
 
 
 async def test_many_digests_at_once_leave_slacks_look_ups_to_questions(lore, stage, clock):
-    """SLACK_MINUTE=60 DIGESTS=100 runs it at Slack's own pace."""
-    minute, count = float(os.environ.get("SLACK_MINUTE", 2)), int(os.environ.get("DIGESTS", 32))
+    """MINUTE_SECONDS=60 DIGESTS=100 runs it at Slack's own pace."""
+    minute, count = float(os.environ.get("MINUTE_SECONDS", 2)), int(os.environ.get("DIGESTS", 32))
     people = [f"person{number}" for number in range(count)]
     await lore.start("general")
     for person in people:

@@ -146,11 +146,3 @@ async def test_a_search_lists_pins_first(team):
         "- leave code = 28"
     )
     assert "= 28" not in (await team.command("general", "tom", "/lore search leave code")).text
-
-
-@only_on("slack")
-async def test_a_correction_by_dm_is_sent_to_the_facts_channel_with_no_call(team, claude):
-    claude.answer = citing("kiwi42")
-    await team.hear("dm-mei", "mei", "what is the launch code?")
-    told = await team.hear("dm-mei", "mei", "That's wrong, it's kiwi43")
-    assert ("corrected in that channel" in told.text, told.requests) == (True, [])

@@ -177,11 +177,14 @@ async def test_a_posted_answer_is_corrected_in_the_channel_that_it_came_from(lor
     await lore.command("ops", "root", "/remember launch = 1 February")
     claude.answer = citing("1 February")
     asked = await lore.ask("general", "mei", "when is the launch?")
+    await lore.press(asked.shown[-1], "👎", "mei")
+    assert lore.memory("general").feedback.gaps()
     offered = await lore.ask("general", "tom", "that's wrong, it's 2 February", thread=asked.message)
     card = next(one for one in offered.shown if one.buttons)
     await lore.press(card, "Send to the admins", "tom")
     await lore.press(cards_for(lore, "root")[0], "Pin it", "root")
     assert (pins(lore, "ops"), pins(lore, "general")) == (["launch = 2 February"], [])
+    assert not lore.memory("general").feedback.gaps() and "2 February" in lore.told("mei")[-1]
 
 
 @only_on("discord")

@@ -22,9 +22,10 @@ async def correct(call: CommandCall) -> CommandResult | None:
     across = _answer_from_elsewhere(call, here.record, call.post.message)
     if across and not await to_thread(_still_asked, across, here):
         across = None
-    if across and (there := await _in_its_channel(call, across, words)):
+    draft = await to_thread(here.teaching.correction, call.post.message, words)
+    if across and (there := await _in_its_channel(call, across, words, draft.answer if draft else None)):
         return there
-    if draft := await to_thread(here.teaching.correction, call.post.message, words):
+    if draft:
         return await offers.make(call, draft)
     if across and call.channel.kind == "dm":  # it rested on no channel that takes pins
         remark = await offers.kept_message(call, call.post.message.id)
@@ -53,13 +54,18 @@ def _still_asked(answer: AnswerRecord, here: ChannelMemory) -> bool:
     return here.scope.is_intact({number: answer.seen[number]} if number in answer.seen else {})
 
 
-async def _in_its_channel(call: CommandCall, answer: AnswerRecord, words: str) -> CommandResult | None:
-    """Show what would go to the channel that the answer cited. Nothing goes there before a press."""
+async def _in_its_channel(
+    call: CommandCall, answer: AnswerRecord, words: str, number: int | None
+) -> CommandResult | None:
+    """Show what would go to the channel that the answer cited. Nothing goes there before a press.
+
+    `number` is that under which the answer was counted, where it was asked.
+    """
     memory, say = call.services.memory, call.say
     readable = list(await call.services.reach.readable(call.caller))
     if not (found := await to_thread(_draft_for, memory, readable, answer, words, call.caller)):
         return None
-    channel, draft = found
+    channel, draft = found[0], replace(found[1], answer=number, answered_in=answer.place)
     if not fits(draft.text):
         raise CommandRefused("remember.usage", limit=MAX_PIN_CHARS)
     decides = await call.is_admin_in(channel.record.info)

@@ -1,7 +1,7 @@
 """An offered pin: its card, and what its buttons do. Only an admin's press changes a fact."""
 
 from asyncio import to_thread
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from bot.features.teaching.telling import MAX_NAME_CHARS, admins_who_read, name_
 from bot.notices import Notices, excerpt
 from memory.api import ChannelMemory
 from memory.records import Message, Source
-from memory.teaching import OFFER_LIFE, Draft, Offer, TooManyOffers, statements_in
+from memory.teaching import OFFER_LIFE, Draft, Offer, Pinned, TooManyOffers, statements_in
 
 OFFERS_PER_HOUR = 10  # by one member in one channel; each can send every admin a DM
 
@@ -71,9 +71,23 @@ async def carry_on(press: Press | CommandCall, channel: ChannelMemory, offer: Of
         raise CommandRefused("offer.gone")
     await _tell_author(press, channel, offer, "accepted", lambda say: outcome(pinned, say))
     await _settle_cards(press, channel, offer, "pinned")
-    if offer.answer and (gap := await to_thread(channel.feedback.close, offer.answer)):
-        await tell_askers(press.services, channel, gap, pinned, but=[press.caller.id, offer.author.id])
+    await _close_gap(press, channel, offer, pinned)
     return CommandResult(outcome(pinned, press.say), settles=True)
+
+
+async def _close_gap(
+    press: Press | CommandCall, channel: ChannelMemory, offer: Offer, pinned: Sequence[Pinned]
+) -> None:
+    """The gap may be in another channel, whose askers hear of the pin only if they may read this one."""
+    services, number = press.services, offer.answered_in or channel.record.number
+    for asked_in in map(
+        services.memory.channel, await to_thread(services.memory.channels.with_numbers, [number])
+    ):
+        if offer.answer and (gap := await to_thread(asked_in.feedback.close, offer.answer)):
+            barred = [one.id for one in gap.askers if not await reads(services, one.id, channel.record)]
+            await tell_askers(
+                services, asked_in, gap, pinned, but=[press.caller.id, offer.author.id, *barred]
+            )
 
 
 async def discard(press: Press) -> CommandResult:

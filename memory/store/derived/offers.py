@@ -20,6 +20,7 @@ class Offer:
     sources: tuple[str, ...] = ()  # the ids of the messages whose words it holds
     corrects: int | None = None  # the number of the fact that it would replace
     answer: int | None = None  # the number of the answer that it corrects
+    answered_in: int | None = None  # the number of that answer's channel, if it is another
     sent: bool = False  # to the admins
     cards: dict[str, str] = field(
         default_factory=dict
@@ -28,10 +29,11 @@ class Offer:
 
 def write(db: Database, offer: Offer, derivation: int) -> None:
     db.run(
-        "INSERT INTO offers (id, derivation, author, name, time, sources, corrects, answer, text) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO offers "
+        "(id, derivation, author, name, time, sources, corrects, answer, answered_in, text) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(offer.id, derivation, offer.author.id, offer.author.name, offer.time),
-        *(list(offer.sources), offer.corrects, offer.answer, offer.text),
+        *(list(offer.sources), offer.corrects, offer.answer, offer.answered_in, offer.text),
     )
     db.run("INSERT INTO offer_times VALUES (?, ?)", offer.author.id, offer.time)
 
@@ -47,6 +49,7 @@ def every(db: Database) -> list[Offer]:
             sources=tuple(json.loads(row["sources"])),
             corrects=row["corrects"],
             answer=row["answer"],
+            answered_in=row["answered_in"],
             sent=bool(row["sent"]),
             cards=json.loads(row["cards"]),
         )

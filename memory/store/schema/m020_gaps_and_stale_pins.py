@@ -12,6 +12,7 @@ def m020_gaps_and_stale_pins(db: Database) -> None:
         ALTER TABLE answers ADD COLUMN follows INTEGER REFERENCES messages ON DELETE SET NULL;
         CREATE INDEX answers_follows ON answers (follows) WHERE follows IS NOT NULL;
         ALTER TABLE offers ADD COLUMN answer INTEGER;  -- the number of the one that it corrects
+        ALTER TABLE offers ADD COLUMN answered_in INTEGER;  -- that answer's channel, if it is another
         CREATE TABLE pin_checks (
             pin INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
             fact INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,  -- said later, about the same thing
