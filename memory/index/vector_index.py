@@ -29,7 +29,7 @@ class VectorIndex:
         self.total = np.zeros(len(self.mean))  # the sum of the vectors
         self.count = self._loaded = 0
         self._spread = float(np.linalg.norm(sample - self.mean, axis=1).mean())
-        self._coder = faiss.ScalarQuantizer(len(self.mean), faiss.ScalarQuantizer.QT_4bit)
+        self._coder = faiss.ScalarQuantizer(len(self.mean), faiss.ScalarQuantizer.QT_6bit)
         self._coder.train(np.vstack([sample, self.mean - LEAST_RANGE, self.mean + LEAST_RANGE]))
         self._ids = np.empty(room, np.int32)
         self._codes = np.empty((room, self._coder.code_size), np.uint8)

@@ -206,6 +206,7 @@ class Database:
         try:
             self._migrate(_Migratable(connection, execute_plugins=False))
             connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA cache_size = -512")  # kB; hundreds of files may be open
             connection.execute("PRAGMA synchronous = FULL")  # some builds let a power cut undo a commit
             self._inode = self._inode_now()
             self._after_opening()

@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL, WORKSPACE
 
 
 @WORKSPACE()
-def m019_zones(db: Database) -> None:
+def m018_zones(db: Database) -> None:
     db.executescript("""
         CREATE TABLE zones (person TEXT PRIMARY KEY, zone TEXT NOT NULL, changed REAL NOT NULL);
         CREATE TRIGGER zone_changed AFTER INSERT ON zones BEGIN
@@ -19,7 +19,7 @@ def m019_zones(db: Database) -> None:
 
 
 @WORKSPACE()
-def m019_schedules(db: Database) -> None:
+def m018_schedules(db: Database) -> None:
     db.executescript("""
         ALTER TABLE digests ADD COLUMN turns TEXT;  -- JSON: [weekday, minute] pairs. NULL once it is off
         ALTER TABLE digests ADD COLUMN channels TEXT NOT NULL DEFAULT '[]';  -- JSON: ids; empty for all
@@ -55,7 +55,7 @@ def m019_schedules(db: Database) -> None:
 
 
 @CHANNEL()
-def m019_requests(db: Database) -> None:
+def m018_requests(db: Database) -> None:
     db.executescript("""
         ALTER TABLE commitment_notes ADD COLUMN asked TEXT;  -- for a request, the name of whoever is asked
         ALTER TABLE commitment_notes ADD COLUMN owner TEXT REFERENCES people ON DELETE SET NULL;  -- their id

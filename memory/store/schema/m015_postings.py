@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m016_postings(db: Database) -> None:
+def m015_postings(db: Database) -> None:
     db.executescript("""
         CREATE TABLE postings (
             number INTEGER PRIMARY KEY AUTOINCREMENT,

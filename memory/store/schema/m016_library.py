@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m017_library(db: Database) -> None:
+def m016_library(db: Database) -> None:
     db.executescript("""
         ALTER TABLE document_paths ADD COLUMN stamp TEXT;  -- the file's size and times
         CREATE INDEX files_name ON files (name COLLATE NOCASE);

@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m020_gaps_and_stale_pins(db: Database) -> None:
+def m019_gaps_and_stale_pins(db: Database) -> None:
     db.executescript("""
         -- The earlier message without which its question cannot be understood.
         ALTER TABLE answers ADD COLUMN follows INTEGER REFERENCES messages ON DELETE SET NULL;

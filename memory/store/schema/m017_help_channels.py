@@ -6,7 +6,7 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m018_help_channels(db: Database) -> None:
+def m017_help_channels(db: Database) -> None:
     db.executescript("""
         CREATE TABLE auto_switch (
             only INTEGER PRIMARY KEY CHECK (only = 1),
