@@ -1,4 +1,4 @@
-"""A channel's vectors in RAM: a bit a dimension to propose neighbours, and four to measure them."""
+"""A channel's vectors in RAM: a bit a dimension to propose neighbours, and six to measure them."""
 
 import faiss
 import numpy as np
