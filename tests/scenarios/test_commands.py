@@ -121,7 +121,7 @@ async def test_button_works_once_for_its_caller_while_they_are_an_admin(lore, st
     async def preview():
         return (await lore.command("general", "ola", "/forget kiwi42")).card
 
-    assert "Only the person who ran" in (await lore.press(await preview(), "Confirm", "root")).text
+    assert "Only the person who asked" in (await lore.press(await preview(), "Confirm", "root")).text
     card = await preview()
     clock.advance(minutes=16)
     assert "expired" in (await lore.press(card, "Confirm", "ola")).text
