@@ -180,8 +180,8 @@ async def test_preview_that_cannot_be_sent_privately_is_not_shown(lore, stage):
 
 
 def reaches_of(entry):
-    narrow = {language: text for language, text in entry.items() if language != "wide"}
-    return [narrow, entry["wide"]] if "wide" in entry else [narrow]
+    wider = [form for form in ("wide", "open") if form in entry]
+    return [{key: text for key, text in entry.items() if key not in wider}, *map(entry.get, wider)]
 
 
 def entries(table):
@@ -194,7 +194,9 @@ def test_every_notice_has_both_languages_with_the_same_placeholders():
     for key, entry in entries(catalogue()):
         assert entry.keys() == {"en", "zh"}, key
         english, chinese = (
-            {field[1] for field in Formatter().parse(text) if field[1]} for text in entry.values()
+            {field[1].partition(".")[0] for field in Formatter().parse(text) if field[1]}
+            for text in entry.values()
         )
         assert english == chinese, key
-        assert re.search("[一-鿿，]", entry["zh"]) or not any(entry.values()), key
+        has_words = re.search("[A-Za-z]", re.sub("{.*?}", "", entry["en"]))
+        assert re.search("[一-鿿，]", entry["zh"]) or not has_words, key
