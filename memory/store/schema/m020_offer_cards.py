@@ -6,5 +6,5 @@ from memory.store.schema.migrations import CHANNEL
 
 
 @CHANNEL()
-def m021_offer_cards(db: Database) -> None:
+def m020_offer_cards(db: Database) -> None:
     db.executescript("ALTER TABLE offers ADD COLUMN cards TEXT NOT NULL DEFAULT '{}';  -- JSON")
