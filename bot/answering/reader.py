@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from bot.model.claude import Claude
+from bot.model.claude import Claude, Request
 from bot.model.endings import Unavailable
 from bot.model.note_taker import request_for
 from bot.timings import Timings
-from memory.api import NoteRequest, Question, Reading
+from memory.api import Question, Reading
 from memory.api.scope import Scope
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,9 @@ class QuestionReader:
         """None if there is no reading to be had in time, which leaves an ordinary question."""
         if not (self._claude.has_key and question.text.strip()):
             return None
-        reading = create_task(self.ask(await to_thread(scope.reading_request, question), scope.booked_under))
+        self._claude.load_sdk()
+        request = await to_thread(lambda: request_for(scope.reading_request(question), scope.booked_under))
+        reading = create_task(self.ask(request))
         try:
             if not scope.must_load:  # or else a "thanks" would wait for seconds
                 await to_thread(scope.prepare, question)
@@ -38,8 +40,8 @@ class QuestionReader:
         finally:
             reading.cancel()
 
-    async def ask(self, note: NoteRequest, channel: str) -> Reading | None:
-        request = replace(request_for(note, channel), reply_tokens=REPLY_TOKENS)
+    async def ask(self, request: Request) -> Reading | None:
+        request = replace(request, reply_tokens=REPLY_TOKENS)
         try:
             return Reading.model_validate_json((await self._claude.try_once(request)).text)
         except (Unavailable, ValidationError) as error:  # the latter would quote the reply

@@ -116,6 +116,10 @@ class Claude:
         """One attempt with no fallback, for a reply that is useless if late. Raises `Unavailable`."""
         return await self._send(request, ShownText(None))
 
+    def load_sdk(self) -> None:
+        """Do now what makes a first call slow, so that it does not count against a deadline."""
+        self._sdk()
+
     async def check(self) -> None:
         """Send the smallest of messages, which alone shows that the account can pay. Raises `Unavailable`."""
         await self._send(

@@ -11,7 +11,7 @@ from memory.erasure.purge import purge
 from memory.errors import Damaged, LoreError, StorageError
 from memory.store import scratch, state
 from memory.store.database import DAMAGED, Database
-from memory.store.derived import auto_answers, facts
+from memory.store.derived import auto_answers, facts, postings
 from memory.store.workspace import once
 from memory.store.workspace.agenda import Job
 from memory.store.workspace.digests import DigestSchedules
@@ -134,6 +134,7 @@ def _restore_channel(workspace: Workspace, saved: Channel) -> None:
         now, then = auto_answers.switch(live.db), auto_answers.switch(saved.db)
         if now and not (then and then.changed > now.changed):  # or Lore could speak where it was told not to
             auto_answers.set_switch(saved.db, now.changed, on=now.on)
+        postings.outdate_later(saved.db, live.db)
         # So that an index in another process looks again.
         state.set_counters(saved.db, removals=state.counters(live.db).removals + 1)
     else:

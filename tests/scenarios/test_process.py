@@ -16,6 +16,9 @@ PATIENCE = 120  # seconds, for a process that loads its libraries on a busy mach
 
 @asynccontextmanager
 async def lore_run(**settings):
+    assert "DISCORD_TOKEN" not in os.environ | settings, (
+        "only this process is pointed at the loopback Discord"
+    )
     process = await asyncio.create_subprocess_exec(LORE, "run", env=os.environ | settings, stderr=PIPE)
     try:
         async with asyncio.timeout(PATIENCE):

@@ -26,5 +26,12 @@ def outdated(db: Database) -> list[Posting]:
     return [Posting(number, channel, json.loads(parts)) for number, channel, parts in rows]
 
 
+def outdate_later(backup: Database, live: Database) -> None:
+    """Have the answers posted since a backup taken back, as it cannot tell when their sources are erased."""
+    query = "SELECT channel, parts FROM postings"
+    for later in set(map(tuple, live.rows(query))) - set(map(tuple, backup.rows(query))):
+        backup.run("INSERT INTO postings VALUES (NULL, NULL, ?, ?)", *later)
+
+
 def delete(db: Database, posting: Posting) -> None:
     db.run("DELETE FROM postings WHERE number = ?", posting.number)

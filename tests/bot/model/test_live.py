@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.model.note_taker import request_for
 from bot.settings import load_settings
 from tests.support.readings import EXAMPLES
 
@@ -63,7 +64,7 @@ async def test_claude_says_when_memory_holds_no_answer(served):
 async def test_claude_reads_nine_in_ten_messages_rightly(served):
     wrong = {}
     for example in EXAMPLES:
-        reading = await served.service.reader.ask(example.request, "")
+        reading = await served.service.reader.ask(request_for(example.request, ""))
         if faults := example.faults_of(reading) if reading else ["no reading"]:
             wrong[example.text] = faults
     assert len(wrong) <= len(EXAMPLES) // 10, wrong

@@ -9,6 +9,7 @@ import pytest
 from memory import forgetting
 from memory.ingest import gate
 from memory.records import LedgerEntry, Mark
+from memory.store import provenance
 from memory.store.derived import facts
 from memory.store.workspace import once, spending
 from memory.store.workspace.registry import EnrolmentState
@@ -219,6 +220,15 @@ def test_an_index_that_was_loaded_before_a_restore_finds_what_comes_after(room, 
     succeed("restore", SAVED, "--yes")
     new = room.say("Tom", "My automobile broke down")
     assert room.find("car trouble", 1) == [new.id]
+
+
+def test_an_answer_posted_elsewhere_since_the_backup_is_taken_back(room, succeed):
+    cited = provenance.of_messages(room.db, [room.say("Mei", "Meals are capped at 75").id])
+    room.memory.citing_answers.add("local:ops", ["before"], cited)
+    succeed("backup", SAVED)
+    room.memory.citing_answers.add("local:ops", ["after"], cited)
+    succeed("restore", SAVED, "--yes")
+    assert [one.parts for one in room.memory.citing_answers.outdated()] == [["after"]]
 
 
 @pytest.mark.parametrize("file", ["workspace.db", "channels/1.db"])
