@@ -191,6 +191,7 @@ async def test_a_posted_answer_is_corrected_in_the_channel_that_it_came_from(lor
 async def test_a_damaged_channel_is_left_out_and_said_to_be(team):
     path = team.channel("payroll").db.path
     await team.stop()
+    team.app.close()  # or its write-ahead log would stand in for the file
     path.write_bytes(b"not a database" * 400)
     await team.start(wait=False)
     for name in ("status", "facts", "report"):
