@@ -199,4 +199,4 @@ def test_every_notice_has_both_languages_with_the_same_placeholders():
         )
         assert english == chinese, key
         has_words = re.search("[A-Za-z]", re.sub("{.*?}", "", entry["en"]))
-        assert re.search("[一-鿿，]", entry["zh"]) or not has_words, key
+        assert re.search("[一-鿿]", entry["zh"]) or not has_words, key

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from adapters.discord import people
 from adapters.discord.platform import DiscordPlatform
 from adapters.platform import Button, Card, Command, CommandSpec, Connected, Picked, PlatformError, Pressed
 from memory.records import Source
@@ -174,10 +175,16 @@ async def test_private_response_cannot_be_picked_into_a_channels_memory(stage, r
     assert recorder.all(Picked) == []
 
 
-async def test_a_callers_language_is_that_of_their_latest_command(stage, recorder):
+@pytest.fixture
+def room_for_two_languages(monkeypatch):
+    """It must come before `recorder`, whose platform sizes its cache when it is made."""
+    monkeypatch.setattr(people, "MAX_LANGUAGES", 2)
+
+
+async def test_language_is_known_for_the_latest_callers_only(room_for_two_languages, stage, recorder):
     for person, tag in [("mei", "de"), ("ana", "fr"), ("mei", "zh-CN"), ("bo", "xx-NEW")]:
         stage.set_language(person, tag)
         await stage.command("general", person, "/lore facts")
         await recorder.take(Command)
     known = [await recorder.platform.language(stage.person_id(p)) for p in ("mei", "ana", "bo", "root")]
-    assert known == ["zh-CN", "fr", "xx-NEW", None]
+    assert known == ["zh-CN", None, "xx-NEW", None]
